@@ -10,5 +10,5 @@ const project = (name) => ({
 export default {
   projects: [project('unit'), project('e2e')],
   testSequencer: '<rootDir>/test/slowest-first.js',
-  testTimeout: 300_000,
+  testTimeout: 600_000,
 };

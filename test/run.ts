@@ -4,7 +4,9 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { installTools, obstacle, PROJECT } from './lab/tools.js';
 
-const run = execa({ cwd: PROJECT, stdio: 'inherit', reject: false });
+// Terraform, its providers and the API server then spend less of their time collecting garbage.
+const env = { GOGC: process.env.GOGC ?? '400' };
+const run = execa({ cwd: PROJECT, env, stdio: 'inherit', reject: false });
 const JEST = ['run', '--silent', 'jest', '--'];
 
 interface Outcome {

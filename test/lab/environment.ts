@@ -5,7 +5,7 @@ import { LAB_SOURCE, PROJECT, TOOLS_BIN } from './tools.js';
 
 /** An allow list, since no list of the places where credentials hide is complete. */
 const INHERITED =
-  /^(LANG|LC_\w+|TZ|TERM|COLORTERM|NO_COLOR|FORCE_COLOR|USER|LOGNAME|SHELL|TMPDIR|CI|LAB_\w+)$/;
+  /^(LANG|LC_\w+|TZ|TERM|COLORTERM|NO_COLOR|FORCE_COLOR|USER|LOGNAME|SHELL|TMPDIR|CI|GOGC|LAB_\w+)$/;
 
 const GIT_CONFIGURATION = `[user]
   name = Lab User

@@ -18,7 +18,7 @@ export interface Request {
 
 export interface Reply {
   status: number;
-  /** Sent as JSON unless it is a string or bytes. */
+  /** Sent as JSON unless it is a string, bytes or a stream. */
   body?: unknown;
   headers?: Record<string, string>;
 }

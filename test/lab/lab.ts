@@ -18,6 +18,7 @@ import { GitHub } from './github/model.js';
 import { call, LOOPBACK, type Listener } from './http.js';
 import { startCluster } from './kubernetes/cluster.js';
 import { startControllers } from './kubernetes/controllers.js';
+import { addFrontContext, kubernetesService } from './kubernetes/front.js';
 import { clusterSnapshot } from './kubernetes/snapshot.js';
 import { buildProviderMirror } from './providers.js';
 import { BLOB_HOST, GITHUB_HOSTS, startProxy } from './proxy.js';
@@ -100,6 +101,11 @@ async function assemble(root: string, parts: Stoppable[]) {
       const { port, env, config } = keep(await startBlobStorage(root, certificates));
       tunnels.set(BLOB_HOST, port);
       return { env, config };
+    },
+    /** Adds a kubeconfig context whose requests are logged and can be failed, and returns its name. */
+    async startKubernetesFront() {
+      const service = keep(kubernetesService(cluster.api.url, certificates.authority.cert));
+      return addFrontContext(cluster, origin(keep(await traffic.serve(() => service))));
     },
     fault: (fault: Fault) => traffic.addFault(fault),
     clearFaults: () => traffic.clearFaults(),

@@ -2,18 +2,22 @@ import { randomUUID } from 'node:crypto';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { STATUS_CODES, type IncomingMessage, type ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
+import { pipeline, Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KeyPair } from './certificates.js';
 import { listen, Refusal, type Listener, type Reply, type Request } from './http.js';
+import { subjectOf } from './subject.js';
 
-export type ServiceName = 'github' | 'git' | 'azure' | 'charts';
+export type ServiceName = 'github' | 'git' | 'azure' | 'charts' | 'kubernetes';
 
 export interface Service {
   name: ServiceName;
   /** Taken off the front of a path before anything else sees it. */
   prefix?: string;
   handle(request: Request): Promise<Reply>;
+  /** The body of an injected error, where the service's clients expect more than a message. */
+  errorBody?(status: number, message: string): unknown;
 }
 
 export interface LoggedRequest {
@@ -23,6 +27,12 @@ export interface LoggedRequest {
   query: string;
   /** 0 when the connection was dropped. */
   status: number;
+  /** What a request other than GET is about, where its path does not say: see `subjectOf`. */
+  subject?: string;
+  /** The caller's `User-Agent`. */
+  agent?: string;
+  /** A fault replaced the reply. */
+  faulted?: true;
 }
 
 export interface Fault {
@@ -32,6 +42,8 @@ export interface Fault {
   path: string;
   /** Text that the query or the request's body must hold. */
   contains?: string;
+  /** A further condition. Only a caller in the lab's own process can give one. */
+  when?(request: Omit<LoggedRequest, 'status'>): boolean;
   status?: number;
   body?: unknown;
   headers?: Record<string, string>;
@@ -100,13 +112,20 @@ export class Traffic {
       headers: incoming.headers,
       body: await buffer(incoming),
     };
-    const reply = await this.answer(service, request);
-    const entry: LoggedRequest = {
+    const asked = {
       service: service.name,
       method: request.method,
       path: request.path,
       query: url.search.slice(1),
+      subject: subjectOf(request),
+      agent: request.headers['user-agent'],
+    };
+    const faults = this.faultsFor(asked, request);
+    const reply = await this.answer(service, request, faults);
+    const entry: LoggedRequest = {
+      ...asked,
       status: reply?.status ?? 0,
+      faulted: faults.some(isFailure) || undefined,
     };
     appendFileSync(this.logFile, `${JSON.stringify(entry)}\n`);
     if (!reply) return void response.destroy();
@@ -115,18 +134,21 @@ export class Traffic {
   }
 
   /** Resolves to nothing when the connection is to be dropped. */
-  private async answer(service: Service, request: Request): Promise<Reply | undefined> {
-    const faults = this.faultsFor(service.name, request);
-    const failure = faults.find(({ status, drop }) => status || drop);
+  private async answer(
+    service: Service,
+    request: Request,
+    faults: Fault[],
+  ): Promise<Reply | undefined> {
+    const failure = faults.find(isFailure);
     await delay(faults.filter(({ after }) => !after));
     const reply = !failure || failure.after ? await this.perform(service, request) : undefined;
     await delay(faults.filter(({ after }) => after));
     if (!failure) return reply;
+    if (reply?.body instanceof Readable) reply.body.destroy();
     if (failure.drop) return undefined;
     const { status = 500, headers } = failure;
     const message = STATUS_CODES[status] ?? 'Error';
-    const error = { code: message.replaceAll(' ', ''), message };
-    const body = failure.body ?? (service.name === 'azure' ? { error } : { message });
+    const body = failure.body ?? service.errorBody?.(status, message) ?? { message };
     return { status, headers, body };
   }
 
@@ -140,25 +162,33 @@ export class Traffic {
     }
   }
 
-  private faultsFor(service: ServiceName, { method, path, query, body }: Request): Fault[] {
+  private faultsFor(asked: Omit<LoggedRequest, 'status'>, { query, body }: Request): Fault[] {
+    const { service, method, path } = asked;
     return this.faults.filter((fault) => {
       const { contains, skip = 0, times = Infinity } = fault;
       const matches =
         fault.service === service &&
         (fault.method ?? method).toUpperCase() === method &&
         fault.pattern.test(path) &&
-        (!contains || body.includes(contains) || query.toString().includes(contains));
+        (!contains || body.includes(contains) || query.toString().includes(contains)) &&
+        (fault.when?.(asked) ?? true);
       return matches && ++fault.seen > skip && fault.seen <= skip + times;
     });
   }
 }
 
+const isFailure = ({ status, drop }: Fault) => Boolean(status || drop);
+
 async function delay(faults: Fault[]): Promise<void> {
-  for (const { delayMs } of faults)
-    if (delayMs) await sleep(delayMs, undefined, { ref: false }, undefined, { ref: false });
+  for (const { delayMs } of faults) if (delayMs) await sleep(delayMs, undefined, { ref: false });
 }
 
 function send(response: ServerResponse, { status, headers = {}, body }: Reply): void {
+  if (body instanceof Readable) {
+    response.writeHead(status, headers).flushHeaders();
+    // Either side may end a watch, and that is no error.
+    return void pipeline(body, response, () => {});
+  }
   const isJson = body !== undefined && typeof body !== 'string' && !Buffer.isBuffer(body);
   response.statusCode = status;
   if (isJson) response.setHeader('content-type', 'application/json; charset=utf-8');

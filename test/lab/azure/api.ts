@@ -18,6 +18,7 @@ const findRoute = router({
 export function azureService(azure: Azure): Service {
   return {
     name: 'azure',
+    errorBody: (_status, message) => ({ error: { code: message.replaceAll(' ', ''), message } }),
     async handle(given) {
       // Resource Manager forgives the doubled slash that joining its base URL to an id gives.
       const request = { ...given, path: given.path.replace(/\/+/g, '/').replace(/\/$/, '') };

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { stringify } from 'yaml';
 import { NO_CONTENT, ok, type Routes } from '../http.js';
 import { requireCapacity } from './compute.js';
@@ -18,7 +19,7 @@ const KUBERNETES_VERSION = '1.34.3';
 const ENTRA_SERVER_ID = '6dae42f8-4368-4678-94ff-3960e28e3630';
 
 /** A cluster as AKS stores it: what was asked for, over the service's defaults. */
-export function newCluster(group: string, name: string, wanted: any): Resource {
+export function newCluster(group: string, name: string, wanted: any, earlier?: any): Resource {
   const { location, identity, properties } = wanted;
   const version = properties.kubernetesVersion || KUBERNETES_VERSION;
   return {
@@ -29,7 +30,7 @@ export function newCluster(group: string, name: string, wanted: any): Resource {
     type: AKS_TYPE,
     identity: identity && {
       ...identity,
-      principalId: IDENTITY.objectId,
+      principalId: earlier?.identity?.principalId ?? randomUUID(),
       tenantId: IDENTITY.tenantId,
     },
     properties: {
@@ -97,7 +98,7 @@ function put(call: Call, wanted: any) {
   check(/^[a-z\d]([a-z\d-]{0,52}[a-z\d])?$/i.test(dnsPrefix), 'dnsPrefix');
   check(agentPoolProfiles?.length > 0, 'agentPoolProfiles');
   const location = requireLocation(wanted.location);
-  const cluster = newCluster(params.group, params.name, { ...wanted, location });
+  const cluster = newCluster(params.group, params.name, { ...wanted, location }, existing);
   check(cluster.properties.nodeResourceGroup.length <= 80, 'nodeResourceGroup');
   requireCapacity(azure, cluster);
   const headers = azure.begin(request, existing ? 'update' : 'create', azure.save(cluster));

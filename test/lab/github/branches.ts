@@ -13,6 +13,7 @@ import {
 import { isProtected, obeyRules } from './rules.js';
 
 const HEADS = 'refs/heads/';
+const TAGS = 'refs/tags/';
 
 const showRef = (url: string, ref: string, sha: string) => ({
   ref,
@@ -85,6 +86,16 @@ export const branchRoutes: Routes<RepositoryRoute> = {
         await setDefaultBranch(repository, body.new_name);
       }
       return created(await showBranch(call, body.new_name));
+    },
+  ],
+
+  'GET /tags': [
+    'contents:read',
+    async ({ repository, request }) => {
+      const tags = [...(await repository.git.refs())]
+        .filter(([ref]) => ref.startsWith(TAGS))
+        .map(([ref, sha]) => ({ name: ref.slice(TAGS.length), commit: { sha } }));
+      return page(request, tags);
     },
   ],
 

@@ -44,6 +44,7 @@ function put(call: RepositoryCall) {
   }
   const environment = Object.assign(putEnvironment(github, repository, params.environment), body);
   environment.reviewers ??= [];
+  environment.prevent_self_review ??= false;
   return ok(show(github, environment));
 }
 
@@ -60,6 +61,14 @@ export const environmentRoutes: Routes<RepositoryRoute> = {
   'DELETE /environments/:environment': [
     'administration:write',
     (call) => (environmentsOf(call).delete(call.params.environment) ? NO_CONTENT : notFound()),
+  ],
+  'GET /environments/:environment/secrets': [
+    'environments:read',
+    (call) => {
+      const { secrets = {}, created_at, updated_at } = named(call);
+      const all = Object.keys(secrets).map((name) => ({ name, created_at, updated_at }));
+      return page(call.request, all, 'secrets');
+    },
   ],
   ...variableRoutes(
     '/environments/:environment/variables',

@@ -45,7 +45,7 @@ export interface Value {
 }
 
 export interface Environment {
-  /** Only workflows see these: no route serves them. */
+  /** Only workflows see the values. */
   secrets?: Record<string, string>;
   id: number;
   name: string;

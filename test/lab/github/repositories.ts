@@ -158,6 +158,11 @@ export const repositoryRoutes: Routes<RepositoryRoute> = {
     },
   ],
 
+  // The stand-in cannot hold any of these.
+  'GET /releases': ['contents:read', ({ request }) => page(request, [])],
+  'GET /hooks': ['repository_hooks:read', ({ request }) => page(request, [])],
+  'GET /keys': ['administration:read', ({ request }) => page(request, [])],
+
   'PUT /topics': [
     'administration:write',
     ({ repository, body }) => ok({ names: (repository.settings.topics = body.names ?? []) }),

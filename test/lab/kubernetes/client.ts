@@ -45,6 +45,8 @@ const unlessMissing = (error: unknown) => {
 /** The few calls that the stand-ins make, by API path and as the cluster's administrator. */
 export class KubernetesApi {
   private readonly agent: Agent;
+  /** What discovery has said of each kind. Asking for every object would double the requests. */
+  private readonly resources = new Map<string, any>();
 
   constructor(
     readonly url: string,
@@ -90,11 +92,15 @@ export class KubernetesApi {
 
   async pathOf({ apiVersion, kind, metadata }: KubeObject): Promise<string> {
     const base = apiVersion.includes('/') ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
-    const resource = (await this.get(base))?.resources.find(
-      (found: any) => found.kind === kind && !found.name.includes('/'),
-    );
+    const key = `${base}/${kind}`;
+    const resource =
+      this.resources.get(key) ??
+      (await this.get(base))?.resources.find(
+        (found: any) => found.kind === kind && !found.name.includes('/'),
+      );
     if (!resource)
       throw new ApiError(404, `no matches for kind "${kind}" in version "${apiVersion}"`);
+    this.resources.set(key, resource);
     if (resource.namespaced && !metadata.namespace)
       throw new ApiError(400, 'namespace not specified');
     const namespace = resource.namespaced ? metadata.namespace : undefined;

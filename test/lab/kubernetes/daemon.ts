@@ -20,7 +20,7 @@ export function startDaemon(
   dir: string,
   program: string,
   flags: Flags,
-  env: NodeJS.ProcessEnv = { PATH: process.env.PATH },
+  env: NodeJS.ProcessEnv = { PATH: process.env.PATH, GOGC: process.env.GOGC },
 ) {
   const logFile = logFileOf(dir, program);
   const log = openSync(logFile, 'a');
