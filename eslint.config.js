@@ -7,6 +7,8 @@ const ROOT_BINDINGS = {
   message: 'A root import of the bindings costs seconds. Import the one module.',
 };
 
+const ENGINE = ['cli', 'commands', 'installation', 'preflight', 'apply', 'remove', 'resources'];
+
 /** Imports run one way: `files` may not reach into the listed folders. */
 const layer = (files, folders, ...more) => ({
   files: [files],
@@ -47,12 +49,25 @@ export default defineConfig(
     message: 'Constructs use no network, prompts or environment.',
   }),
   { files: ['constructs/**'], rules: { 'no-restricted-globals': ['error', 'process', 'fetch'] } },
-  layer('lib/cli.ts', ['checks', 'clients', 'config', 'terraform', 'ui']),
-  layer('lib/commands/**', ['cli', 'clients']),
-  layer('lib/checks/**', ['cli', 'commands', 'repairs', 'terraform', 'ui']),
-  layer('lib/repairs/**', ['cli', 'commands', 'terraform', 'ui']),
-  layer('lib/clients/**', ['cli', 'commands', 'checks', 'repairs', 'config', 'terraform', 'ui']),
-  layer('lib/config/**', ['cli', 'commands', 'checks', 'repairs', 'clients', 'terraform', 'ui']),
-  layer('lib/terraform/**', ['cli', 'commands', 'checks', 'repairs', 'clients', 'config', 'ui']),
-  layer('lib/ui/**', ['cli', 'commands', 'checks', 'repairs', 'clients', 'config', 'terraform']),
+  // The command line reaches the commands only through the runner's API.
+  layer('lib/cli{.ts,/**}', ['commands', 'installation', 'preflight', 'remove', 'resources']),
+  layer('lib/{commands,installation,apply,remove}/**', ['cli']),
+  // Checks only read, so they have no way to the code that writes.
+  layer('lib/{preflight,health}/**', ['cli', 'commands', 'apply', 'remove']),
+  layer('lib/resources/**', ['cli', 'commands', 'preflight', 'remove']),
+  layer('lib/{clients,config,credentials,terraform,control-plane}/**', ENGINE),
+  {
+    files: ['lib/**'],
+    ignores: ['lib/cli.ts', 'lib/cli/**', 'lib/host.ts'],
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        ...['argv', 'env', 'cwd', 'stdout', 'stderr', 'exitCode'].map((property) => ({
+          object: 'process',
+          property,
+          message: 'The runner gets this from its host.',
+        })),
+      ],
+    },
+  },
 );

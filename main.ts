@@ -6,8 +6,8 @@ import { loadConfig } from './lib/config/load.js';
 import { missingSettings } from './lib/config/missing.js';
 import { localStackProps } from './lib/config/stack-props.js';
 import { KalypsoError } from './lib/errors.js';
-import { formatMessage } from './lib/ui/format.js';
-import { prepareWorkingFiles, workingFiles } from './lib/working-files.js';
+import { formatMessage } from './lib/cli/format.js';
+import { prepareWorkingFiles, workingFiles } from './lib/config/working-files.js';
 
 try {
   const loaded = loadConfig({ env: process.env, cwd: process.cwd() });

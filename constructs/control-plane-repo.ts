@@ -8,7 +8,7 @@ import {
   RepositoryReference,
 } from './github/repository.js';
 import { MAIN_BRANCH, SAMPLE_BRANCH, SEED_BRANCH } from './layout.js';
-import { dataAddress, declare } from './terraform/addresses.js';
+import { dataAddress, declare } from './terraform/logical-ids.js';
 import { evaluate } from './terraform/expressions.js';
 
 export interface ControlPlaneRepoProps extends RepositoryProps {

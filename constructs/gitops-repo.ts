@@ -1,7 +1,7 @@
 import { ActionsSecret } from '@cdktf/provider-github/lib/actions-secret/index.js';
 import { IssueLabel } from '@cdktf/provider-github/lib/issue-label/index.js';
 import type { Construct } from 'constructs';
-import { Claim } from './github/claim.js';
+import { OwnershipRecord } from './github/ownership-record.js';
 import { ManagedRepository, type RepositoryProps } from './github/managed-repository.js';
 import { EACH_KEY } from './github/probe.js';
 import {
@@ -13,7 +13,7 @@ import { fullName, type RepositoryAddress } from './github/repository-address.js
 import {
   MAIN_BRANCH,
   PROMOTED_LABEL,
-  PROMOTED_LABEL_DESCRIPTION,
+  PROMOTED_LABEL_STYLE,
   PROMOTION_SECRET,
   SEED_BRANCH,
 } from './layout.js';
@@ -51,30 +51,29 @@ export class GitOpsRepo extends ManagedRepository {
   }
 
   #label(): void {
-    const claim = this.#claim('label', 'labels', PROMOTED_LABEL);
-    const label = new IssueLabel(claim, 'label', {
+    const record = this.#record('label', 'labels', PROMOTED_LABEL);
+    const label = new IssueLabel(record, 'label', {
       provider: this.provider,
       repository: this.name,
       name: EACH_KEY,
-      color: '0e8a16',
-      description: PROMOTED_LABEL_DESCRIPTION,
+      ...PROMOTED_LABEL_STYLE,
     });
-    claim.own(label, { lifecycle: { ignore_changes: ['color', 'description'] } });
+    record.own(label, { lifecycle: { ignore_changes: ['color', 'description'] } });
   }
 
   #secret(token: SecretValue): void {
-    const claim = this.#claim('secret', 'actions/secrets', PROMOTION_SECRET);
-    const secret = new ActionsSecret(claim, 'secret', {
+    const record = this.#record('secret', 'actions/secrets', PROMOTION_SECRET);
+    const secret = new ActionsSecret(record, 'secret', {
       provider: this.provider,
       repository: this.name,
       secretName: EACH_KEY,
       plaintextValue: token.reference,
     });
-    claim.own(secret);
+    record.own(secret);
   }
 
-  #claim(id: string, collection: string, name: string): Claim {
-    return new Claim(this, id, {
+  #record(id: string, collection: string, name: string): OwnershipRecord {
+    return new OwnershipRecord(this, id, {
       repository: this,
       keys: [name],
       endpoint: `/${collection}/${EACH_KEY}`,

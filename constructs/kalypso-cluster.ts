@@ -10,10 +10,12 @@ import { DEFAULTS } from './defaults.js';
 import { AKS_SERVER_ID } from './layout.js';
 import { clusterNameProblem, dnsPrefixFor } from './names.js';
 import { nodeResourceGroupProblem, resourceGroupProblem } from './names.js';
-import { declare, logicalId, resourceAddress, SELF } from './terraform/addresses.js';
+import { declare, logicalId, resourceAddress, SELF } from './terraform/logical-ids.js';
 import { literal, literalValues } from './terraform/expressions.js';
 import { type GuardedProps, preventDestroy } from './terraform/guards.js';
 import { validate, wholeNumber } from './validate.js';
+import { MARK_TAG } from './marks.js';
+import { runInputs } from './terraform/run-inputs.js';
 
 /** The azurerm bindings are slow to load, and a cluster given by context needs none of them. */
 export function azurerm(module: string): unknown {
@@ -191,6 +193,10 @@ export class KalypsoCluster extends Construct implements ICluster {
       );
     }
 
+    const mark = runInputs(this)?.mark;
+    const tags = literalValues(mark ? { ...props.tags, [MARK_TAG]: mark } : props.tags);
+    const markTag = `tags["${MARK_TAG}"]`;
+
     // Both blocks are always there, because prevent_destroy vanishes with its block.
     const { ResourceGroup } = azurerm('resource-group') as typeof Group;
     this.group = declare(
@@ -198,21 +204,22 @@ export class KalypsoCluster extends Construct implements ICluster {
         provider: props.provider,
         name: props.resourceGroup,
         location,
-        tags: literalValues(props.tags),
+        tags,
         count: createResourceGroup ? undefined : 0,
       }),
-      { lifecycle: preventDestroy(props) },
+      { lifecycle: { ...preventDestroy(props), ignore_changes: [markTag] } },
     );
     const { KubernetesCluster } = azurerm('kubernetes-cluster') as typeof Aks;
     this.resource = declare(
       new KubernetesCluster(this, SELF, {
         ...clusterSettings(props),
         location,
+        tags,
         count: create ? undefined : 0,
       }),
       {
         depends_on: [resourceAddress(this.group)],
-        lifecycle: { ...preventDestroy(props), ignore_changes: TEAM_SETTINGS },
+        lifecycle: { ...preventDestroy(props), ignore_changes: [...TEAM_SETTINGS, markTag] },
       },
     );
     this.connection = connect(create ? this.resource : lookUp(this, props), props);
@@ -248,7 +255,6 @@ function clusterSettings(
     apiServerAccessProfile: authorizedIpRanges?.length
       ? { authorizedIpRanges: [...authorizedIpRanges] }
       : undefined,
-    tags: literalValues(props.tags),
   };
 }
 

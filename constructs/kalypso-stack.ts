@@ -21,11 +21,12 @@ import { type IPromotionEnvironment, PromotionEnvironment } from './promotion-en
 import { SchedulerRelease } from './scheduler-release.js';
 import { SecretValue } from './secret-value.js';
 import { StateBackend } from './terraform/state-backend.js';
-import { declare, resourceAddress } from './terraform/addresses.js';
+import { declare, resourceAddress } from './terraform/logical-ids.js';
 import { evaluate, listOf } from './terraform/expressions.js';
 import { preventDestroy, terraformData } from './terraform/guards.js';
 import { TERRAFORM_RANGE, useProviderRanges } from './terraform/provider-ranges.js';
 import { validate } from './validate.js';
+import { addRunInputs } from './terraform/run-inputs.js';
 
 /** One whole installation: a cluster, two repositories, the environments, Flux and the scheduler. */
 export class KalypsoStack extends TerraformStack {
@@ -86,6 +87,7 @@ export class KalypsoStack extends TerraformStack {
     });
 
     this.#guardCluster();
+    addRunInputs(this);
     this.#output('control_plane_url', 'The control-plane repository.', this.controlPlane.url);
     this.#output('gitops_url', 'The GitOps repository.', this.gitops.url);
     this.addOverride('terraform.required_version', TERRAFORM_RANGE);

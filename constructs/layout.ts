@@ -4,8 +4,10 @@ export const SEED_BRANCH = 'kalypso/seed';
 export const SAMPLE_BRANCH = 'kalypso/sample';
 export const PROMOTION_SECRET = 'CONTROL_PLANE_TOKEN';
 export const PROMOTED_LABEL = 'promoted';
-export const PROMOTED_LABEL_DESCRIPTION =
-  'Carries a control-plane commit that goes on to the next environment';
+export const PROMOTED_LABEL_STYLE = {
+  color: '0e8a16',
+  description: 'Carries a control-plane commit that goes on to the next environment',
+};
 export const FIRST_ENVIRONMENT = 'FIRST_ENVIRONMENT';
 export const NEXT_ENVIRONMENT = 'NEXT_ENVIRONMENT';
 export const FLUX_NAMESPACE = 'flux-system';
@@ -25,6 +27,9 @@ export const AKS_SERVER_ID = '6dae42f8-4368-4678-94ff-3960e28e3630';
 export function declarationPath(environment: string): string {
   return `.environments/${environment}.yaml`;
 }
+
+export const SEEDING_MARKER_VALUE =
+  'Keep this. Without it, kalypso-bootstrap writes deleted starter files again.';
 
 /** The Actions variable that says that `main`, or an environment, has been seeded. */
 export function seedingMarker(subject: string): string {

@@ -1,6 +1,6 @@
 import { Construct } from 'constructs';
 import { chainLink } from './github/chain-link.js';
-import type { Owned } from './github/claim.js';
+import type { Owned } from './github/ownership-record.js';
 import { githubEnvironment } from './github/environment.js';
 import { EACH_KEY, Probe } from './github/probe.js';
 import type { IRepository } from './github/repository.js';
@@ -9,11 +9,13 @@ import { repositoryVariable } from './github/variable.js';
 import { declarationPath, FIRST_ENVIRONMENT, MAIN_BRANCH, SEED_BRANCH } from './layout.js';
 import { environmentNameProblem } from './names.js';
 import { renderFile, renderFolder, type TemplateValues } from './templates.js';
-import { resourceAddress } from './terraform/addresses.js';
+import { resourceAddress } from './terraform/logical-ids.js';
 import { all, evaluate, type Expression, expressionOf } from './terraform/expressions.js';
 import { literal, local } from './terraform/expressions.js';
-import { type GuardedProps, latch } from './terraform/guards.js';
+import { type GuardedProps, frozenValue } from './terraform/guards.js';
 import { validate } from './validate.js';
+import { runInputs } from './terraform/run-inputs.js';
+import { environmentRecord } from './terraform/state-addresses.js';
 
 const MAX_REVIEWERS = 6;
 const DECLARATION = `/contents/${declarationPath(EACH_KEY)}?ref=${MAIN_BRANCH}`;
@@ -166,10 +168,12 @@ export class PromotionEnvironment extends EnvironmentReference {
     endpoint: string,
   ): { seeding: Seeding; ours: Expression } {
     const { found } = new Probe(this, `${id}_before`, { repository, keys: [this.name], endpoint });
-    const isNew = latch(
+    const record = environmentRecord(this.name, id === 'gitops' ? id : 'controlPlane');
+    const wasBegun = runInputs(this)?.begunEnvironments.includes(record);
+    const isNew = frozenValue(
       this,
       `${id}_new`,
-      { ours: evaluate(`!(${found})`) },
+      { ours: evaluate(wasBegun ? 'true' : `!(${found})`) },
       { depends_on: repository.readyAfter },
     );
     const ours = local(this, `${id}_is_ours`, evaluate(`${resourceAddress(isNew)}.input.ours`));

@@ -12,10 +12,12 @@ import * as layout from './layout.js';
 import { helmValuesProblem, namespaceProblem } from './names.js';
 import type { IPromotionEnvironment } from './promotion-environment.js';
 import type { SecretValue } from './secret-value.js';
-import { declare, logicalId, resourceAddress, SELF } from './terraform/addresses.js';
+import { declare, logicalId, resourceAddress, SELF } from './terraform/logical-ids.js';
 import { evaluate, literalValues, local } from './terraform/expressions.js';
-import { type GuardedProps, preventDestroy } from './terraform/guards.js';
+import { frozenValue, type GuardedProps, preventDestroy } from './terraform/guards.js';
 import { validate } from './validate.js';
+import { MARK_HELM_VALUE, MARK_LABEL, namespaceMark } from './marks.js';
+import { runInputs } from './terraform/run-inputs.js';
 
 const FLUX_VALUES = {
   // The chart's CRDs are templates: uninstalling would delete every Flux object in the cluster.
@@ -166,10 +168,12 @@ export class SchedulerRelease extends Construct {
   ): Release {
     const scope = new Construct(this, id);
     const guard = preventDestroy(this.#props);
+    const inputs = runInputs(this);
+    const labels = inputs && { [MARK_LABEL]: namespaceMark(inputs.mark, String(chart.namespace)) };
     const namespace = declare(
       new NamespaceV1(scope, 'namespace', {
         provider: this.kubernetesProvider,
-        metadata: { name: chart.namespace },
+        metadata: { name: chart.namespace, labels },
         count: createNamespace ? undefined : 0,
       }),
       // Clusters and their admission controllers label namespaces by themselves.
@@ -178,10 +182,14 @@ export class SchedulerRelease extends Construct {
       },
     );
     const minutes = this.#props.timeoutMinutes ?? DEFAULTS.scheduler.timeoutMinutes;
+    // Only a first install gets the mark, because a new value would upgrade an existing release.
+    const isNew = inputs && !inputs.inState.includes(`helm_release.${logicalId(scope)}`);
+    const mark = frozenValue(scope, 'mark', { [MARK_HELM_VALUE]: isNew ? inputs.mark : '' });
+    const marked = `{ for key, value in ${resourceAddress(mark)}.input : key => value if value != "" }`;
     const release = new Release(scope, SELF, {
       ...chart,
       provider: this.#helmProvider,
-      values: [evaluate(`jsonencode(${local(scope, 'values', values)})`)],
+      values: [evaluate(`jsonencode(merge(${local(scope, 'values', values)}, ${marked}))`)],
       // A failed first install would otherwise stay outside state and block the next one.
       atomic: true,
       maxHistory: 10,

@@ -1,6 +1,6 @@
 import { TerraformVariable, Token } from 'cdktf';
 import type { Construct } from 'constructs';
-import { declare } from './terraform/addresses.js';
+import { declare } from './terraform/logical-ids.js';
 
 /** A secret that Terraform learns when it runs, so that no synthesized file holds it. */
 export class SecretValue {

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { programName } from './invocation.js';
+import { program as programName } from './cli/process.js';
 import { type CommandName, COMMANDS, type CommandUsage, type Flag } from './usage.js';
 import { RUN_FLAGS, SETTING_FLAGS } from './usage.js';
 
@@ -22,7 +22,7 @@ function addFlags(command: Command, flags: readonly Flag[], group: string): void
 }
 
 function example(text: string): string {
-  return `\nExample:\n  ${programName()} ${text}`;
+  return `\nExample:\n  ${programName} ${text}`;
 }
 
 const program = new Command('kalypso-bootstrap')
@@ -50,7 +50,7 @@ for (const [name, usage] of Object.entries(COMMANDS) as [CommandName, CommandUsa
     .description(usage.help)
     .addHelpText('after', example(usage.example))
     .action(async () => {
-      const { run } = await import('./commands/run.js');
+      const { run } = await import('./cli/run.js');
       await run(name, command.optsWithGlobals(), command.args[0] ?? '');
     });
   if (usage.argument) command.argument(usage.argument);
@@ -62,7 +62,7 @@ try {
 } catch (error) {
   if (!(error instanceof CommanderError)) throw error;
   if (error.exitCode !== 0) {
-    const { refuseUsage } = await import('./commands/run.js');
+    const { refuseUsage } = await import('./cli/run.js');
     const message = error.code === 'commander.help' ? 'A command is missing.' : error.message;
     await refuseUsage(message.replace(/^error: /, ''), words.includes('--json'));
   }

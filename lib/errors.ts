@@ -87,17 +87,46 @@ export interface Problem {
   readonly remedy: string;
 }
 
+/** What a command that failed after its first write adds to its error. */
+export interface FailureDetails {
+  readonly created?: readonly string[];
+  readonly rollback?: Partial<RemovalResult>;
+}
+
+/** What a removal did, what it chose to leave, and what it could not do. */
+export interface RemovalResult {
+  readonly exitCode: number;
+  readonly removed: readonly string[];
+  readonly restored: readonly string[];
+  readonly kept: readonly string[];
+  readonly failed: readonly string[];
+  readonly errors: readonly Problem[];
+}
+
 /** One or more problems that end a command together. */
 export class KalypsoError extends Error {
   readonly problems: readonly Problem[];
   readonly exitCode: number;
+  /** Set once the command has written something and has told these problems. */
+  readonly details?: FailureDetails;
 
-  constructor(problems: Problem | readonly Problem[], options?: ErrorOptions) {
+  constructor(
+    problems: Problem | readonly Problem[],
+    options?: ErrorOptions & { readonly details?: FailureDetails },
+  ) {
     const all = [problems].flat();
     super(all.map((problem) => problem.message).join('\n'), options);
     this.problems = all;
-    this.exitCode = Math.min(...all.map((problem) => ERROR_CODES[problem.code]));
+    this.details = options?.details;
+    const exitCode = Math.min(...all.map((problem) => ERROR_CODES[problem.code]));
+    // Exit codes 2 and 3 promise that nothing was changed.
+    const isRefusal = exitCode === EXIT.usage || exitCode === EXIT.checkFailed;
+    this.exitCode = this.details && isRefusal ? EXIT.failed : exitCode;
   }
+}
+
+export function refuse(code: ErrorCode, message: string, remedy: string): never {
+  throw new KalypsoError({ code, message, remedy });
 }
 
 /** An error's message, with its causes where they add something. */

@@ -1,3 +1,4 @@
+import type { Redactor } from './credentials/redactor.js';
 import type { Problem } from './errors.js';
 
 export type StepStatus = 'waiting' | 'running' | 'done' | 'failed' | 'stopped';
@@ -18,7 +19,8 @@ export type WarningCode =
   | 'TOKEN_NOT_STORED'
   | 'TOKEN_STANDS_IN'
   | 'TOKEN_UNUSABLE'
-  | 'TOOL_SUGGESTED';
+  | 'TOOL_SUGGESTED'
+  | 'UNTRACKED_RESOURCE';
 
 export interface Warning {
   readonly code: WarningCode;
@@ -40,16 +42,20 @@ export type Event =
       readonly message: string;
       /** Shown also with `--quiet`. */
       readonly essential?: boolean;
+      /** Set on a plan, which is told before the first write. */
+      readonly changes?: readonly PlannedChange[];
     }
   | ({ readonly type: 'warning' } & Warning)
   | ({ readonly type: 'error' } & Problem);
 
-/** What a command ends with: `text` for people and `data` for programs. */
-export interface Result {
-  readonly text: string;
-  readonly data: Readonly<Record<string, unknown>>;
-  /** @default 0 */
-  readonly exitCode?: number;
+/** One line of a plan. */
+export interface PlannedChange {
+  /** `forget` takes a resource out of state and deletes nothing. */
+  readonly action: 'create' | 'update' | 'replace' | 'delete' | 'import' | 'forget';
+  /** The state address, where Terraform knows the resource. */
+  readonly address?: string;
+  readonly description: string;
+  readonly detail?: string;
 }
 
 export interface TextQuestion {
@@ -72,13 +78,18 @@ export interface Prompts {
   confirm(message: string, fallback: boolean): Promise<boolean>;
 }
 
-/** A command's only way to the user. */
+/** A command's only way to its host. */
 export interface Io {
   tell(event: Event): void;
   /** Absent when nobody is there to answer. */
   readonly prompts?: Prompts;
   /** Aborted by Ctrl-C or SIGTERM. */
   readonly signal: AbortSignal;
+  /** Aborted by a second one. */
+  readonly forceSignal?: AbortSignal;
+  readonly secrets: Redactor;
+  /** Has a connection or server closed when the command ends. */
+  onClose(close: () => unknown): void;
 }
 
 /** Shows `work` as one step, from start to end. */

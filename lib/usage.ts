@@ -50,11 +50,11 @@ export const SETTING_FLAGS: readonly Flag[] = [
 
 const ALLOW_DESTROY: Flag = {
   flags: '--allow-destroy',
-  help: 'let this run delete or replace a cluster, repository or branch',
+  help: 'let this run delete an environment, replace the cluster, or let go of what is lost',
 };
 const NO_SAVE: Flag = { flags: '--no-save', help: 'leave the configuration file as it is' };
 const APPLYING: readonly Flag[] = [
-  { flags: '--auto-rollback', help: 'if the run fails, remove what it created' },
+  { flags: '--auto-rollback', help: 'if the run fails, undo it' },
   ALLOW_DESTROY,
   NO_SAVE,
 ];
@@ -81,7 +81,7 @@ export const COMMANDS = {
     example: 'plan --detailed-exitcode',
   },
   status: { help: 'the health of each link from commit to pull request', example: 'status --json' },
-  rollback: { help: 'remove what the last run created, if it failed', example: 'rollback' },
+  rollback: { help: 'undo the last run, if it failed', example: 'rollback' },
   destroy: {
     help: 'remove what this installation created',
     flags: [

@@ -1,3 +1,16 @@
+const MOST_LISTED = 3;
+
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** The first few names after `lead`, or undefined when there are none. */
+export function someOf(lead: string, names: readonly string[]): string | undefined {
+  const more = names.length > MOST_LISTED ? ` and ${names.length - MOST_LISTED} more` : '';
+  return names.length > 0 ? `${lead} ${names.slice(0, MOST_LISTED).join(', ')}${more}` : undefined;
+}
+
+/** A title with indented lines, or nothing when there are no lines. */
+export function section(title: string, lines: readonly string[]): string[] {
+  return lines.length > 0 ? [[title, ...lines].join('\n  ')] : [];
 }

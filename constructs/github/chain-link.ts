@@ -2,7 +2,7 @@ import { ActionsEnvironmentVariable } from '@cdktf/provider-github/lib/actions-e
 import type { Construct } from 'constructs';
 import { NEXT_ENVIRONMENT } from '../layout.js';
 import { all, type Expression } from '../terraform/expressions.js';
-import { Claim } from './claim.js';
+import { OwnershipRecord } from './ownership-record.js';
 import { EACH_KEY, Probe } from './probe.js';
 import type { IRepository } from './repository.js';
 import { repositoryVariable } from './variable.js';
@@ -35,14 +35,14 @@ export function chainLink(scope: Construct, props: ChainLinkProps): string[] {
   });
   const inEnvironment = all(enabled, `(${environment.found} || ${props.ownsEnvironment})`);
 
-  const claim = new Claim(scope, 'next', {
+  const record = new OwnershipRecord(scope, 'next', {
     repository,
     keys: [NEXT_ENVIRONMENT],
     endpoint: `/environments/${from}/variables/${EACH_KEY}`,
     when: inEnvironment,
     after,
   });
-  const link = new ActionsEnvironmentVariable(claim, 'variable', {
+  const link = new ActionsEnvironmentVariable(record, 'variable', {
     provider: repository.provider,
     repository: repository.name,
     environment: from,
@@ -56,5 +56,5 @@ export function chainLink(scope: Construct, props: ChainLinkProps): string[] {
     when: all(props.when, `!${inEnvironment}`),
     after,
   });
-  return [claim.own(link).address, fallback.address];
+  return [record.own(link).address, fallback.address];
 }

@@ -1,9 +1,9 @@
 import { DataGithubTeam } from '@cdktf/provider-github/lib/data-github-team/index.js';
 import { DataGithubUser } from '@cdktf/provider-github/lib/data-github-user/index.js';
 import { RepositoryEnvironment } from '@cdktf/provider-github/lib/repository-environment/index.js';
-import { dataAddress, declare } from '../terraform/addresses.js';
+import { dataAddress, declare } from '../terraform/logical-ids.js';
 import { evaluate, type Expression, expressionOf } from '../terraform/expressions.js';
-import { Claim, type Owned } from './claim.js';
+import { OwnershipRecord, type Owned } from './ownership-record.js';
 import { EACH_KEY } from './probe.js';
 import type { IRepository } from './repository.js';
 import type { Seeding } from './seeding.js';
@@ -22,27 +22,27 @@ export interface GitHubEnvironmentProps {
 /** The GitHub environment that holds a link of the chain and gates promotion. */
 export function githubEnvironment(seeding: Seeding, props: GitHubEnvironmentProps): Owned {
   const { repository, reviewers } = props;
-  const claim = new Claim(seeding, 'settings', {
+  const record = new OwnershipRecord(seeding, 'settings', {
     ...props,
     keys: [props.name],
     endpoint: `/environments/${EACH_KEY}`,
     after: repository.readyAfter,
   });
-  const environment = new RepositoryEnvironment(claim, 'environment', {
+  const environment = new RepositoryEnvironment(record, 'environment', {
     provider: repository.provider,
     repository: repository.name,
     environment: EACH_KEY,
   });
-  if (!reviewers) return seeding.handOver(claim, environment);
+  if (!reviewers) return seeding.handOver(record, environment);
   const lifecycle = { ignore_changes: PROTECTION_RULES };
-  if (reviewers.length === 0) return seeding.handOver(claim, environment, { lifecycle });
-  environment.addOverride('reviewers', [reviewerIds(claim, repository, reviewers)]);
+  if (reviewers.length === 0) return seeding.handOver(record, environment, { lifecycle });
+  environment.addOverride('reviewers', [reviewerIds(record, repository, reviewers)]);
   // Reviewers follow the configuration, so their environment is made even after seeding has ended.
-  return seeding.handOver(claim, environment, { lifecycle, open: undefined });
+  return seeding.handOver(record, environment, { lifecycle, open: undefined });
 }
 
 function reviewerIds(
-  scope: Claim,
+  scope: OwnershipRecord,
   { provider }: IRepository,
   reviewers: readonly string[],
 ): Record<'users' | 'teams', string> {

@@ -6,13 +6,22 @@ import type { Construct } from 'constructs';
 import { DEFAULTS } from '../defaults.js';
 import { MAIN_BRANCH } from '../layout.js';
 import { renderFolder, type TemplateValues } from '../templates.js';
-import { dataAddress, declare, logicalId, resourceAddress, SELF } from '../terraform/addresses.js';
+import {
+  dataAddress,
+  declare,
+  logicalId,
+  resourceAddress,
+  SELF,
+} from '../terraform/logical-ids.js';
 import { evaluate, type Expression, expressionOf, literal } from '../terraform/expressions.js';
-import { condition, type GuardedProps, latch, preventDestroy } from '../terraform/guards.js';
-import type { Owned } from './claim.js';
+import { condition, type GuardedProps, frozenValue, preventDestroy } from '../terraform/guards.js';
+import type { Owned } from './ownership-record.js';
 import { EACH_KEY, Probe } from './probe.js';
 import { type RepositoryAttributes, RepositoryReference } from './repository.js';
 import { type SeededBranch, Seeding } from './seeding.js';
+import { markedHomepage } from '../marks.js';
+import { runInputs } from '../terraform/run-inputs.js';
+import { recordRepositoryId } from './repository-id.js';
 
 /** Settings that we have no prop for. They stay as the team sets them on GitHub. */
 const TEAM_SETTINGS = [
@@ -69,12 +78,14 @@ export abstract class ManagedRepository extends RepositoryReference {
       keys: [this.fullName],
       endpoint: `repos/${EACH_KEY}`,
     });
+    const mark = runInputs(this)?.mark;
     this.resource = declare(
       new Repository(this, 'resource', {
         provider: this.provider,
         name: this.name,
         description,
         visibility: props.visibility ?? DEFAULTS.visibility,
+        homepageUrl: mark && markedHomepage(mark),
         autoInit: true,
         // The scheduler reports rendering failures as issues.
         hasIssues: true,
@@ -89,8 +100,9 @@ export abstract class ManagedRepository extends RepositoryReference {
       },
       logicalId(this),
     );
+    recordRepositoryId(this, create ? `${resourceAddress(this.resource)}.repo_id` : undefined);
     this.existsAfter = [
-      this.#pinAddress(fullName, create ? undefined : probe),
+      this.#recordAddress(fullName, create ? undefined : probe),
       ...(create ? [this.#nameDefaultBranch()] : []),
     ];
     this.#initialReadmes = expressionOf(this, 'initial_readmes', [
@@ -154,10 +166,10 @@ export abstract class ManagedRepository extends RepositoryReference {
     };
   }
 
-  /** Claims describe one repository. Applied to another, they would overwrite or restore files. */
-  #pinAddress(fullName: Expression, brought: Probe | undefined): string {
+  /** Ownership records describe one repository. In another, they would overwrite or restore files. */
+  #recordAddress(fullName: Expression, brought: Probe | undefined): string {
     return resourceAddress(
-      latch(
+      frozenValue(
         this,
         'address',
         { repository: evaluate(fullName) },

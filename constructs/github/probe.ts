@@ -1,6 +1,6 @@
 import { DataGithubRestApi } from '@cdktf/provider-github/lib/data-github-rest-api/index.js';
 import { Construct } from 'constructs';
-import { dataAddress, declare, SELF } from '../terraform/addresses.js';
+import { dataAddress, declare, SELF } from '../terraform/logical-ids.js';
 import { evaluate, type Expression, expressionOf, local } from '../terraform/expressions.js';
 import type { IRepository } from './repository.js';
 
@@ -9,7 +9,7 @@ export const EACH_KEY = evaluate('each.key');
 
 export interface ProbeProps {
   readonly repository: IRepository;
-  /** The names of the things to look for. */
+  /** The names of the resources to look for. */
   readonly keys: readonly string[];
   /** Their REST path, holding `EACH_KEY`. One that starts with `/` is below the repository. */
   readonly endpoint: string;
@@ -18,7 +18,7 @@ export interface ProbeProps {
 }
 
 /**
- * Asks GitHub, while planning, which of some things exist. It must never gain `depends_on` or a
+ * Asks GitHub, while planning, which of some resources exist. It must never gain `depends_on` or a
  * condition block: either would put the question off until apply.
  */
 export class Probe extends Construct {

@@ -3,15 +3,17 @@ import { DataGithubRepositoryFile } from '@cdktf/provider-github/lib/data-github
 import { RepositoryFile } from '@cdktf/provider-github/lib/repository-file/index.js';
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import { seedingMarker } from '../layout.js';
-import { dataAddress, declare, SELF } from '../terraform/addresses.js';
+import { SEEDING_MARKER_VALUE, seedingMarker } from '../layout.js';
+import { dataAddress, declare, SELF } from '../terraform/logical-ids.js';
 import { all, evaluate, type Expression, expressionOf, local } from '../terraform/expressions.js';
-import { type GuardedProps, preventDestroy } from '../terraform/guards.js';
+import { condition, type GuardedProps, preventDestroy } from '../terraform/guards.js';
 import { quote } from '../terraform/strings.js';
-import { Claim, type Owned, type OwnOptions } from './claim.js';
+import { OwnershipRecord, type Owned, type OwnOptions } from './ownership-record.js';
 import { EACH_KEY } from './probe.js';
 import type { IRepository } from './repository.js';
 import { repositoryVariable } from './variable.js';
+import { markTrailer } from '../marks.js';
+import { runInputs } from '../terraform/run-inputs.js';
 
 /** No such branch exists, so cutting from it fails with these words in the error. */
 const NEVER_ADOPT = 'kalypso/refusing-to-adopt-a-branch-that-someone-else-made';
@@ -69,7 +71,7 @@ export class Seeding extends Construct {
     const marker = repositoryVariable(this, 'seeded', {
       ...props,
       name: seedingMarker(props.subject),
-      value: 'Keep this. Without it, kalypso-bootstrap writes deleted starter files again.',
+      value: SEEDING_MARKER_VALUE,
       after: this.#seeded,
     });
     this.finished = marker.address;
@@ -77,8 +79,8 @@ export class Seeding extends Construct {
   }
 
   /** Hands `resource` to the team once it is made: by default never changed, restored or deleted. */
-  handOver(claim: Claim, resource: TerraformResource, options: OwnOptions = {}): Owned {
-    const owned = claim.own(resource, {
+  handOver(record: OwnershipRecord, resource: TerraformResource, options: OwnOptions = {}): Owned {
+    const owned = record.own(resource, {
       open: this.open,
       ...options,
       lifecycle: { ignore_changes: 'all', ...preventDestroy(this.#props), ...options.lifecycle },
@@ -89,25 +91,33 @@ export class Seeding extends Construct {
 
   branch(id: string, options: BranchOptions): SeededBranch {
     const { repository, when, after } = this.#props;
-    const claim = new Claim(this, id, {
+    const record = new OwnershipRecord(this, id, {
       repository,
       when,
       keys: [options.name],
       endpoint: `/git/ref/heads/${EACH_KEY}`,
       after: [...after, ...(options.after ?? [])],
     });
-    // A failed run can leave a claim with no branch, and the provider would silently adopt one
-    // made since. The source is read only on creation, so it can turn that case into an error.
+    // The provider silently adopts a branch that exists. A failed run can leave a record with no
+    // branch, so one that exists by the next plan gets a source that makes the create fail.
     const unlessPresent = (key: string, value: string, otherwise: Expression): string =>
-      evaluate(`${claim.exists} ? ${otherwise} : ${expressionOf(claim, key, value)}`);
-    const branch = new Branch(claim, 'branch', {
+      evaluate(`${record.exists} ? ${otherwise} : ${expressionOf(record, key, value)}`);
+    const branch = new Branch(record, 'branch', {
       provider: repository.provider,
       repository: repository.name,
       branch: EACH_KEY,
       sourceBranch: unlessPresent('source', options.fromBranch, `"${NEVER_ADOPT}"`),
       sourceSha: options.fromCommit && unlessPresent('commit', options.fromCommit, 'null'),
     });
-    return { ...this.handOver(claim, branch), name: options.name };
+    // One that appears between plan and apply shows by its head, before any file is written to it.
+    const postcondition = [
+      condition(
+        `${record.exists} || self.sha == self.source_sha`,
+        `The branch ${EACH_KEY} already exists: someone pushed it during this run. Nothing was written to it. With plain Terraform, take it and its _claim out of state.`,
+      ),
+    ];
+    const owned = this.handOver(record, branch, { lifecycle: { postcondition } });
+    return { ...owned, name: options.name };
   }
 
   files(id: string, options: FilesOptions): Owned {
@@ -115,44 +125,48 @@ export class Seeding extends Construct {
     const { files, inherited } = options;
     const cut = typeof options.branch === 'string' ? undefined : options.branch;
     const branch = typeof options.branch === 'string' ? options.branch : options.branch.name;
-    const claim = new Claim(this, id, {
+    const record = new OwnershipRecord(this, id, {
       repository,
       when: cut?.ours ?? when,
       keys: Object.keys(files),
       endpoint: `/contents/${EACH_KEY}?ref=${branch}`,
       after: [...after, ...(cut ? [cut.address] : []), ...(options.after ?? [])],
     });
-    const replaces = inherited && this.#replaces(claim, branch, inherited);
-    const file = new RepositoryFile(claim, 'file', {
+    const replaces = inherited && this.#replaces(record, branch, inherited);
+    const mark = runInputs(this)?.mark;
+    const file = new RepositoryFile(record, 'file', {
       provider: repository.provider,
       repository: repository.name,
       branch,
       file: EACH_KEY,
-      content: evaluate(`${local(claim, 'content', files)}[each.key]`),
-      commitMessage: `Seed ${EACH_KEY} [skip ci]`,
+      content: evaluate(`${local(record, 'content', files)}[each.key]`),
+      commitMessage: `Seed ${EACH_KEY} [skip ci]${mark ? `\n\n${markTrailer(mark)}` : ''}`,
     });
     if (replaces) file.addOverride('overwrite_on_create', evaluate(replaces));
-    return this.handOver(claim, file, { free: replaces && `!${claim.exists} || ${replaces}` });
+    return this.handOver(record, file, { free: replaces && `!${record.exists} || ${replaces}` });
   }
 
   /** Whether `each.key` is the inherited file, and nobody has edited it. */
   #replaces(
-    claim: Claim,
+    record: OwnershipRecord,
     branch: string,
     file: NonNullable<FilesOptions['inherited']>,
   ): Expression {
     const { repository } = this.#props;
     const path = quote(file.path);
     const current = declare(
-      new DataGithubRepositoryFile(new Construct(claim, 'inherited'), SELF, {
+      new DataGithubRepositoryFile(new Construct(record, 'inherited'), SELF, {
         provider: repository.provider,
         repository: repository.fullName,
         branch,
         file: file.path,
       }),
-      { count: evaluate(`${this.open} && contains(${claim.probe.present}, ${path}) ? 1 : 0`) },
+      { count: evaluate(`${this.open} && contains(${record.probe.present}, ${path}) ? 1 : 0`) },
     );
     const untouched = `[for file in ${dataAddress(current)} : ${file.isUntouched('file.content')}]`;
-    return all(`each.key == ${path}`, local(claim, 'untouched', evaluate(`alltrue(${untouched})`)));
+    return all(
+      `each.key == ${path}`,
+      local(record, 'untouched', evaluate(`alltrue(${untouched})`)),
+    );
   }
 }

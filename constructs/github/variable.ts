@@ -2,7 +2,7 @@ import { ActionsVariable } from '@cdktf/provider-github/lib/actions-variable/ind
 import type { Construct } from 'constructs';
 import { Token, Fn } from 'cdktf';
 import type { Expression } from '../terraform/expressions.js';
-import { Claim } from './claim.js';
+import { OwnershipRecord } from './ownership-record.js';
 import { EACH_KEY, type Probe } from './probe.js';
 import type { IRepository } from './repository.js';
 
@@ -21,19 +21,19 @@ export function repositoryVariable(
   props: VariableProps,
 ): { readonly address: string; readonly probe: Probe } {
   const { repository, name, value } = props;
-  const claim = new Claim(scope, id, {
+  const record = new OwnershipRecord(scope, id, {
     ...props,
     // GitHub stores the name in upper case, and anything else would be a perpetual diff.
     keys: [Token.isUnresolved(name) ? Fn.upper(name) : name.toUpperCase()],
     endpoint: `/actions/variables/${EACH_KEY}`,
   });
-  const { address } = claim.own(
-    new ActionsVariable(claim, 'variable', {
+  const { address } = record.own(
+    new ActionsVariable(record, 'variable', {
       provider: repository.provider,
       repository: repository.name,
       variableName: EACH_KEY,
       value,
     }),
   );
-  return { address, probe: claim.probe };
+  return { address, probe: record.probe };
 }

@@ -1,6 +1,6 @@
 import { TerraformLocal, Token } from 'cdktf';
 import type { Construct } from 'constructs';
-import { declare } from './addresses.js';
+import { declare } from './logical-ids.js';
 import { escapeOpenings, quote } from './strings.js';
 
 const TOKEN = /(\$\{TfToken\[[^\]]+\]\})/;

@@ -1,6 +1,6 @@
 import { TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
-import { declare } from './addresses.js';
+import { declare } from './logical-ids.js';
 import { evaluate, type Expression } from './expressions.js';
 
 export interface GuardedProps {
@@ -20,7 +20,7 @@ export function condition(holds: Expression, message: string): Record<string, st
 }
 
 /** Keeps the value that `input` had when first applied. It is known at plan time. */
-export function latch(
+export function frozenValue(
   scope: Construct,
   id: string,
   input: Record<string, string>,

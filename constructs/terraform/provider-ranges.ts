@@ -1,6 +1,6 @@
 import type { TerraformStack } from 'cdktf';
 
-/** `terraform_data` needs 1.4, and the `removed` blocks that let go of a thing need 1.7. */
+/** `terraform_data` needs 1.4, and the `removed` blocks that let go of a resource need 1.7. */
 export const TERRAFORM_RANGE = '>= 1.7';
 
 const PROVIDERS: Readonly<Record<string, { source: string; version: string }>> = {

@@ -7,20 +7,26 @@ export const API = {
   usages: '2024-07-01',
 } as const;
 
-export interface ClusterLocation {
+export interface AksLocation {
   readonly subscriptionId?: string;
   readonly resourceGroup: string;
   readonly name: string;
 }
 
-export function subscriptionPath({ subscriptionId = '' }: ClusterLocation): string {
+export function subscriptionPath({ subscriptionId = '' }: AksLocation): string {
   return `/subscriptions/${subscriptionId}`;
 }
 
-export function groupPath(cluster: ClusterLocation): string {
+export function groupPath(cluster: AksLocation): string {
   return `${subscriptionPath(cluster)}/resourceGroups/${cluster.resourceGroup}`;
 }
 
-export function clusterPath(cluster: ClusterLocation): string {
+export function clusterPath(cluster: AksLocation): string {
   return `${groupPath(cluster)}/providers/Microsoft.ContainerService/managedClusters/${cluster.name}`;
+}
+
+/** The reverse of `clusterPath`. */
+export function clusterAt(id: string): AksLocation {
+  const [, , subscriptionId, , resourceGroup = '', ...rest] = id.split('/');
+  return { subscriptionId, resourceGroup, name: rest.at(-1) ?? '' };
 }

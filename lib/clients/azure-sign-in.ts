@@ -1,9 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import * as identity from '@azure/identity';
-import { type AzureLogin, claimsOf } from '../azure-login.js';
-import { conceal } from '../secrets.js';
+import { type AzureLogin, claimsOf } from '../credentials/azure-login.js';
 import { Azure } from './azure.js';
-import { fetchText } from './http.js';
+import type { Http } from './http.js';
 
 interface Cloud {
   readonly resourceManager: string;
@@ -22,16 +21,16 @@ const OTHER_CLOUDS: Readonly<Record<string, Cloud>> = {
 };
 
 /** The cloud that the azurerm provider picks from the same variables. */
-async function cloudOf(env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<Cloud> {
+async function cloudOf(env: NodeJS.ProcessEnv, http: Http): Promise<Cloud> {
   if (!env.ARM_METADATA_HOSTNAME) return OTHER_CLOUDS[env.ARM_ENVIRONMENT ?? ''] ?? PUBLIC_CLOUD;
   const url = `https://${env.ARM_METADATA_HOSTNAME}/metadata/endpoints?api-version=2022-09-01`;
-  return JSON.parse(await fetchText(url, signal)) as Cloud;
+  return JSON.parse(await http.text(url)) as Cloud;
 }
 
-async function federatedToken(env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<string> {
+async function federatedToken(env: NodeJS.ProcessEnv, http: Http): Promise<string> {
   if (env.ARM_OIDC_TOKEN) return env.ARM_OIDC_TOKEN;
   const file = env.ARM_OIDC_TOKEN_FILE_PATH ?? env.AZURE_FEDERATED_TOKEN_FILE;
-  if (file) return conceal((await readFile(file, 'utf8')).trim());
+  if (file) return http.io.secrets.conceal((await readFile(file, 'utf8')).trim());
   const address = env.ARM_OIDC_REQUEST_URL ?? env.ACTIONS_ID_TOKEN_REQUEST_URL;
   if (!address) {
     throw new Error(
@@ -41,8 +40,8 @@ async function federatedToken(env: NodeJS.ProcessEnv, signal: AbortSignal): Prom
   const url = new URL(address);
   url.searchParams.set('audience', 'api://AzureADTokenExchange');
   const bearer = env.ARM_OIDC_REQUEST_TOKEN ?? env.ACTIONS_ID_TOKEN_REQUEST_TOKEN ?? '';
-  const reply = await fetchText(url.href, signal, { authorization: `Bearer ${bearer}` });
-  return conceal((JSON.parse(reply) as { value: string }).value);
+  const reply = await http.text(url.href, { authorization: `Bearer ${bearer}` });
+  return http.io.secrets.conceal((JSON.parse(reply) as { value: string }).value);
 }
 
 function credentialFor(
@@ -87,11 +86,16 @@ function credentialFor(
 export async function signInToAzure(
   login: AzureLogin,
   env: NodeJS.ProcessEnv,
-  signal: AbortSignal,
+  http: Http,
 ): Promise<Azure> {
-  const { resourceManager, authentication } = await cloudOf(env, signal);
+  const { resourceManager, authentication } = await cloudOf(env, http);
   const credential = credentialFor(login, authentication.loginEndpoint, () =>
-    federatedToken(env, signal),
+    federatedToken(env, http),
   );
-  return new Azure(resourceManager, credential, new URL('/.default', resourceManager).href, signal);
+  return new Azure(
+    resourceManager,
+    credential,
+    new URL('/.default', resourceManager).href,
+    http.io.signal,
+  );
 }

@@ -11,6 +11,7 @@ export interface AzureResource<Properties = { readonly provisioningState?: strin
   readonly name: string;
   readonly location: string;
   readonly tags?: Readonly<Record<string, string>>;
+  readonly identity?: { readonly principalId?: string };
   readonly properties: Properties;
 }
 
@@ -35,7 +36,12 @@ export class Azure {
     this.#pipeline.addPolicy(rest.bearerTokenAuthenticationPolicy({ credential, scopes: scope }));
   }
 
-  async send<T>(method: rest.HttpMethods, path: string, apiVersion: string): Promise<T> {
+  async send<T>(
+    method: rest.HttpMethods,
+    path: string,
+    apiVersion: string,
+    request?: object,
+  ): Promise<T> {
     const url = new URL(path, this.endpoint);
     url.searchParams.set('api-version', apiVersion);
     const { status, bodyAsText } = await this.#pipeline.sendRequest(
@@ -43,6 +49,8 @@ export class Azure {
       rest.createPipelineRequest({
         method,
         url: url.href,
+        body: request && JSON.stringify(request),
+        headers: rest.createHttpHeaders(request && { 'content-type': 'application/json' }),
         abortSignal: this.signal,
         timeout: 60_000,
       }),
@@ -70,10 +78,21 @@ export class Azure {
   /** Resolves when the resource is gone. */
   async delete(path: string, apiVersion: string): Promise<void> {
     await unlessAbsent(this.send('DELETE', path, apiVersion));
+    const state = await this.#settled(path, apiVersion);
+    if (state !== undefined) throw new Error(`Azure did not delete ${path}: it is ${state}.`);
+  }
+
+  /** Has Azure try again to reach a resource's own settings, as `az resource update` does. */
+  async reconcile(path: string, apiVersion: string): Promise<string | undefined> {
+    await this.send('PUT', path, apiVersion, await this.send<object>('GET', path, apiVersion));
+    return this.#settled(path, apiVersion);
+  }
+
+  /** The provisioning state once no operation is under way. Undefined when the resource is gone. */
+  async #settled(path: string, apiVersion: string): Promise<string | undefined> {
     for (;;) {
       const state = (await this.get(path, apiVersion))?.properties.provisioningState;
-      if (state === undefined) return;
-      if (state !== 'Deleting') throw new Error(`Azure did not delete ${path}: it is ${state}.`);
+      if (!state?.endsWith('ing')) return state;
       await sleep(POLL_MS, undefined, { signal: this.signal });
     }
   }

@@ -3,16 +3,16 @@ import { throttling } from '@octokit/plugin-throttling';
 import { Octokit } from '@octokit/rest';
 import { fetch, type RequestInit } from 'undici';
 import type { RepositoryAddress } from '../../constructs/github/repository-address.js';
-import type { Io } from '../io.js';
-import { proxied, unlessAbsent } from './http.js';
+import { type Http, unlessAbsent } from './http.js';
 
 /** A rate limit that lifts later than this is reported instead of waited for. */
 const LONGEST_WAIT_SECONDS = 90;
 
 export type GitHub = Octokit;
 
-export function connectGitHub(token: string | undefined, apiUrl: string, io: Io): GitHub {
-  const dispatcher = proxied();
+export function connectGitHub(token: string | undefined, apiUrl: string, http: Http): GitHub {
+  const { io } = http;
+  const dispatcher = http.dispatcher();
   const waitOnce = (
     seconds: number,
     _request: unknown,

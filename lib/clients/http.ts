@@ -1,33 +1,44 @@
 import { type Dispatcher, EnvHttpProxyAgent, fetch, RetryAgent } from 'undici';
+import type { Io } from '../io.js';
 
 /** How long one attempt may stay silent. */
 const TIMEOUT_MS = 20_000;
 
-/** Connections that honour `HTTPS_PROXY` and `NO_PROXY`. */
-export function proxied(options: EnvHttpProxyAgent.Options = {}): Dispatcher {
-  // kubectl and Terraform never send loopback through a proxy, and local clusters rely on that.
-  const noProxy = `${process.env.no_proxy ?? process.env.NO_PROXY ?? ''},localhost,127.0.0.1,[::1]`;
-  return new EnvHttpProxyAgent({
-    noProxy: noProxy.startsWith('*,') ? '*' : noProxy,
-    headersTimeout: TIMEOUT_MS,
-    bodyTimeout: TIMEOUT_MS,
-    ...options,
-  });
-}
+/** One command's connections. They honour `HTTPS_PROXY` and `NO_PROXY`, and close when it ends. */
+export class Http {
+  constructor(
+    private readonly env: NodeJS.ProcessEnv,
+    readonly io: Io,
+  ) {}
 
-export function retrying(dispatcher: Dispatcher): Dispatcher {
-  return new RetryAgent(dispatcher, { maxRetries: 2, maxTimeout: 5000, throwOnError: false });
-}
+  dispatcher({ httpsProxy, ...options }: EnvHttpProxyAgent.Options = {}): Dispatcher {
+    const variable = (name: string): string => this.env[name.toLowerCase()] ?? this.env[name] ?? '';
+    // kubectl and Terraform never send loopback through a proxy, and local clusters rely on that.
+    const noProxy = `${variable('NO_PROXY')},localhost,127.0.0.1,[::1]`;
+    const agent = new EnvHttpProxyAgent({
+      httpProxy: variable('HTTP_PROXY'),
+      httpsProxy: httpsProxy ?? variable('HTTPS_PROXY'),
+      noProxy: noProxy.startsWith('*,') ? '*' : noProxy,
+      headersTimeout: TIMEOUT_MS,
+      bodyTimeout: TIMEOUT_MS,
+      ...options,
+    });
+    this.io.onClose(() => agent.destroy());
+    return agent;
+  }
 
-export async function fetchText(
-  url: string,
-  signal: AbortSignal,
-  headers?: Record<string, string>,
-): Promise<string> {
-  const response = await fetch(url, { dispatcher: retrying(proxied()), signal, headers });
-  const text = await response.text();
-  if (!response.ok) throw new HttpError(response.status, `HTTP ${response.status}`);
-  return text;
+  retrying(options?: EnvHttpProxyAgent.Options): Dispatcher {
+    const retries = { maxRetries: 2, maxTimeout: 5000, throwOnError: false };
+    return new RetryAgent(this.dispatcher(options), retries);
+  }
+
+  async text(url: string, headers?: Record<string, string>): Promise<string> {
+    const { signal } = this.io;
+    const response = await fetch(url, { dispatcher: this.retrying(), signal, headers });
+    const text = await response.text();
+    if (!response.ok) throw new HttpError(response.status, `HTTP ${response.status}`);
+    return text;
+  }
 }
 
 export class HttpError extends Error {

@@ -1,11 +1,11 @@
 import type { Kind, KubeObject } from './kubernetes.js';
 
+export const FLUX_GROUP = 'toolkit.fluxcd.io';
 export const KALYPSO_GROUP = 'scheduler.kalypso.io';
 
 export const NAMESPACES: Kind = ['v1', 'namespaces'];
 export const SECRETS: Kind = ['v1', 'secrets'];
 export const PODS: Kind = ['v1', 'pods'];
-export const VOLUME_CLAIMS: Kind = ['v1', 'persistentvolumeclaims'];
 export const DEPLOYMENTS: Kind = ['apps/v1', 'deployments'];
 export const CRDS: Kind = ['apiextensions.k8s.io/v1', 'customresourcedefinitions'];
 export const GIT_REPOSITORIES: Kind = ['source.toolkit.fluxcd.io/v1', 'gitrepositories'];

@@ -1,10 +1,7 @@
-import type { RequestOptions } from 'node:https';
-import { KubeConfig } from '@kubernetes/client-node';
-import { type Dispatcher, request } from 'undici';
-import { HttpError, proxied, retrying, unlessAbsent } from './http.js';
-import { type Kind, pathOf } from './kubernetes-paths.js';
+import { unlessAbsent } from './http.js';
 
-export type { Kind };
+/** A resource type, as `[API group and version, plural]`. */
+export type Kind = readonly [string, string];
 
 export interface Condition {
   readonly type: string;
@@ -20,9 +17,9 @@ export interface KubeObject<Spec = unknown, Status = unknown> {
     readonly uid: string;
     readonly namespace?: string;
     readonly generation?: number;
-    readonly creationTimestamp: string;
     readonly deletionTimestamp?: string;
-    readonly ownerReferences?: readonly { readonly apiVersion: string }[];
+    readonly ownerReferences?: readonly { readonly uid: string }[];
+    readonly managedFields?: readonly { readonly manager?: string }[];
     readonly labels?: Readonly<Record<string, string>>;
     readonly annotations?: Readonly<Record<string, string>>;
   };
@@ -33,75 +30,30 @@ export interface KubeObject<Spec = unknown, Status = unknown> {
   };
 }
 
-/** One cluster. It never reads or changes the current context of anyone's kubeconfig. */
-export class Kubernetes {
-  /** Undefined when none of the files has that context. The first file to define a name wins. */
-  static fromFiles(
-    files: readonly string[],
-    context: string,
-    signal: AbortSignal,
-  ): Kubernetes | undefined {
-    const loaded = files.map((file) => {
-      const one = new KubeConfig();
-      one.loadFromFile(file);
-      return one;
-    });
-    const config = new KubeConfig();
-    config.loadFromOptions({
-      clusters: loaded.flatMap((one) => one.clusters),
-      users: loaded.flatMap((one) => one.users),
-      contexts: loaded.flatMap((one) => one.contexts),
-      currentContext: context,
-    });
-    return config.getContextObject(context) ? new Kubernetes(config, signal) : undefined;
-  }
+/** A type of object that the cluster stores, as discovery describes it. */
+export interface ApiResource {
+  readonly path: Kind;
+  readonly group: string;
+  readonly kind: string;
+  readonly namespaced: boolean;
+}
 
-  /** `exec` replaces the sign-in that the kubeconfig names. */
-  static fromText(kubeconfig: string, signal: AbortSignal, exec?: object): Kubernetes {
-    const config = new KubeConfig();
-    config.loadFromString(kubeconfig);
-    if (exec) config.users = config.users.map(({ name }) => ({ name, exec }));
-    return new Kubernetes(config, signal);
-  }
+interface ResourceList {
+  readonly resources: { name: string; kind: string; namespaced: boolean; verbs: string[] }[];
+}
 
-  #dispatcher?: Dispatcher;
+function rootOf(version: string): string {
+  return version === 'v1' ? '/api/v1' : `/apis/${version}`;
+}
 
-  private constructor(
-    private readonly config: KubeConfig,
-    private readonly signal: AbortSignal,
-  ) {}
+export function pathOf([version, plural]: Kind, namespace?: string, name?: string): string {
+  const parts = [rootOf(version), namespace && `namespaces/${namespace}`, plural, name];
+  return parts.filter(Boolean).join('/');
+}
 
-  async send<T>(
-    method: string,
-    path: string,
-    body?: object,
-    accept = 'application/json',
-  ): Promise<T> {
-    const cluster = this.config.getCurrentCluster();
-    const options: RequestOptions = {};
-    await this.config.applyToHTTPSOptions(options);
-    const { ca, cert, key, rejectUnauthorized } = options;
-    const tls = { ca, cert, key, rejectUnauthorized, servername: cluster?.tlsServerName };
-    this.#dispatcher ??= retrying(
-      proxied({ connect: tls, requestTls: tls, httpsProxy: cluster?.proxyUrl }),
-    );
-    const response = await request(`${cluster?.server ?? ''}${path}`, {
-      method,
-      dispatcher: this.#dispatcher,
-      signal: this.signal,
-      headers: {
-        ...(options.headers as Record<string, string>),
-        accept,
-        'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
-      },
-      body: body && JSON.stringify(body),
-    });
-    const text = await response.body.text();
-    if (response.statusCode < 300) return JSON.parse(text) as T;
-    const isStatus = String(response.headers['content-type']).includes('json');
-    const message = isStatus ? (JSON.parse(text) as { message: string }).message : text.trim();
-    throw new HttpError(response.statusCode, message);
-  }
+/** One cluster's API. */
+export abstract class Kubernetes {
+  abstract send<T>(method: string, path: string, body?: object, accept?: string): Promise<T>;
 
   get<T = KubeObject>(
     kind: Kind,
@@ -112,27 +64,74 @@ export class Kubernetes {
   }
 
   /** Empty also where the cluster does not have the kind. */
-  async list<T = KubeObject>(kind: Kind, namespace?: string, labels?: string): Promise<T[]> {
+  async list<T = KubeObject>(
+    kind: Kind,
+    namespace?: string,
+    labels?: string,
+    accept?: string,
+  ): Promise<T[]> {
     const query = labels ? `?labelSelector=${encodeURIComponent(labels)}` : '';
+    const path = pathOf(kind, namespace) + query;
     const list = await unlessAbsent(
-      this.send<{ items: T[] }>('GET', pathOf(kind, namespace) + query),
+      this.send<{ items: T[] | null }>('GET', path, undefined, accept),
     );
     return list?.items ?? [];
   }
 
-  /** Fetches metadata alone, because a cluster's CRDs weigh many megabytes. */
-  async names(kind: Kind): Promise<string[]> {
-    const accept = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
-    const list = await this.send<{ items: KubeObject[] | null }>(
-      'GET',
-      pathOf(kind),
-      undefined,
-      accept,
-    );
-    return (list.items ?? []).map(({ metadata }) => metadata.name);
+  /** Lists metadata alone, because a cluster's CRDs weigh many megabytes and Secrets are secret. */
+  async metadata(kind: Kind, namespace?: string): Promise<KubeObject['metadata'][]> {
+    const accept =
+      'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
+    return (await this.list(kind, namespace, undefined, accept)).map(({ metadata }) => metadata);
   }
 
-  async delete(kind: Kind, namespace: string | undefined, name: string): Promise<void> {
-    await unlessAbsent(this.send('DELETE', pathOf(kind, namespace, name)));
+  /** Every type that can be listed and deleted. Throws if one API group does not answer. */
+  async apiResources(): Promise<ApiResource[]> {
+    const { groups } = await this.send<{ groups: { versions: { groupVersion: string }[] }[] }>(
+      'GET',
+      '/apis',
+    );
+    const versions = [
+      'v1',
+      ...groups.flatMap((one) => one.versions.map((its) => its.groupVersion)),
+    ];
+    const lists = await Promise.all(
+      versions.map(async (version) => {
+        const group = version.includes('/') ? version.replace(/\/.*/, '') : '';
+        const list = await unlessAbsent(this.send<ResourceList>('GET', rootOf(version)));
+        return (list?.resources ?? [])
+          .filter(({ verbs }) => verbs.includes('list') && verbs.includes('delete'))
+          .map(({ name, kind, namespaced }): ApiResource => ({
+            path: [version, name],
+            group,
+            kind,
+            namespaced,
+          }));
+      }),
+    );
+    // Each group lists its preferred version first, and a later entry of a Map wins.
+    return [
+      ...new Map(
+        lists
+          .flat()
+          .reverse()
+          .map((one) => [`${one.group}/${one.kind}`, one]),
+      ).values(),
+    ];
+  }
+
+  async patch(
+    kind: Kind,
+    namespace: string | undefined,
+    name: string,
+    patch: object,
+  ): Promise<void> {
+    await unlessAbsent(this.send('PATCH', pathOf(kind, namespace, name), patch));
+  }
+
+  /** Deletes this very object. The API server refuses if the name has come to mean another. */
+  async delete(kind: Kind, { namespace, name, uid }: KubeObject['metadata']): Promise<void> {
+    const options = { preconditions: { uid } };
+    await unlessAbsent(this.send('DELETE', pathOf(kind, namespace, name), options));
   }
 }

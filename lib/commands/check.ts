@@ -1,11 +1,25 @@
-import type { Command } from './invocation.js';
-import { readSettings, requireComplete } from './steps/settings.js';
-import { openInstallation } from './steps/state-move.js';
-import { survey } from './steps/survey.js';
+import type { Settings } from '../config/load.js';
+import type { Invocation } from '../installation/invocation.js';
+import { openInstallation } from '../installation/open.js';
+import { readSettings, requireComplete } from '../installation/settings.js';
+import type { Warning } from '../io.js';
+import { preflight } from '../preflight/preflight.js';
+import { LiveInstallation } from '../resources/live-installation.js';
 
-export const check: Command = async (invocation) => {
-  const loaded = requireComplete(readSettings(invocation));
-  const { findings } = await survey(await openInstallation(invocation, loaded));
-  const { warnings, settings } = findings;
-  return { text: 'All checks passed.', data: { warnings, found: settings } };
-};
+export interface CheckResult {
+  readonly warnings: readonly Warning[];
+  /** The settings that the checks found out. */
+  readonly found: Settings;
+}
+
+export async function check(invocation: Invocation): Promise<CheckResult> {
+  const installation = await openInstallation(
+    invocation,
+    requireComplete(readSettings(invocation)),
+  );
+  const state = await installation.stack.idleState();
+  const { result } = await preflight(
+    new LiveInstallation(installation, state, installation.journal.record),
+  );
+  return { warnings: result.warnings, found: result.settings };
+}

@@ -1,9 +1,23 @@
-import { isFault, promotedCommit } from '../checks/health/index.js';
-import type { Command } from './invocation.js';
-import { readHealth } from './steps/health.js';
-import { readSettings, requireComplete } from './steps/settings.js';
+import { isFault, promotedCommit } from '../health/index.js';
+import type { Invocation } from '../installation/invocation.js';
+import { readHealth } from '../health/read.js';
+import { readSettings, requireComplete } from '../installation/settings.js';
 
-export const listEnvironments: Command = async (invocation) => {
+export interface EnvironmentList {
+  /** The chain, in promotion order. */
+  readonly environments: readonly {
+    readonly name: string;
+    readonly next: string | null;
+    readonly reviewers: readonly string[];
+    /** The commit of `main` that it is pinned to. */
+    readonly commit: string | null;
+    readonly healthy: boolean;
+    readonly problem?: string;
+  }[];
+  readonly outside: readonly string[];
+}
+
+export async function listEnvironments(invocation: Invocation): Promise<EnvironmentList> {
   const { config } = requireComplete(readSettings(invocation));
   const { links, view } = await readHealth(invocation, config);
   const chain = config.environments.filter(({ ephemeral }) => !ephemeral);
@@ -26,12 +40,5 @@ export const listEnvironments: Command = async (invocation) => {
       };
     }),
   );
-
-  const width = Math.max(...chain.map(({ name }) => name.length));
-  const rows = environments.flatMap(({ name, reviewers, commit, problem }) => [
-    reviewers.length > 0 ? ` ↓ once ${reviewers.join(' or ')} approves` : ' ↓',
-    `${name.padEnd(width)}  ${(commit ?? '-').slice(0, 7).padEnd(7)}  ${problem ?? 'healthy'}`,
-  ]);
-  const others = outside.length > 0 ? ['', `Outside the chain: ${outside.join(', ')}`] : [];
-  return { text: ['main', ...rows, ...others].join('\n'), data: { environments, outside } };
-};
+  return { environments, outside };
+}

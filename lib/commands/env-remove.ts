@@ -1,106 +1,131 @@
+import { fullName } from '../../constructs/github/repository-address.js';
+import { declarationPath, MAIN_BRANCH } from '../../constructs/layout.js';
 import { environmentNameProblem } from '../../constructs/names.js';
+import { ROLES } from '../../constructs/terraform/state-addresses.js';
+import { headOf, readFile } from '../clients/github.js';
+import { commandLine } from '../command-line.js';
 import { amend, type LoadedConfig } from '../config/load.js';
-import { KalypsoError } from '../errors.js';
-import { typed } from '../invocation.js';
-import type { Result } from '../io.js';
-import { clearRunRecord, readRunRecord } from '../run-record.js';
-import { environmentOf } from '../things.js';
-import type { Command, Invocation } from './invocation.js';
-import { ephemeralEnvironment } from './steps/blueprint.js';
-import { bringUp } from './steps/bring-up.js';
-import { Retirement } from './steps/retirement.js';
-import { readSettings, requireComplete, saveSettings } from './steps/settings.js';
-import { openInstallation } from './steps/state-move.js';
-import { survey } from './steps/survey.js';
+import { EXIT, KalypsoError, refuse, type RemovalResult } from '../errors.js';
+import { brokenLinks } from '../health/chain.js';
+import { unhealthy } from '../health/index.js';
+import type { CommonOptions, Invocation } from '../installation/invocation.js';
+import { openEphemeral, openInstallation } from '../installation/open.js';
+import { readSettings, requireComplete, saveSettings } from '../installation/settings.js';
+import { removeOneEnvironment } from '../remove/environment.js';
+import { removalResult } from '../remove/report.js';
+import { openForRemoval } from '../remove/select.js';
+import { summarize, type UpResult } from './bring-up.js';
+import { reportFailure } from '../failure.js';
 
-export const removeEnvironment: Command = async (invocation) => {
-  const { argument: name, options, io } = invocation;
+export interface RemoveEnvironmentOptions extends CommonOptions {
+  /** Also deletes the branches that were made for it, with their commits. */
+  readonly deleteBranches?: boolean;
+  /** Removes only an ephemeral one, and succeeds when it is gone already. */
+  readonly ephemeral?: boolean;
+  /** Whether to take it out of the configuration file. @default true */
+  readonly save?: boolean;
+}
+
+/** After a lasting environment has gone, the result also describes what remains. */
+export type RemoveEnvironmentResult = RemovalResult & Partial<UpResult>;
+
+const WHERE_ADDED =
+  'Remove an ephemeral environment where it was added, or with the same remote backend.';
+
+export async function removeEnvironment(
+  invocation: Invocation<RemoveEnvironmentOptions>,
+  name: string,
+): Promise<RemoveEnvironmentResult> {
+  const { options, io } = invocation;
+  const see = `See \`${commandLine('env list')}\`.`;
   const problem = environmentNameProblem(name);
-  if (problem)
-    throw new KalypsoError({
-      code: 'USAGE',
-      message: problem,
-      remedy: `See \`${typed('env list')}\`.`,
-    });
+  if (problem) refuse('USAGE', problem, see);
   const loaded = requireComplete(readSettings(invocation));
-  const listed = loaded.config.environments;
-  const rest = listed.filter((one) => one.name !== name);
-  if (rest.length === listed.length) {
-    const result = await removeEphemeral(invocation, loaded);
-    if (result) return result;
-  } else if (options.ephemeral || rest.every((one) => one.ephemeral)) {
-    throw new KalypsoError({
-      code: 'USAGE',
-      message: `${name} is ${options.ephemeral ? 'a lasting environment' : 'the only environment of the chain'}.`,
-      remedy: options.ephemeral
-        ? 'Leave out --ephemeral.'
-        : `Add another first, or run \`${typed('destroy')}\`.`,
-    });
-  }
+  const isListed = loaded.config.environments.some((one) => one.name === name);
+  if (options.ephemeral && isListed)
+    refuse('USAGE', `${name} is a lasting environment.`, 'Leave out --ephemeral.');
+  if (isListed && loaded.config.environments.every((one) => one.name === name || one.ephemeral))
+    refuse(
+      'USAGE',
+      `${name} is the only environment of the chain.`,
+      `Add another first, or run \`${commandLine('destroy')}\`.`,
+    );
+  const removed = isListed ? undefined : await removeEphemeral(invocation, loaded, name);
+  if (removed) return removed;
 
-  // Unattended, asking for the removal confirms the unlinking that it needs.
-  const confirmed = io.prompts ? invocation : { ...invocation, options: { ...options, yes: true } };
-  const installation = await openInstallation(confirmed, amend(loaded, { environments: rest }));
-  const known = await installation.state();
-  const isKnown =
-    rest.length < listed.length ||
-    known.things.some(({ address }) => environmentOf(address) === name);
-  if (known.isEmpty || !isKnown) {
-    throw new KalypsoError({
-      code: 'NO_STATE',
-      message: `There is no state for an environment ${name} of ${loaded.config.name}.`,
-      remedy: `See \`${typed('env list')}\`. An ephemeral one with local state is removed where it was added.`,
-    });
+  const installation = await openInstallation(invocation, without(loaded, name));
+  const state = await installation.stack.idleState();
+  if (
+    state.isEmpty ||
+    !(isListed || state.addresses.some(({ environment }) => environment === name))
+  ) {
+    const message = `There is no state for an environment ${name} of ${loaded.config.name}.`;
+    refuse('NO_STATE', message, `${see} ${WHERE_ADDED}`);
   }
-  const { state, record, facts } = await survey(installation);
-  const retirement = await Retirement.prepare(installation, state, record, {
-    name,
-    deletesBranches: options.deleteBranches === true,
-    declared: facts.declared,
+  const live = await openForRemoval(installation, state);
+  const result = await removeOneEnvironment(live, name, options.deleteBranches === true, () => {
+    // The file is read again, since the removal may have taken minutes.
+    saveSettings(invocation, without(readSettings(invocation), name));
   });
-  await retirement.confirm(invocation);
-  const removed = (await retirement.run()).toResult(io, typed(`env remove ${name}`));
-  if (removed.exitCode) return removed;
-  saveSettings(invocation, installation.loaded);
-  const relinked = await bringUp(installation);
-  return {
-    ...relinked,
-    text: `${removed.text}\n${relinked.text}`.trim(),
-    data: { ...removed.data, ...relinked.data },
+  if (result.exitCode !== EXIT.done) return result;
+
+  const repositories = {
+    controlPlane: live.repository('controlPlane'),
+    gitops: live.repository('gitops'),
   };
-};
+  const [broken] = await brokenLinks(
+    live.services.github,
+    repositories.controlPlane,
+    live.config,
+  ).catch((error: unknown) => {
+    throw new KalypsoError(reportFailure(io, error).problems, { details: {} });
+  });
+  const errors = broken ? [unhealthy({ id: 'chain', title: 'Promotion', ...broken[1] })] : [];
+  for (const error of errors) io.tell({ type: 'error', ...error });
+  const summary = await summarize(installation, repositories);
+  return {
+    ...result,
+    ...summary,
+    changed: true,
+    errors,
+    exitCode: broken ? EXIT.unhealthy : EXIT.done,
+  };
+}
+
+function without(loaded: LoadedConfig, name: string): LoadedConfig {
+  return amend(loaded, {
+    environments: loaded.config.environments.filter((one) => one.name !== name),
+  });
+}
 
 /** Undefined where there is no ephemeral one of that name, and none was asked for. */
 async function removeEphemeral(
-  invocation: Invocation,
+  invocation: Invocation<RemoveEnvironmentOptions>,
   loaded: LoadedConfig,
-): Promise<Result | undefined> {
-  const { argument: name, options, io } = invocation;
-  const blueprint = ephemeralEnvironment(loaded, name);
-  const installation = await openInstallation(invocation, amend(loaded, { environments: [name] }), {
-    blueprint,
-  });
-  const state = await installation.idleState();
-  const record = readRunRecord(blueprint.files.runRecord);
-  if (state.isEmpty && !record && !options.ephemeral) return undefined;
+  name: string,
+): Promise<RemovalResult | undefined> {
+  const { installation, requireOneOwner } = await openEphemeral(invocation, loaded, name);
+  const live = await openForRemoval(installation, await installation.stack.idleState());
+  const isKnown = !live.state.isEmpty || live.record !== undefined;
+  if (!isKnown && !invocation.options.ephemeral) return undefined;
+  await requireOneOwner();
+  if (isKnown) return removeOneEnvironment(live, name, true);
 
-  const retirement = await Retirement.prepare(installation, state, record, {
-    name,
-    deletesBranches: true,
-    declared: [],
-  });
-  if (state.isEmpty && !record) {
-    if (retirement.isDeclared) {
-      throw new KalypsoError({
-        code: 'NO_STATE',
-        message: `${name} is declared, but there is no state for it here.`,
-        remedy: 'Remove it where it was added, or with the same remote backend.',
-      });
+  const remedy = WHERE_ADDED;
+  const { github } = live.services;
+  if (await readFile(github, live.repository('controlPlane'), MAIN_BRANCH, declarationPath(name)))
+    refuse('NO_STATE', `${name} is declared, but there is no state for it here.`, remedy);
+  for (const repository of ROLES.map((role) => live.repository(role))) {
+    // This throws for a repository that the token cannot see, where every branch looks absent.
+    await live.lookAtRepository(repository);
+    if (await headOf(github, repository, name)) {
+      const message = `${fullName(repository)} has a branch ${name}, and no state here proves it ours.`;
+      refuse(
+        'NO_STATE',
+        message,
+        `${remedy} If the run that added it was killed, delete its branches yourself.`,
+      );
     }
-    return { text: `${name} is gone already.`, data: { removed: [], kept: [], failed: [] } };
   }
-  await retirement.confirm(invocation);
-  const report = await retirement.run();
-  if (report.failed.length === 0) clearRunRecord(blueprint.files.runRecord);
-  return report.toResult(io, typed(`env remove ${name}`));
+  return removalResult(invocation.io, { removed: [], kept: [], failed: [] }, 'env remove');
 }

@@ -2,20 +2,36 @@ import path from 'node:path';
 import { KalypsoError } from '../errors.js';
 import { compareFolder, type Difference, writeFolder } from '../export/folder.js';
 import { rootModule } from '../export/root-module.js';
-import { shellWord, typed } from '../invocation.js';
-import type { Command } from './invocation.js';
-import { readSettings, requireComplete } from './steps/settings.js';
+import { shellWord, commandLine } from '../command-line.js';
+import type { CommonOptions, Invocation } from '../installation/invocation.js';
+import { readSettings, requireComplete } from '../installation/settings.js';
 
 const MAX_LISTED = 10;
 
+export interface ExportOptions extends CommonOptions {
+  /** The folder to write to. */
+  readonly out?: string;
+  /** @default 'hcl' */
+  readonly format?: 'hcl' | 'json';
+  /** Writes nothing, and fails if the folder is stale. */
+  readonly check?: boolean;
+}
+
+export interface ExportResult extends Difference {
+  readonly name: string;
+  readonly format: 'hcl' | 'json';
+  readonly folder: string;
+  readonly files: readonly string[];
+}
+
 /** Writes the stack as a root module to commit, or with `--check` compares the committed one. */
-export const exportStack: Command = (invocation) => {
+export function exportStack(invocation: Invocation<ExportOptions>): ExportResult {
   const { format = 'hcl', out, check } = invocation.options;
   if (!out) {
     throw new KalypsoError({
       code: 'USAGE',
       message: 'No folder is given for the export.',
-      remedy: `Run \`${typed(`export --format ${format} --out terraform`)}\`.`,
+      remedy: `Run \`${commandLine(`export --format ${format} --out terraform`)}\`.`,
     });
   }
   const loaded = requireComplete(readSettings(invocation));
@@ -23,24 +39,20 @@ export const exportStack: Command = (invocation) => {
   const folder = { path: path.resolve(invocation.cwd, out), label: out, installation: name };
   const files = rootModule(loaded, format);
   const differences = compareFolder(folder, files);
-  const data = { format, folder: folder.path, files: [...files.keys()], ...differences };
+  const data = { name, format, folder: folder.path, files: [...files.keys()], ...differences };
 
   const summary = describe(differences);
-  if (!summary) return { text: `${out} is up to date.`, data };
+  if (!summary) return data;
   if (check) {
     throw new KalypsoError({
       code: 'EXPORT_STALE',
       message: `${out} is not what the configuration gives. To ${summary}.`,
-      remedy: `Run \`${typed(`export --format ${format} --out ${shellWord(out)}`)}\` and commit the result.`,
+      remedy: `Run \`${commandLine(`export --format ${format} --out ${shellWord(out)}`)}\` and commit the result.`,
     });
   }
   writeFolder(folder, files, differences);
-  const counts = `${differences.written.length} written, ${differences.removed.length} removed`;
-  return {
-    text: `Exported ${name} to ${out}: ${counts}. ${path.join(out, 'README.md')} says how to apply it.`,
-    data,
-  };
-};
+  return data;
+}
 
 function describe({ written, removed }: Difference): string {
   const list = (verb: string, files: readonly string[]): string[] => {

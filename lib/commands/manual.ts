@@ -1,16 +1,19 @@
-import { repositoriesOf } from '../checks/github/locate.js';
-import type { Command } from './invocation.js';
-import { connect } from './steps/connect.js';
-import { readSettings, requireComplete } from './steps/settings.js';
-import { writeManual } from './steps/write-manual.js';
+import { repositoriesOf } from '../installation/repositories.js';
+import type { Invocation } from '../installation/invocation.js';
+import { connect } from '../installation/connect.js';
+import { readSettings, requireComplete } from '../installation/settings.js';
+import { writeManual } from '../manual/write.js';
+import { refuse } from '../errors.js';
 
-export const manual: Command = async (invocation) => {
+export async function manual(invocation: Invocation): Promise<{ readonly file: string }> {
   const loaded = requireComplete(readSettings(invocation));
   // A saved file names the owners, so that no credential is needed and none is asked for.
   const { io } = invocation;
-  const unattended = { ...invocation, io: { signal: io.signal, tell: io.tell.bind(io) } };
+  const unattended = { ...invocation, io: { ...io, prompts: undefined } };
   const { services } = await connect(unattended, loaded.config);
   const repositories = await repositoriesOf(loaded.config, services.github);
-  const file = await writeManual(loaded, repositories, invocation.cwd);
-  return { text: `Wrote ${file}.`, data: { file } };
-};
+  const file = await writeManual(loaded, repositories, invocation);
+  if (file === undefined)
+    refuse('EXPORT_CONFLICT', 'The manual would overwrite another file.', 'Move that file away.');
+  return { file };
+}

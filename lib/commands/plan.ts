@@ -1,22 +1,15 @@
-import { EXIT } from '../errors.js';
-import type { Command } from './invocation.js';
-import { refuseLosses } from './steps/consent.js';
-import { describeProposal, isEmpty, proposalData } from './steps/proposal-text.js';
-import { withProposal } from './steps/proposal.js';
-import { readSettings, requireComplete } from './steps/settings.js';
-import { openInstallation } from './steps/state-move.js';
-import { survey } from './steps/survey.js';
+import type { PlanSummary } from '../apply/plan-text.js';
+import { planUp, summarize } from '../apply/plan.js';
+import type { Invocation } from '../installation/invocation.js';
+import { openInstallation } from '../installation/open.js';
+import { readSettings, requireComplete } from '../installation/settings.js';
 
-export const plan: Command = async (invocation) => {
-  const loaded = requireComplete(readSettings(invocation));
-  const installation = await openInstallation(invocation, loaded);
-  const found = await survey(installation);
-  const proposal = await withProposal(installation, found, (one) => Promise.resolve(one));
-  refuseLosses(invocation, proposal);
-  const isPending = invocation.options.detailedExitcode && !isEmpty(proposal);
-  return {
-    text: describeProposal(proposal),
-    data: proposalData(proposal),
-    exitCode: isPending ? EXIT.changesPending : EXIT.done,
-  };
-};
+export async function plan(invocation: Invocation): Promise<PlanSummary> {
+  const installation = await openInstallation(
+    invocation,
+    requireComplete(readSettings(invocation)),
+  );
+  const planned = await planUp(installation);
+  planned.saved?.discard();
+  return summarize(planned);
+}

@@ -1,7 +1,9 @@
-import type { Command } from './invocation.js';
-import { rollBack } from './steps/roll-back.js';
-import { readSettings, requireComplete } from './steps/settings.js';
-import { openInstallation } from './steps/state-move.js';
+import type { RemovalResult } from '../errors.js';
+import type { Invocation } from '../installation/invocation.js';
+import { openInstallation } from '../installation/open.js';
+import { readSettings, requireComplete } from '../installation/settings.js';
+import { rollBack } from '../remove/roll-back.js';
 
-export const rollback: Command = async (invocation) =>
-  rollBack(await openInstallation(invocation, requireComplete(readSettings(invocation))));
+export async function rollback(invocation: Invocation): Promise<RemovalResult> {
+  return rollBack(await openInstallation(invocation, requireComplete(readSettings(invocation))));
+}

@@ -1,11 +1,21 @@
-import { schedulerTokenWarning } from '../checks/health/token.js';
-import { type HealthLink, isFault, unhealthy } from '../checks/health/index.js';
-import { EXIT } from '../errors.js';
-import type { Command } from './invocation.js';
-import { readHealth } from './steps/health.js';
-import { readSettings, requireComplete } from './steps/settings.js';
+import { schedulerTokenWarning } from '../health/token.js';
+import { type HealthLink, isFault, unhealthy } from '../health/index.js';
+import { EXIT, type Problem } from '../errors.js';
+import type { Invocation } from '../installation/invocation.js';
+import { readHealth } from '../health/read.js';
+import { readSettings, requireComplete } from '../installation/settings.js';
+import type { Warning } from '../io.js';
 
-export const status: Command = async (invocation) => {
+export interface StatusResult {
+  readonly exitCode: number;
+  readonly healthy: boolean;
+  /** Each step from the cluster to an environment's pull request. */
+  readonly links: readonly HealthLink[];
+  readonly warnings: readonly Warning[];
+  readonly errors: readonly Problem[];
+}
+
+export async function status(invocation: Invocation): Promise<StatusResult> {
   const { io } = invocation;
   const { config } = requireComplete(readSettings(invocation));
   const { links, view, services } = await readHealth(invocation, config);
@@ -14,13 +24,6 @@ export const status: Command = async (invocation) => {
   const firstBroken = links.find(isFault);
   const errors = firstBroken ? [unhealthy(firstBroken)] : [];
   for (const error of errors) io.tell({ type: 'error', ...error });
-
-  const width = Math.max(...links.map(({ title }) => title.length));
-  const line = ({ title, state, message }: HealthLink): string =>
-    `${title.padEnd(width)}  ${state.padEnd(7)}  ${message.replace(/\s+/g, ' ')}`;
-  return {
-    text: links.map(line).join('\n'),
-    data: { healthy: !firstBroken, links, warnings: warning ? [warning] : [], errors },
-    exitCode: firstBroken ? EXIT.unhealthy : EXIT.done,
-  };
-};
+  const exitCode = firstBroken ? EXIT.unhealthy : EXIT.done;
+  return { exitCode, healthy: !firstBroken, links, warnings: warning ? [warning] : [], errors };
+}

@@ -1,27 +1,44 @@
 import { environmentNameProblem } from '../../constructs/names.js';
-import { KalypsoError } from '../errors.js';
-import type { Command } from './invocation.js';
-import { ephemeralEnvironment, wholeInstallation } from './steps/blueprint.js';
-import { confirm } from './steps/confirm.js';
-import { Installation } from './steps/installation.js';
-import { readSettings, requireComplete } from './steps/settings.js';
+import { refuse } from '../errors.js';
+import type { CommonOptions, Invocation } from '../installation/invocation.js';
+import { openInstallation } from '../installation/open.js';
+import { readSettings, requireComplete } from '../installation/settings.js';
+import { ephemeralEnvironment, wholeInstallation } from '../installation/stack-target.js';
 
-export const unlock: Command = async (invocation) => {
-  const id = invocation.argument;
+export interface UnlockOptions extends CommonOptions {
+  /** The ephemeral environment whose state is locked. */
+  readonly env?: string;
+}
+
+export interface UnlockResult {
+  readonly id: string;
+  /** False for local state, whose lock ends with its process. */
+  readonly released: boolean;
+}
+
+export async function unlock(
+  invocation: Invocation<UnlockOptions>,
+  id: string,
+): Promise<UnlockResult> {
   const { env: name } = invocation.options;
   const problem = name === undefined ? undefined : environmentNameProblem(name);
-  if (problem)
-    throw new KalypsoError({ code: 'USAGE', message: problem, remedy: 'Correct --env.' });
+  if (problem) refuse('USAGE', problem, 'Correct --env.');
   const loaded = requireComplete(readSettings(invocation));
-  const blueprint = name ? ephemeralEnvironment(loaded, name) : wholeInstallation(loaded);
-  const installation = await Installation.open(invocation, loaded, blueprint);
-  if (blueprint.state(loaded).backend === 'local') {
-    // Throws, with who holds it, while that process lives.
-    await installation.idleState();
-    const text = 'Local state is locked only while a run is alive, and none is.';
-    return { text, data: { id, released: false } };
+  const target = name ? ephemeralEnvironment(loaded, name) : wholeInstallation(loaded);
+  const { stack, confirmation } = await openInstallation(invocation, loaded, {
+    target,
+    onMove: 'ignore',
+  });
+  if (target.state(loaded).backend === 'local') {
+    // Throws, with who holds the lock, while that process lives.
+    await stack.idleState();
+    return { id, released: false };
   }
-  await confirm(invocation, `Release the lock ${id}? Its run must be dead.`, { deletes: true });
-  await (await installation.initialized()).run(['force-unlock', '-force', '-no-color', '--', id]);
-  return { text: `Released the lock ${id}.`, data: { id, released: true } };
-};
+  const description = `the lock ${id}`;
+  await confirmation.obtain([{ action: 'delete', description }], {
+    text: `To release: ${description}`,
+    question: 'Release it? Its run must be dead.',
+  });
+  await stack.unlock(id);
+  return { id, released: true };
+}

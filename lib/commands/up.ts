@@ -1,9 +1,9 @@
-import type { Command } from './invocation.js';
-import { bringUp } from './steps/bring-up.js';
-import { askSettings } from './steps/settings.js';
-import { openInstallation } from './steps/state-move.js';
+import type { Invocation } from '../installation/invocation.js';
+import { openInstallation } from '../installation/open.js';
+import { askSettings } from '../installation/settings.js';
+import { bringUp, type UpResult } from './bring-up.js';
 
-export const up: Command = async (invocation) => {
+export async function up(invocation: Invocation): Promise<UpResult> {
   const loaded = await askSettings(invocation);
-  return bringUp(await openInstallation(invocation, loaded, { movesState: true }));
-};
+  return bringUp(await openInstallation(invocation, loaded, { onMove: 'allow' }));
+}

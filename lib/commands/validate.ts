@@ -4,38 +4,38 @@ import {
   isRepositoryAddress,
   parseRepositoryAddress,
 } from '../../constructs/github/repository-address.js';
-import { describeFinding, type Finding, validateFolder } from '../checks/structure/index.js';
+import { type Finding, validateFolder } from '../control-plane/index.js';
 import { EXIT, KalypsoError, messageOf } from '../errors.js';
-import { counted } from '../words.js';
-import type { Command, Invocation } from './invocation.js';
+import type { Invocation } from '../installation/invocation.js';
 
-export const validate: Command = async (invocation) => {
-  const { argument, cwd } = invocation;
-  const folder = path.resolve(cwd, argument);
+export interface ValidateResult {
+  readonly exitCode: number;
+  readonly valid: boolean;
+  readonly findings: readonly Finding[];
+}
+
+export async function validate(invocation: Invocation, argument: string): Promise<ValidateResult> {
+  const folder = path.resolve(invocation.cwd, argument);
   const isFolder =
     argument !== '' &&
     (existsSync(folder) || /^[./~]/.test(argument) || !isRepositoryAddress(argument));
-  const findings = await (isFolder ? validateFolder(folder) : validateOnGitHub(invocation));
-  const errors = findings.filter(({ severity }) => severity === 'error').length;
-  const warnings = findings.length - errors;
-  const lines = findings.map((one) => `${one.severity} ${describeFinding(one)}\n  Fix: ${one.fix}`);
-  return {
-    text: [...lines, `${counted(errors, 'error')}, ${counted(warnings, 'warning')}.`].join('\n'),
-    data: { valid: errors === 0, findings },
-    exitCode: errors > 0 ? EXIT.checkFailed : EXIT.done,
-  };
-};
+  const findings = await (isFolder
+    ? validateFolder(folder)
+    : validateOnGitHub(invocation, argument));
+  const valid = findings.every(({ severity }) => severity !== 'error');
+  return { exitCode: valid ? EXIT.done : EXIT.checkFailed, valid, findings };
+}
 
 /** The repository that is named, else the installation's own. A folder needs none of these modules. */
-async function validateOnGitHub(invocation: Invocation): Promise<Finding[]> {
-  const { argument, env, io } = invocation;
+async function validateOnGitHub(invocation: Invocation, argument: string): Promise<Finding[]> {
+  const { env, io } = invocation;
   const [{ Services }, { findGitHubToken }, { repositoriesOf }, structure, settings] =
     await Promise.all([
-      import('../checks/services.js'),
-      import('../config/credentials.js'),
-      import('../checks/github/locate.js'),
-      import('../checks/structure/validate-repository.js'),
-      import('./steps/settings.js'),
+      import('../clients/services.js'),
+      import('../credentials/tokens.js'),
+      import('../installation/repositories.js'),
+      import('../control-plane/validate-repository.js'),
+      import('../installation/settings.js'),
     ]);
   const named = argument ? parseArgument(argument) : undefined;
   const token = await findGitHubToken(env, io);

@@ -6,5 +6,5 @@ export function kubeconfigPaths(env: NodeJS.ProcessEnv): string[] {
   const listed = (env.KUBECONFIG ?? '').split(path.delimiter).filter(Boolean);
   return listed.length > 0
     ? listed.map((file) => path.resolve(file))
-    : [path.join(homedir(), '.kube', 'config')];
+    : [path.join(env.HOME ?? homedir(), '.kube', 'config')];
 }

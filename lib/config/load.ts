@@ -18,7 +18,7 @@ export interface LoadOptions {
   /** @default - `KALYPSO_CONFIG`, else `kalypso.yaml` if it exists */
   readonly file?: string;
   /** Commander's options. Properties that are not settings are ignored. */
-  readonly flags?: Record<string, unknown>;
+  readonly flags?: Readonly<Record<string, unknown>>;
   readonly env: NodeJS.ProcessEnv;
   readonly cwd: string;
   /** The named file need not exist, because it is about to be written. */
@@ -36,6 +36,8 @@ export interface LoadedConfig {
   /** That file's folder, else the working folder. */
   readonly folder: string;
   readonly saveTo: string;
+  /** What the file said when it was read, so that a save can tell later edits from its own. */
+  readonly inFile: Settings;
   readonly warnings: string[];
 }
 
@@ -58,6 +60,7 @@ export function loadConfig(options: LoadOptions): LoadedConfig {
   const fromEnv = checkLayer(readVariables(env, { ...fromFile.settings, ...fromFlags.settings }));
   return combine([fromEnv, fromFile, fromFlags], {
     file,
+    inFile: fromFile.settings,
     folder: file ? dirname(file) : resolve(cwd),
     warnings: [...(source.warnings ?? [])],
   });
@@ -86,12 +89,12 @@ function readOrReport(file: string, label: string): Source {
 
 function combine(
   lowestFirst: CheckedLayer[],
-  { file, folder, warnings }: Pick<LoadedConfig, 'file' | 'folder' | 'warnings'>,
+  { file, folder, inFile, warnings }: Pick<LoadedConfig, 'file' | 'folder' | 'inFile' | 'warnings'>,
 ): LoadedConfig {
   const { settings: given, origins, problems } = lowestFirst.reduce(overlay, NOTHING);
   const config = resolveConfig(given);
   const all = [...problems, ...combinationProblems(config, origins)];
   if (all.length > 0) throw new KalypsoError(all);
   const saveTo = saveTarget(file, folder, config.name);
-  return { config, given, origins, file, folder, saveTo, warnings };
+  return { config, given, origins, file, folder, saveTo, inFile, warnings };
 }

@@ -22,8 +22,15 @@ const NEW_FILE: TextFile = {
   restyle: (text) => text,
 };
 
-/** Brings the file in line with the effective settings, touching only the keys that differ. */
-export function saveConfig(loaded: LoadedConfig): { file: string; changed: SettingPath[] } {
+/**
+ * Writes this run's changes onto the file as it is now, so that an edit made since it was read
+ * survives. Only a key that both have changed is refused.
+ */
+export function saveConfig(loaded: LoadedConfig): {
+  file: string;
+  changed: SettingPath[];
+  inFile: Settings;
+} {
   const file = loaded.saveTo;
   const before = existsSync(file) ? readTextFile(file, file) : NEW_FILE;
   const yaml = parseYaml(before.text, file);
@@ -32,17 +39,30 @@ export function saveConfig(loaded: LoadedConfig): { file: string; changed: Setti
   if (saved.problems.length > 0) throw new KalypsoError(saved.problems);
 
   const wanted = settingsToSave(loaded);
+  const differs = (path: SettingPath, first: Settings, second: Settings): boolean =>
+    !isDeepStrictEqual(first[path], second[path]);
+  // A file that was not the one read, such as YAML beside a .env file, is brought in line whole.
+  const read = loaded.file === file && before !== NEW_FILE ? loaded.inFile : saved.settings;
+  const ours = SETTING_PATHS.filter(
+    (path) => differs(path, read, wanted) && differs(path, saved.settings, wanted),
+  );
+  const contested = ours.filter((path) => differs(path, read, saved.settings));
+  if (contested.length > 0) {
+    const message = `${file}: ${contested.join(', ')} was edited during this run, which also changes it.`;
+    throw new KalypsoError(unreadable(message, 'Your edit is kept. Run the same command again.'));
+  }
   const changed = SETTING_PATHS.filter(
     (path) =>
-      !isDeepStrictEqual(saved.settings[path], wanted[path]) ||
+      ours.includes(path) ||
       // A clone address with a token in it is the one spelling that is not kept.
       source.entries.some((entry) => entry.path === path && holdsCredential(entry.value)),
   );
   if (changed.length > 0) {
-    for (const path of changed) editSetting(yaml.document, path, wanted[path]);
+    for (const path of changed)
+      editSetting(yaml.document, path, (ours.includes(path) ? wanted : saved.settings)[path]);
     writeAtomically(file, before.restyle(printLike(yaml.document, before.text)));
   }
-  return { file, changed };
+  return { file, changed, inFile: wanted };
 }
 
 function settingsToSave({ config, given, origins }: LoadedConfig): Settings {

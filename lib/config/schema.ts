@@ -101,7 +101,7 @@ const backendConfig = freeMap().superRefine((config, context) => {
   for (const path of secretKeyPaths(config)) {
     const message =
       'A credential does not belong in the configuration. Set the environment variable that ' +
-      'the backend reads for it, such as ARM_ACCESS_KEY or AWS_SECRET_ACCESS_KEY.';
+      'the backend reads for it, such as ARM_ACCESS_KEY, AWS_SECRET_ACCESS_KEY or PGPASSWORD.';
     context.addIssue({ code: 'custom', path, message });
   }
 });

@@ -3,7 +3,7 @@ import {
   parseRepositoryAddress,
 } from '../../constructs/github/repository-address.js';
 import type { KalypsoStackProps, StackRepository } from '../../constructs/index.js';
-import type { Role } from '../things.js';
+import type { Role } from '../../constructs/terraform/state-addresses.js';
 import { kubeconfigPaths } from './kubeconfig.js';
 import type { Config, LoadedConfig } from './load.js';
 import { stateOf, withAccess } from './state-location.js';

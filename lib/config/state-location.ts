@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { StateOptions } from '../../constructs/index.js';
-import { workingFiles } from '../working-files.js';
+import { workingFiles } from './working-files.js';
 import { kubeconfigPaths } from './kubeconfig.js';
 import type { Config, LoadedConfig } from './load.js';
 
@@ -57,7 +57,7 @@ export function withAccess(
     return { backend, config: { namespace, ...config } };
   const named = env.KUBE_CONFIG_PATHS ?? env.KUBE_CONFIG_PATH;
   const access = {
-    config_paths: kubeconfigPaths({ KUBECONFIG: named ?? env.KUBECONFIG }),
+    config_paths: kubeconfigPaths({ ...env, KUBECONFIG: named ?? env.KUBECONFIG }),
     config_context: env.KUBE_CTX ?? (named ? undefined : cluster.kubeContext),
   };
   return { backend, config: { namespace, ...access, ...config } };

@@ -32,6 +32,7 @@ const BY_CONSTRUCT: Readonly<Record<string, string>> = {
   token_owner: 'providers',
   kube_system: 'cluster',
   cluster_identity: 'cluster',
+  mark: 'cluster',
 };
 
 /** Sorts blocks into files: by kind where Terraform has a convention, else by their construct. */

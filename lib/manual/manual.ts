@@ -6,12 +6,17 @@ import type { Config, LoadedConfig } from '../config/load.js';
 import { DEFAULT_FILE } from '../config/save-target.js';
 import { repositoryOf } from '../config/stack-props.js';
 import { describeState, stateOf } from '../config/state-location.js';
-import { programName, shellWord } from '../invocation.js';
-import type { Repositories, Role } from '../things.js';
+import { shellWord } from '../command-line.js';
+import type { Role } from '../../constructs/terraform/state-addresses.js';
+import type { Repositories } from '../installation/repositories.js';
 import { code, referenceTables, table } from './reference.js';
 
 /** The manual of one installation. It names no path of this machine, so that it can be committed. */
-export function renderManual(loaded: LoadedConfig, repositories: Repositories): string {
+export function renderManual(
+  loaded: LoadedConfig,
+  repositories: Repositories,
+  program: string,
+): string {
   const { config, folder, saveTo } = loaded;
   const { cluster, environments } = config;
   const file = path.basename(saveTo);
@@ -23,8 +28,8 @@ export function renderManual(loaded: LoadedConfig, repositories: Repositories): 
     ...referenceTables(),
     name: config.name,
     file: code(file),
-    program: programName(),
-    run: file === DEFAULT_FILE ? programName() : `${programName()} --config ${shellWord(file)}`,
+    program,
+    run: file === DEFAULT_FILE ? program : `${program} --config ${shellWord(file)}`,
     parts: table(['Part', 'Is', 'Origin'], partsOf(config, repositories)),
     chain: chainOf(config),
     controlPlane: fullName(repositories.controlPlane),

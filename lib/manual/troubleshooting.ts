@@ -21,7 +21,7 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
     'Add the named flags, or run `init` on a terminal.',
   ],
   EXPORT_CONFLICT: [
-    "The export would overwrite a file that is someone else's.",
+    "The export or the manual would overwrite a file that is someone else's.",
     'Move the file, or pick another `--out`.',
   ],
   TOOL_MISSING: [
@@ -75,7 +75,7 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
     'Grant write access, or bring a fork.',
   ],
   REPOSITORY_CHANGED: [
-    'A repository was renamed, on GitHub or in the file.',
+    'A repository was renamed, on GitHub or in the file, or its name now means another.',
     'Restore the name, or start another installation with `--name`.',
   ],
   CONTROL_PLANE_INVALID: [
@@ -83,7 +83,7 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
     'Make the edit shown. `validate` lists them all.',
   ],
   GITOPS_MISMATCH: [
-    'The control plane sends manifests to another GitOps repository.',
+    'A branch of the control plane sends manifests to the wrong GitOps repository or branch.',
     'Edit `gitops-repo.yaml` as shown, or bring that repository.',
   ],
   GITOPS_CONTENT_AT_RISK: [
@@ -128,7 +128,7 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
     'Restore them, or move on with `up --allow-destroy`.',
   ],
   ENVIRONMENT_TAKEN: [
-    "An ephemeral environment's name is in use.",
+    "The environment's name is in use by a branch or another state.",
     'Pick another, or remove that one where it was added.',
   ],
   NAMESPACE_TAKEN: [
@@ -151,7 +151,10 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
     'The settings would delete or replace something that holds data.',
     'Undo the edit, use `env remove`, or add `--allow-destroy`.',
   ],
-  NOT_CONFIRMED: ['The answer was no, or nobody was there to give one.', 'Add `--yes`.'],
+  NOT_CONFIRMED: [
+    'The answer was no, nobody was there to give one, or the plan changed after the first write.',
+    'Run it again, unattended with `--yes`.',
+  ],
   NO_STATE: [
     'There is no state, so nothing is known to be ours.',
     'Run where the installation was made, or correct `state`.',
@@ -227,7 +230,7 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
     'Read its text. `--verbose` shows all of it.',
   ],
   REMOVAL_INCOMPLETE: [
-    'Some things could not be deleted, and are listed.',
+    'Some resources could not be deleted or restored, and are listed.',
     `Mend the cause (a repository needs \`delete_repo\`), ${AGAIN}.`,
   ],
   EXPORT_STALE: [
@@ -262,6 +265,10 @@ export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
   STATE_MISSING: [
     'Something that this program created is not in this state.',
     'If it is the same installation, stop and find its state.',
+  ],
+  UNTRACKED_RESOURCE: [
+    'A failed run made something under a name that the settings no longer use.',
+    'Delete it yourself. `destroy` also does.',
   ],
   STATE_LOCAL: [
     "An ephemeral environment's state is on this machine only.",

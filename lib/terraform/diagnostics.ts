@@ -1,10 +1,10 @@
 import { type ErrorCode, KalypsoError, type Problem } from '../errors.js';
-import { typed } from '../invocation.js';
-import { parseAddress } from '../things.js';
+import { commandLine } from '../command-line.js';
+import { providerOf } from '../../constructs/terraform/state-addresses.js';
 import type { Diagnostic } from './events.js';
 
 const MOST_ALIKE = 3;
-const AGAIN = `run \`${typed('up')}\` again`;
+const AGAIN = `run \`${commandLine('up')}\` again`;
 
 export class TerraformFailure extends Error {
   constructor(readonly diagnostics: readonly Diagnostic[]) {
@@ -14,7 +14,7 @@ export class TerraformFailure extends Error {
 
 interface KnownFailure {
   readonly code: ErrorCode;
-  /** The start of the failing resource's type, where the text alone would be ambiguous. */
+  /** The failing resource's provider, where the text alone would be ambiguous. */
   readonly service?: string;
   readonly text: RegExp;
   readonly remedy: string;
@@ -35,7 +35,7 @@ const KNOWN_FAILURES: readonly KnownFailure[] = [
   {
     code: 'AZURE_NO_CAPACITY',
     text: /SkuNotAvailable|VMSizeNotSupported|AksCapacityHeavyUsage|AllocationFailed/,
-    remedy: `Pick another --node-size and ${AGAIN}. For another --location, first run \`${typed('rollback')}\`.`,
+    remedy: `Pick another --node-size and ${AGAIN}. For another --location, first run \`${commandLine('rollback')}\`.`,
   },
   {
     code: 'AZURE_PROVIDER_UNREGISTERED',
@@ -89,7 +89,7 @@ const KNOWN_FAILURES: readonly KnownFailure[] = [
   {
     code: 'GITHUB_CONFLICT',
     service: 'github',
-    text: /: (409|422)\b|refusing to overwrite/,
+    text: /: (409|422)\b|refusing to|someone pushed it/,
     remedy: `Something of that name is in the way, or a rule forbids the write. Nothing was overwritten. Check the repository, then ${AGAIN}.`,
   },
   {
@@ -119,9 +119,10 @@ function textOf({ summary, detail, snippet }: Diagnostic): string {
     .trim();
 }
 
-/** Whether a service said that the thing is there already. */
+/** Whether the service turned the write down. A provider that retries gets "already exists" for its own success. */
 export function isRefusal(diagnostic: Diagnostic): boolean {
-  return /already exists|refusing to|cannot re-use a name/i.test(textOf(diagnostic));
+  const text = textOf(diagnostic);
+  return /(: |status )4\d\d\b/.test(text) && !/already exists/i.test(text);
 }
 
 /** Whether the same request may well succeed in a moment. */
@@ -140,7 +141,7 @@ function lockProblem(text: string): Problem {
     message: id
       ? `The state is locked by ${field('Who') ?? 'someone'} since ${field('Created') ?? 'an unknown time'}.`
       : text,
-    remedy: `Wait for that run with --lock-timeout 10m. If it was killed, run \`${typed(`unlock ${id ?? '<id>'}`)}\`.`,
+    remedy: `Wait for that run with --lock-timeout 10m. If it was killed, run \`${commandLine(`unlock ${id ?? '<id>'}`)}\`.`,
   };
 }
 
@@ -148,22 +149,10 @@ function lockProblem(text: string): Problem {
 function explain(diagnostic: Diagnostic, describe: (address: string) => string): Problem {
   const text = textOf(diagnostic);
   if (text.includes('Error acquiring the state lock')) return lockProblem(text);
-  const guarded = /Resource\s+(\S+)\s+has\s+(lifecycle\.)?prevent_destroy/.exec(text)?.[1];
-  if (guarded) {
-    return {
-      code: 'DESTROY_REFUSED',
-      message: `These settings would delete or replace ${describe(guarded)}.`,
-      remedy: `Undo the edit. If you do mean to lose it, run \`${typed('up --allow-destroy')}\`.`,
-    };
-  }
   const address = diagnostic.address?.replace(/^data\./, '');
-  const type = address
-    ? parseAddress(address).type
-    : /\/(repos|user|orgs)\b/.test(text)
-      ? 'github'
-      : '';
+  const type = address ? providerOf(address) : /\/(repos|user|orgs)\b/.test(text) ? 'github' : '';
   const known = KNOWN_FAILURES.find(
-    (failure) => type.startsWith(failure.service ?? '') && failure.text.test(text),
+    (failure) => (failure.service ?? type) === type && failure.text.test(text),
   );
   const subject =
     address && address === diagnostic.address ? `Failed on ${describe(address)}:\n` : '';

@@ -1,8 +1,14 @@
 import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { type AzureLogin, azureVariable, claimsOf, kubeloginEnvironment } from '../azure-login.js';
+import {
+  type AzureLogin,
+  azureVariable,
+  claimsOf,
+  kubeloginEnvironment,
+} from '../credentials/azure-login.js';
 import { serveAzureToken } from './token-server.js';
+import type { Io } from '../io.js';
 
 /** Variables that would override the stack's owner or cluster, or change what a command does. */
 const OVERRIDING =
@@ -25,11 +31,12 @@ export interface TerraformCredentials {
 export async function terraformEnvironment(
   env: NodeJS.ProcessEnv,
   { githubToken, githubApiUrl, azure }: TerraformCredentials,
+  io: Io,
 ): Promise<NodeJS.ProcessEnv> {
   return {
     ...Object.fromEntries(Object.entries(env).filter(([name]) => !OVERRIDING.test(name))),
     ...Object.fromEntries(SHARED_WITH_SDK.map((name) => [`ARM_${name}`, azureVariable(env, name)])),
-    ...(await azureOverrides(env, azure)),
+    ...(await azureOverrides(env, azure, io)),
     ...kubeloginEnvironment(azure),
     GITHUB_TOKEN: githubToken,
     // The provider appends /api/v3 by itself.
@@ -42,6 +49,7 @@ export async function terraformEnvironment(
 async function azureOverrides(
   env: NodeJS.ProcessEnv,
   login: AzureLogin,
+  io: Io,
 ): Promise<NodeJS.ProcessEnv> {
   if (login.kind === 'oidc') {
     const file = env.ARM_OIDC_TOKEN_FILE_PATH ?? env.AZURE_FEDERATED_TOKEN_FILE;
@@ -50,7 +58,7 @@ async function azureOverrides(
   if (login.kind !== 'token') return {};
   return {
     ARM_USE_MSI: 'true',
-    ARM_MSI_ENDPOINT: await serveAzureToken(login.token),
+    ARM_MSI_ENDPOINT: await serveAzureToken(login.token, io),
     ARM_TENANT_ID: claimsOf(login.token)?.tid,
     // Each of these would win over the endpoint.
     MSI_ENDPOINT: undefined,
@@ -64,7 +72,7 @@ async function azureOverrides(
 function pluginCache(env: NodeJS.ProcessEnv): string | undefined {
   if (env.TF_PLUGIN_CACHE_DIR ?? env.TF_CLI_CONFIG_FILE) return env.TF_PLUGIN_CACHE_DIR;
   const cache = path.join(
-    env.XDG_CACHE_HOME ?? path.join(homedir(), '.cache'),
+    env.XDG_CACHE_HOME ?? path.join(env.HOME ?? homedir(), '.cache'),
     'kalypso-bootstrap',
     'providers',
   );

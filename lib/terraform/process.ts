@@ -1,5 +1,4 @@
 import { execa } from 'execa';
-import { onImpatience } from '../interrupts.js';
 import type { Io } from '../io.js';
 import { TerraformFailure } from './diagnostics.js';
 import { type Diagnostic, parseEvent, type TerraformEvent } from './events.js';
@@ -31,6 +30,7 @@ export async function runTerraform(
   cwd: string,
   args: readonly string[],
   onEvent?: (event: TerraformEvent) => void,
+  input = '',
 ): Promise<string> {
   io.signal.throwIfAborted();
   io.tell({ type: 'debug', message: `$ ${command} ${args.join(' ')}` });
@@ -40,7 +40,7 @@ export async function runTerraform(
     env,
     extendEnv: false,
     detached: true,
-    stdin: 'ignore',
+    input,
     reject: false,
     maxBuffer: 1_000_000_000,
   });
@@ -51,7 +51,7 @@ export async function runTerraform(
     setTimeout(stop, GRACE_MS).unref();
   };
   watch?.signal.addEventListener('abort', giveUp);
-  const forget = onImpatience(stop);
+  io.forceSignal?.addEventListener('abort', stop);
   const errors: Diagnostic[] = [];
   try {
     for await (const line of onEvent ? child : []) {
@@ -68,7 +68,7 @@ export async function runTerraform(
     await child;
     io.signal.removeEventListener('abort', stop);
     watch?.signal.removeEventListener('abort', giveUp);
-    forget();
+    io.forceSignal?.removeEventListener('abort', stop);
   }
 
   const { failed, stdout, stderr, shortMessage } = await child;

@@ -2,15 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { claimsOf } from '../azure-login.js';
-import { conceal } from '../secrets.js';
+import { claimsOf } from '../credentials/azure-login.js';
+import type { Io } from '../io.js';
 
 /**
  * The azurerm provider takes no bearer token, but it will fetch one from a managed-identity
- * endpoint. This serves it on loopback, under an unguessable path, until the process ends.
+ * endpoint. This serves it on loopback, under an unguessable path, until the command ends.
  */
-export async function serveAzureToken(token: string): Promise<string> {
-  const secretPath = `/${conceal(randomUUID())}`;
+export async function serveAzureToken(token: string, io: Io): Promise<string> {
+  const secretPath = `/${io.secrets.conceal(randomUUID())}`;
   const server = createServer((request, response) => {
     if (request.url?.split('?')[0] !== secretPath) return void response.writeHead(404).end();
     const seconds = Math.floor((claimsOf(token)?.exp ?? 0) - Date.now() / 1000);
@@ -20,6 +20,7 @@ export async function serveAzureToken(token: string): Promise<string> {
         JSON.stringify({ access_token: token, token_type: 'Bearer', expires_in: String(seconds) }),
       );
   });
-  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  io.onClose(() => once(server.close(), 'close'));
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}${secretPath}`;
 }

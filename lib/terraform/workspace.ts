@@ -1,24 +1,37 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { devNull } from 'node:os';
 import path from 'node:path';
 import { KalypsoError, messageOf } from '../errors.js';
-import { State, type StateFile } from '../state.js';
-import { ownPrefix } from '../working-files.js';
-import { changedSettings } from './changed-settings.js';
+import { State, type StateFile } from './state.js';
+import { ownPrefix } from '../config/working-files.js';
 import type { TerraformEvent } from './events.js';
 import { runTerraform, type Terraform } from './process.js';
-import type { StackJson } from './stack-json.js';
+import { type ResourceChange, resourceChanges } from './shown-plan.js';
+import { providerOf } from '../../constructs/terraform/state-addresses.js';
 
-export interface Change {
-  readonly address: string;
-  /** `create`, `update`, `replace`, `delete` or `import`. */
-  readonly action: string;
+type Block = Record<string, unknown>;
+
+export interface StackJson {
+  readonly terraform: { readonly required_providers: Block };
+  readonly provider?: Block;
+  readonly resource?: Record<string, Block>;
+  readonly data?: Block;
 }
 
 export interface SavedPlan {
-  readonly changes: readonly Change[];
+  readonly changes: readonly ResourceChange[];
+  /** Whether applying it would change nothing, not even an ownership record. */
+  readonly isEmpty: boolean;
   apply(onEvent: (event: TerraformEvent) => void): Promise<void>;
-  changedSettings(): Promise<Map<string, string[]>>;
   /** Deletes the file, which holds secrets in clear. */
   discard(): void;
 }
@@ -62,10 +75,11 @@ export class Workspace {
     return areWhole && readFileSync(this.#stamp, 'utf8') === this.#digest(stack);
   }
 
-  /** Writes the configuration, and runs `init` only if its providers or backend are new. */
+  /** Writes the configuration, and runs `init` only if its providers or backend are new, or with flags. */
   async load(stack: StackJson, ...flags: string[]): Promise<void> {
     this.write(stack);
-    if (!this.isInitializedFor(stack)) await this.#init(stack, ['-reconfigure', ...flags]);
+    if (flags.length > 0 || !this.isInitializedFor(stack))
+      await this.#init(stack, ['-reconfigure', ...flags]);
   }
 
   /** Has Terraform copy the state from the backend that is loaded now to that of `stack`. */
@@ -75,7 +89,7 @@ export class Workspace {
     await this.#init(stack, ['-migrate-state', '-force-copy', `-lock-timeout=${lockTimeout}`]);
   }
 
-  /** Takes the lock and gives it back. No command does only that, so this pretends to forget nothing. */
+  /** Terraform has no command that waits for a lock, so run a dry `state rm` of an unused address. */
   async awaitLock(): Promise<void> {
     try {
       await this.runLocked(['state', 'rm'], ['-dry-run', 'terraform_data.nothing']);
@@ -88,40 +102,69 @@ export class Workspace {
     return parseState(await this.run(['state', 'pull', '-no-color']), 'the backend');
   }
 
-  /** Takes addresses out of state, and deletes nothing. */
-  async forget(addresses: readonly string[]): Promise<void> {
-    if (addresses.length === 0) return;
-    await this.runLocked(['state', 'rm'], ['-backup=before-last-edit.tfstate', ...addresses]);
+  /** Writes an edited state. Terraform refuses it if anyone has written since the original was read. */
+  async pushState({ file }: State): Promise<void> {
+    const { lockTimeout = '0s' } = this.terraform;
+    const args = ['state', 'push', '-no-color', `-lock-timeout=${lockTimeout}`, '-'];
+    const next = JSON.stringify({ ...file, serial: (file.serial ?? 0) + 1 });
+    await runTerraform(this.terraform, this.folder, args, undefined, next);
   }
 
   async plan(flags: readonly string[]): Promise<SavedPlan> {
     const file = `${ownPrefix()}saved.tfplan`;
     const discard = (): void => rmSync(this.#path(file), { force: true });
-    const changes: Change[] = [];
+    const planned: Pick<ResourceChange, 'address' | 'action'>[] = [];
     try {
       await this.runLocked(
         ['plan', '-json', '-input=false'],
         [`-out=${file}`, ...flags],
         (event) => {
-          if (event.type !== 'planned_change' || !event.change) return;
-          const { resource, action } = event.change;
-          if (action !== 'read' && action !== 'noop')
-            changes.push({ address: resource.addr, action });
+          const { resource, action = 'noop' } =
+            event.type === 'planned_change' ? (event.change ?? {}) : {};
+          if (resource && !['read', 'noop'].includes(action))
+            planned.push({ address: resource.addr, action });
         },
       );
+      // Showing a plan starts every provider again, which a run with nothing to do is spared.
+      const isShown = planned.some(({ address }) => providerOf(address) !== 'terraform');
+      return {
+        changes: resourceChanges(planned, isShown ? await this.run(['show', '-json', file]) : '{}'),
+        isEmpty: planned.length === 0,
+        discard,
+        apply: async (onEvent) => {
+          await this.runLocked(['apply', '-json', '-input=false'], [file], onEvent);
+        },
+      };
     } catch (error) {
       discard();
       throw error;
     }
-    const apply = async (onEvent: (event: TerraformEvent) => void): Promise<void> => {
-      await this.runLocked(['apply', '-json', '-input=false'], [file], onEvent);
+  }
+
+  /** A private workspace with this one's providers and a local state, for `use` to work in. */
+  async scratch<T>(
+    stack: StackJson,
+    state: State,
+    use: (scratch: Workspace) => Promise<T>,
+  ): Promise<T> {
+    const folder = mkdtempSync(this.#path(`${ownPrefix()}scratch-`));
+    // With a plugin cache, `-plugin-dir` would replace the cached providers with links to themselves.
+    const env = {
+      ...this.terraform.env,
+      TF_PLUGIN_CACHE_DIR: undefined,
+      TF_CLI_CONFIG_FILE: devNull,
     };
-    return {
-      changes,
-      apply,
-      discard,
-      changedSettings: async () => changedSettings(await this.run(['show', '-json', file])),
-    };
+    const scratch = new Workspace({ ...this.terraform, env }, folder);
+    try {
+      writeFileSync(
+        path.join(folder, 'terraform.tfstate'),
+        JSON.stringify({ version: 4, ...state.file }),
+      );
+      await scratch.load(stack, `-plugin-dir=${this.#path('.terraform', 'providers')}`);
+      return await use(scratch);
+    } finally {
+      rmSync(folder, { recursive: true, force: true });
+    }
   }
 
   run(args: readonly string[], onEvent?: (event: TerraformEvent) => void): Promise<string> {

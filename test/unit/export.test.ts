@@ -3,11 +3,11 @@ import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { stringify } from 'yaml';
-import { exportStack } from '../../lib/commands/export.js';
-import type { Invocation, Options } from '../../lib/commands/invocation.js';
+import { type ExportOptions, exportStack } from '../../lib/commands/export.js';
+import type { Invocation } from '../../lib/installation/invocation.js';
 import type { KalypsoError } from '../../lib/errors.js';
 import { compareFolder, MANIFEST, writeFolder } from '../../lib/export/folder.js';
-import type { Result } from '../../lib/io.js';
+import { exportText } from '../../lib/cli/results.js';
 
 const TOKEN = `ghp_${'Planted0'.repeat(4)}`;
 const CONFIG = {
@@ -27,10 +27,10 @@ function filesIn(folder: string): Record<string, string> {
   );
 }
 
-function exportIn(cwd: string, config: object = {}, options: Options = {}, env = {}) {
+function exportIn(cwd: string, config: object = {}, options: ExportOptions = {}, env = {}) {
   fs.writeFileSync(join(cwd, 'kalypso.yaml'), stringify({ ...CONFIG, ...config }));
   const invocation = { cwd, env, options: { out: 'tf', ...options } } as Invocation;
-  const { text } = exportStack(invocation) as Result;
+  const text = exportText(exportStack(invocation), 'tf');
   return { text, files: filesIn(join(cwd, 'tf')) };
 }
 

@@ -4,6 +4,8 @@ import { tmpdir } from 'node:os';
 import { expect, test } from '@jest/globals';
 import { App } from 'cdktf';
 import * as api from '../../constructs/index.js';
+import { parseAddress } from '../../constructs/terraform/state-addresses.js';
+import * as runner from '../../lib/runner.js';
 
 const words = (text: string) => text.trim().split(/\s+/).filter(Boolean).sort();
 
@@ -46,7 +48,7 @@ const INTERFACES = {
   StateOptions: 'backend config',
 };
 
-/** Each of these also has the latch `terraform_data.<name>_claim`. */
+/** Each of these also has the ownership record `terraform_data.<name>_claim`. */
 const CLAIMED = {
   github_actions_environment_variable: 'environment_dev_next',
   github_actions_secret: 'gitops_secret',
@@ -71,7 +73,8 @@ const UNCLAIMED = {
   kubernetes_annotations: 'scheduler_restart',
   kubernetes_namespace_v1: 'scheduler_flux_namespace scheduler_namespace',
   terraform_data: `control_plane_address gitops_address environments cluster_identity
-    environment_dev_gitops_new environment_dev_control_plane_new`,
+    environment_dev_gitops_new environment_dev_control_plane_new control_plane_id gitops_id mark
+    scheduler_mark scheduler_flux_mark`,
 };
 
 const source = readdirSync('constructs', { recursive: true, encoding: 'utf8' })
@@ -139,6 +142,8 @@ test('the state addresses, variables, outputs and provider aliases', () => {
     Object.keys(blocks).map((name) => `${type}.${name}`),
   );
   expect(addresses.sort()).toEqual(promised.sort());
+  // The runner takes a resource at an address that it does not know for someone else's.
+  expect(addresses.filter((address) => !parseAddress(address))).toEqual([]);
   expect(Object.keys(variable).sort()).toEqual(['promotion_token', 'scheduler_token']);
   expect(Object.keys(output).sort()).toEqual(['control_plane_url', 'gitops_url']);
   expect(provider).toMatchObject({
@@ -146,4 +151,45 @@ test('the state addresses, variables, outputs and provider aliases', () => {
     helm: [{ alias: 'scheduler' }],
     kubernetes: [{ alias: 'scheduler' }],
   });
+});
+
+test("the runner's exports", () => {
+  expect(Object.keys(runner).sort()).toEqual(
+    words(`EXIT KalypsoError up init check plan status rollback destroy addEnvironment
+      removeEnvironment listEnvironments validate exportTerraform unlock manual`),
+  );
+});
+
+// A path is the key of a state address. Without it, plain Terraform plans to delete each team's copy.
+test('the paths of seeded files', () => {
+  const paths = readdirSync('templates', { recursive: true, encoding: 'utf8' });
+  expect(paths).toEqual(
+    expect.arrayContaining(
+      words(`
+      control-plane/declaration.yaml
+      control-plane/environment/gitops-repo.yaml
+      control-plane/main/.github/workflows/cd.yaml
+      control-plane/main/.github/workflows/check-promote.yaml
+      control-plane/main/.github/workflows/ci.yaml
+      control-plane/main/.sourceignore
+      control-plane/main/README.md
+      control-plane/main/templates/argocd.yaml
+      control-plane/main/templates/config.yaml
+      control-plane/main/templates/flux.yaml
+      control-plane/main/templates/namespace.yaml
+      control-plane/main/workloads/sample.yaml
+      control-plane/sample/README.md
+      control-plane/sample/manifests/deployment.yaml
+      control-plane/sample/workload/kustomization.yaml
+      control-plane/seed/README.md
+      control-plane/seed/base-repo.yaml
+      control-plane/seed/cluster-types/default.yaml
+      control-plane/seed/configs/default.yaml
+      control-plane/seed/scheduling-policies/sample.yaml
+      gitops/environment/.github/workflows/check-promote.yaml
+      gitops/main/README.md
+      gitops/seed/README.md
+    `),
+    ),
+  );
 });

@@ -3,11 +3,10 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
-import { datesFrom } from '../../lib/checks/findings.js';
 import { loadConfig } from '../../lib/config/load.js';
 import { ephemeralStateOf, stateOf, withAccess } from '../../lib/config/state-location.js';
-import { readRunRecord } from '../../lib/run-record.js';
-import { ownPrefix, prepareWorkingFiles, workingFiles } from '../../lib/working-files.js';
+import { readRunRecord } from '../../lib/apply/run-record.js';
+import { ownPrefix, prepareWorkingFiles, workingFiles } from '../../lib/config/working-files.js';
 
 let cwd: string;
 beforeEach(() => void (cwd = mkdtempSync(join(tmpdir(), 'kalypso-stored-'))));
@@ -109,14 +108,70 @@ describe('a run record', () => {
     endedAt: 'lineage:7',
   };
 
+  const cluster = FORMAT_1.cluster;
+  const release = {
+    kind: 'helm_release',
+    name: 'kalypso-scheduler',
+    address: 'helm_release.scheduler',
+    location: { cluster, namespace: 'kalypso-system' },
+    identity: {},
+  };
+  const variable = {
+    kind: 'github_actions_variable',
+    name: 'FIRST_ENVIRONMENT',
+    location: { repository: { owner: 'acme', name: 'platform' } },
+    identity: {},
+  };
+  const FORMAT_2 = {
+    version: 2,
+    startedAt: '2026-12-01T10:00:00.000Z',
+    before: ['github_repository.gitops'],
+    crdsBefore: ['default'],
+    changes: [
+      {
+        action: 'create',
+        status: 'begun',
+        resource: release,
+        description: 'Helm release kalypso-scheduler',
+      },
+      {
+        action: 'update',
+        status: 'begun',
+        resource: variable,
+        description: 'variable FIRST_ENVIRONMENT in acme/platform',
+        before: 'dev',
+      },
+    ],
+    earlier: [],
+    stateRevision: 'lineage:7',
+  };
+
   function read(record: object) {
-    writeFileSync(join(cwd, 'last-run.json'), JSON.stringify(record));
-    return readRunRecord(join(cwd, 'last-run.json'));
+    const files = workingFiles(cwd, 'kalypso');
+    prepareWorkingFiles(files);
+    writeFileSync(join(cwd, '.kalypso/kalypso/last-run.json'), JSON.stringify(record));
+    return readRunRecord(files);
   }
 
-  test('of format 1 opens whole', () => expect(read(FORMAT_1)).toEqual(FORMAT_1));
+  test('of format 1 opens as format 2, with no identity that it never had', () =>
+    expect(read(FORMAT_1)).toEqual(FORMAT_2));
+
+  test('of format 2 opens whole', () => {
+    const repository = { owner: 'acme', name: 'gitops', id: 7, mark: 'm' };
+    const identity = { id: 'commit', mark: 'm', value: 'text' };
+    const location = { repository, branch: 'dev', githubEnvironment: 'dev', azureId: '/a' };
+    const full = {
+      ...FORMAT_2,
+      mark: 'm',
+      crdsAdded: [{ ...release, kind: 'crd', location: { cluster: { ...cluster, uid: 'u' } } }],
+      changes: [{ action: 'delete', status: 'done', description: 'a', irreversible: true }],
+      earlier: [{ ...variable, environment: 'dev', identity, location }],
+    };
+    expect(read(full)).toEqual(full);
+  });
+
   test('of a later format is refused', () =>
-    expect(() => read({ ...FORMAT_1, version: 2 })).toThrow('cannot be read'));
+    expect(() => read({ ...FORMAT_2, version: 3 })).toThrow('cannot be read'));
 });
 
 test("a killed run's saved plan is swept away, and a live one's is not", () => {
@@ -128,17 +183,4 @@ test("a killed run's saved plan is swept away, and a live one's is not", () => {
   for (const plan of plans) writeFileSync(plan, 'secret');
   prepareWorkingFiles(files);
   expect(plans.map(existsSync)).toEqual([false, true]);
-});
-
-test.each([
-  [{}, -60, true],
-  [{}, 600, false],
-  [{ refused: true }, 0, true],
-  [{ refused: true }, -5, false],
-])('something begun as %j and made %d s later may be ours: %s', (outcome, seconds, expected) => {
-  const begunAt = '2026-12-01T10:00:00.400Z';
-  const madeAt = new Date(Date.parse('2026-12-01T10:00:00Z') + seconds * 1000).toISOString();
-  expect(datesFrom({ address: '', type: '', name: '', begunAt, ...outcome }, madeAt)).toBe(
-    expected,
-  );
 });

@@ -70,8 +70,10 @@ test("the reconciler template emits v1, and names the chart's own secret", () =>
 });
 
 test("the workflows ask for named permissions, and use nobody's action but GitHub's", () => {
+  expect(workflows).toHaveLength(4);
   for (const text of workflows) {
     const { permissions, jobs } = parse(text);
+    expect(Object.keys(jobs)).not.toEqual([]);
     for (const job of Object.values<any>(jobs)) {
       expect(job.permissions ?? permissions).toBeInstanceOf(Object);
       expect(job.steps.filter(({ uses }: any) => uses && !uses.startsWith('actions/'))).toEqual([]);

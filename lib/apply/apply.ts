@@ -1,0 +1,136 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ADDRESS } from '../../constructs/terraform/state-addresses.js';
+import { commandLine } from '../command-line.js';
+import { KalypsoError, refuse } from '../errors.js';
+import { classify } from '../failure.js';
+import type { Installation } from '../installation/installation.js';
+import { type PlannedChange, step } from '../io.js';
+import type { Preflight } from '../preflight/preflight.js';
+import { incomplete } from '../remove/report.js';
+import { type DirectChange, isDeletion } from '../resources/change.js';
+import { explainFailure, isTransient, TerraformFailure } from '../terraform/diagnostics.js';
+import { describePlan } from './plan-text.js';
+import { outsideTerraform, type Plan, planUp, summarize } from './plan.js';
+import { Progress } from './progress.js';
+
+const RETRY_SECONDS = [2, 8];
+/** More than the longest sequence of preparations, questions and retries. */
+const MOST_ROUNDS = 12;
+
+export interface Applied {
+  readonly preflight: Preflight;
+  /** Everything that Terraform set out to change. */
+  readonly changes: readonly PlannedChange[];
+}
+
+/** Brings the services in line with the settings, in rounds of plan, confirm and apply. */
+export async function applyUp(installation: Installation): Promise<Applied> {
+  const { io } = installation;
+  const waits = [...RETRY_SECONDS];
+  const changes = new Map<string | undefined, PlannedChange>();
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    let plan: Plan | undefined;
+    try {
+      plan = await planUp(installation);
+      if (!(await confirm(installation, plan)) || !(await prepare(installation, plan))) continue;
+      for (const change of summarize(plan).changes)
+        if (!changes.has(change.address)) changes.set(change.address, change);
+      await apply(installation, plan);
+      if (!plan.isPartial) return { preflight: plan.preflight, changes: [...changes.values()] };
+    } catch (error) {
+      // A retry plans again, because a lost reply may hide a success.
+      const failure = classify(io, error);
+      const seconds = failure.problems.every(isTransient) ? waits.shift() : undefined;
+      if (seconds === undefined) throw error;
+      io.tell({
+        type: 'info',
+        message: `${failure.message.replace(/\s+/g, ' ')}\nTrying again in ${seconds}s.`,
+      });
+      await sleep(seconds * 1000, undefined, { signal: io.signal });
+    } finally {
+      plan?.saved?.discard();
+    }
+  }
+  const message = `The plan has not settled after ${MOST_ROUNDS} rounds.`;
+  return refuse('UNEXPECTED', message, `See what is left with \`${commandLine('plan')}\`.`);
+}
+
+/** Returns whether the plan is confirmed and still describes the world. */
+async function confirm(installation: Installation, plan: Plan): Promise<boolean> {
+  const { confirmation, invocation, stack, stateMove } = installation;
+  const changes = [...plan.terraform, ...outsideTerraform(plan)];
+  const deletes = changes.some(isDeletion);
+  const wasAsked = await confirmation.obtain(changes, {
+    text: describePlan(summarize(plan)),
+    question: deletes ? 'Apply this, with its deletions?' : 'Apply this?',
+    needsYes: stateMove !== undefined || (deletes && !invocation.options.allowDestroy),
+  });
+  // While a person reads, a teammate can make what the saved plan would overwrite.
+  if (wasAsked) return false;
+  if (changes.length > 0 && (await stack.idleState()).revision !== plan.live.state.revision)
+    return false;
+  installation.save();
+  if (changes.length > 0) installation.journal.begin(plan.live);
+  return true;
+}
+
+/** Makes the writes that planning depends on. Returns whether there were none, so that the plan holds. */
+async function prepare(installation: Installation, plan: Plan): Promise<boolean> {
+  const { journal } = installation;
+  const { removal, stateEdits, state, live, direct } = plan;
+  await removal?.run(journal.write);
+  if (removal?.report.failed.length)
+    throw new KalypsoError(incomplete(removal.report.failed, 'up --allow-destroy'));
+  if (state !== live.state) await journal.editState(stateEdits, state);
+  await runDirect(installation, direct, 'before-plan');
+  return state === live.state && !direct.some(({ when }) => when === 'before-plan');
+}
+
+async function apply(
+  installation: Installation,
+  { saved, terraform, direct, preflight }: Plan,
+): Promise<void> {
+  await runDirect(installation, direct, 'before-apply');
+  const record = installation.journal.expect(terraform, preflight.result.crds);
+  const progress = new Progress(installation.io, terraform);
+  let inNewCluster: Promise<void> | undefined;
+  let succeeded = false;
+  try {
+    if (saved && !saved.isEmpty) {
+      await saved.apply((event) => {
+        record(event);
+        progress.observe(event);
+        if (event.type !== 'apply_complete' || event.hook?.resource.addr !== ADDRESS.cluster)
+          return;
+        inNewCluster = runDirect(installation, direct, 'cluster-exists');
+        inNewCluster.catch(() => undefined);
+      });
+    }
+    succeeded = true;
+  } catch (error) {
+    const describe = (address: string): string =>
+      terraform.find((one) => one.address === address)?.description ?? address;
+    throw error instanceof TerraformFailure ? explainFailure(error, describe) : error;
+  } finally {
+    await Promise.allSettled([inNewCluster]);
+    progress.end(succeeded);
+  }
+  await inNewCluster;
+  await runDirect(installation, direct, 'after-apply');
+}
+
+export async function runDirect(
+  installation: Installation,
+  changes: readonly DirectChange[],
+  when: DirectChange['when'],
+): Promise<void> {
+  for (const change of changes.filter((one) => one.when === when)) {
+    const settings = await step(installation.io, 'repair', 'Outside Terraform', (progress) => {
+      progress(change.description);
+      return installation.journal.write(change, async () => (await change.run()) ?? undefined);
+    });
+    if (!settings) continue;
+    installation.amend(settings);
+    installation.save();
+  }
+}

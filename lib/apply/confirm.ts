@@ -1,0 +1,87 @@
+import { refuse } from '../errors.js';
+import type { Invocation } from '../installation/invocation.js';
+import type { PlannedChange } from '../io.js';
+import { isDeletion, isDestructive } from '../resources/change.js';
+
+export interface Question {
+  /** The plan, as the user reads it. */
+  readonly text: string;
+  readonly question: string;
+  /** Whether an unattended run needs `--yes`. */
+  readonly needsYes?: boolean;
+  /** What the user must type, in place of a yes. */
+  readonly typed?: string;
+}
+
+function keyOf(change: PlannedChange): string {
+  const { address, description, action } = change;
+  return `${address ?? description} ${isDestructive(change) ? action : 'add'}`;
+}
+
+/** What the user has agreed to in this command. The journal records no change that is not here. */
+export class Confirmation {
+  readonly #agreed = new Set<string>();
+
+  constructor(
+    private readonly invocation: Invocation,
+    private readonly hasWritten: () => boolean,
+  ) {}
+
+  /** Shows a plan and gets a yes. Returns whether a person answered, during which time passed. */
+  async obtain(changes: readonly PlannedChange[], question: Question): Promise<boolean> {
+    const { invocation } = this;
+    const { io } = invocation;
+    const fresh = changes.filter((change) => !this.#covers(change));
+    if (fresh.length === 0) return false;
+    // A plan that follows a write may add resources, but may not destroy more than the first listed.
+    if (this.hasWritten()) for (const change of fresh.filter(isDestructive)) this.require(change);
+    const prompts = invocation.options.yes ? undefined : io.prompts;
+    const isUnanswered = !invocation.options.yes && !prompts && question.needsYes === true;
+    io.tell({
+      type: 'info',
+      message: `\n${question.text}\n`,
+      essential: prompts !== undefined || isUnanswered,
+      changes: changes.map(({ action, address, description, detail }) => ({
+        action,
+        address,
+        description,
+        detail,
+      })),
+    });
+    if (isUnanswered)
+      refuse('NOT_CONFIRMED', `Nobody is here to answer: ${question.question}`, 'Add --yes.');
+    const isYes =
+      !prompts ||
+      (question.typed
+        ? (await prompts.text({
+            message: `Type ${question.typed} to destroy it`,
+            fallback: '',
+          })) === question.typed
+        : await prompts.confirm(question.question, !changes.some(isDeletion)));
+    if (!isYes)
+      refuse(
+        'NOT_CONFIRMED',
+        question.typed ? 'That is not its name.' : 'You said no.',
+        'Run this again when you are ready.',
+      );
+    for (const change of changes) this.#agreed.add(keyOf(change));
+    return prompts !== undefined;
+  }
+
+  require(change: PlannedChange): void {
+    if (this.#covers(change)) return;
+    refuse(
+      'NOT_CONFIRMED',
+      `This run now needs a change that its plan did not list: ${change.action} ${change.description}.`,
+      'Run the same command again to see the new plan.',
+    );
+  }
+
+  /** Updating what this command itself creates or imports overwrites nobody's work. */
+  #covers(change: PlannedChange): boolean {
+    const asAddition = change.action === 'update' && keyOf({ ...change, action: 'create' });
+    return (
+      this.#agreed.has(keyOf(change)) || (asAddition !== false && this.#agreed.has(asAddition))
+    );
+  }
+}

@@ -1,0 +1,70 @@
+import { parseAddress, PARTS } from '../../constructs/terraform/state-addresses.js';
+import type { PlannedChange } from '../io.js';
+import { section } from '../words.js';
+
+const SIGNS: Readonly<Record<PlannedChange['action'], string>> = {
+  create: '+ create',
+  update: '~ change',
+  import: '+ import',
+  replace: '! replace',
+  delete: '- delete',
+  forget: '* forget',
+};
+
+export interface PlanSummary {
+  /** What Terraform would do. */
+  readonly changes: readonly PlannedChange[];
+  /** What the runner would do itself. */
+  readonly repairs: readonly string[];
+  /** Whether more can be planned only after this. */
+  readonly partial: boolean;
+}
+
+export interface Part {
+  readonly id: string;
+  readonly title: string;
+}
+
+export function partOf({ address = '' }: Pick<PlannedChange, 'address'>): Part {
+  const { part, environment } = parseAddress(address) ?? {};
+  if (!part) return { id: 'other', title: 'Other' };
+  return part === 'environment'
+    ? { id: `environment:${environment ?? ''}`, title: `Environment ${environment ?? ''}` }
+    : { id: part, title: PARTS[part] };
+}
+
+function linesOf(changes: readonly PlannedChange[]): string[] {
+  const created = changes.filter(({ action }) => action === 'create');
+  const meaning = ({ address = '' }: PlannedChange): ReturnType<typeof parseAddress> =>
+    parseAddress(address);
+  const files = created.filter((change) => meaning(change)?.type === 'github_repository_file');
+  const counted = files.length > 1 ? files : [];
+  // Nobody asked for these by name, and they come with what was asked for.
+  const implied = created.filter((change) => /marker|setting/.test(meaning(change)?.purpose ?? ''));
+  const named = changes.filter((change) => !counted.includes(change) && !implied.includes(change));
+  return [
+    ...(named.length + counted.length > 0 ? named : changes)
+      .toSorted((one, other) => (meaning(one)?.order ?? 0) - (meaning(other)?.order ?? 0))
+      .map(
+        ({ action, description, detail }) =>
+          `${SIGNS[action]} ${description}${detail ? `: ${detail}` : ''}`,
+      ),
+    ...(counted.length > 0 ? [`+ write ${counted.length} starter files`] : []),
+  ];
+}
+
+/** The plan in the user's terms, part by part. */
+export function describePlan({ changes, repairs, partial }: PlanSummary): string {
+  const titles = new Set(changes.map((change) => partOf(change).title));
+  const sections = [
+    ...[...titles].flatMap((title) =>
+      section(title, linesOf(changes.filter((change) => partOf(change).title === title))),
+    ),
+    ...section(
+      'Outside Terraform',
+      repairs.map((description) => `* ${description}`),
+    ),
+    ...(partial ? ['The rest can be planned only after this.'] : []),
+  ];
+  return sections.join('\n') || 'No changes.';
+}

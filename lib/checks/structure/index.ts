@@ -1,5 +1,0 @@
-export { describeFinding, type Finding } from './finding.js';
-export type { DeclaredEnvironment } from './control-plane.js';
-export { validateFolder } from './validate-folder.js';
-export { type ControlPlaneReport, validateRepository } from './validate-repository.js';
-export type { WorkflowTraits } from './workflows.js';

@@ -1,0 +1,70 @@
+/** The results of commands, as people read them. */
+import path from 'node:path';
+import { describeFinding } from '../control-plane/finding.js';
+import type * as runner from '../runner.js';
+import { counted, section } from '../words.js';
+
+export function upText(result: runner.UpResult): string {
+  const chain = result.environments.map((name, index) =>
+    index === 0 ? name : `${result.ephemeral.includes(name) ? ',' : ' ->'} ${name}`,
+  );
+  const rows = Object.entries({
+    'Control plane': result.controlPlane,
+    GitOps: result.gitops,
+    Environments: chain.join(''),
+    'Pull request': result.pullRequest,
+    Manual: result.manual,
+  }).flatMap(([title, value]) => (value ? `  ${title.padEnd(14)} ${value}` : []));
+  return [
+    `${result.changed ? '' : 'No changes. '}${result.name} is running and in sync.`,
+    ...rows,
+  ].join('\n');
+}
+
+export function removalText(
+  { restored = [], removed = [], kept = [] }: Partial<runner.RemovalResult>,
+  otherwise = 'Nothing was removed.',
+): string {
+  return (
+    [
+      ...section('Restored:', restored),
+      ...section('Removed:', removed),
+      ...section('Kept:', kept),
+    ].join('\n') || otherwise
+  );
+}
+
+export function statusText({ links }: runner.StatusResult): string {
+  const width = Math.max(...links.map(({ title }) => title.length));
+  return links
+    .map(
+      ({ title, state, message }) =>
+        `${title.padEnd(width)}  ${state.padEnd(7)}  ${message.replace(/\s+/g, ' ')}`,
+    )
+    .join('\n');
+}
+
+export function chainText({ environments, outside }: runner.EnvironmentList): string {
+  const width = Math.max(...environments.map(({ name }) => name.length));
+  const rows = environments.flatMap(({ name, reviewers, commit, problem }) => [
+    reviewers.length > 0 ? ` ↓ once ${reviewers.join(' or ')} approves` : ' ↓',
+    `${name.padEnd(width)}  ${(commit ?? '-').slice(0, 7).padEnd(7)}  ${problem ?? 'healthy'}`,
+  ]);
+  const others = outside.length > 0 ? ['', `Outside the chain: ${outside.join(', ')}`] : [];
+  return ['main', ...rows, ...others].join('\n');
+}
+
+export function findingsText({ findings }: runner.ValidateResult): string {
+  const errors = findings.filter(({ severity }) => severity === 'error').length;
+  const lines = findings.map((one) => `${one.severity} ${describeFinding(one)}\n  Fix: ${one.fix}`);
+  return [
+    ...lines,
+    `${counted(errors, 'error')}, ${counted(findings.length - errors, 'warning')}.`,
+  ].join('\n');
+}
+
+export function exportText({ name, written, removed }: runner.ExportResult, out: string): string {
+  if (written.length + removed.length === 0) return `${out} is up to date.`;
+  const counts = `${written.length} written, ${removed.length} removed`;
+  return `Exported ${name} to ${out}: ${counts}. ${path.join(out, 'README.md')} says how to apply it.`;
+}

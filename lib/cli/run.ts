@@ -1,0 +1,112 @@
+import path from 'node:path';
+import { describePlan } from '../apply/plan-text.js';
+import { commandLine, spellCommands } from '../command-line.js';
+import { runFor } from '../host.js';
+import * as runner from '../runner.js';
+import type { CommandName } from '../usage.js';
+import { trapInterrupts } from './interrupts.js';
+import { cwd, program } from './process.js';
+import * as texts from './results.js';
+import { type OutputOptions, Terminal } from './terminal.js';
+
+type Flags = OutputOptions &
+  runner.AddEnvironmentOptions &
+  runner.RemoveEnvironmentOptions &
+  runner.DestroyOptions &
+  runner.ExportOptions &
+  runner.UnlockOptions & { readonly detailedExitcode?: boolean; readonly cleanup?: boolean };
+
+type Output = readonly [result: object, text: string];
+type Command = (flags: Flags, host: runner.Host, argument: string) => Promise<Output>;
+
+async function shown<T extends object>(
+  result: Promise<T>,
+  text: (result: T) => string,
+): Promise<Output> {
+  return [await result, text(await result)];
+}
+
+const COMMANDS: Readonly<Record<CommandName, Command>> = {
+  up: (flags, host) => shown(runner.up(flags, host), texts.upText),
+  init: (flags, host) =>
+    shown(runner.init(flags, host), ({ file, changed }) => {
+      const label = path.relative(cwd, file);
+      const next = spellCommands(`Next, run \`${commandLine('up')}\`.`, program, flags);
+      return `${changed.length > 0 ? `Saved ${label}.` : `${label} is up to date.`} ${next}`;
+    }),
+  check: (flags, host) => shown(runner.check(flags, host), () => 'All checks passed.'),
+  async plan(flags, host) {
+    const plan = await runner.plan(flags, host);
+    const isPending = flags.detailedExitcode && plan.changes.length + plan.repairs.length > 0;
+    return [
+      { ...plan, exitCode: isPending ? runner.EXIT.changesPending : runner.EXIT.done },
+      describePlan(plan),
+    ];
+  },
+  status: (flags, host) => shown(runner.status(flags, host), texts.statusText),
+  rollback: (flags, host) => shown(runner.rollback(flags, host), texts.removalText),
+  destroy: (flags, host) => shown(runner.destroy(flags, host), texts.removalText),
+  'env add': (flags, host, name) => shown(runner.addEnvironment(name, flags, host), texts.upText),
+  'env remove': (flags, host, name) =>
+    shown(runner.removeEnvironment(name, flags, host), (result) =>
+      texts.removalText(result, result.exitCode ? undefined : `${name} is gone already.`),
+    ),
+  'env list': (flags, host) => shown(runner.listEnvironments(flags, host), texts.chainText),
+  validate: (flags, host, source) =>
+    shown(runner.validate(source, flags, host), texts.findingsText),
+  export: (flags, host) =>
+    shown(runner.exportTerraform(flags, host), (result) =>
+      texts.exportText(result, flags.out ?? ''),
+    ),
+  unlock: (flags, host, id) =>
+    shown(runner.unlock(id, flags, host), ({ released }) =>
+      released
+        ? `Released the lock ${id}.`
+        : 'Local state is locked only while a run is alive, and none is.',
+    ),
+  manual: (flags, host) => shown(runner.manual(flags, host), ({ file }) => `Wrote ${file}.`),
+};
+
+export function run(name: CommandName, flags: Flags, argument: string): Promise<void> {
+  const [meant, all] = flags.cleanup
+    ? (['destroy', { ...flags, deleteRepos: true }] as const)
+    : [name, flags];
+  return execute(meant, all, (host) => COMMANDS[meant](all, host, argument));
+}
+
+export function refuseUsage(message: string, json: boolean): Promise<void> {
+  return execute('usage', { json }, (host) =>
+    runFor(host, {}, () => {
+      throw new runner.KalypsoError({
+        code: 'USAGE',
+        message,
+        remedy: `Run \`${commandLine('--help')}\`.`,
+      });
+    }),
+  );
+}
+
+async function execute(
+  name: string,
+  flags: Flags,
+  command: (host: runner.Host) => Promise<Output>,
+): Promise<void> {
+  const { first, second } = trapInterrupts();
+  const terminal = await Terminal.open(flags, first);
+  const host: runner.Host = {
+    cwd,
+    program,
+    signal: first.signal,
+    forceSignal: second.signal,
+    prompts: terminal.prompts,
+    onEvent: (event) => terminal.tell(event),
+  };
+  const [result, text] = await command(host).catch((error: unknown): Output => {
+    if (!(error instanceof runner.KalypsoError)) throw error;
+    const { exitCode, problems: errors, details } = error;
+    return [{ exitCode, errors, ...details }, texts.removalText(details?.rollback ?? {}, '')];
+  });
+  const document = { type: 'result', command: name, exitCode: 0, ...result };
+  terminal.finish(flags.json ? JSON.stringify(document) : text);
+  process.exitCode = document.exitCode;
+}

@@ -1,0 +1,111 @@
+import {
+  fullName,
+  type RepositoryAddress,
+  sameRepository,
+} from '../../../constructs/github/repository-address.js';
+import { at, type GitHub, headOf } from '../../clients/github.js';
+import { statusOf, unlessAbsent } from '../../clients/http.js';
+import { addressIn, fluxCanClone, isFullCommitId } from './addresses.js';
+import { remembered } from '../collections.js';
+import { readTarball } from './read-tarball.js';
+import { error, type Finding, warning } from '../finding.js';
+import { Branch } from './branch.js';
+import { notChecked } from './sync.js';
+import type { Reference } from './schemas.js';
+import type { Pointer, Sources } from './sources.js';
+
+/** What GitHub answers about the refs of a repository that has no commits. */
+const EMPTY_REPOSITORY = 409;
+
+/** Asks GitHub each question once. */
+export class GitHubSources implements Sources {
+  readonly #visible = new Map<string, Promise<boolean>>();
+  readonly #heads = new Map<string, Promise<string | undefined>>();
+  readonly #branches = new Map<string, Promise<Branch | undefined>>();
+
+  constructor(
+    private readonly github: GitHub,
+    private readonly own: RepositoryAddress,
+  ) {}
+
+  isOwn({ repo }: Reference): boolean {
+    const address = addressIn(repo);
+    return address !== undefined && sameRepository(address, this.own);
+  }
+
+  async open(pointer: Pointer): Promise<Branch | Finding[]> {
+    const { repo, branch, commit } = pointer.reference;
+    const address = addressIn(repo);
+    // A malformed address or commit has been reported with its object.
+    if (commit && !isFullCommitId(commit)) return [];
+    if (!address) {
+      const fix = 'Run validate on a clone of it.';
+      const reason = 'this repository is not on github.com';
+      return fluxCanClone(repo) ? [notChecked(pointer.placeOf('repo'), reason, fix)] : [];
+    }
+    const found = await this.read(address, branch, commit);
+    if (found) return found;
+    if (!(await this.isVisible(address))) return [unreadable(address, pointer)];
+    if (!commit) return [branchMissing('branch-missing', address, pointer)];
+    const message = `${fullName(address)} has no commit ${commit}.`;
+    const fix = `Set spec.commit to a commit of ${branch}.`;
+    return [error('commit-missing', pointer.placeOf('commit'), message, fix)];
+  }
+
+  async checkDestination(pointer: Pointer): Promise<Finding[]> {
+    const address = addressIn(pointer.reference.repo);
+    if (!address || (await this.#head(address, pointer.reference.branch))) return [];
+    if (!(await this.isVisible(address))) return [unreadable(address, pointer)];
+    return [branchMissing('gitops-branch-missing', address, pointer)];
+  }
+
+  async read(
+    address: RepositoryAddress,
+    branch: string,
+    commit?: string | null,
+  ): Promise<Branch | undefined> {
+    const head = await this.#head(address, branch);
+    const wanted = commit || head;
+    if (!wanted) return undefined;
+    const prefix = sameRepository(address, this.own) ? '' : `${fullName(address)}/`;
+    const label = prefix + branch + (wanted === head ? '' : `@${wanted.slice(0, 7)}`);
+    return remembered(this.#branches, `${label} ${wanted}`, async () => {
+      const snapshot = await readTarball(this.github, address, wanted, label);
+      return snapshot && new Branch(snapshot);
+    });
+  }
+
+  isVisible(address: RepositoryAddress): Promise<boolean> {
+    return remembered(this.#visible, keyOf(address), async () =>
+      Boolean(await unlessAbsent(this.github.repos.get(at(address)))),
+    );
+  }
+
+  #head(address: RepositoryAddress, branch: string): Promise<string | undefined> {
+    return remembered(this.#heads, `${keyOf(address)} ${branch}`, () =>
+      headOf(this.github, address, branch).catch((cause: unknown) => {
+        if (statusOf(cause) === EMPTY_REPOSITORY) return undefined;
+        throw cause;
+      }),
+    );
+  }
+}
+
+function keyOf(address: RepositoryAddress): string {
+  return fullName(address).toLowerCase();
+}
+
+function branchMissing(rule: string, address: RepositoryAddress, pointer: Pointer): Finding {
+  const message = `${fullName(address)} has no branch "${pointer.reference.branch}".`;
+  return error(rule, pointer.placeOf('branch'), message, 'Create the branch, or correct its name.');
+}
+
+/** GitHub hides a private repository as if it were missing, and the scheduler has its own token. */
+function unreadable(address: RepositoryAddress, pointer: Pointer): Finding {
+  return warning(
+    'repository-unreadable',
+    pointer.placeOf('repo'),
+    `${fullName(address)} does not exist, or this token cannot see it.`,
+    "Correct the address, or make sure that the scheduler's token reaches it.",
+  );
+}

@@ -1,0 +1,97 @@
+import { error, type Finding } from '../finding.js';
+import { isRecord, type YamlDocument } from './documents.js';
+import { explainIssue } from '../rules/schema-issues.js';
+import { API_VERSION, CONFIG_MAP_SCHEMA, KALYPSO_SCHEMAS } from './schemas.js';
+import type { Kind, Labels, ObjectSchema, Spec } from './schemas.js';
+
+/** One Kubernetes object, with where it was written. */
+export interface Manifest<S = unknown> {
+  /** Group, kind and name. Flux overrides the namespace, so it tells no two objects apart. */
+  readonly id: string;
+  /** Undefined for a kind that the scheduler does not read. */
+  readonly kind?: Kind | 'ConfigMap';
+  readonly name: string;
+  /** Its kind and name, for messages. */
+  readonly title: string;
+  /** Whether it fits a schema of ours. If not, it has no labels or spec. */
+  readonly valid: boolean;
+  readonly labels: Labels;
+  readonly spec: S;
+  readonly placeOf: YamlDocument['placeOf'];
+}
+
+export function validOfKind<K extends Kind>(
+  manifests: readonly Manifest[],
+  kind: K,
+): Manifest<Spec<K>>[] {
+  return manifests.filter((item): item is Manifest<Spec<K>> => item.kind === kind && item.valid);
+}
+
+export function hasKind(manifests: readonly Manifest[], ...kinds: Kind[]): boolean {
+  return manifests.some((manifest) => kinds.some((kind) => kind === manifest.kind));
+}
+
+/** The objects that a document holds, and what is wrong with them. */
+export function readManifests(document: YamlDocument): (Manifest | Finding)[] {
+  const { value, placeOf } = document;
+  const isList = isRecord(value) && typeof value.kind === 'string' && value.kind.endsWith('List');
+  if (!isList || !('items' in value)) return readManifest(document);
+  return [value.items ?? []]
+    .flat()
+    .flatMap((item: unknown, index) =>
+      readManifest({ value: item, placeOf: (...path) => placeOf('items', index, ...path) }),
+    );
+}
+
+function readManifest(document: YamlDocument): (Manifest | Finding)[] {
+  const { value, placeOf } = document;
+  if (isRecord(value) && Object.keys(value).length === 0) return [];
+  const { apiVersion, kind, metadata } = isRecord(value) ? value : {};
+  const { name, annotations } = isRecord(metadata) ? metadata : {};
+  if (!isWord(apiVersion) || !isWord(kind) || !isWord(name)) {
+    const lacking = Object.entries({ apiVersion, kind, 'metadata.name': name })
+      .filter(([, field]) => !isWord(field))
+      .map(([label]) => label);
+    return [
+      error(
+        'not-kubernetes',
+        placeOf(),
+        `This is not a Kubernetes object (it needs text for ${lacking.join(', ')}), ` +
+          'and one such file fails the whole sync.',
+        'Complete it, or list the file in .sourceignore.',
+      ),
+    ];
+  }
+  // Kustomize leaves these out of what it builds.
+  if (isRecord(annotations) && annotations['config.kubernetes.io/local-config'] === 'true')
+    return [];
+
+  const group = apiVersion.slice(0, apiVersion.lastIndexOf('/') + 1);
+  const title = `${kind} ${name}`;
+  const unread = { id: group + title, name, title, valid: false, labels: {}, spec: null, placeOf };
+  const schema = schemaFor(apiVersion, kind);
+  if (!schema) return apiVersion === API_VERSION ? [unknownKind(kind, document)] : [unread];
+
+  const known = { ...unread, kind: kind as Manifest['kind'] };
+  const { data, error: failure } = schema.safeParse(value, { reportInput: true });
+  if (failure) {
+    return [known, ...failure.issues.flatMap((issue) => explainIssue(issue, title, document))];
+  }
+  return [{ ...known, valid: true, labels: data.metadata.labels ?? {}, spec: data.spec ?? {} }];
+}
+
+/** Other operators have an Environment or a Template too, in groups of their own. */
+function schemaFor(apiVersion: string, kind: string): ObjectSchema | undefined {
+  if (apiVersion === 'v1' && kind === 'ConfigMap') return CONFIG_MAP_SCHEMA;
+  const meansKalypso = apiVersion.includes('kalypso') || !apiVersion.includes('/');
+  return meansKalypso ? KALYPSO_SCHEMAS.get(kind) : undefined;
+}
+
+function unknownKind(kind: string, { placeOf }: YamlDocument): Finding {
+  const fix = `Use one of ${[...KALYPSO_SCHEMAS.keys()].join(', ')}.`;
+  return error('schema', placeOf('kind'), `The scheduler has no kind ${kind}.`, fix);
+}
+
+function isWord(value: unknown): value is string {
+  return typeof value === 'string' && value !== '';
+}

@@ -1,0 +1,165 @@
+import { posix } from 'node:path';
+import { isYaml, KUSTOMIZATION_FILES } from './snapshot.js';
+import { asWarning, describePlace, error, type Finding, type Place, warning } from '../finding.js';
+import { type Manifest, readManifests } from './manifest.js';
+import type { Artifact } from './artifact.js';
+import { readDocuments } from './documents.js';
+import { readKustomization } from './kustomization.js';
+
+const REMOTE_RESOURCE = /^(?:[a-z]+:\/\/|git@|git::|github\.com[:/])/;
+
+/** What one Flux Kustomization applies. */
+export interface Sync {
+  readonly manifests: readonly Manifest[];
+  readonly findings: readonly Finding[];
+  /** Whether `manifests` is all of it. Only then does an object's absence prove anything. */
+  readonly complete: boolean;
+  /** Whether Kustomize changes the objects, so that no fault seen in one is certain. */
+  readonly transformed: boolean;
+}
+
+export function unknownSync(...findings: Finding[]): Sync {
+  return { manifests: [], findings, complete: false, transformed: false };
+}
+
+/** Follows Flux from `folder` down. */
+export function buildSync(artifact: Artifact, folder: string): Sync {
+  const walk = new Walk(artifact);
+  walk.scan(folder);
+  const { manifests, findings, complete, transformed } = walk;
+  return { manifests, findings, complete, transformed };
+}
+
+export function notChecked(place: Place, reason: string, fix: string): Finding {
+  return warning('not-checked', place, `Not fully checked: ${reason}.`, fix);
+}
+
+class Walk {
+  readonly manifests: Manifest[] = [];
+  readonly findings: Finding[] = [];
+  complete = true;
+  transformed = false;
+  readonly #firstById = new Map<string, Manifest>();
+  /** Each path read so far, and whether a transform applied to it. */
+  readonly #visited = new Map<string, boolean>();
+
+  constructor(private readonly artifact: Artifact) {}
+
+  scan(folder: string): void {
+    if (this.#kustomizationIn(folder)) {
+      this.#include(folder, this.#placeOf(folder), false);
+      return;
+    }
+    for (const path of [...(this.artifact.folders.get(folder) ?? [])].sort()) {
+      if (this.artifact.folders.has(path)) this.scan(path);
+      else if (this.#isSymlink(path) && isYaml(path)) this.findings.push(this.#symlink(path));
+      else if (isYaml(path)) this.#include(path, this.#placeOf(path), false);
+    }
+  }
+
+  #include(path: string, from: Place, transformed: boolean): void {
+    const earlier = this.#visited.get(path);
+    if (earlier === undefined) {
+      this.#visited.set(path, transformed);
+      const kustomization = this.#kustomizationIn(path);
+      if (kustomization) this.#build(kustomization, transformed);
+      else this.#read(path, transformed);
+    } else if (!earlier && !transformed) {
+      const message = `${path} is included twice, which fails the whole sync.`;
+      const fix =
+        'List it once. Flux also applies a shared base by itself, unless a kustomization above it chooses.';
+      this.findings.push(error('duplicate', from, message, fix));
+    }
+  }
+
+  #build(file: string, inheritsTransforms: boolean): void {
+    const text = this.#textOf(file);
+    if (text === undefined) return;
+    const kustomization = readKustomization(text, this.#placeOf(file));
+    if ('rule' in kustomization) {
+      this.#giveUp(kustomization);
+      return;
+    }
+
+    const { resources, transforms } = kustomization;
+    if (transforms.length > 0) {
+      this.transformed = true;
+      this.#skip(this.#placeOf(file), `the effect of ${transforms.join(', ')} is not followed`);
+    }
+    for (const { path: listed, place } of resources) {
+      const path = posix.join(posix.dirname(file), listed, '.').replace(/\/$/, '');
+      if (REMOTE_RESOURCE.test(listed)) {
+        this.#skip(place, 'a remote resource is not fetched');
+      } else if (this.#isReadable(path) || this.#kustomizationIn(path)) {
+        this.#include(path, place, inheritsTransforms || transforms.length > 0);
+      } else {
+        const isFolder = this.artifact.folders.has(path);
+        const why = isFolder ? 'has no kustomization.yaml' : this.artifact.whyAbsent(path);
+        const fix = 'Correct the entry, or remove it.';
+        this.#giveUp(error('kustomization', place, `The resource ${listed} ${why}.`, fix));
+      }
+    }
+  }
+
+  #read(file: string, transformed: boolean): void {
+    for (const document of readDocuments(this.#textOf(file) ?? '', this.#placeOf(file))) {
+      for (const item of 'rule' in document ? [document] : readManifests(document)) {
+        if (!('rule' in item)) this.#add(item, transformed);
+        else if (item.rule !== 'schema') this.#giveUp(item);
+        else this.findings.push(transformed ? asWarning(item) : item);
+      }
+    }
+  }
+
+  #add(manifest: Manifest, transformed: boolean): void {
+    // A transform may give it another name.
+    const first = transformed ? undefined : this.#firstById.get(manifest.id);
+    if (first) {
+      const other = describePlace({ ...first.placeOf(), branch: undefined });
+      const message = `${manifest.title} is also defined at ${other}, which fails the whole sync.`;
+      this.findings.push(error('duplicate', manifest.placeOf(), message, 'Rename or remove one.'));
+      return;
+    }
+    if (!transformed) this.#firstById.set(manifest.id, manifest);
+    this.manifests.push(manifest);
+  }
+
+  #textOf(file: string): string | undefined {
+    const entry = this.artifact.files.get(file);
+    if (entry?.type === 'text') return entry.text;
+    const reason = entry?.type === 'too-large' ? 'is too large to read' : 'is not named as YAML';
+    this.#skip(this.#placeOf(file), `the file ${reason}`);
+    return undefined;
+  }
+
+  #skip(place: Place, reason: string): void {
+    this.#giveUp(notChecked(place, reason, 'Look at what "kubectl kustomize" builds from it.'));
+  }
+
+  #giveUp(finding: Finding): void {
+    this.complete = false;
+    this.findings.push(finding);
+  }
+
+  #symlink(file: string): Finding {
+    const message = 'Flux leaves out symbolic links, so this is not applied.';
+    return warning('symlink', this.#placeOf(file), message, 'Replace it with the file itself.');
+  }
+
+  #kustomizationIn(folder: string): string | undefined {
+    const candidates = KUSTOMIZATION_FILES.map((name) => posix.join(folder, name));
+    return candidates.find((file) => this.#isReadable(file));
+  }
+
+  #isReadable(path: string): boolean {
+    return this.artifact.files.has(path) && !this.#isSymlink(path);
+  }
+
+  #isSymlink(path: string): boolean {
+    return this.artifact.files.get(path)?.type === 'symlink';
+  }
+
+  #placeOf(file: string): Place {
+    return { branch: this.artifact.snapshot.branch, file };
+  }
+}

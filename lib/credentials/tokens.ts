@@ -1,0 +1,149 @@
+import { execa } from 'execa';
+import { type AzureLogin, azureLoginFrom } from './azure-login.js';
+import type { Problem } from '../errors.js';
+import type { Io } from '../io.js';
+import type { State } from '../terraform/state.js';
+
+export interface GitHubToken {
+  readonly value: string;
+  /** The variable that it came from, `gh`, `the prompt` or `state`. */
+  readonly source: string;
+  /** The variable to set for another one. */
+  readonly variable: string;
+}
+
+export type TokenPurpose = 'scheduler' | 'promotion';
+export type StoredTokens = Readonly<Partial<Record<TokenPurpose, GitHubToken>>>;
+
+const PURPOSES = {
+  scheduler: {
+    variables: ['KALYPSO_SCHEDULER_TOKEN', 'GH_REPO_TOKEN', 'TF_VAR_scheduler_token'],
+    place: 'two Secrets in the cluster',
+    rights:
+      'Contents read on the control plane; Contents, Pull requests and Issues write on the GitOps repository',
+  },
+  promotion: {
+    variables: ['KALYPSO_PROMOTION_TOKEN', 'TF_VAR_promotion_token'],
+    place: 'an Actions secret of the GitOps repository',
+    rights: 'Actions write on the control plane',
+  },
+} as const;
+
+const NEW_TOKEN = 'https://github.com/settings/personal-access-tokens/new';
+
+export const NO_GITHUB_TOKEN: Problem = {
+  code: 'CREDENTIAL_MISSING',
+  message: 'There is no GitHub token: GITHUB_TOKEN is empty or unset, and gh is not logged in.',
+  remedy:
+    'Set GITHUB_TOKEN to a token from https://github.com/settings/tokens/new?scopes=repo,workflow,delete_repo or run `gh auth login --scopes workflow`.',
+};
+
+export function githubApiUrl(env: NodeJS.ProcessEnv): string {
+  const url = env.GITHUB_API_URL?.trim().replace(/\/+$/, '') ?? '';
+  return url || 'https://api.github.com';
+}
+
+function fromEnvironment(
+  env: NodeJS.ProcessEnv,
+  names: readonly string[],
+): GitHubToken | undefined {
+  const source = names.find((name) => env[name]?.trim());
+  return source === undefined
+    ? undefined
+    : { source, variable: source, value: env[source]?.trim() ?? '' };
+}
+
+async function fromPrompt(
+  io: Io,
+  variable: string,
+  message: string,
+): Promise<GitHubToken | undefined> {
+  const value = await io.prompts?.text({
+    message,
+    masked: true,
+    problem: (text) =>
+      /^[!-~]+$/.test(text) ? undefined : 'A token has no spaces. Paste it again.',
+  });
+  return value === undefined
+    ? undefined
+    : { value: io.secrets.conceal(value), source: 'the prompt', variable };
+}
+
+/** The token of Terraform and the checks: from the environment, else `gh`, else a prompt. */
+export async function findGitHubToken(
+  env: NodeJS.ProcessEnv,
+  io: Io,
+): Promise<GitHubToken | undefined> {
+  const given = fromEnvironment(env, ['GITHUB_TOKEN', 'GH_TOKEN']);
+  if (given) return given;
+  const host = new URL(githubApiUrl(env)).host.replace(/^api\./, '');
+  const gh = await execa('gh', ['auth', 'token', '--hostname', host], {
+    env,
+    reject: false,
+    stdin: 'ignore',
+  });
+  if (!gh.failed && gh.stdout)
+    return { value: io.secrets.conceal(gh.stdout.trim()), source: 'gh', variable: 'GITHUB_TOKEN' };
+  return fromPrompt(io, 'GITHUB_TOKEN', 'GitHub token (scopes: repo, workflow)');
+}
+
+/** The sign-in that the environment names, else that of `az`, else a token from a prompt. */
+export async function findAzureLogin(
+  env: NodeJS.ProcessEnv,
+  { prompts, secrets }: Io,
+): Promise<AzureLogin> {
+  const login = azureLoginFrom(env);
+  if (login.kind !== 'cli' || !prompts) return login;
+  const az = await execa('az', ['account', 'show'], { env, reject: false, stdin: 'ignore' });
+  if (!az.failed) return login;
+  const message = 'Azure access token, since `az` is not logged in (leave empty to log in first)';
+  const token = await prompts.text({ message, masked: true, fallback: '' });
+  return token ? { kind: 'token', token: secrets.conceal(token) } : login;
+}
+
+/** The two tokens that outlive the run, as far as they are set or stored. Unset keeps the stored one. */
+export function knownTokens(env: NodeJS.ProcessEnv, state: State): StoredTokens {
+  const find = (purpose: TokenPurpose, stored = ''): GitHubToken | undefined =>
+    fromEnvironment(env, PURPOSES[purpose].variables) ??
+    (stored
+      ? { value: stored, source: 'state', variable: PURPOSES[purpose].variables[0] }
+      : undefined);
+  return {
+    scheduler: find('scheduler', state.schedulerToken),
+    promotion: find('promotion', state.promotionToken),
+  };
+}
+
+export function isShortLived({ value }: GitHubToken): boolean {
+  return value.startsWith('ghs_');
+}
+
+/** The main token in place of one that was never given, or one from a prompt, or why neither. */
+export async function standIn(
+  purpose: TokenPurpose,
+  main: GitHubToken,
+  io: Io,
+  confirmed: boolean,
+): Promise<GitHubToken | Problem> {
+  const { variables, place, rights } = PURPOSES[purpose];
+  const remedy = `Set ${variables[0]} to a token from ${NEW_TOKEN} with ${rights}.`;
+  const question = `Store your gh login's token in ${place}, as the ${purpose} token?`;
+  const allowed =
+    !isShortLived(main) &&
+    (main.source !== 'gh' || confirmed || (await io.prompts?.confirm(question, false)) === true);
+  if (allowed) {
+    const message = `${variables[0]} is unset, so the token from ${main.source} stands in. It will be stored in ${place} and in Terraform state.`;
+    io.tell({ type: 'warning', code: 'TOKEN_STANDS_IN', message, remedy });
+    return main;
+  }
+  const why = isShortLived(main)
+    ? 'expires within hours'
+    : 'is your own login, and --yes is not given';
+  return (
+    (await fromPrompt(io, variables[0], `Token for the ${purpose} (${rights})`)) ?? {
+      code: 'CREDENTIAL_MISSING',
+      message: `${variables[0]} is unset. The token from ${main.source} cannot stand in, because it ${why}.`,
+      remedy,
+    }
+  );
+}

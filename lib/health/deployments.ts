@@ -1,0 +1,47 @@
+import { type Deployment, type Pod, PODS } from '../clients/kinds.js';
+import type { Kubernetes } from '../clients/kubernetes.js';
+import { commandLine } from '../command-line.js';
+import { ok, type Verdict } from './verdict.js';
+
+/** Every replica runs the current template, and no older one is left. */
+export async function judgeDeployment(
+  kubernetes: Kubernetes,
+  name: string,
+  deployment: Deployment | undefined,
+): Promise<Verdict> {
+  if (!deployment) {
+    const remedy = `Install it with \`${commandLine('up')}\`. If its Helm release is still there, uninstall that first.`;
+    return { state: 'stopped', message: `The deployment ${name} does not exist.`, remedy };
+  }
+  const { metadata, spec, status = {} } = deployment;
+  const kubectl = `kubectl --namespace ${metadata.namespace ?? ''}`;
+  if (spec.replicas === 0) {
+    const remedy = `Run \`${kubectl} scale deployment ${name} --replicas 1\`.`;
+    return { state: 'stopped', message: `${name} is scaled to zero.`, remedy };
+  }
+  const counts = [status.replicas, status.updatedReplicas, status.availableReplicas];
+  if (
+    status.observedGeneration === metadata.generation &&
+    counts.every((count) => count === spec.replicas)
+  )
+    return ok('running');
+
+  const selector = Object.entries(spec.selector.matchLabels)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(',');
+  const pods = await kubernetes.list<Pod>(PODS, metadata.namespace, selector);
+  const reasons = [
+    ...pods
+      .flatMap((pod) => pod.status?.containerStatuses ?? [])
+      .map(({ state }) => state?.waiting),
+    ...[...pods, deployment]
+      .flatMap((one) => one.status?.conditions ?? [])
+      .filter((condition) => condition.status === 'False'),
+  ];
+  const why = reasons.find((reason) => reason?.message);
+  return {
+    state: /BackOff|Err|Invalid/.test(why?.reason ?? '') ? 'failed' : 'pending',
+    message: `${name} has not rolled out${why ? `: ${why.reason ?? ''}: ${why.message ?? ''}` : '.'}`,
+    remedy: `See \`${kubectl} describe pods --selector ${selector}\`.`,
+  };
+}

@@ -1,0 +1,56 @@
+import { withSubscription } from '../credentials/azure-login.js';
+import { reachInstalled } from '../clients/reach-cluster.js';
+import { repositoriesOf } from '../installation/repositories.js';
+import { allLinks, type HealthLink, settle, View } from './index.js';
+import { NO_GITHUB_TOKEN } from '../credentials/tokens.js';
+import type { Config } from '../config/load.js';
+import { KalypsoError } from '../errors.js';
+import { commandLine } from '../command-line.js';
+import { step } from '../io.js';
+import type { Invocation } from '../installation/invocation.js';
+import { connect, type Connection } from '../installation/connect.js';
+
+/** Two of Flux's intervals, so that a push just now does not read as a fault. */
+const PENDING_MS = 25_000;
+
+export interface Health extends Connection {
+  readonly links: readonly HealthLink[];
+  /** Missing where the cluster is the broken link. */
+  readonly view?: View;
+}
+
+/** Every link from the cluster to each pull request. It needs neither Terraform nor state. */
+export async function readHealth(invocation: Invocation, config: Config): Promise<Health> {
+  const { io, env } = invocation;
+  const connection = await connect(invocation, config);
+  const { services, githubToken } = connection;
+  if (!githubToken) throw new KalypsoError(NO_GITHUB_TOKEN);
+  const cluster = { id: 'cluster', title: 'Cluster' };
+  const broken = (message: string, remedy?: string): Health => ({
+    ...connection,
+    links: [{ ...cluster, state: 'stopped', message, remedy }],
+  });
+  return step(io, 'health', 'Reading health', async (progress) => {
+    let reached;
+    try {
+      reached = await reachInstalled(services, withSubscription(config.cluster, env));
+    } catch (error) {
+      if (!(error instanceof KalypsoError)) throw error;
+      return broken(error.message, error.problems[0]?.remedy);
+    }
+    if (!reached)
+      return broken(
+        `There is no AKS cluster ${config.cluster.name}.`,
+        `Run \`${commandLine('up')}\`.`,
+      );
+    const view = new View(
+      reached.kubernetes,
+      services.github,
+      await repositoriesOf(config, services.github),
+    );
+    const patience = { pendingMs: PENDING_MS, failedMs: 0, signal: io.signal, progress };
+    const links = await settle(view, () => allLinks(view, config), patience);
+    const message = `Kubernetes ${reached.version}`;
+    return { ...connection, view, links: [{ ...cluster, state: 'ok', message }, ...links] };
+  });
+}

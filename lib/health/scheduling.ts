@@ -1,0 +1,129 @@
+import { SCHEDULER_DEPLOYMENT } from '../../constructs/layout.js';
+import { openPullRequests } from '../clients/github.js';
+import { kalypso } from '../clients/kinds.js';
+import type { KubeObject } from '../clients/kubernetes.js';
+import type { Config } from '../config/load.js';
+import { commandLine } from '../command-line.js';
+import { counted } from '../words.js';
+import { conditionOf, type HealthLink, isFault, ok, type Verdict, worst } from './verdict.js';
+import type { View } from './view.js';
+
+/** What the scheduler says of one of its objects. Any other reason than this one passes by itself. */
+export function judgeScheduled(
+  kind: string,
+  object: KubeObject,
+  home: string,
+  remedy?: string,
+): Verdict {
+  const title = `${kind} ${object.metadata.name}`;
+  const logs = `See \`kubectl --namespace ${home} logs deployment/${SCHEDULER_DEPLOYMENT}\`.`;
+  const ready = conditionOf(object);
+  if (!ready)
+    return {
+      state: 'waiting',
+      message: `The scheduler has not reported on ${title} yet.`,
+      remedy: logs,
+    };
+  if (ready.status === 'True') return ok('ready');
+  return {
+    state: ready.reason === 'UpdateFailed' ? 'failed' : 'pending',
+    message: `${title}: ${ready.message ? ready.message : (ready.reason ?? '')}`,
+    remedy: remedy ?? logs,
+  };
+}
+
+/** The links from an environment's synced objects to its pull request. */
+export async function schedulingLinks(
+  view: View,
+  { scheduler }: Config,
+  name: string,
+): Promise<HealthLink[]> {
+  const all = (plural: string): Promise<KubeObject[]> => view.all(kalypso(plural), name);
+  const judge = (kind: string, objects: KubeObject[], remedy?: string): Verdict[] =>
+    objects.map((object) => judgeScheduled(kind, object, scheduler.namespace, remedy));
+  const [registrations, workloads, policies, assignments, targets] = await Promise.all([
+    all('workloadregistrations'),
+    all('workloads'),
+    all('schedulingpolicies'),
+    all('assignments'),
+    all('gitopsrepoes'),
+  ]);
+  const syncs = await Promise.all(
+    registrations.map(({ metadata }) => view.sync(`${name}-${metadata.name}`)),
+  );
+  const validate = `Correct the control plane and push. \`${commandLine('validate')}\` finds most such faults.`;
+  const unassigned: Verdict = {
+    state: 'waiting',
+    message: 'No policy pairs a deployment target with a cluster type, so there are no manifests.',
+  };
+  return [
+    {
+      id: `${name}:workloads`,
+      title: `${name}: workloads`,
+      ...worst(
+        [
+          ...judge('WorkloadRegistration', registrations),
+          ...syncs,
+          ...judge('Workload', workloads),
+        ],
+        ok(counted(workloads.length, 'workload')),
+      ),
+    },
+    {
+      id: `${name}:assignments`,
+      title: `${name}: assignments`,
+      ...worst(
+        [
+          ...judge('SchedulingPolicy', policies, validate),
+          ...judge('Assignment', assignments, validate),
+        ],
+        assignments.length > 0 ? ok(counted(assignments.length, 'assignment')) : unassigned,
+      ),
+    },
+    {
+      id: `${name}:pull-request`,
+      title: `${name}: pull request`,
+      ...(targets[0]
+        ? await judgePullRequest(view, name, targets[0], scheduler.namespace)
+        : unassigned),
+    },
+  ];
+}
+
+async function judgePullRequest(
+  view: View,
+  name: string,
+  target: KubeObject,
+  home: string,
+): Promise<Verdict & { url?: string }> {
+  const remedy = `Check that the GitOps branch exists and that the scheduler's token can write to it. To replace that, set KALYPSO_SCHEDULER_TOKEN and run \`${commandLine('up')}\`.`;
+  const verdict = judgeScheduled('GitOpsRepo', target, home, remedy);
+  if (isFault(verdict)) return verdict;
+  if (conditionOf(target, 'ReadyToPR')?.status === 'True') {
+    return {
+      state: 'pending',
+      message: `The scheduler has changes for ${name} that it has not proposed yet.`,
+      remedy: `Run \`kubectl --namespace ${home} rollout restart deployment/${SCHEDULER_DEPLOYMENT}\`.`,
+    };
+  }
+  const { branch } = target.spec as { branch: string };
+  const open = (await openPullRequests(view.github, view.repositories.gitops, branch)).find(
+    (pull) => pull.isSchedulers,
+  );
+  if (open) return { ...ok(open.url), url: open.url };
+  return verdict.state === 'ok' ? ok('none open; the next change opens one') : verdict;
+}
+
+/** Whether the scheduler is at work on an environment, so that a pull request is worth waiting for. */
+export async function isScheduling(view: View, name: string): Promise<boolean> {
+  return (await view.all(kalypso('schedulingpolicies'), name)).some((policy) =>
+    conditionOf(policy),
+  );
+}
+
+/** The scheduler opens one pull request at a time, and meanwhile reports on no other environment. */
+export async function isProposing(view: View): Promise<boolean> {
+  return (await view.all(kalypso('gitopsrepoes'))).some(
+    (target) => conditionOf(target)?.reason === 'CreatingPR',
+  );
+}

@@ -1,0 +1,85 @@
+import { isUrlOf } from '../../constructs/github/repository-address.js';
+import { FLUX_NAMESPACE } from '../../constructs/layout.js';
+import { type GitHub, headOf } from '../clients/github.js';
+import * as kinds from '../clients/kinds.js';
+import type { Kind, KubeObject, Kubernetes } from '../clients/kubernetes.js';
+import type { Repositories } from '../installation/repositories.js';
+import { judgeSync } from './syncs.js';
+import type { Verdict } from './verdict.js';
+import type { Config } from '../config/load.js';
+import { brokenLinks } from './chain.js';
+
+/** Flux looks at a branch every ten seconds, so asking GitHub more often tells nothing. */
+const HEAD_LIFETIME_MS = 10_000;
+
+/** The cluster and the branches at one moment. Each kind is listed once, however many ask. */
+export class View {
+  readonly #lists = new Map<string, Promise<KubeObject[]>>();
+  readonly #heads = new Map<string, { at: number; sha: Promise<string | undefined> }>();
+  #brokenLinks?: Promise<Map<string, Verdict>>;
+
+  constructor(
+    readonly kubernetes: Kubernetes,
+    readonly github: GitHub,
+    readonly repositories: Repositories,
+  ) {}
+
+  refresh(): void {
+    this.#lists.clear();
+    for (const [branch, { at }] of this.#heads)
+      if (Date.now() - at > HEAD_LIFETIME_MS) this.#heads.delete(branch);
+  }
+
+  async all<T extends KubeObject = KubeObject>(kind: Kind, namespace?: string): Promise<T[]> {
+    const list = this.#lists.get(kind[1]) ?? this.kubernetes.list(kind);
+    this.#lists.set(kind[1], list);
+    return ((await list) as T[]).filter(
+      ({ metadata }) => !namespace || metadata.namespace === namespace,
+    );
+  }
+
+  async one<T extends KubeObject = KubeObject>(
+    kind: Kind,
+    namespace: string | undefined,
+    name: string,
+  ): Promise<T | undefined> {
+    return (await this.all<T>(kind, namespace)).find(({ metadata }) => metadata.name === name);
+  }
+
+  /** The environments that the cluster has been told of. */
+  async declared(home: string): Promise<string[]> {
+    return (await this.all(kinds.kalypso('environments'), home)).map(
+      ({ metadata }) => metadata.name,
+    );
+  }
+
+  /** Read once, because no controller mends a link. */
+  brokenLinks(config: Config): Promise<Map<string, Verdict>> {
+    return (this.#brokenLinks ??= brokenLinks(this.github, this.repositories.controlPlane, config));
+  }
+
+  /** The Flux source and Kustomization of this name. */
+  async sync(name: string): Promise<Verdict> {
+    const [source, sync] = await Promise.all([
+      this.one<kinds.GitRepository>(kinds.GIT_REPOSITORIES, FLUX_NAMESPACE, name),
+      this.one<kinds.Kustomization>(kinds.KUSTOMIZATIONS, FLUX_NAMESPACE, name),
+    ]);
+    const { url = '', ref = {} } = source?.spec ?? {};
+    const isOurs = isUrlOf(url, this.repositories.controlPlane);
+    return judgeSync(
+      name,
+      source,
+      sync,
+      ref.commit ?? (isOurs && ref.branch ? await this.#head(ref.branch) : undefined),
+    );
+  }
+
+  #head(branch: string): Promise<string | undefined> {
+    const head = this.#heads.get(branch) ?? {
+      at: Date.now(),
+      sha: headOf(this.github, this.repositories.controlPlane, branch),
+    };
+    this.#heads.set(branch, head);
+    return head.sha;
+  }
+}

@@ -1,0 +1,72 @@
+import { setMaxListeners } from 'node:events';
+import { PROGRAM, spellCommands } from './command-line.js';
+import { Redactor } from './credentials/redactor.js';
+import { KalypsoError } from './errors.js';
+import { reportFailure } from './failure.js';
+import type { Invocation, Options } from './installation/invocation.js';
+import type { Event, Io, Prompts } from './io.js';
+
+/** The program that calls the runner: a terminal, a pipeline or a test. */
+export interface Host {
+  /** Receives progress, plans, warnings and errors, with credentials redacted. */
+  readonly onEvent?: (event: Event) => void;
+  /** @default - nobody is asked, as with `--non-interactive` */
+  readonly prompts?: Prompts;
+  /** Stops the command. Terraform finishes what it has begun and frees its lock. */
+  readonly signal?: AbortSignal;
+  /** After `signal`, stops Terraform at once. */
+  readonly forceSignal?: AbortSignal;
+  /** @default process.cwd() */
+  readonly cwd?: string;
+  /** Where credentials and settings are read, and what Terraform inherits. @default process.env */
+  readonly env?: NodeJS.ProcessEnv;
+  /** How messages spell the program in the commands that they suggest. @default 'kalypso-bootstrap' */
+  readonly program?: string;
+}
+
+/** Runs one command. All that reaches the host is redacted, and all that was opened is closed. */
+export async function runFor<O extends Options, T>(
+  host: Host,
+  options: O,
+  command: (invocation: Invocation<O>) => Promise<T> | T,
+): Promise<T> {
+  const { env = process.env, cwd = process.cwd(), program = PROGRAM } = host;
+  const secrets = new Redactor(env);
+  const clean = <V>(value: V): V =>
+    mapStrings(value, (text) => spellCommands(secrets.redact(text), program, options));
+  const signal = AbortSignal.any(host.signal ? [host.signal] : []);
+  // Every request that is under way listens to it.
+  setMaxListeners(Infinity, signal);
+  const closers: (() => unknown)[] = [];
+  const io: Io = {
+    signal,
+    secrets,
+    forceSignal: host.forceSignal,
+    prompts: host.prompts && cleanPrompts(host.prompts, clean),
+    tell: (event) => host.onEvent?.(clean(event)),
+    onClose: (close) => void closers.push(close),
+  };
+  try {
+    return clean(await command({ io, options, env, cwd, program }));
+  } catch (error) {
+    // A new error, because the original's causes can quote a credential.
+    const { problems, details } = reportFailure(io, error);
+    throw new KalypsoError(clean(problems), { details: details && clean(details) });
+  } finally {
+    await Promise.allSettled(closers.map((close) => close()));
+  }
+}
+
+function cleanPrompts(prompts: Prompts, clean: <V>(value: V) => V): Prompts {
+  return {
+    text: (question) => prompts.text({ ...question, message: clean(question.message) }),
+    choose: (message, choices) => prompts.choose(clean(message), clean(choices)),
+    confirm: (message, fallback) => prompts.confirm(clean(message), fallback),
+  };
+}
+
+function mapStrings<V>(value: V, change: (text: string) => string): V {
+  const replacer = (_key: string, item: unknown): unknown =>
+    typeof item === 'string' ? change(item) : item;
+  return JSON.parse(JSON.stringify(value, replacer)) as V;
+}

@@ -1,0 +1,51 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { loadConfig, type LoadedConfig } from '../config/load.js';
+import { missingSettings } from '../config/missing.js';
+import { saveConfig } from '../config/save.js';
+import { runWizard } from '../config/wizard.js';
+import { KalypsoError } from '../errors.js';
+import type { Invocation } from './invocation.js';
+
+export function readSettings(
+  { options, env, cwd, io }: Invocation,
+  mayBeMissing = false,
+): LoadedConfig {
+  const loaded = loadConfig({
+    file: options.config,
+    flags: { ...options },
+    env,
+    cwd,
+    mayBeMissing,
+  });
+  for (const message of loaded.warnings)
+    io.tell({ type: 'warning', code: 'CONFIG_IGNORED', message });
+  return loaded;
+}
+
+/** The settings, which must describe a whole installation. */
+export function requireComplete(loaded: LoadedConfig): LoadedConfig {
+  const missing = missingSettings(loaded);
+  if (missing.length > 0) throw new KalypsoError(missing);
+  return loaded;
+}
+
+/** The settings, completed by the wizard where someone is there to answer. */
+export async function askSettings(
+  invocation: Invocation,
+  mayBeMissing = false,
+): Promise<LoadedConfig> {
+  const { prompts } = invocation.io;
+  const loaded = readSettings(invocation, mayBeMissing);
+  return requireComplete(prompts ? await runWizard(loaded, prompts) : loaded);
+}
+
+/** Returns the settings as saved, which a later save of the same run starts from. */
+export function saveSettings({ options, io, cwd }: Invocation, loaded: LoadedConfig): LoadedConfig {
+  if (options.save === false) return loaded;
+  const isNew = !existsSync(loaded.saveTo);
+  const { file, changed, inFile } = saveConfig(loaded);
+  const message = `Saved ${path.relative(cwd, file)}${isNew ? '' : `: ${changed.join(', ')}`}.`;
+  if (changed.length > 0) io.tell({ type: 'info', message });
+  return { ...loaded, file, inFile };
+}

@@ -1,0 +1,100 @@
+import { fullName } from '../../../constructs/github/repository-address.js';
+import { PROMOTION_SECRET } from '../../../constructs/layout.js';
+import { at } from '../../clients/github.js';
+import { unlessAbsent, unlessHidden } from '../../clients/http.js';
+import { type GitHubToken, isShortLived, type TokenPurpose } from '../../credentials/tokens.js';
+import { commandLine } from '../../command-line.js';
+import type { Warning } from '../../io.js';
+import { isOurs } from '../ownership.js';
+import {
+  ADDRESS,
+  recordAddress,
+  type Role,
+} from '../../../constructs/terraform/state-addresses.js';
+import type { CheckContext } from '../result.js';
+import { type Account, accountOf, requireScopes } from './account.js';
+import type { FoundRepositories } from './index.js';
+import { mayPush } from './repositories.js';
+
+const WARN_DAYS = 14;
+const DAY_MS = 86_400_000;
+
+const NEEDS: Readonly<Record<TokenPurpose, Partial<Record<Role, 'read' | 'write'>>>> = {
+  scheduler: { controlPlane: 'read', gitops: 'write' },
+  // Its right to start workflows cannot be asked for, and a brought control plane may be read-only.
+  promotion: {},
+};
+
+/** Tries the two tokens that outlive the run. Returns whether the promotion token is stored by us. */
+export async function checkStoredTokens(
+  context: CheckContext,
+  found: FoundRepositories,
+): Promise<boolean> {
+  const { result, tokens } = context;
+  const writesSecret = await ownsSecret(context, found);
+  const used = {
+    scheduler: tokens.scheduler,
+    promotion: writesSecret ? tokens.promotion : undefined,
+  };
+  await Promise.all(
+    (['scheduler', 'promotion'] as const).map(async (purpose) => {
+      const token = used[purpose];
+      if (token)
+        await result.attempt(`the ${purpose} token`, () =>
+          checkToken(context, found, purpose, token),
+        );
+    }),
+  );
+  return writesSecret;
+}
+
+async function ownsSecret(context: CheckContext, { gitops }: FoundRepositories): Promise<boolean> {
+  const { state, services } = context;
+  if (isOurs(context, ADDRESS.secret) || gitops.kind === 'new') return true;
+  if (!gitops.mayWrite || state.record(recordAddress(ADDRESS.secret))?.ours === false) return false;
+  const secret = services.github.actions.getRepoSecret({
+    ...at(gitops.address),
+    secret_name: PROMOTION_SECRET,
+  });
+  return (await unlessAbsent(secret)) === undefined;
+}
+
+async function checkToken(
+  { services, result }: CheckContext,
+  found: FoundRepositories,
+  purpose: TokenPurpose,
+  token: GitHubToken,
+): Promise<void> {
+  const github = services.githubAs(token.value);
+  const account = await accountOf(github, token, `${purpose} token`);
+  if (Object.values(found).some(({ isPrivate }) => isPrivate))
+    requireScopes(account, ['repo'], token, result);
+  const expiry = expiryWarning(purpose, token, account);
+  if (expiry) result.warnings.push(expiry);
+
+  for (const [role, need] of Object.entries(NEEDS[purpose]) as [Role, string][]) {
+    const { address, kind, mayWrite } = found[role];
+    if (kind === 'new' || (need === 'write' && !mayWrite)) continue;
+    const seen = await unlessHidden(github.repos.get(at(address)));
+    if (seen && (need === 'read' || mayPush(seen.data, token))) continue;
+    result.refuse(
+      'REPOSITORY_READ_ONLY',
+      `The ${purpose} token from ${token.source} cannot ${need} ${fullName(address)}.`,
+      `Set ${token.variable} to one that can, or fork it with \`gh repo fork ${fullName(address)}\` and bring the fork.`,
+    );
+  }
+}
+
+export function expiryWarning(
+  purpose: TokenPurpose,
+  token: GitHubToken,
+  { expires }: Account,
+): Warning | undefined {
+  const isSoon = expires !== undefined && expires.getTime() - Date.now() < WARN_DAYS * DAY_MS;
+  if (!isSoon && !isShortLived(token)) return undefined;
+  return {
+    code: 'TOKEN_EXPIRES',
+    message: `The ${purpose} token expires ${expires ? `on ${expires.toISOString().slice(0, 10)}` : 'within hours'}.`,
+    remedy: `Set ${token.variable} to a new one and run \`${commandLine('up')}\`.`,
+  };
+}

@@ -1,0 +1,98 @@
+import { recordAddress } from '../../constructs/terraform/state-addresses.js';
+import { knownTokens, standIn, type TokenPurpose } from '../credentials/tokens.js';
+import { KalypsoError, type Problem } from '../errors.js';
+import { step } from '../io.js';
+import { LiveInstallation } from '../resources/live-installation.js';
+import type { GitHubFacts } from './github/index.js';
+import { PreflightResult, type StateEdit } from './result.js';
+
+/** The services at one moment, which the checks found fit to work on. */
+export interface Preflight {
+  /** The installation with `edits` made to its state. */
+  readonly live: LiveInstallation;
+  readonly edits: readonly StateEdit[];
+  readonly result: PreflightResult;
+  readonly facts: GitHubFacts;
+}
+
+/** Terraform wants a value for a variable even where nothing reads it. */
+const UNUSED = 'unused';
+
+const BROUGHT = {
+  scheduler: {
+    holder: 'the scheduler',
+    rotation: 'upgrade its Helm release with a new ghRepoToken and restart it',
+  },
+  promotion: {
+    holder: 'the secret CONTROL_PLANE_TOKEN',
+    rotation: "set it in the GitOps repository's settings",
+  },
+};
+
+/**
+ * Runs every check, throws all problems together, and amends the settings with what was found.
+ * If state has resources that are no longer ours, the checks run again on a copy without them.
+ */
+export async function preflight(
+  saved: LiveInstallation,
+  edits: readonly StateEdit[] = [],
+): Promise<Preflight> {
+  const forgotten = edits.flatMap(({ addresses }) => addresses);
+  const edited = saved.state.untainted().without([...forgotten, ...forgotten.map(recordAddress)]);
+  const live = new LiveInstallation(saved.installation, edited, saved.record);
+  const { installation, state } = live;
+  const { io, invocation, connection, target } = installation;
+  const { env, options } = invocation;
+  const result = new PreflightResult();
+  result.problems.push(...installation.missingPrerequisites);
+  const facts = await step(io, 'checks', 'Checks', async () => {
+    const { config, given } = installation.loaded;
+    const found = await target.check({
+      ...connection,
+      ...{ io, env, config, given, state, live, result },
+      tokens: knownTokens(env, state),
+      allowDestroy: options.allowDestroy === true,
+    });
+    if (result.stateEdits.length > 0) return undefined;
+    for (const warning of result.warnings) installation.warnOnce(warning);
+    if (!found || result.problems.length > 0) throw new KalypsoError(result.problems);
+    return found;
+  });
+  if (!facts) return preflight(saved, [...edits, ...result.stateEdits]);
+  installation.amend(result.settings);
+  await supplyTokens(live, {
+    scheduler: !target.ephemeral && installation.config.scheduler.install !== false,
+    promotion: facts.writesSecret,
+  });
+  return { live, edits, result, facts };
+}
+
+async function supplyTokens(
+  { installation, state }: LiveInstallation,
+  needed: Readonly<Record<TokenPurpose, boolean>>,
+): Promise<void> {
+  const { invocation, connection, tokens, target } = installation;
+  const { env, io, options } = invocation;
+  const known = knownTokens(env, state);
+  const problems: Problem[] = [];
+  for (const purpose of ['scheduler', 'promotion'] as const) {
+    const given = known[purpose];
+    if (given && !needed[purpose] && !target.ephemeral) {
+      installation.warnOnce({
+        code: 'TOKEN_NOT_STORED',
+        message: `${given.variable} is not stored, because ${BROUGHT[purpose].holder} is not known to be ours and keeps its own token.`,
+        remedy: `To rotate that one, ${BROUGHT[purpose].rotation}.`,
+      });
+    }
+    // An earlier round of this run has asked already.
+    if (!given && (tokens[purpose] ?? UNUSED) !== UNUSED) continue;
+    const token =
+      given ??
+      (needed[purpose] && connection.githubToken
+        ? await standIn(purpose, connection.githubToken, io, options.yes === true)
+        : { value: UNUSED });
+    if ('code' in token) problems.push(token);
+    else tokens[purpose] = token.value;
+  }
+  if (problems.length > 0) throw new KalypsoError(problems);
+}

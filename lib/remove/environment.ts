@@ -1,0 +1,202 @@
+import { parseAllDocuments } from 'yaml';
+import * as layout from '../../constructs/layout.js';
+import { recordAddress, ROLES } from '../../constructs/terraform/state-addresses.js';
+import { readFile } from '../clients/github.js';
+import { readLink } from '../clients/links.js';
+import { commandLine } from '../command-line.js';
+import { validateRepository } from '../control-plane/index.js';
+import { KalypsoError, refuse, type RemovalResult } from '../errors.js';
+import { requireWritableMain } from '../preflight/github/protection.js';
+import type { DirectChange } from '../resources/change.js';
+import {
+  environmentNamespace,
+  markedNamespaces,
+} from '../resources/cluster/namespaces-and-crds.js';
+import { syncsResource } from '../resources/cluster/scheduler.js';
+import { linkResource, relink } from '../resources/github/links.js';
+import { describe } from '../resources/kinds.js';
+import type { LiveInstallation } from '../resources/live-installation.js';
+import { type ManagedResource, meaningOf, placeOf } from '../resources/managed-resource.js';
+import type { State } from '../terraform/state.js';
+import { Removal } from './remove.js';
+import { runRemoval } from './run.js';
+import { stateWithout } from './select.js';
+import { repositoryChanged } from '../resources/locations.js';
+import type { PlannedChange } from '../io.js';
+
+/** Takes one environment out of the chain, the cluster and the state. The settings no longer list it. */
+export async function removeOneEnvironment(
+  live: LiveInstallation,
+  name: string,
+  deleteBranches: boolean,
+  save?: () => void,
+): Promise<RemovalResult & { readonly changes: readonly PlannedChange[] }> {
+  const { ephemeral } = live.installation.target;
+  const other = droppedEnvironments(live).find((one) => one !== name);
+  if (other !== undefined) {
+    refuse(
+      'DESTROY_REFUSED',
+      `The state has the environment ${other}, which the configuration file lacks, so the chain is not known.`,
+      `Update the file or list ${other} in it, then run \`${commandLine(`env remove ${name}`)}\` again.`,
+    );
+  }
+  const controlPlane = live.repository('controlPlane');
+  if (!ephemeral && (await live.lookAtRepository(controlPlane)).is === 'theirs')
+    throw new KalypsoError(repositoryChanged(controlPlane));
+  const resources = await selectEnvironment(live, name, deleteBranches);
+  const removal = await Removal.plan(live, resources, { askedFor: ['github_branch'] });
+  const relinks = ephemeral ? [] : await relinkPast(live, name);
+  const branches = live.resources.filter(
+    (one) => one.environment === name && one.kind === 'github_branch',
+  );
+  const keptByChoice = deleteBranches
+    ? []
+    : branches.map((one) => `${describe(one)}: --delete-branches was not given`);
+  if (deleteBranches && !ephemeral && branches.length === 0)
+    keptByChoice.push(`the branches of ${name}: this installation did not create them`);
+  const result = await runRemoval({
+    live,
+    removal,
+    relinks,
+    keptByChoice,
+    question: `Remove ${name}?`,
+    command: `env remove ${name}${deleteBranches && !ephemeral ? ' --delete-branches' : ''}`,
+    finish: save,
+    stateAfter(isDone) {
+      // After a failure, the state must still say that the rest of the environment is ours.
+      if (!isDone) return live.state;
+      if (ephemeral)
+        return stateWithout(
+          live,
+          () => true,
+          () => true,
+        );
+      const links = unneededLinks(live, relinks);
+      return live.state.without([
+        ...environmentAddresses(live.state, name),
+        ...links,
+        ...links.map(recordAddress),
+      ]);
+    },
+  });
+  const changes = relinks.map(({ action, resource, description }) => ({
+    action,
+    address: resource?.address,
+    description,
+  }));
+  return { ...result, changes };
+}
+
+/** The environments that this installation declared and that the settings no longer make. */
+export function droppedEnvironments({ inState, state, config }: LiveInstallation): string[] {
+  const listed = config.environments.filter(({ brought }) => !brought).map(({ name }) => name);
+  const known = new Set(inState.flatMap(({ environment }) => environment ?? []));
+  return [...known].filter((name) => state.ownsEnvironment(name) && !listed.includes(name));
+}
+
+export function environmentAddresses(state: State, name: string): string[] {
+  return state.addresses
+    .filter(({ environment }) => environment === name)
+    .map(({ address }) => address);
+}
+
+/** What removing an environment deletes, if the removal can prove it ours. */
+export async function selectEnvironment(
+  live: LiveInstallation,
+  name: string,
+  deleteBranches: boolean,
+): Promise<ManagedResource[]> {
+  const { github } = live.services;
+  const own = live.resources.filter(({ environment }) => environment === name);
+  const link = await readLink(github, live.repository('controlPlane'), name);
+  const outgoing = link && linkResource(live, link);
+  const marked = (await markedNamespaces(live)).filter((one) => one.name === name);
+  const home = live.inState.find(
+    ({ name: release }) => release === layout.SCHEDULER_RELEASE,
+  )?.location;
+  return [
+    await declarationOf(live, name),
+    await syncsResource(
+      live,
+      name,
+      home ?? { cluster: live.cluster, namespace: live.config.scheduler.namespace },
+    ),
+    ...marked,
+    ...(live.state.ownsEnvironment(name) ? [environmentNamespace(live, name)] : []),
+    // Our link out of it goes, wherever it leads by now.
+    ...(outgoing?.address ? [outgoing] : []),
+    ...own.filter((one) => ['link', 'marker'].includes(meaningOf(one).purpose ?? '')),
+    // With a marker left, even one from an earlier state, it could never be added again.
+    ...ROLES.map((role) => ({
+      kind: 'github_actions_variable',
+      name: layout.seedingMarker(name).toUpperCase(),
+      environment: name,
+      location: { repository: live.repository(role) },
+      identity: { value: layout.SEEDING_MARKER_VALUE },
+    })),
+    ...own.filter(
+      (one) =>
+        deleteBranches &&
+        meaningOf(one).removedBy === 'env remove --delete-branches' &&
+        one.kind !== 'github_repository_file',
+    ),
+  ];
+}
+
+/** The user has asked for the declaration by name, so it goes as it was read, whoever wrote it. */
+async function declarationOf(live: LiveInstallation, name: string): Promise<ManagedResource> {
+  const { github } = live.services;
+  const repository = live.repository('controlPlane');
+  const isOurs = live.state.ownsEnvironment(name);
+  // An ephemeral environment that never got as far as its declaration has no right to one.
+  const isAsked = isOurs || !live.installation.target.ephemeral;
+  const declared =
+    isAsked && !isOurs ? (await validateRepository(github, repository)).environments : [];
+  const path = declared.find((one) => one.name === name)?.file ?? layout.declarationPath(name);
+  const text = (await readFile(github, repository, layout.MAIN_BRANCH, path))?.text;
+  if (parseAllDocuments(text ?? '').filter((document) => document.has('kind')).length > 1) {
+    refuse(
+      'DESTROY_REFUSED',
+      `${path} declares more than ${name}.`,
+      `Take ${name} out of that file on main, then run this again.`,
+    );
+  }
+  if (text !== undefined) await requireWritableMain(github, repository, `removing ${name}`);
+  const location = { repository, branch: layout.MAIN_BRANCH };
+  const identity = { value: isAsked ? text : undefined };
+  return { kind: 'github_repository_file', name: path, environment: name, location, identity };
+}
+
+/** Leads every link into an environment on to the next one, whoever made the link. */
+async function relinkPast(live: LiveInstallation, name: string): Promise<DirectChange[]> {
+  const chain = chainOf(live);
+  const links = await Promise.all(
+    [undefined, ...chain].map((from) =>
+      readLink(live.services.github, live.repository('controlPlane'), from),
+    ),
+  );
+  return links.flatMap((link, index) =>
+    link?.to === name ? relink(live, link, chain[index], 'before-apply') : [],
+  );
+}
+
+/** The stack manages a link only while one of its ends is ours, and would delete any other. */
+function unneededLinks(live: LiveInstallation, relinks: readonly DirectChange[]): string[] {
+  const chain = chainOf(live);
+  const deleted = relinks.flatMap(({ action, resource }) =>
+    action === 'delete' && resource ? placeOf(resource) : [],
+  );
+  const isOurs = (name?: string): boolean => live.state.ownsEnvironment(name);
+  return live.inState
+    .filter((one) => meaningOf(one).purpose === 'link')
+    .filter(
+      (link) =>
+        deleted.includes(placeOf(link)) ||
+        !(isOurs(link.environment) || isOurs(chain[chain.indexOf(link.environment ?? '') + 1])),
+    )
+    .flatMap(({ address }) => address ?? []);
+}
+
+function chainOf({ config }: LiveInstallation): string[] {
+  return config.environments.filter(({ ephemeral }) => !ephemeral).map(({ name }) => name);
+}

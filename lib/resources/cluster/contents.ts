@@ -1,0 +1,118 @@
+/** Who the objects in a namespace or cluster belong to. What is not accounted for is someone's. */
+import type { ApiResource, KubeObject, Kubernetes } from '../../clients/kubernetes.js';
+import type { LiveInstallation } from '../live-installation.js';
+import type { ManagedResource } from '../managed-resource.js';
+import { objectsOf, type ReleaseObject, revisionsOf } from './helm-records.js';
+import { environmentSyncs } from './scheduler.js';
+
+type Listed = KubeObject['metadata'] & { readonly type: ApiResource };
+
+/** Traces of what runs, which hold nobody's work. What they are traces of is listed itself. */
+const TRACES =
+  /^(\/Event|events\.k8s\.io\/Event|coordination\.k8s\.io\/Lease|\/Node|storage\.k8s\.io\/CSINode|certificates\.k8s\.io\/CertificateSigningRequest)$/;
+/** The field managers of Kubernetes' own components. */
+const KUBERNETES =
+  /^(kube-(apiserver|controller-manager|scheduler)|kubelet|clusterrole-aggregation-controller|api-priority-and-fairness-.*)$/;
+/** AKS labels its add-ons with one of these. */
+const AKS_LABELS = ['addonmanager.kubernetes.io/mode', 'kubernetes.azure.com/managedby'];
+/** Istio and OpenShift copy their public certificate into every namespace. */
+const CERTIFICATES = ['istio-ca-root-cert', 'openshift-service-ca.crt'];
+
+function isPlatforms({
+  type: { kind },
+  name,
+  namespace,
+  labels = {},
+  managedFields = [],
+}: Listed): boolean {
+  // Kubernetes makes volumes on a workload's behalf, and they hold its data.
+  if (kind.startsWith('PersistentVolume')) return false;
+  if (kind === 'ServiceAccount' && managedFields.length === 0)
+    return name === 'default' || namespace === 'kube-system';
+  return (
+    (managedFields.length > 0 &&
+      managedFields.every(({ manager = '' }) => KUBERNETES.test(manager))) ||
+    (kind === 'ConfigMap' && CERTIFICATES.includes(name)) ||
+    ((namespace ?? 'kube-system') === 'kube-system' && AKS_LABELS.some((key) => key in labels))
+  );
+}
+
+/** The sync that applied an object. A copy made with kubectl has the label, but not the manager. */
+function syncOf({ labels = {}, managedFields = [] }: Listed): string | undefined {
+  if (!managedFields.some(({ manager }) => manager === 'kustomize-controller')) return undefined;
+  const label = (key: string): string => labels[`kustomize.toolkit.fluxcd.io/${key}`] ?? '';
+  return `${label('namespace')}/${label('name')}`;
+}
+
+/** The objects that these resources consist of. */
+async function partsOf(
+  live: LiveInstallation,
+  kubernetes: Kubernetes,
+  resources: readonly ManagedResource[],
+): Promise<ReleaseObject[]> {
+  const parts: ReleaseObject[] = [];
+  for (const resource of resources) {
+    const { kind, name, location } = resource;
+    if (kind === 'helm_release')
+      parts.push(...objectsOf(await revisionsOf(kubernetes, location.namespace, name)));
+    if (kind === 'kubernetes_namespace_v1') parts.push({ kind: 'Namespace', name });
+    if (kind === 'crd') parts.push({ kind: 'CustomResourceDefinition', name });
+    if (kind !== 'environment_syncs') continue;
+    for (const [, sync] of (await environmentSyncs.find(resource, live)) ?? [])
+      parts.push({ ...sync, kind: 'Kustomization' }, { ...sync, kind: 'GitRepository' });
+  }
+  return parts;
+}
+
+/** Lists every kind, and names what is neither the platform's nor a part or product of `toDelete`. */
+export async function othersObjects(
+  live: LiveInstallation,
+  kubernetes: Kubernetes,
+  toDelete: readonly ManagedResource[],
+  {
+    namespace,
+    only = () => true,
+  }: { namespace?: string; only?: (type: ApiResource) => boolean } = {},
+): Promise<string[]> {
+  const types = (await kubernetes.apiResources())
+    .filter((type) => (type.namespaced || !namespace) && only(type))
+    .filter(({ group, kind }) => !TRACES.test(`${group}/${kind}`));
+  const lists = await Promise.all(
+    types.map(async (type) =>
+      (await kubernetes.metadata(type.path, namespace)).map((one): Listed => ({ ...one, type })),
+    ),
+  );
+  // Read after the listing, so that a sync which has just appeared accounts for what it applied.
+  const parts = await partsOf(live, kubernetes, toDelete);
+  const syncs = parts
+    .filter(({ kind }) => kind === 'Kustomization')
+    .map((one) => `${one.namespace ?? ''}/${one.name}`);
+  const isPart = ({ type, name, namespace: home }: Listed): boolean =>
+    parts.some(
+      (one) => one.kind === type.kind && one.name === name && (!home || one.namespace === home),
+    );
+
+  const { ownObjects } = live;
+  const isAccountedFor = (object: Listed): boolean =>
+    ownObjects.has(object.uid) ||
+    isPart(object) ||
+    syncs.includes(syncOf(object) ?? '') ||
+    (object.ownerReferences?.length
+      ? object.ownerReferences.every(({ uid }) => ownObjects.has(uid))
+      : isPlatforms(object));
+  let others = lists.flat();
+  // Each pass accounts for one more level of owners, such as a Deployment's ReplicaSets' Pods.
+  for (let count = Infinity; others.length < count;) {
+    count = others.length;
+    for (const object of others.filter(isAccountedFor)) ownObjects.add(object.uid);
+    others = others.filter(({ uid }) => !ownObjects.has(uid));
+  }
+  return others
+    .map(({ type, name, namespace: home }) =>
+      [type.path[1], namespace ? undefined : home, name].filter(Boolean).join('/'),
+    )
+    .sort(
+      (one, other) =>
+        Number(other.startsWith('namespaces/')) - Number(one.startsWith('namespaces/')),
+    );
+}

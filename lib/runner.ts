@@ -1,0 +1,144 @@
+/**
+ * The runner as a library: one function for each command. Each resolves with its result, or
+ * rejects with a `KalypsoError`. A command's modules load when it runs, because they take a second.
+ */
+import type { PlanSummary } from './apply/plan-text.js';
+import type { UpResult } from './commands/bring-up.js';
+import type { CheckResult } from './commands/check.js';
+import type { DestroyOptions } from './commands/destroy.js';
+import type { AddEnvironmentOptions } from './commands/env-add.js';
+import type { EnvironmentList } from './commands/env-list.js';
+import type { RemoveEnvironmentOptions, RemoveEnvironmentResult } from './commands/env-remove.js';
+import type { ExportOptions, ExportResult } from './commands/export.js';
+import type { InitResult } from './commands/init.js';
+import type { StatusResult } from './commands/status.js';
+import type { UnlockOptions, UnlockResult } from './commands/unlock.js';
+import type { ValidateResult } from './commands/validate.js';
+import type { RemovalResult } from './errors.js';
+import { type Host, runFor } from './host.js';
+import type { CommonOptions, PlanOptions, UpOptions } from './installation/invocation.js';
+
+export { type ErrorCode, EXIT, type FailureDetails, KalypsoError, type Problem } from './errors.js';
+export type {
+  Choice,
+  Event,
+  PlannedChange,
+  Prompts,
+  TextQuestion,
+  Warning,
+  WarningCode,
+} from './io.js';
+export type {
+  AddEnvironmentOptions,
+  CommonOptions,
+  DestroyOptions,
+  ExportOptions,
+  Host,
+  PlanOptions,
+};
+export type { CheckResult, EnvironmentList, ExportResult, InitResult, PlanSummary, RemovalResult };
+export type { RemoveEnvironmentOptions, RemoveEnvironmentResult, StatusResult, UnlockOptions };
+export type { UnlockResult, UpOptions, UpResult, ValidateResult };
+
+/** Checks, plans, confirms, applies, verifies, and writes the manual. */
+export function up(options: UpOptions = {}, host: Host = {}): Promise<UpResult> {
+  return runFor(host, options, async (run) => (await import('./commands/up.js')).up(run));
+}
+
+/** Writes the configuration file, and calls no service. */
+export function init(options: CommonOptions = {}, host: Host = {}): Promise<InitResult> {
+  return runFor(host, options, async (run) => (await import('./commands/init.js')).init(run));
+}
+
+/** Runs the checks of `up`, and changes nothing. */
+export function check(options: PlanOptions = {}, host: Host = {}): Promise<CheckResult> {
+  return runFor(host, options, async (run) => (await import('./commands/check.js')).check(run));
+}
+
+/** Says what `up` would do, and changes nothing. */
+export function plan(options: PlanOptions = {}, host: Host = {}): Promise<PlanSummary> {
+  return runFor(host, options, async (run) => (await import('./commands/plan.js')).plan(run));
+}
+
+/** Reads the health of each link from a commit to its pull request. */
+export function status(options: CommonOptions = {}, host: Host = {}): Promise<StatusResult> {
+  return runFor(host, options, async (run) => (await import('./commands/status.js')).status(run));
+}
+
+/** Undoes the last run, if it failed. */
+export function rollback(options: CommonOptions = {}, host: Host = {}): Promise<RemovalResult> {
+  return runFor(host, options, async (run) =>
+    (await import('./commands/rollback.js')).rollback(run),
+  );
+}
+
+/** Removes what this installation created. Without prompts it needs `yes`. */
+export function destroy(options: DestroyOptions = {}, host: Host = {}): Promise<RemovalResult> {
+  return runFor(host, options, async (run) => (await import('./commands/destroy.js')).destroy(run));
+}
+
+export function addEnvironment(
+  name: string,
+  options: AddEnvironmentOptions = {},
+  host: Host = {},
+): Promise<UpResult> {
+  return runFor(host, options, async (run) =>
+    (await import('./commands/env-add.js')).addEnvironment(run, name),
+  );
+}
+
+export function removeEnvironment(
+  name: string,
+  options: RemoveEnvironmentOptions = {},
+  host: Host = {},
+): Promise<RemoveEnvironmentResult> {
+  return runFor(host, options, async (run) =>
+    (await import('./commands/env-remove.js')).removeEnvironment(run, name),
+  );
+}
+
+export function listEnvironments(
+  options: CommonOptions = {},
+  host: Host = {},
+): Promise<EnvironmentList> {
+  return runFor(host, options, async (run) =>
+    (await import('./commands/env-list.js')).listEnvironments(run),
+  );
+}
+
+/** Checks a control plane: a folder, a repository, or with an empty `source` the installation's own. */
+export function validate(
+  source = '',
+  options: CommonOptions = {},
+  host: Host = {},
+): Promise<ValidateResult> {
+  return runFor(host, options, async (run) =>
+    (await import('./commands/validate.js')).validate(run, source),
+  );
+}
+
+/** Writes the stack as Terraform to commit. It needs no credentials. */
+export function exportTerraform(options: ExportOptions, host: Host = {}): Promise<ExportResult> {
+  return runFor(host, options, async (run) =>
+    (await import('./commands/export.js')).exportStack(run),
+  );
+}
+
+/** Releases the state lock of a run that was killed. */
+export function unlock(
+  id: string,
+  options: UnlockOptions = {},
+  host: Host = {},
+): Promise<UnlockResult> {
+  return runFor(host, options, async (run) =>
+    (await import('./commands/unlock.js')).unlock(run, id),
+  );
+}
+
+/** Writes the installation's manual again. */
+export function manual(
+  options: CommonOptions = {},
+  host: Host = {},
+): Promise<{ readonly file: string }> {
+  return runFor(host, options, async (run) => (await import('./commands/manual.js')).manual(run));
+}
