@@ -1,0 +1,15 @@
+/** Import this first, and what loads the runner with `await import`. Fake timers miss this module. */
+import * as timers from 'node:timers/promises';
+import { jest } from '@jest/globals';
+
+const realNow = Date.now;
+let slept = 0;
+
+jest.spyOn(Date, 'now').mockImplementation(() => realNow() + slept);
+jest.unstable_mockModule('node:timers/promises', () => ({
+  ...timers,
+  async setTimeout(ms: number, _: unknown, options?: { signal?: AbortSignal }): Promise<void> {
+    options?.signal?.throwIfAborted();
+    slept += ms;
+  },
+}));

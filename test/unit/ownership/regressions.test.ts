@@ -1,0 +1,51 @@
+/** Histories that the property test does not reach on every seed. */
+import { expect, test } from '@jest/globals';
+import './instant-sleep.js';
+import { child, childrenOf } from './ledger.js';
+import { act } from './teammate.js';
+import { found } from './wire.js';
+
+const { installed, newWorld } = await import('./worlds.js');
+
+test('when Flux comes to be kept at the prompt, its namespace is kept too', async () => {
+  const world = await installed({ bringsCluster: true });
+  const atPrompt = (): void => act(world, 'add a sync');
+  const { kept } = await world.run({ name: 'destroy', answer: 'yes', atPrompt });
+  expect(kept).toContainEqual(expect.stringMatching(/^Helm release flux: Flux also syncs/));
+  expect(world.cluster()?.find('Deployment', 'source-controller', 'flux-system')).toBeDefined();
+});
+
+test('rollback restores nothing into a repository that took the name at the prompt', async () => {
+  const world = await installed();
+  const fault = { how: 'kill after', at: /^DELETE .*dev\.yaml$/ } as const;
+  await world.run({ name: 'env remove', environment: 'dev', fault });
+  const atPrompt = (): void => act(world, 'reuse a repository name');
+  await world.run({ name: 'rollback', answer: 'yes', atPrompt });
+  const main = world.github.resolve(world.github.repository('fleet-control-plane'), 'main');
+  expect(Object.keys(main?.tree ?? {})).toEqual(['README.md']);
+});
+
+test('env remove repoints no link in a repository that was renamed at the prompt', async () => {
+  const world = await installed();
+  const atPrompt = (): void => act(world, 'rename a repository');
+  await world.run({ name: 'env remove', environment: 'dev', answer: 'yes', atPrompt });
+  const renamed = world.github.repository('fleet-control-plane');
+  expect(child(renamed, 'variable', 'FIRST_ENVIRONMENT')?.data.value).toBe('dev');
+});
+
+test("rollback keeps a repository that has a label of the team's", async () => {
+  const world = newWorld({ bringsCluster: true });
+  await world.run({ name: 'up', fault: { how: 'refusal', at: /^begin helm_release/ } });
+  act(world, 'make the label', { repository: 'fleet-gitops' });
+  await world.run({ name: 'rollback' });
+  expect(world.github.repository('fleet-gitops')).toBeDefined();
+});
+
+test('rollback keeps a repository in which the team has cut a branch', async () => {
+  const world = newWorld({ bringsCluster: true });
+  await world.run({ name: 'up', fault: { how: 'refusal', at: /^begin helm_release/ } });
+  world.github.createBranch(found(world.github.repository('fleet-gitops')), 'release', 'main');
+  await world.run({ name: 'rollback' });
+  const branches = childrenOf(world.github.repository('fleet-gitops'), 'branch');
+  expect(branches.map(({ name }) => name)).toContain('release');
+});
