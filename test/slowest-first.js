@@ -1,6 +1,23 @@
 import Sequencer from '@jest/test-sequencer';
 
-const SLOWEST = ['faults', 'state', 'up', 'environments', 'bring', 'promotion', 'export', 'checks'];
+const SLOWEST = [
+  'faults',
+  'ownership-chain',
+  'state',
+  'up',
+  'environments',
+  'bring',
+  'ownership-aks',
+  'ownership-allow-destroy',
+  'ownership-ephemeral',
+  'ownership-repositories',
+  'ownership-destroy',
+  'first-release',
+  'sweep',
+  'promotion',
+  'export',
+  'checks',
+];
 
 function rank({ path }) {
   const index = SLOWEST.findIndex((name) => path.endsWith(`/e2e/${name}.test.ts`));

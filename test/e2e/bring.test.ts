@@ -1,6 +1,6 @@
 import { mkdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { describe, expect, test } from '@jest/globals';
+import { afterEach, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { renderFile, renderFolder } from '../../constructs/templates.js';
 import {
@@ -9,6 +9,7 @@ import {
   THEIR_CONTROL_PLANE,
   THEIR_GITOPS,
 } from './brought.js';
+import { plantBystanders } from './bystanders.js';
 import {
   freshLabs,
   IS_THOROUGH,
@@ -58,6 +59,10 @@ describe('each part is created or brought by itself', () => {
             secrets: { CONTROL_PLANE_TOKEN: 'theirs' },
           });
         if (mix.gitops) flags.push(`--gitops-repo git@github.com:${gitops}.git`);
+        const expectBystandersUnchanged = await plantBystanders(lab, {
+          cluster: mix.cluster,
+          inside: [...(mix.controlPlane ? [controlPlane] : []), ...(mix.gitops ? [gitops] : [])],
+        });
         const before = await lab.snapshot();
         const kubeconfig = await readFile(lab.env.KUBECONFIG, 'utf8');
 
@@ -75,6 +80,7 @@ describe('each part is created or brought by itself', () => {
         });
 
         await succeed(lab, '--cleanup --yes', { env });
+        await expectBystandersUnchanged();
         const after = await lab.snapshot();
         expect(after.github).toEqual(before.github);
         expect(after.azure).toEqual(before.azure);
@@ -99,9 +105,13 @@ describe('each part is created or brought by itself', () => {
     const dev = await lab.files({ repository: 'lab-org/two', branch: 'dev' });
     // A custom name reaches the workflow that notifies the control plane.
     expect(dev['.github/workflows/check-promote.yaml']).toContain('lab-org/one');
+    const expectBystandersUnchanged = await plantBystanders(lab, {
+      inside: ['lab-org/one', 'lab-org/two'],
+    });
     const { github } = await lab.snapshot();
     await rm(join(env.TF_PLUGIN_CACHE_DIR, 'registry.terraform.io'), { recursive: true });
     await succeed(lab, 'destroy --yes --delete-repos', { env });
+    await expectBystandersUnchanged();
     const after = await lab.snapshot();
     for (const name of ['lab-org/one', 'lab-org/two'])
       expect(after.github[name]!.refs).toEqual(github[name]!.refs);
@@ -114,12 +124,17 @@ describe('a cluster with Flux and a scheduler of its own, and brought repositori
     (await lab.snapshot()).github[THEIR_CONTROL_PLANE]!.environments[from]?.variables
       .NEXT_ENVIRONMENT;
   let before: Awaited<ReturnType<typeof lab.snapshot>>;
+  let expectBystandersUnchanged: () => Promise<void>;
+  afterEach(() => expectBystandersUnchanged());
 
   test('all of it is found and skipped, and its own environments are the default', async () => {
     await arrangeControlPlane(lab, {
       environments: { dev: { variables: { NEXT_ENVIRONMENT: 'old' }, reviewers: ['boss'] } },
     });
     await arrangeGitOps(lab, { labels: ['promoted'], secrets: { CONTROL_PLANE_TOKEN: 'theirs' } });
+    expectBystandersUnchanged = await plantBystanders(lab, {
+      inside: [THEIR_CONTROL_PLANE, THEIR_GITOPS],
+    });
     const {
       KALYPSO_FLUX_CHART_REPOSITORY: flux,
       KALYPSO_SCHEDULER_CHART_REPOSITORY: kalypso,

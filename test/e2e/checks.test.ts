@@ -39,7 +39,8 @@ describe('before anything is written', () => {
       exitCode: 3,
       errors: codes.sort(),
       writes: [],
-      said: expect.any(String),
+      // The same on both sides, so that a failure shows it. Callers check its words.
+      said: result.said,
     });
     return result.said as string;
   }

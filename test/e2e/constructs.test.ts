@@ -172,8 +172,8 @@ describe('a stack on those repositories, around environments in a layout of thei
 
 describe('the examples', () => {
   test('compile against the built package', async () => {
-    const { all } = await lab.run({ cwd: PROJECT, all: true, reject: false })`tsc -p examples`;
-    expect(all).toBe('');
+    const compiled = await lab.run({ cwd: PROJECT, all: true, reject: false })`tsc -p examples`;
+    expect(compiled).toMatchObject({ all: '', exitCode: 0 });
   });
 
   test.each([

@@ -1,6 +1,7 @@
-import { beforeAll, describe, expect, test } from '@jest/globals';
+import { afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { NAMESPACES } from '../lab/kubernetes/client.js';
+import { plantBystanders } from './bystanders.js';
 import { ON_CONTEXT, readWorkFile, report, sharedLab, succeed, writesDuring } from './support.js';
 
 const CONTROL_PLANE = 'lab-org/kalypso-control-plane';
@@ -23,6 +24,9 @@ describe('an installation that the team has worked in', () => {
     return names;
   }
 
+  let expectBystandersUnchanged: () => Promise<void>;
+  afterEach(() => expectBystandersUnchanged());
+
   beforeAll(async () => {
     lab.setAccount({ login: 'lab-org', plan: 'enterprise' });
     await succeed(lab, `up ${ON_CONTEXT} --org lab-org`);
@@ -35,6 +39,7 @@ describe('an installation that the team has worked in', () => {
       name: GITOPS,
       branches: { dev: { 'default/README.md': 'Generated\n' } },
     });
+    expectBystandersUnchanged = await plantBystanders(lab, { inside: [CONTROL_PLANE, GITOPS] });
   });
 
   test('env add does the whole runbook in at most 10 writes, and declares last', async () => {
@@ -107,7 +112,15 @@ describe('an installation that the team has worked in', () => {
     expect(await chain()).toEqual(['sandbox', 'prod', 'stage']);
     for (const name of [CONTROL_PLANE, GITOPS]) {
       const branches = Object.keys(await refs(name)).filter((ref) => !ref.includes('/kalypso/'));
-      expect(branches.map((ref) => ref.slice(11))).toEqual(['main', 'prod', 'sandbox', 'stage']);
+      expect(branches.map((ref) => ref.slice(11))).toEqual([
+        'dev2',
+        'main',
+        'prod',
+        'sandbox',
+        'stage',
+        'stage-old',
+        'stage2',
+      ]);
     }
     expect(await report(lab, 'plan --detailed-exitcode')).toMatchObject({ exitCode: 0 });
   });
@@ -156,14 +169,12 @@ describe('an installation that the team has worked in', () => {
     await lab.setRepository({ name: CONTROL_PLANE, branches: { qa: { 'NOTES.md': 'Ours\n' } } });
     const result = await report(lab, 'rollback');
     expect(result).toMatchObject({
-      exitCode: 0,
+      exitCode: 1,
+      errors: ['REMOVAL_INCOMPLETE'],
       kept: [`branch qa in ${CONTROL_PLANE}: it has someone else's commits`],
     });
     expect(await files(CONTROL_PLANE, 'qa')).toHaveProperty(['NOTES.md']);
     expect(await chain()).toEqual(['sandbox', 'prod', 'stage']);
-    expect(await report(lab, 'rollback')).toMatchObject({
-      exitCode: 3,
-      errors: ['NOTHING_TO_ROLL_BACK'],
-    });
+    expect(await report(lab, 'rollback')).toMatchObject({ exitCode: 1, removed: [] });
   });
 });

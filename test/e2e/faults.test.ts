@@ -9,6 +9,7 @@ import {
   THEIR_CONTROL_PLANE,
   THEIR_GITOPS,
 } from './brought.js';
+import { plantBystanders } from './bystanders.js';
 import { CASES, type Case, type World } from './fault-cases.js';
 import {
   bootstrap,
@@ -29,9 +30,13 @@ const COMMANDS: Record<World, string> = {
   installed: 'env add stage --after dev',
 };
 
+/** The repositories that are there before the run, and that no rollback deletes. */
+const STANDING: Partial<Record<World, string[]>> = {
+  brought: [THEIR_CONTROL_PLANE, THEIR_GITOPS],
+  installed: ['lab-org/kalypso-control-plane', 'lab-org/kalypso-gitops'],
+};
+
 async function arrange(lab: Lab, { world, config }: Case) {
-  await lab.setRepository({ name: 'unrelated', branches: { main: { 'README.md': 'Ours\n' } } });
-  lab.addAzureResource({ resourceGroup: 'unrelated', name: 'storage' });
   if (config) await writeConfig(lab, config);
   if (world === 'installed') {
     await succeed(lab, `up ${ON_CONTEXT} --org lab-org --environments dev,prod`);
@@ -56,7 +61,7 @@ async function runUntilFailure(lab: Lab, { world, signal, flags = '' }: Case) {
   const running = bootstrap(lab, `${COMMANDS[world]} --json ${flags}`.trim());
   if (!signal) return readReport(await running);
   await eventually(
-    async () => expect(JSON.stringify(await lab.snapshot())).toContain(signal.once),
+    async () => expect(JSON.stringify(await lab.snapshot())).toMatch(signal.once),
     120,
   );
   const children = childrenOf(running.pid!);
@@ -90,15 +95,18 @@ describe('a fault', () => {
       `${fault.title}, then ${fault.then}`,
       async () => {
         await arrange(lab, fault);
+        const expectBystandersUnchanged = await plantBystanders(lab, {
+          cluster: fault.world !== 'aks',
+          inside: STANDING[fault.world],
+        });
         const before = await worldOf(lab);
         fault.inject(lab);
         const failed = await runUntilFailure(lab, fault);
         if (failed) {
-          const said = fault.then === 'a retry of its own' ? /(Trying again in|Waiting) \d+s/ : /./;
           expect({ exitCode: failed.exitCode, code: failed.errors[0], said: failed.said }).toEqual({
             exitCode: fault.exitCode ?? 1,
             code: fault.code,
-            said: expect.stringMatching(said),
+            said: expect.stringMatching(fault.says!),
           });
         }
         if (fault.signal?.name !== 'SIGKILL')
@@ -110,14 +118,14 @@ describe('a fault', () => {
         lab.resumeControllers();
 
         if (fault.then === 'rollback') await succeed(lab, 'rollback');
+        await expectBystandersUnchanged();
         if (fault.then.includes('rollback')) return expect(await worldOf(lab)).toEqual(before);
 
         if (fault.then === 'a rerun') await succeed(lab, COMMANDS[fault.world]);
         const planned = await report(lab, 'plan --detailed-exitcode');
         expect(planned).toMatchObject({ exitCode: 0, changes: [], repairs: [], warnings: [] });
         const after = await worldOf(lab);
-        expect(after.azure).toMatchObject(before.azure);
-        expect(after.github['lab-user/unrelated']).toEqual(before.github['lab-user/unrelated']);
+        await expectBystandersUnchanged();
         const environment =
           fault.world === 'brought' || fault.world === 'installed' ? 'stage' : 'dev';
         expect(after.cluster).toHaveProperty([`GitOpsRepo/${environment}/${environment}`]);
@@ -136,7 +144,6 @@ describe('a fault', () => {
           owned.push('azurerm_kubernetes_cluster.cluster', 'azurerm_resource_group.cluster_group');
         expect(stdout.split('\n')).toEqual(expect.arrayContaining(owned));
       },
-      400_000,
     );
   }
 });

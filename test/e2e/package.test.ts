@@ -46,12 +46,15 @@ test('its code imports only what is packed or installed with it', async () => {
       ? packed.includes(posix.join(posix.dirname(from), name))
       : isBuiltin(name) || installed.some((one) => `${name}/`.startsWith(`${one}/`));
   const imports = /(?:^(?:import|export) .* from |\bimport\()'([^']+)'/gm;
+  const found = [];
   const missing = [];
   for (const file of packed.filter((one) => one.endsWith('.js'))) {
     for (const [, name] of (await read(file)).matchAll(imports)) {
+      found.push(name);
       if (!isThere(file, name!)) missing.push(`${file}: ${name}`);
     }
   }
+  expect(found).toEqual(expect.arrayContaining(['cdktf', 'commander', 'node:path']));
   expect(missing).toEqual([]);
 });
 

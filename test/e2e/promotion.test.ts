@@ -111,6 +111,8 @@ describe('with GitHub environments', () => {
   });
 
   test('actionlint and shellcheck find nothing in the seeded workflows', async () => {
+    // actionlint silently leaves out its shell checks when shellcheck is missing.
+    await lab.run`shellcheck --version`;
     const branches = { main: chain.controlPlane, dev: chain.gitops };
     for (const [branch, repository] of Object.entries(branches)) {
       await lab.run`git clone --branch ${branch} https://github.com/${repository} ${branch}`;

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { parse, parseAllDocuments } from 'yaml';
 import { PROJECT, tool } from '../lab/tools.js';
+import { plantBystanders } from './bystanders.js';
 import { bootstrap, cdktf, ON_CONTEXT, readWorkFile, report, sharedLab } from './support.js';
 import {
   resourcesInState,
@@ -21,6 +22,7 @@ describe('everything new, on a Free account', () => {
   const lab = sharedLab();
   let output = '';
   let firstWrites: string[] = [];
+  let expectBystandersUnchanged: () => Promise<void>;
 
   async function clone(repository: string, branch: string) {
     const folder = join(lab.dir, 'clones', repository, branch);
@@ -139,7 +141,8 @@ describe('everything new, on a Free account', () => {
       ...WORKFLOWS.map((file) => `clones/${CONTROL_PLANE}/main/${file}`),
       `clones/${GITOPS}/dev/${WORKFLOWS[1]}`,
     ];
-    expect((await lab.run({ reject: false })`actionlint ${files}`).stdout).toBe('');
+    const { exitCode, all } = await lab.run({ reject: false, all: true })`actionlint ${files}`;
+    expect({ exitCode, all }).toEqual({ exitCode: 0, all: '' });
   });
 
   test('no token is in a file other than state, on a command line or in verbose output', async () => {
@@ -231,6 +234,7 @@ describe('everything new, on a Free account', () => {
 
   test('destroy needs --yes, and keeps the repositories and a group that gained content', async () => {
     lab.addAzureResource({ resourceGroup: 'kalypso-rg', name: 'theirstorage' });
+    expectBystandersUnchanged = await plantBystanders(lab, { cluster: false });
     expect((await bootstrap(lab, '--cleanup --non-interactive')).exitCode).toBe(3);
     const { github } = await lab.snapshot();
     const result = await report(lab, 'destroy --yes');
@@ -240,7 +244,10 @@ describe('everything new, on a Free account', () => {
     expect(Object.values(after.azure).map(({ name }) => name)).toEqual([
       'kalypso-rg',
       'theirstorage',
+      'kalypso-rg-old',
+      'kalypso-cluster-old',
     ]);
+    await expectBystandersUnchanged();
     expect(after.github[CONTROL_PLANE]).toEqual(github[CONTROL_PLANE]);
     expect(after.github[GITOPS]).toEqual({
       ...github[GITOPS],
@@ -269,7 +276,9 @@ describe('everything new, on a Free account', () => {
 
   test('destroy --delete-repos then takes the repositories', async () => {
     await succeed(lab, 'destroy --yes --delete-repos');
-    expect((await lab.snapshot()).github).toEqual({});
+    const left = Object.keys((await lab.snapshot()).github);
+    expect(left.filter((name) => !/(-old|2)$/.test(name))).toEqual([]);
+    await expectBystandersUnchanged();
   });
 });
 
@@ -375,11 +384,14 @@ metadata:
   ownerReferences: [{ apiVersion: example.com/v1, kind: Database, name: shop, uid: "1" }]
 `;
     await lab.run({ input })`kubectl apply --filename -`;
+    const inside = [name, 'lab-org/kalypso-gitops'];
+    const expectBystandersUnchanged = await plantBystanders(lab, { inside });
     const { kept } = await report(lab, 'destroy --yes');
+    await expectBystandersUnchanged();
     expect(kept).toEqual(
       expect.arrayContaining([
         'Helm release flux: Flux also syncs dev-apps',
-        'namespace dev: it holds secrets/database',
+        expect.stringMatching(/^namespace dev: nothing proves/),
       ]),
     );
     const standing = Object.keys((await lab.snapshot()).cluster);

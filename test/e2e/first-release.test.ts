@@ -1,0 +1,118 @@
+import { mkdir, symlink, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import { execa, execaSync } from 'execa';
+import { PROJECT } from '../lab/tools.js';
+import {
+  attempt,
+  CONTROL_PLANE,
+  entryWith,
+  expectExit,
+  expectNoChangePlanned,
+  githubByContent,
+  GITOPS,
+  headOf,
+  INSTALL,
+  namespaceUid,
+  promotionOrder,
+  settledWorld,
+} from './ownership.js';
+import { readWorkFile, samplesArrive, sharedLab, writesDuring } from './support.js';
+
+const FIRST_RELEASE = 'e9d4b08';
+const inProject = { cwd: PROJECT, reject: false };
+const isInClone = !execaSync(inProject)`git cat-file -e ${`${FIRST_RELEASE}^{commit}`}`.failed;
+
+/** Builds the first release on today's dependencies, and returns its CLI. */
+async function buildFirstRelease(folder: string) {
+  await mkdir(folder);
+  const archive = join(folder, 'source.tar');
+  await execa({ cwd: PROJECT })`git archive --output ${archive} ${FIRST_RELEASE}`;
+  const inFolder = execa({ cwd: folder, preferLocal: true });
+  await inFolder`tar --extract --file ${archive}`;
+  await symlink(join(PROJECT, 'node_modules'), join(folder, 'node_modules'));
+  await inFolder`tsc --noCheck --declaration false`;
+  return join(folder, 'dist/lib/cli.js');
+}
+
+function takingUp() {
+  const lab = sharedLab();
+  const world = async () => ({ ...(await settledWorld(lab)), github: await githubByContent(lab) });
+  let bareCluster: string[];
+  let beforeFailure: Awaited<ReturnType<typeof world>>;
+  let fileBeforeFailure: string;
+
+  beforeAll(async () => {
+    const cli = await buildFirstRelease(join(lab.dir, 'first-release'));
+    const firstRelease = (args: string) => lab.run('node', [cli, ...args.split(' ')]);
+    bareCluster = Object.keys((await lab.snapshot()).cluster);
+    await firstRelease(`${INSTALL} --environments dev,prod`);
+    await firstRelease('env add pr5 --ephemeral');
+    await samplesArrive(lab, 'dev', 'prod', 'pr5');
+    beforeFailure = await world();
+    fileBeforeFailure = await readWorkFile(lab, 'kalypso.yaml');
+
+    lab.fault({ service: 'github', method: 'PUT', path: '/contents/.environments/', status: 403 });
+    await expect(firstRelease('env add stage --after dev')).rejects.toMatchObject({ exitCode: 1 });
+    lab.clearFaults();
+    expect(await headOf(lab, CONTROL_PLANE, 'stage')).toBeDefined();
+    const record = JSON.parse(await readWorkFile(lab, '.kalypso/kalypso/last-run.json'));
+    expect(record.version).toBe(1);
+  }, 600_000);
+
+  test('has its failed env add rolled back', async () => {
+    const outcome = await attempt(lab, 'rollback');
+    // A rollback leaves the file as the failed run saved it.
+    await writeFile(join(lab.dir, 'kalypso.yaml'), fileBeforeFailure);
+
+    expect(await world()).toEqual(beforeFailure);
+    expectExit(outcome, 0);
+  });
+
+  test('plans no change', () => expectNoChangePlanned(lab));
+
+  test('is left as it is by up', async () => {
+    const before = await settledWorld(lab);
+    const running = attempt(lab, 'up');
+
+    expect(await writesDuring(lab, () => running)).toEqual([]);
+    expect(await lab.snapshot()).toEqual(before);
+    expectExit(await running, 0);
+  });
+
+  test('has its ephemeral environment removed, but for the namespace, which has no mark', async () => {
+    const outcome = await attempt(lab, 'env remove pr5 --ephemeral');
+
+    for (const repository of [CONTROL_PLANE, GITOPS])
+      expect(await headOf(lab, repository, 'pr5')).toBeUndefined();
+    const main = await lab.files({ repository: CONTROL_PLANE, branch: 'main' });
+    expect(main).not.toHaveProperty(['.environments/pr5.yaml']);
+    expect(await promotionOrder(lab)).toEqual(['dev', 'prod']);
+    expect(await namespaceUid(lab, 'pr5')).toBe(beforeFailure.cluster['Namespace/pr5']!.uid);
+    expectExit(outcome, 0);
+    expect(outcome.kept).toEqual(entryWith('namespace pr5'));
+  });
+
+  test("is destroyed, but for the CRDs and the environments' namespaces", async () => {
+    const outcome = await attempt(lab, 'destroy --delete-repos --yes');
+
+    const { github, cluster } = await settledWorld(lab);
+    expect(github).toEqual({});
+    const left = Object.keys(cluster).filter(
+      (key) => !bareCluster.includes(key) && !key.startsWith('CustomResourceDefinition/'),
+    );
+    expect(left.sort()).toEqual(['Namespace/dev', 'Namespace/pr5', 'Namespace/prod']);
+    expectExit(outcome, 0);
+    for (const name of ['dev', 'prod'])
+      expect(outcome.kept).toEqual(entryWith(`namespace ${name}`));
+  });
+}
+
+const TITLE = 'an installation that the first release made';
+if (isInClone) {
+  describe(TITLE, takingUp);
+} else {
+  const reason = `commit ${FIRST_RELEASE} is not in this clone. Run \`git fetch --unshallow\`.`;
+  process.stderr.write(`Skipping the first release's tests: ${reason}\n`);
+  test.skip(`${TITLE}: ${reason}`, () => {});
+}
