@@ -12,7 +12,7 @@ const TRACES =
   /^(\/Event|events\.k8s\.io\/Event|coordination\.k8s\.io\/Lease|\/Node|storage\.k8s\.io\/CSINode|certificates\.k8s\.io\/CertificateSigningRequest)$/;
 /** The field managers of Kubernetes' own components. */
 const KUBERNETES =
-  /^(kube-(apiserver|controller-manager|scheduler)|kubelet|clusterrole-aggregation-controller|api-priority-and-fairness-.*)$/;
+  /^(kube-(apiserver|controller-manager|scheduler)|kubelet|kubernetes-service-cidr-controller|clusterrole-aggregation-controller|api-priority-and-fairness-.*)$/;
 /** AKS labels its add-ons with one of these. */
 const AKS_LABELS = ['addonmanager.kubernetes.io/mode', 'kubernetes.azure.com/managedby'];
 /** Istio and OpenShift copy their public certificate into every namespace. */
