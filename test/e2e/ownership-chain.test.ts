@@ -1,6 +1,5 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { eventually } from '../lab/eventually.js';
@@ -99,11 +98,8 @@ describe('a chain of lasting environments', () => {
   test('rollback undoes an env remove that failed halfway', async () => {
     const before = await githubByContent(lab);
     const file = await readWorkFile(lab, 'kalypso.yaml');
-    // Whichever of the two writes comes second, refusing it leaves the first one done.
-    for (const fault of [UNDECLARE, RELINK]) {
-      if (isDeepStrictEqual(await githubByContent(lab), before))
-        await failOnGitHub(lab, 'env remove stage', fault);
-    }
+    // The link has been repointed by the time that the declaration is refused.
+    await failOnGitHub(lab, 'env remove stage', UNDECLARE, 'REMOVAL_INCOMPLETE');
     expect(await githubByContent(lab)).not.toEqual(before);
     const rollback = await attempt(lab, 'rollback');
     await writeFile(join(lab.dir, 'kalypso.yaml'), file);

@@ -58,10 +58,15 @@ export async function expectNoChangePlanned(lab: Lab) {
 }
 
 /** Runs a command that must fail with exit 1, while GitHub refuses the matching requests. */
-export async function failOnGitHub(lab: Lab, args: string, fault: Omit<Fault, 'service'>) {
+export async function failOnGitHub(
+  lab: Lab,
+  args: string,
+  fault: Omit<Fault, 'service'>,
+  code = 'GITHUB_DENIED',
+) {
   lab.fault({ service: 'github', status: 403, ...fault });
   const outcome = await attempt(lab, args).finally(() => lab.clearFaults());
-  expectExit(outcome, 1, 'GITHUB_DENIED');
+  expectExit(outcome, 1, code);
 }
 
 /**
