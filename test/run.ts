@@ -2,11 +2,10 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { SAVES_CPU } from './lab/environment.js';
 import { installTools, obstacle, PROJECT } from './lab/tools.js';
 
-// Terraform, its providers and the API server then spend less of their time collecting garbage.
-const env = { GOGC: process.env.GOGC ?? '400' };
-const run = execa({ cwd: PROJECT, env, stdio: 'inherit', reject: false });
+const run = execa({ cwd: PROJECT, env: SAVES_CPU, stdio: 'inherit', reject: false });
 const JEST = ['run', '--silent', 'jest', '--'];
 
 interface Outcome {

@@ -65,6 +65,7 @@ describe('state that moves from the folder to Kubernetes, and on to Azure Blob s
     const terraform = Number(
       await readFile(`/proc/${first.pid}/task/${first.pid}/children`, 'utf8'),
     );
+    expect(terraform).toBeGreaterThan(1);
     first.kill('SIGKILL');
     process.kill(-terraform, 'SIGKILL');
     await first;

@@ -5,7 +5,15 @@ import { LAB_SOURCE, PROJECT, TOOLS_BIN } from './tools.js';
 
 /** An allow list, since no list of the places where credentials hide is complete. */
 const INHERITED =
-  /^(LANG|LC_\w+|TZ|TERM|COLORTERM|NO_COLOR|FORCE_COLOR|USER|LOGNAME|SHELL|TMPDIR|CI|GOGC|LAB_\w+)$/;
+  /^(LANG|LC_\w+|TZ|TERM|COLORTERM|NO_COLOR|FORCE_COLOR|USER|LOGNAME|SHELL|TMPDIR|CI|GOGC|TF_DISABLE_PLUGIN_TLS|LAB_\w+)$/;
+
+/** For the suite and the sweep, whose time is mostly Terraform's. The benchmarks run without. */
+export const SAVES_CPU = {
+  // Terraform, its providers and the API server collect garbage less often.
+  GOGC: process.env.GOGC ?? '400',
+  // Terraform makes no certificate each time that it starts a provider.
+  TF_DISABLE_PLUGIN_TLS: '1',
+};
 
 const GIT_CONFIGURATION = `[user]
   name = Lab User

@@ -1,5 +1,6 @@
 /** `npm run test:sweep -- [options]`. docs/lab.md describes the options. */
 import { parseArgs } from 'node:util';
+import { SAVES_CPU } from '../lab/environment.js';
 import { installTools } from '../lab/tools.js';
 import { SEED } from './cases.js';
 import { PAIRS } from './pairs.js';
@@ -44,6 +45,7 @@ const options = {
   print: console.log,
 };
 
+Object.assign(process.env, SAVES_CPU);
 await installTools();
 const started = Date.now();
 const tally = await sweep(options);
