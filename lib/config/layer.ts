@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Problem } from '../errors.js';
 import { FREE_MAPS, SETTING_SCHEMAS, type SettingPath, type Settings } from './schema.js';
 import { hideTokens, holdsCredential, USE_THE_ENVIRONMENT } from './secrets.js';
+import { beyondSynthesis } from './synthesis-limits.js';
 import { isBlank } from './values.js';
 
 /** One setting as it was typed. */
@@ -82,6 +83,8 @@ function checkEntry(entry: Entry): { value: unknown } | { problems: Problem[] } 
 }
 
 function checkValue(path: SettingPath, value: unknown): { value: unknown } | { faults: Fault[] } {
+  const limit = beyondSynthesis(value);
+  if (limit) return { faults: [limit] };
   const result = SETTING_SCHEMAS[path].safeParse(value);
   // Judged after normalising, which drops the credential from a pasted clone address.
   const isSecret = holdsCredential(result.success ? result.data : value);

@@ -29,6 +29,7 @@ const SYNTAX_HINTS: Partial<Record<ErrorCode, string>> = {
   MISSING_CHAR: 'A quote, bracket, comma or colon is missing.',
   MULTILINE_IMPLICIT_KEY: 'A key needs a colon and a space after it.',
   MULTIPLE_DOCS: 'A second document starts here, and a file describes one installation.',
+  RESOURCE_EXHAUSTION: 'This is nested too deep to read.',
   TAB_AS_INDENT: 'YAML is indented with spaces, not tabs.',
   TAG_RESOLVE_FAILED: 'Tags (words that start with "!") are not supported.',
 };
