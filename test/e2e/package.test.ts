@@ -27,7 +27,7 @@ test('the package holds its entry points, and no sources or tests', async () => 
   const targets = JSON.stringify(exports).match(/(?<=:"\.\/)[^"]+/g)!;
   expect(packed).toEqual(expect.arrayContaining([...Object.values(bin), main, types, ...targets]));
   expect(await read(bin['kalypso-bootstrap'])).toMatch(/^#!\/usr\/bin\/env node\n/);
-  const expected = /^(dist\/.*\.(js|d\.ts)|templates\/.*|LICENSE|README\.md|[\w.]+\.json)$/;
+  const expected = /^(dist\/.*\.(js|d\.ts|txt)|templates\/.*|LICENSE|README\.md|[\w.]+\.json)$/;
   expect(packed.filter((file) => !expected.test(file))).toEqual([]);
 });
 
@@ -45,7 +45,7 @@ test('its code imports only what is packed or installed with it', async () => {
     name.startsWith('.')
       ? packed.includes(posix.join(posix.dirname(from), name))
       : isBuiltin(name) || installed.some((one) => `${name}/`.startsWith(`${one}/`));
-  const imports = /(?:^(?:import|export) .* from |\bimport\()'([^']+)'/gm;
+  const imports = /(?:^(?:import |export |\}).* ?from |\bawait import\()['"]([^'"]+)['"]/gm;
   const found = [];
   const missing = [];
   for (const file of packed.filter((one) => one.endsWith('.js'))) {
@@ -54,8 +54,16 @@ test('its code imports only what is packed or installed with it', async () => {
       if (!isThere(file, name!)) missing.push(`${file}: ${name}`);
     }
   }
-  expect(found).toEqual(expect.arrayContaining(['cdktf', 'commander', 'node:path']));
+  expect(found).toEqual(expect.arrayContaining(['cdktf', 'zod', 'node:path']));
   expect(missing).toEqual([]);
+});
+
+test('the bundled CLI comes with the licences of the packages in it', async () => {
+  expect(packed).toContain('dist/bundle/LICENSES.txt');
+  const notices = await read('dist/bundle/LICENSES.txt');
+  expect(notices).toMatch(/^@kubernetes\/client-node \S+ \(Apache-2\.0\)\s+Apache License/m);
+  expect(notices).toMatch(/^commander \S+ \(MIT\)/m);
+  expect(notices).not.toMatch(/^cdktf /m);
 });
 
 test('cdktf and constructs are peers, so that a consumer has one copy of each', () => {
