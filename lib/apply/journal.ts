@@ -9,7 +9,7 @@ import { addedCrds } from '../resources/cluster/namespaces-and-crds.js';
 import { describe, kindOf } from '../resources/kinds.js';
 import { LiveInstallation } from '../resources/live-installation.js';
 import { type ManagedResource, meaningOf, placeOf } from '../resources/managed-resource.js';
-import { isRefusal } from '../terraform/diagnostics.js';
+import { refusalStatus } from '../terraform/diagnostics.js';
 import type { TerraformEvent } from '../terraform/events.js';
 import type { State } from '../terraform/state.js';
 import { counted } from '../words.js';
@@ -98,7 +98,7 @@ export class Journal {
       entry.status = 'done';
       return result;
     } catch (error) {
-      if (/^4/.test(String(statusOf(error))) && isOneRequest(entry)) entry.status = 'refused';
+      if (provesNoChange(entry, statusOf(error))) entry.status = 'refused';
       throw error;
     } finally {
       this.#save();
@@ -133,9 +133,7 @@ export class Journal {
     return ({ type, hook, diagnostic }) => {
       const entry = byAddress.get(hook?.resource.addr ?? diagnostic?.address);
       if (!entry) return;
-      // The delete of a replacement has happened, whatever the service says to the create.
-      const isRefused =
-        diagnostic && isRefusal(diagnostic) && isOneRequest(entry) && entry.action !== 'replace';
+      const isRefused = diagnostic && provesNoChange(entry, refusalStatus(diagnostic));
       const status =
         type === 'apply_start'
           ? 'begun'
@@ -210,9 +208,15 @@ export class Journal {
   }
 }
 
-/** Whether a refusal proves that nothing happened. A container or a release takes several requests. */
-function isOneRequest({ action, resource }: JournalEntry): boolean {
+/** Whether a failure with this HTTP status proves that nothing was changed. */
+function provesNoChange({ action, resource }: JournalEntry, status = 0): boolean {
+  if (status < 400 || status >= 500) return false;
+  // The delete of a replacement has happened, whatever the service says to the create.
+  if (action === 'replace') return false;
+  // After a lost reply the client sends a delete again, and gets one of these for its own success.
+  if (action === 'delete' && [404, 409, 422].includes(status)) return false;
   if (!resource) return true;
+  // A container or a release takes several requests, and only one of them was refused.
   const { service } = kindOf(resource);
   if (action !== 'create') return service !== 'cluster';
   return service === 'github' && !/^github_repository(_file)?$/.test(resource.kind);

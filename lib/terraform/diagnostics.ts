@@ -119,10 +119,11 @@ function textOf({ summary, detail, snippet }: Diagnostic): string {
     .trim();
 }
 
-/** Whether the service turned the write down. A provider that retries gets "already exists" for its own success. */
-export function isRefusal(diagnostic: Diagnostic): boolean {
+/** The status with which a service turned a write down. A provider that retries gets "already exists" for its own success. */
+export function refusalStatus(diagnostic: Diagnostic): number | undefined {
   const text = textOf(diagnostic);
-  return /(: |status )4\d\d\b/.test(text) && !/already exists/i.test(text);
+  const status = /(?:: |status )(4\d\d)\b/.exec(text)?.[1];
+  return status === undefined || /already exists/i.test(text) ? undefined : Number(status);
 }
 
 /** Whether the same request may well succeed in a moment. */

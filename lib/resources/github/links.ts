@@ -1,4 +1,5 @@
 import { fullName } from '../../../constructs/github/repository-address.js';
+import { unlessAbsent } from '../../clients/http.js';
 import type { Link } from '../../clients/links.js';
 import { refuse } from '../../errors.js';
 import type { DirectChange } from '../change.js';
@@ -46,7 +47,7 @@ export function relink(
       const found = { value: link.to };
       await (to
         ? variable.write?.(resource, to, live, found)
-        : variable.delete(resource, found, live));
+        : unlessAbsent(variable.delete(resource, found, live)));
     },
   };
 }

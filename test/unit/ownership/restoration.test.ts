@@ -44,6 +44,22 @@ test('rollback believes the service and not a lost reply', async () => {
   expect(run).toMatchObject({ struck: 'lost reply', exitCode: 0 });
 });
 
+test.each([
+  ['a link', /^DELETE .*NEXT_ENVIRONMENT$/],
+  ['a declaration', /^DELETE .*prod\.yaml$/],
+  ['a marker', /^DELETE .*control-plane.*KALYPSO_SEEDED_PROD$/],
+])('rollback puts back %s whose delete was sent twice', async (_, at) => {
+  const world = await installed();
+  const fault = { how: 'sent twice', at } as const;
+  const outage = /gitops.*KALYPSO_SEEDED_PROD$/;
+  const removal = await world.run({ name: 'env remove', environment: 'prod', fault, outage });
+  expect(removal).toMatchObject({ struck: 'sent twice', exitCode: 1 });
+  expect(await world.run({ name: 'rollback' })).toMatchObject({ exitCode: 0, failed: [] });
+  const main = world.github.resolve(controlPlane(world), 'main');
+  expect(main?.tree).toHaveProperty(['.environments/prod.yaml']);
+  expect(await world.run({ name: 'up' })).toMatchObject({ exitCode: 0, writes: [] });
+});
+
 test('rollback reports a deletion that it cannot undo', async () => {
   const world = await installed();
   await world.run({ name: 'destroy', fault: { how: 'kill after', at: /^DELETE .*\/secrets\// } });

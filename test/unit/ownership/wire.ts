@@ -2,7 +2,7 @@ import { HttpError } from '../../../lib/clients/http.js';
 import type { Ledger } from './ledger.js';
 
 export interface Fault {
-  readonly how: 'refusal' | 'lost reply' | 'kill before' | 'kill after';
+  readonly how: 'refusal' | 'lost reply' | 'sent twice' | 'kill before' | 'kill after';
   /** The number of the write, from 0, or a pattern for the first write that matches. */
   readonly at: number | RegExp;
 }
@@ -52,6 +52,8 @@ export class Wire {
     const result = this.ledger.as('runner', work);
     this.options.afterWrite();
     if (strikes && how === 'kill after') this.#kill();
+    // As a client does that retries after a lost reply.
+    if (strikes && how === 'sent twice') return this.ledger.as('runner', work);
     if (strikes) fail(502, 'Bad Gateway');
     return result;
   }
