@@ -99,6 +99,15 @@ function reviewersValue(reviewers: readonly Reviewer[]): string {
   return JSON.stringify(reviewers.toSorted((one, other) => one.id - other.id));
 }
 
+/** The rules that we never set, and that a rollback therefore could not bring back. */
+function teamRules({ protection_rules: rules = [], can_admins_bypass }: Environment): string[] {
+  return [
+    ...rules.map(({ type }) => type).filter((type) => type !== 'required_reviewers'),
+    ...(rules.some((rule) => rule.prevent_self_review) ? ['prevent_self_review'] : []),
+    ...(can_admins_bypass === false ? ['can_admins_bypass'] : []),
+  ];
+}
+
 export const githubEnvironment: ResourceKind<Environment> = {
   ...memberOf<Environment>(
     () => '/environments',
@@ -121,7 +130,7 @@ export const githubEnvironment: ResourceKind<Environment> = {
     isSameHome(resource, other) && other.location.githubEnvironment === resource.name,
   async othersContent(resource, live, toDelete) {
     const path = `/environments/${resource.name}`;
-    const [{ protection_rules: rules = [] }, ...contents] = await Promise.all([
+    const [settings, ...contents] = await Promise.all([
       send<Environment>(live, resource, 'GET', path),
       list<{ name: string }>(live, resource, `${path}/variables`),
       list<{ name: string }>(live, resource, `${path}/secrets`),
@@ -132,9 +141,7 @@ export const githubEnvironment: ResourceKind<Environment> = {
         .map(({ name }) => name)
         .filter((name) => !going.some((one) => one.name === name)),
       ...contents[1].map(({ name }) => name),
-      ...rules
-        .filter(({ type }) => type !== 'required_reviewers')
-        .map(({ type }) => `a ${type} rule`),
+      ...teamRules(settings).map((rule) => `a ${rule} rule`),
     ]);
   },
   /** A PUT replaces every rule, so the team's other rules are sent again. */

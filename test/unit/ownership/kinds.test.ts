@@ -2,6 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import type { LiveInstallation } from '../../../lib/resources/live-installation.js';
 import type { ManagedResource } from '../../../lib/resources/managed-resource.js';
 import './instant-sleep.js';
+import { child } from './ledger.js';
 import { act, type Action, type Target } from './teammate.js';
 import { found } from './wire.js';
 import type { World } from './world.js';
@@ -88,6 +89,23 @@ describe("a container stays for the team's content", () => {
       is: 'kept',
       reason: expect.stringMatching(reason),
     });
+  });
+});
+
+test.each([
+  ['can_admins_bypass', { can_admins_bypass: false }],
+  ['wait_timer', { protection_rules: [{ type: 'wait_timer', wait_timer: 5 }] }],
+  [
+    'prevent_self_review',
+    { protection_rules: [{ type: 'required_reviewers', prevent_self_review: true }] },
+  ],
+])("a GitHub environment stays for the team's %s rule", async (rule, settings) => {
+  const world = await installed();
+  const repository = found(world.github.repository('fleet-control-plane'));
+  world.ledger.update(found(child(repository, 'environment', 'dev')), settings);
+  expect(await outcomeOf(world, `GitHub environment dev ${HOME}`)).toEqual({
+    is: 'kept',
+    reason: expect.stringContaining(rule),
   });
 });
 
