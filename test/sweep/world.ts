@@ -17,6 +17,8 @@ export interface World {
 const IDENTITY = /\/(id|uid|commit|revision)$/;
 /** Their `spec` holds values that Kubernetes assigns, or is long and comes from a chart. */
 const SPEC_IGNORED = /^(Service|Job|CustomResourceDefinition)\//;
+/** Nothing reads it since GitHub retired downloads. The provider sets it after the create, and never again. */
+const RETIRED = /\/settings\/has_downloads$/;
 const filesByCommit = new Map<string, Facts>();
 
 export async function worldOf(lab: Lab, { isOnAks = false } = {}): Promise<World> {
@@ -84,7 +86,7 @@ function portable(exact: Facts, { env }: Lab): Facts {
     tokens.reduce((text, [name, token]) => text.replaceAll(token, `<${name}>`), value);
   return Object.fromEntries(
     Object.entries(exact)
-      .filter(([path]) => !IDENTITY.test(path))
+      .filter(([path]) => !IDENTITY.test(path) && !RETIRED.test(path))
       .map(([path, value]) => [mask(path), mask(named(value))]),
   );
 }

@@ -175,6 +175,8 @@ export function putEnvironment(github: GitHub, { environments }: Repository, nam
     id: github.nextId(),
     name,
     reviewers: [],
+    wait_timer: 0,
+    can_admins_bypass: true,
     variables: new Names(),
     created_at: updated_at,
     updated_at,
