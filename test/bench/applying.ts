@@ -6,8 +6,8 @@ import {
   THEIR_GITOPS,
 } from '../e2e/brought.js';
 import type { Lab } from '../lab/lab.js';
-import { bound, inLab, paired, ratio, type Row, seconds } from './measure.js';
-import { CLI, environments, marginal } from './offline.js';
+import { bound, figure, inLab, paired, ratio, type Row, seconds } from './measure.js';
+import { CLI, environments } from './offline.js';
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 const ALL_NEW = '--create-cluster --create-repos';
@@ -34,7 +34,7 @@ export async function firstAndSecondRun(): Promise<Row[]> {
       );
       later.push(
         bound('GitHub writes, first `up`', written, 45),
-        ratio('`up` with nothing to do', idle, '`terraform plan`', 1.5),
+        ratio('`up` with nothing to do', idle, '`terraform plan`', 1.3),
         bound('GitHub writes, `up` with nothing to do', writes(lab) - written, 0),
       );
       return first;
@@ -52,7 +52,7 @@ export async function firstAndSecondRun(): Promise<Row[]> {
       'First `up`, everything new',
       await paired(ROUNDS, ours, bare),
       '`init` and `apply`',
-      1.25,
+      1.1,
     ),
     ...later,
   ];
@@ -85,24 +85,27 @@ export async function atRealSpeed(): Promise<Row[]> {
 
 export const manyEnvironments = () =>
   inLab(async (lab) => {
-    const sizes = [1, 25, 50];
-    const times = [];
-    const calls = [];
-    for (const count of sizes) {
+    const plans = new Map<number, { time: number; calls: number }>();
+    for (const count of [1, 25, 50, 100]) {
       lab.resumeControllers();
-      await bootstrap(
-        lab,
-        `--kube-context lab --create-repos --environments ${environments(count)}`,
-      );
+      const flags = `--kube-context lab --create-repos --environments ${environments(count)}`;
+      console.error(`  up to ${count}: ${figure(await bootstrap(lab, flags))} s`);
       // Their polling would count against the plan, on so few cores.
       await lab.pauseControllers();
       const earlier = onGitHub(lab).length;
-      times.push(...(await paired(ROUNDS, () => bootstrap(lab, 'plan --detailed-exitcode'))));
-      calls.push((onGitHub(lab).length - earlier) / ROUNDS);
+      const [time] = await paired(ROUNDS, () => bootstrap(lab, 'plan --detailed-exitcode'));
+      plans.set(count, { time: time!, calls: (onGitHub(lab).length - earlier) / ROUNDS });
     }
-    const work = 'Each environment from 25 to 50, in a no-op `plan`';
+    const each = (of: 'time' | 'calls', from: number, to: number) =>
+      (plans.get(to)![of] - plans.get(from)![of]) / (to - from);
     return [
-      ratio(work, marginal(sizes, times, 1000), 'from 1 to 25', 1.3, 'ms'),
-      ratio(`${work}, calls`, marginal(sizes, calls), 'from 1 to 25', 1.3, 'calls'),
+      ratio(
+        'Each environment from 50 to 100, in a no-op `plan`',
+        [each('time', 50, 100) * 1000, each('time', 1, 25) * 1000],
+        'from 1 to 25',
+        1.2,
+        'ms',
+      ),
+      bound('GitHub calls an environment, in a no-op `plan`', each('calls', 1, 100), 16),
     ];
   });

@@ -21,7 +21,7 @@ export const environments = (count: number) =>
   Array.from({ length: count }, (_, index) => `e${index + 1}`);
 
 /** What each unit costs between two sizes, in the later span and in the earlier one. */
-export function marginal(sizes: number[], values: number[], scale = 1): number[] {
+function marginal(sizes: number[], values: number[], scale = 1): number[] {
   const cost = (from: number) =>
     ((values[from + 1]! - values[from]!) / (sizes[from + 1]! - sizes[from]!)) * scale;
   return [cost(1), cost(0)];
