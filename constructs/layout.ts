@@ -24,8 +24,10 @@ export const INSTALLATION_TAG = 'kalypso-bootstrap';
 /** The application id of AKS's own Entra ID server, the same in every tenant. */
 export const AKS_SERVER_ID = '6dae42f8-4368-4678-94ff-3960e28e3630';
 
+export const DECLARATIONS_FOLDER = '.environments';
+
 export function declarationPath(environment: string): string {
-  return `.environments/${environment}.yaml`;
+  return `${DECLARATIONS_FOLDER}/${environment}.yaml`;
 }
 
 export const SEEDING_MARKER_VALUE =

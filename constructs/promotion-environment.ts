@@ -2,7 +2,7 @@ import { Construct } from 'constructs';
 import { chainLink } from './github/chain-link.js';
 import type { Owned } from './github/ownership-record.js';
 import { githubEnvironment } from './github/environment.js';
-import { EACH_KEY, Probe } from './github/probe.js';
+import { Inventory } from './github/inventory.js';
 import type { IRepository } from './github/repository.js';
 import { Seeding } from './github/seeding.js';
 import { repositoryVariable } from './github/variable.js';
@@ -18,7 +18,6 @@ import { runInputs } from './terraform/run-inputs.js';
 import { environmentRecord } from './terraform/state-addresses.js';
 
 const MAX_REVIEWERS = 6;
-const DECLARATION = `/contents/${declarationPath(EACH_KEY)}?ref=${MAIN_BRANCH}`;
 
 /** An environment of a control plane, created or brought. */
 export interface IPromotionEnvironment extends Construct {
@@ -41,7 +40,8 @@ export interface PromotionEnvironmentProps extends GuardedProps {
    */
   readonly after?: IPromotionEnvironment;
   /**
-   * The environment whose control-plane branch is copied.
+   * The environment whose control-plane branch is copied. If that branch is itself made in the same
+   * run, both are copied from the same source, so that neither waits for the other.
    * @default - `after`, else the starter files on the branch `kalypso/seed`
    */
   readonly from?: IPromotionEnvironment;
@@ -97,16 +97,20 @@ export class PromotionEnvironment extends EnvironmentReference {
 
   override readonly readyAfter: readonly string[];
   readonly #props: PromotionEnvironmentProps;
+  readonly #name: Expression;
   readonly #values: TemplateValues;
   readonly #githubEnvironments: boolean;
   /** Whether the control plane's side of it is ours, rather than there before us. */
   readonly #ours: Expression;
   readonly #settings: Owned;
+  /** The branch that its control-plane branch is cut from. */
+  readonly #source: Expression;
 
   constructor(scope: Construct, id: string, props: PromotionEnvironmentProps) {
     super(scope, id, props.name);
     const { controlPlane, gitops, name, reviewers } = props;
     this.#props = props;
+    this.#name = expressionOf(this, 'name', name);
     this.#values = {
       controlPlane: controlPlane.fullName,
       gitops: gitops.fullName,
@@ -123,7 +127,9 @@ export class PromotionEnvironment extends EnvironmentReference {
     }
 
     const gitopsBranch = this.#seedGitOps();
-    const { seeding, ours } = this.#seedingUnlessFound('control_plane', controlPlane, DECLARATION);
+    const { declarations } = Inventory.of(controlPlane);
+    const declared = `contains(${declarations}, ${expressionOf(this, 'declaration', declarationPath(name))})`;
+    const { seeding, ours } = this.#seedingUnlessFound('control_plane', controlPlane, declared);
     this.#ours = ours;
     this.#settings = githubEnvironment(seeding, {
       repository: controlPlane,
@@ -131,6 +137,7 @@ export class PromotionEnvironment extends EnvironmentReference {
       reviewers,
       when: all(ours, String(this.#githubEnvironments)),
     });
+    this.#source = this.#findSource();
     const branch = this.#seedControlPlane(seeding);
     const links = this.#link([branch, gitopsBranch, this.#settings.address]);
     // Last, because until its own files are written the branch describes the one it was cut from.
@@ -143,6 +150,7 @@ export class PromotionEnvironment extends EnvironmentReference {
           literal,
         ),
       },
+      listing: declarations,
       after: [branch, gitopsBranch, this.#settings.address, ...links],
     });
     this.readyAfter = [seeding.finished];
@@ -161,19 +169,18 @@ export class PromotionEnvironment extends EnvironmentReference {
     });
   }
 
-  /** Seeding that happens only if `endpoint` was absent when this environment was first applied. */
+  /** Seeding that happens only if `found` was false when this environment was first applied. */
   #seedingUnlessFound(
     id: string,
     repository: IRepository,
-    endpoint: string,
+    found: Expression,
   ): { seeding: Seeding; ours: Expression } {
-    const { found } = new Probe(this, `${id}_before`, { repository, keys: [this.name], endpoint });
     const record = environmentRecord(this.name, id === 'gitops' ? id : 'controlPlane');
     const wasBegun = runInputs(this)?.begunEnvironments.includes(record);
     const isNew = frozenValue(
       this,
       `${id}_new`,
-      { ours: evaluate(wasBegun ? 'true' : `!(${found})`) },
+      { ours: evaluate(wasBegun ? 'true' : `!${found}`) },
       { depends_on: repository.readyAfter },
     );
     const ours = local(this, `${id}_is_ours`, evaluate(`${resourceAddress(isNew)}.input.ours`));
@@ -189,7 +196,7 @@ export class PromotionEnvironment extends EnvironmentReference {
 
   #seedGitOps(): string {
     const { gitops, gitopsBaseCommit } = this.#props;
-    const { seeding } = this.#seedingUnlessFound('gitops', gitops, `/git/ref/heads/${EACH_KEY}`);
+    const { seeding } = this.#seedingUnlessFound('gitops', gitops, this.#hasBranchIn(gitops));
     seeding.files('files', {
       branch: seeding.branch('branch', {
         name: this.name,
@@ -202,30 +209,35 @@ export class PromotionEnvironment extends EnvironmentReference {
   }
 
   #seedControlPlane(seeding: Seeding): string {
-    const source = this.#props.from ?? this.#props.after;
-    const name = expressionOf(this, 'name', this.name);
     return seeding.files('files', {
       branch: seeding.branch('branch', {
         name: this.name,
-        fromBranch: this.#firstDeclaredLater(seeding, source?.name ?? SEED_BRANCH),
-        after: source?.readyAfter,
+        fromBranch: evaluate(this.#source),
       }),
       files: renderFolder('control-plane/environment', this.#values, literal),
       inherited: {
         path: 'gitops-repo.yaml',
-        isUntouched: (content) => `try(yamldecode(${content}).spec.branch, "") != ${name}`,
+        isUntouched: (content) => `try(yamldecode(${content}).spec.branch, "") != ${this.#name}`,
       },
     }).address;
   }
 
-  #firstDeclaredLater(seeding: Seeding, otherwise: string): string {
-    const { controlPlane: repository, aheadOf = [] } = this.#props;
-    if (aheadOf.length === 0) return otherwise;
-    const later = { repository, keys: aheadOf, endpoint: DECLARATION, when: seeding.open };
-    const { present } = new Probe(this, 'later', later);
-    const names = expressionOf(this, 'later_names', [...aheadOf]);
-    const declared = `[for name in ${names} : name if contains(${present}, name)]`;
-    return evaluate(`concat(${declared}, [${expressionOf(this, 'source', otherwise)}])[0]`);
+  #hasBranchIn(repository: IRepository): Expression {
+    return `contains(${Inventory.of(repository).branches}, ${this.#name})`;
+  }
+
+  /** The first of `aheadOf` that is declared, else the nearest earlier branch that exists already. */
+  #findSource(): Expression {
+    const { controlPlane, after, from = after, aheadOf = [] } = this.#props;
+    const earlier =
+      from instanceof PromotionEnvironment
+        ? `${from.#hasBranchIn(controlPlane)} ? ${from.#name} : ${from.#source}`
+        : expressionOf(this, 'from', from?.name ?? SEED_BRANCH);
+    if (aheadOf.length === 0) return local(this, 'source', evaluate(earlier));
+    const { declarations } = Inventory.of(controlPlane);
+    const isDeclared = `contains(${declarations}, format("${declarationPath('%s')}", name))`;
+    const later = `[for name in ${expressionOf(this, 'later', [...aheadOf])} : name if ${isDeclared}]`;
+    return local(this, 'source', evaluate(`concat(${later}, [${earlier}])[0]`));
   }
 
   /** A link is a child of what it leads from, so it keeps its address when its target changes. */
@@ -240,7 +252,8 @@ export class PromotionEnvironment extends EnvironmentReference {
         when: previous ? `(${this.#ours} || ${previous.#ours})` : this.#ours,
         githubEnvironments: this.#githubEnvironments,
         ownsEnvironment: previous ? previous.#settings.ours : 'false',
-        after: [...built, ...after.readyAfter],
+        // Not the whole of `previous`, which would make each environment wait for all before it.
+        after: [...built, ...(previous ? [previous.#settings.address] : after.readyAfter)],
       });
     }
     if (!first) return [];

@@ -15,6 +15,7 @@ import {
 } from '../terraform/logical-ids.js';
 import { evaluate, type Expression, expressionOf, literal } from '../terraform/expressions.js';
 import { condition, type GuardedProps, frozenValue, preventDestroy } from '../terraform/guards.js';
+import { Inventory } from './inventory.js';
 import type { Owned } from './ownership-record.js';
 import { EACH_KEY, Probe } from './probe.js';
 import { type RepositoryAttributes, RepositoryReference } from './repository.js';
@@ -73,11 +74,7 @@ export abstract class ManagedRepository extends RepositoryReference {
     const create = props.create ?? true;
     const description = literal(props.description ?? purpose);
     const fullName = `lower(${expressionOf(this, 'full_name', this.fullName)})`;
-    const probe = new Probe(this, 'repository', {
-      repository: this,
-      keys: [this.fullName],
-      endpoint: `repos/${EACH_KEY}`,
-    });
+    const { exists } = Inventory.of(this);
     const mark = runInputs(this)?.mark;
     this.resource = declare(
       new Repository(this, 'resource', {
@@ -95,14 +92,14 @@ export abstract class ManagedRepository extends RepositoryReference {
         lifecycle: {
           ...preventDestroy(props),
           ignore_changes: [...TEAM_SETTINGS, ...(props.description ? [] : ['description'])],
-          ...(create && this.#creationConditions(probe, fullName)),
+          ...(create && this.#creationConditions(exists, fullName)),
         },
       },
       logicalId(this),
     );
     recordRepositoryId(this, create ? `${resourceAddress(this.resource)}.repo_id` : undefined);
     this.existsAfter = [
-      this.#recordAddress(fullName, create ? undefined : probe),
+      this.#recordAddress(fullName, create ? undefined : exists),
       ...(create ? [this.#nameDefaultBranch()] : []),
     ];
     this.#initialReadmes = expressionOf(this, 'initial_readmes', [
@@ -138,16 +135,16 @@ export abstract class ManagedRepository extends RepositoryReference {
   }
 
   /** Given an owner that is no organization, the provider creates in the token's own account. */
-  #creationConditions(repository: Probe, fullName: Expression): Record<string, unknown> {
+  #creationConditions(exists: Expression, fullName: Expression): Record<string, unknown> {
     const organization = new Probe(this, 'organization', {
       repository: this,
       keys: [this.owner],
       endpoint: `orgs/${EACH_KEY}`,
-      when: `!(${repository.found})`,
+      when: `!(${exists})`,
     });
     const user = declare(
       new DataGithubUser(this, 'creator', { provider: this.provider, username: '' }),
-      { count: evaluate(`${repository.found} || ${organization.found} ? 0 : 1`) },
+      { count: evaluate(`${exists} || ${organization.found} ? 0 : 1`) },
     );
     const owner = `dirname(${fullName})`;
     return {
@@ -167,7 +164,7 @@ export abstract class ManagedRepository extends RepositoryReference {
   }
 
   /** Ownership records describe one repository. In another, they would overwrite or restore files. */
-  #recordAddress(fullName: Expression, brought: Probe | undefined): string {
+  #recordAddress(fullName: Expression, broughtExists: Expression | undefined): string {
     return resourceAddress(
       frozenValue(
         this,
@@ -175,9 +172,9 @@ export abstract class ManagedRepository extends RepositoryReference {
         { repository: evaluate(fullName) },
         {
           depends_on: [resourceAddress(this.resource)],
-          'lifecycle.precondition': brought && [
+          'lifecycle.precondition': broughtExists && [
             condition(
-              brought.found,
+              broughtExists,
               `${this.fullName} does not exist, or the token cannot see it.`,
             ),
           ],

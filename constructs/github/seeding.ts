@@ -8,6 +8,7 @@ import { dataAddress, declare, SELF } from '../terraform/logical-ids.js';
 import { all, evaluate, type Expression, expressionOf, local } from '../terraform/expressions.js';
 import { condition, type GuardedProps, preventDestroy } from '../terraform/guards.js';
 import { quote } from '../terraform/strings.js';
+import { Inventory } from './inventory.js';
 import { OwnershipRecord, type Owned, type OwnOptions } from './ownership-record.js';
 import { EACH_KEY } from './probe.js';
 import type { IRepository } from './repository.js';
@@ -36,7 +37,6 @@ interface BranchOptions {
   readonly fromBranch: string;
   /** Wins over `fromBranch`. */
   readonly fromCommit?: string;
-  readonly after?: readonly string[];
 }
 
 interface FilesOptions {
@@ -44,6 +44,11 @@ interface FilesOptions {
   readonly branch: SeededBranch | string;
   /** Terraform templates, by path. */
   readonly files: Readonly<Record<string, string>>;
+  /**
+   * A list that has the paths of those that exist.
+   * @default - each file is probed
+   */
+  readonly listing?: Expression;
   /** The one file that the branch starts with, replaced while `isUntouched` holds of its text. */
   readonly inherited?: {
     readonly path: string;
@@ -95,8 +100,8 @@ export class Seeding extends Construct {
       repository,
       when,
       keys: [options.name],
-      endpoint: `/git/ref/heads/${EACH_KEY}`,
-      after: [...after, ...(options.after ?? [])],
+      listing: when === 'false' ? '[]' : Inventory.of(repository).branches,
+      after,
     });
     // The provider silently adopts a branch that exists. A failed run can leave a record with no
     // branch, so one that exists by the next plan gets a source that makes the create fail.
@@ -122,14 +127,14 @@ export class Seeding extends Construct {
 
   files(id: string, options: FilesOptions): Owned {
     const { repository, when, after } = this.#props;
-    const { files, inherited } = options;
+    const { files, inherited, listing } = options;
     const cut = typeof options.branch === 'string' ? undefined : options.branch;
     const branch = typeof options.branch === 'string' ? options.branch : options.branch.name;
     const record = new OwnershipRecord(this, id, {
       repository,
       when: cut?.ours ?? when,
       keys: Object.keys(files),
-      endpoint: `/contents/${EACH_KEY}?ref=${branch}`,
+      ...(listing ? { listing } : { endpoint: `/contents/${EACH_KEY}?ref=${branch}` }),
       after: [...after, ...(cut ? [cut.address] : []), ...(options.after ?? [])],
     });
     const replaces = inherited && this.#replaces(record, branch, inherited);

@@ -2,6 +2,7 @@ import { ActionsVariable } from '@cdktf/provider-github/lib/actions-variable/ind
 import type { Construct } from 'constructs';
 import { Token, Fn } from 'cdktf';
 import type { Expression } from '../terraform/expressions.js';
+import { Inventory } from './inventory.js';
 import { OwnershipRecord } from './ownership-record.js';
 import { EACH_KEY, type Probe } from './probe.js';
 import type { IRepository } from './repository.js';
@@ -25,7 +26,7 @@ export function repositoryVariable(
     ...props,
     // GitHub stores the name in upper case, and anything else would be a perpetual diff.
     keys: [Token.isUnresolved(name) ? Fn.upper(name) : name.toUpperCase()],
-    endpoint: `/actions/variables/${EACH_KEY}`,
+    listing: props.when === 'false' ? '[]' : Inventory.of(repository).variables,
   });
   const { address } = record.own(
     new ActionsVariable(record, 'variable', {

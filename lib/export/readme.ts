@@ -40,7 +40,7 @@ State holds those two tokens${config.cluster.kubeContext ? '' : " and the cluste
 ${files.join('\n')}
 - \`files/\`: The starter files, in a folder for each \`github_repository_file\` resource.
 
-The GitHub provider adopts or overwrites what it finds, so each resource on GitHub takes three blocks. A \`github_rest_api\` data source asks whether it exists, a \`terraform_data\` named \`…_claim\` remembers the first answer, and the resource is made only for what was absent. Starter files and branches are written once and are the team's from then on.
+The GitHub provider adopts or overwrites what it finds, so each resource on GitHub is made in three steps. A data source finds out whether it exists, a \`terraform_data\` named \`…_claim\` remembers the first answer, and the resource is made only for what was absent. Starter files and branches are written once and are the team's from then on.
 `;
 }
 

@@ -174,7 +174,7 @@ export class Blocks {
       const settings = { repository, environment: name };
       this.#own(`github_repository_environment.${own}_settings`, name, settings, seeding.isOpen);
     }
-    if (isOurs && seeding.branch(`${own}_branch`, name, previous?.name ?? layout.SEED_BRANCH)) {
+    if (isOurs && seeding.branch(`${own}_branch`, name, this.#sourceOf(name))) {
       const text = render('environment/gitops-repo.yaml');
       const isInherited = (found: string): boolean => !found.includes(`branch: "${name}"`);
       seeding.file(`${own}_files`, [name, 'gitops-repo.yaml', text], isInherited);
@@ -184,6 +184,20 @@ export class Blocks {
     seeding.file(`${own}_declaration`, ['main', file, render('declaration.yaml')]);
     seeding.finish(`${own}_seeded`);
     return true;
+  }
+
+  /** The nearest earlier environment that is brought or has its branch already, else the seed. */
+  #sourceOf(name: string): string {
+    const { environments } = this.config;
+    const repository = this.#name('controlPlane');
+    const earlier = environments.slice(
+      0,
+      environments.findIndex((one) => one.name === name),
+    );
+    const source = earlier.findLast(
+      (one) => one.brought || this.#find('github_branch', { repository, branch: one.name }),
+    );
+    return source?.name ?? layout.SEED_BRANCH;
   }
 
   #link(repository: string, from: string | undefined, value: string): void {
