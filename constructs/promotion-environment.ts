@@ -3,6 +3,7 @@ import { chainLink } from './github/chain-link.js';
 import type { Owned } from './github/ownership-record.js';
 import { githubEnvironment } from './github/environment.js';
 import { Inventory } from './github/inventory.js';
+import { EACH_KEY, Probe } from './github/probe.js';
 import type { IRepository } from './github/repository.js';
 import { Seeding } from './github/seeding.js';
 import { repositoryVariable } from './github/variable.js';
@@ -40,8 +41,8 @@ export interface PromotionEnvironmentProps extends GuardedProps {
    */
   readonly after?: IPromotionEnvironment;
   /**
-   * The environment whose control-plane branch is copied. If that branch is itself made in the same
-   * run, both are copied from the same source, so that neither waits for the other.
+   * The environment whose control-plane branch is copied. If that environment is itself new in the
+   * same run, both are copied from the same source, so that neither waits for the other.
    * @default - `after`, else the starter files on the branch `kalypso/seed`
    */
   readonly from?: IPromotionEnvironment;
@@ -103,6 +104,8 @@ export class PromotionEnvironment extends EnvironmentReference {
   /** Whether the control plane's side of it is ours, rather than there before us. */
   readonly #ours: Expression;
   readonly #settings: Owned;
+  /** Whether the control plane declared it when the plan was made. */
+  readonly #isDeclared: Expression;
   /** The branch that its control-plane branch is cut from. */
   readonly #source: Expression;
 
@@ -127,9 +130,18 @@ export class PromotionEnvironment extends EnvironmentReference {
     }
 
     const gitopsBranch = this.#seedGitOps();
-    const { declarations } = Inventory.of(controlPlane);
-    const declared = `contains(${declarations}, ${expressionOf(this, 'declaration', declarationPath(name))})`;
-    const { seeding, ours } = this.#seedingUnlessFound('control_plane', controlPlane, declared);
+    const listed = Inventory.of(controlPlane)?.declarations;
+    this.#isDeclared = new Probe(this, 'control_plane_before', {
+      repository: controlPlane,
+      keys: [declarationPath(name)],
+      endpoint: `/contents/${EACH_KEY}?ref=${MAIN_BRANCH}`,
+      listed,
+    }).found;
+    const { seeding, ours } = this.#seedingUnlessFound(
+      'control_plane',
+      controlPlane,
+      this.#isDeclared,
+    );
     this.#ours = ours;
     this.#settings = githubEnvironment(seeding, {
       repository: controlPlane,
@@ -137,7 +149,8 @@ export class PromotionEnvironment extends EnvironmentReference {
       reviewers,
       when: all(ours, String(this.#githubEnvironments)),
     });
-    this.#source = this.#findSource();
+    const source = this.#firstDeclaredLater(seeding, this.#nearestEarlier());
+    this.#source = local(this, 'source', evaluate(source));
     const branch = this.#seedControlPlane(seeding);
     const links = this.#link([branch, gitopsBranch, this.#settings.address]);
     // Last, because until its own files are written the branch describes the one it was cut from.
@@ -150,7 +163,7 @@ export class PromotionEnvironment extends EnvironmentReference {
           literal,
         ),
       },
-      listing: declarations,
+      listed,
       after: [branch, gitopsBranch, this.#settings.address, ...links],
     });
     this.readyAfter = [seeding.finished];
@@ -180,7 +193,7 @@ export class PromotionEnvironment extends EnvironmentReference {
     const isNew = frozenValue(
       this,
       `${id}_new`,
-      { ours: evaluate(wasBegun ? 'true' : `!${found}`) },
+      { ours: evaluate(wasBegun ? 'true' : `!(${found})`) },
       { depends_on: repository.readyAfter },
     );
     const ours = local(this, `${id}_is_ours`, evaluate(`${resourceAddress(isNew)}.input.ours`));
@@ -196,7 +209,8 @@ export class PromotionEnvironment extends EnvironmentReference {
 
   #seedGitOps(): string {
     const { gitops, gitopsBaseCommit } = this.#props;
-    const { seeding } = this.#seedingUnlessFound('gitops', gitops, this.#hasBranchIn(gitops));
+    const found = this.#hasBranch('gitops_before', gitops, this.name);
+    const { seeding } = this.#seedingUnlessFound('gitops', gitops, found);
     seeding.files('files', {
       branch: seeding.branch('branch', {
         name: this.name,
@@ -222,22 +236,35 @@ export class PromotionEnvironment extends EnvironmentReference {
     }).address;
   }
 
-  #hasBranchIn(repository: IRepository): Expression {
-    return `contains(${Inventory.of(repository).branches}, ${this.#name})`;
+  #hasBranch(id: string, repository: IRepository, name: string, when?: Expression): Expression {
+    const lookup = {
+      endpoint: `/git/ref/heads/${EACH_KEY}`,
+      listed: Inventory.of(repository)?.branches,
+    };
+    return new Probe(this, id, { repository, keys: [name], when, ...lookup }).found;
   }
 
-  /** The first of `aheadOf` that is declared, else the nearest earlier branch that exists already. */
-  #findSource(): Expression {
-    const { controlPlane, after, from = after, aheadOf = [] } = this.#props;
-    const earlier =
-      from instanceof PromotionEnvironment
-        ? `${from.#hasBranchIn(controlPlane)} ? ${from.#name} : ${from.#source}`
-        : expressionOf(this, 'from', from?.name ?? SEED_BRANCH);
-    if (aheadOf.length === 0) return local(this, 'source', evaluate(earlier));
-    const { declarations } = Inventory.of(controlPlane);
-    const isDeclared = `contains(${declarations}, format("${declarationPath('%s')}", name))`;
-    const later = `[for name in ${expressionOf(this, 'later', [...aheadOf])} : name if ${isDeclared}]`;
-    return local(this, 'source', evaluate(`concat(${later}, [${earlier}])[0]`));
+  /** The nearest earlier environment that is declared or has its branch, else the seed. */
+  #nearestEarlier(): Expression {
+    const { controlPlane, after, from = after } = this.#props;
+    if (!(from instanceof PromotionEnvironment))
+      return expressionOf(this, 'from', from?.name ?? SEED_BRANCH);
+    const hasBranch = this.#hasBranch('from', controlPlane, from.name, `!(${from.#isDeclared})`);
+    return `${from.#isDeclared} || ${hasBranch} ? ${from.#name} : ${from.#source}`;
+  }
+
+  #firstDeclaredLater(seeding: Seeding, otherwise: Expression): Expression {
+    const { controlPlane: repository, aheadOf = [] } = this.#props;
+    if (aheadOf.length === 0) return otherwise;
+    const endpoint = `/contents/${declarationPath(EACH_KEY)}?ref=${MAIN_BRANCH}`;
+    const { present } = new Probe(this, 'later', {
+      repository,
+      keys: aheadOf,
+      endpoint,
+      when: seeding.open,
+    });
+    const names = expressionOf(this, 'later_names', [...aheadOf]);
+    return `concat([for name in ${names} : name if contains(${present}, name)], [${otherwise}])[0]`;
   }
 
   /** A link is a child of what it leads from, so it keeps its address when its target changes. */
@@ -252,7 +279,7 @@ export class PromotionEnvironment extends EnvironmentReference {
         when: previous ? `(${this.#ours} || ${previous.#ours})` : this.#ours,
         githubEnvironments: this.#githubEnvironments,
         ownsEnvironment: previous ? previous.#settings.ours : 'false',
-        // Not the whole of `previous`, which would make each environment wait for all before it.
+        // Wait only for the GitHub environment that holds the link. `readyAfter` would chain all environments.
         after: [...built, ...(previous ? [previous.#settings.address] : after.readyAfter)],
       });
     }

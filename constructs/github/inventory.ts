@@ -6,36 +6,35 @@ import { Construct } from 'constructs';
 import { DECLARATIONS_FOLDER, MAIN_BRANCH } from '../layout.js';
 import { evaluate, type Expression, local } from '../terraform/expressions.js';
 import { dataAddress, declare } from '../terraform/logical-ids.js';
-import { EACH_KEY, Probe } from './probe.js';
 import type { IRepository } from './repository.js';
 
 const ID = 'inventory';
 
 /**
- * What a repository holds, listed once while planning for all the constructs that ask. A listing
- * is declared when it is first used, and one that fails also fails the plan.
+ * What a repository of ours holds, listed once while planning, to spare a probe for each resource.
+ * A listing can skip an entry when another is deleted between two pages, so it proves only that
+ * something exists, and `Probe` still asks about the rest.
  *
- * GitHub environments are probed one by one, because the provider's listing of them crashes (5.45)
- * or never ends (6.13) when there is a second page.
+ * GitHub environments are not listed, because the provider crashes (5.45) or never ends (6.13) when
+ * they have a second page.
  */
 export class Inventory extends Construct {
-  static of(repository: IRepository): Inventory {
-    const existing = repository.node.tryFindChild(ID) as Inventory | undefined;
-    return existing ?? new Inventory(repository);
+  /** A brought repository has none, because the token may be unable to list its variables. */
+  static of(repository: IRepository): Inventory | undefined {
+    return repository.node.tryFindChild(ID) as Inventory | undefined;
   }
 
-  /** Whether the repository exists. Until it does, every list is empty. */
-  readonly exists: Expression;
   readonly #repository: IRepository;
+  readonly #exists: Expression;
   #branches?: Expression;
   #variables?: Expression;
   #declarations?: Expression;
 
-  private constructor(repository: IRepository) {
+  /** Each listing is declared when it is first used, and is empty until the repository `exists`. */
+  constructor(repository: IRepository, exists: Expression) {
     super(repository, ID);
     this.#repository = repository;
-    const probe = { repository, keys: [repository.fullName], endpoint: `repos/${EACH_KEY}` };
-    this.exists = new Probe(repository, 'repository', probe).found;
+    this.#exists = exists;
   }
 
   /** The names of its branches. */
@@ -43,7 +42,7 @@ export class Inventory extends Construct {
     if (this.#branches) return this.#branches;
     const { provider, name: repository } = this.#repository;
     const source = new DataGithubRepositoryBranches(this, 'branches', { provider, repository });
-    const listing = readWhile(this.exists, source);
+    const listing = readWhile(this.#exists, source);
     return (this.#branches = this.#list('branch_names', `${listing}[*].branches[*].name`));
   }
 
@@ -52,7 +51,7 @@ export class Inventory extends Construct {
     if (this.#variables) return this.#variables;
     const { provider, fullName } = this.#repository;
     const source = new DataGithubActionsVariables(this, 'variables', { provider, fullName });
-    const listing = readWhile(this.exists, source);
+    const listing = readWhile(this.#exists, source);
     return (this.#variables = this.#list('variable_names', `${listing}[*].variables[*].name`));
   }
 
@@ -60,7 +59,7 @@ export class Inventory extends Construct {
   get declarations(): Expression {
     if (this.#declarations) return this.#declarations;
     const { provider, name: repository } = this.#repository;
-    // One folder at a time, because GitHub cuts a recursive listing short and the provider hides that.
+    // One folder at a time, because a recursive listing would put every path of the branch into state.
     const entries = (id: string, treeSha: string, when: Expression): Expression => {
       const tree = new DataGithubTree(this, id, { provider, repository, treeSha });
       return `flatten(${readWhile(when, tree)}[*].entries)`;

@@ -74,7 +74,12 @@ export abstract class ManagedRepository extends RepositoryReference {
     const create = props.create ?? true;
     const description = literal(props.description ?? purpose);
     const fullName = `lower(${expressionOf(this, 'full_name', this.fullName)})`;
-    const { exists } = Inventory.of(this);
+    const probe = new Probe(this, 'repository', {
+      repository: this,
+      keys: [this.fullName],
+      endpoint: `repos/${EACH_KEY}`,
+    });
+    if (create) new Inventory(this, probe.found);
     const mark = runInputs(this)?.mark;
     this.resource = declare(
       new Repository(this, 'resource', {
@@ -92,14 +97,14 @@ export abstract class ManagedRepository extends RepositoryReference {
         lifecycle: {
           ...preventDestroy(props),
           ignore_changes: [...TEAM_SETTINGS, ...(props.description ? [] : ['description'])],
-          ...(create && this.#creationConditions(exists, fullName)),
+          ...(create && this.#creationConditions(probe, fullName)),
         },
       },
       logicalId(this),
     );
     recordRepositoryId(this, create ? `${resourceAddress(this.resource)}.repo_id` : undefined);
     this.existsAfter = [
-      this.#recordAddress(fullName, create ? undefined : exists),
+      this.#recordAddress(fullName, create ? undefined : probe),
       ...(create ? [this.#nameDefaultBranch()] : []),
     ];
     this.#initialReadmes = expressionOf(this, 'initial_readmes', [
@@ -135,16 +140,16 @@ export abstract class ManagedRepository extends RepositoryReference {
   }
 
   /** Given an owner that is no organization, the provider creates in the token's own account. */
-  #creationConditions(exists: Expression, fullName: Expression): Record<string, unknown> {
+  #creationConditions(repository: Probe, fullName: Expression): Record<string, unknown> {
     const organization = new Probe(this, 'organization', {
       repository: this,
       keys: [this.owner],
       endpoint: `orgs/${EACH_KEY}`,
-      when: `!(${exists})`,
+      when: `!(${repository.found})`,
     });
     const user = declare(
       new DataGithubUser(this, 'creator', { provider: this.provider, username: '' }),
-      { count: evaluate(`${exists} || ${organization.found} ? 0 : 1`) },
+      { count: evaluate(`${repository.found} || ${organization.found} ? 0 : 1`) },
     );
     const owner = `dirname(${fullName})`;
     return {
@@ -164,7 +169,7 @@ export abstract class ManagedRepository extends RepositoryReference {
   }
 
   /** Ownership records describe one repository. In another, they would overwrite or restore files. */
-  #recordAddress(fullName: Expression, broughtExists: Expression | undefined): string {
+  #recordAddress(fullName: Expression, brought: Probe | undefined): string {
     return resourceAddress(
       frozenValue(
         this,
@@ -172,9 +177,9 @@ export abstract class ManagedRepository extends RepositoryReference {
         { repository: evaluate(fullName) },
         {
           depends_on: [resourceAddress(this.resource)],
-          'lifecycle.precondition': broughtExists && [
+          'lifecycle.precondition': brought && [
             condition(
-              broughtExists,
+              brought.found,
               `${this.fullName} does not exist, or the token cannot see it.`,
             ),
           ],

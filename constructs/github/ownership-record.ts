@@ -6,10 +6,10 @@ import { frozenValue } from '../terraform/guards.js';
 import { Probe, type ProbeProps } from './probe.js';
 import { importedKeys } from '../terraform/run-inputs.js';
 
-export type OwnershipRecordProps = ProbeProps & {
+export interface OwnershipRecordProps extends ProbeProps {
   /** The addresses of the resources that must come first. */
   readonly after: readonly string[];
-};
+}
 
 export interface OwnOptions {
   /**

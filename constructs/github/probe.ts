@@ -7,24 +7,21 @@ import type { IRepository } from './repository.js';
 /** The key being probed or created, for use in an endpoint or argument. */
 export const EACH_KEY = evaluate('each.key');
 
-/** Where to look for a resource. */
-export type Lookup =
-  /** Its REST path, holding `EACH_KEY`. One that starts with `/` is below the repository. */
-  | { readonly endpoint: string }
-  /** One of the lists of `Inventory`, which costs no call of its own. */
-  | { readonly listing: Expression };
-
-export type ProbeProps = Lookup & {
+export interface ProbeProps {
   readonly repository: IRepository;
   /** The names of the resources to look for. */
   readonly keys: readonly string[];
+  /** Their REST path, holding `EACH_KEY`. One that starts with `/` is below the repository. */
+  readonly endpoint: string;
+  /** Names from an `Inventory` that are known to exist, so that GitHub is not asked about them. */
+  readonly listed?: Expression;
   /** Looks only while this holds. It may reach a resource only through a local value. */
   readonly when?: Expression;
-};
+}
 
 /**
- * Finds out, while planning, which of some resources exist on GitHub. It must never gain
- * `depends_on` or a condition block: either would put the question off until apply.
+ * Asks GitHub, while planning, which of some resources exist. It must never gain `depends_on` or a
+ * condition block: either would put the question off until apply.
  */
 export class Probe extends Construct {
   /** The list of keys that were looked for. */
@@ -35,27 +32,28 @@ export class Probe extends Construct {
 
   constructor(scope: Construct, id: string, props: ProbeProps) {
     super(scope, id);
-    const { when = 'true' } = props;
+    const { repository, endpoint, listed, when = 'true' } = props;
     const keys = expressionOf(this, 'keys', [...props.keys]);
-    const wanted = when === 'true' ? keys : `${when} ? ${keys} : []`;
-    let present: Expression;
-    if ('listing' in props) {
-      this.asked = when === 'true' ? keys : `(${wanted})`;
-      present = `[for key in ${this.asked} : key if contains(${props.listing}, key)]`;
-    } else {
-      const answers = this.#ask(props.repository, props.endpoint, wanted);
-      // Provider 5.x hides failures. Any other status fails this lookup: unknown is never absent.
-      const exists = '{ 200 = true, 404 = false }[answer.code]';
-      this.asked = `keys(${answers})`;
-      present = `[for key, answer in ${answers} : key if ${exists}]`;
-    }
-    this.present = local(this, 'present', evaluate(present));
+    this.asked = when === 'true' ? keys : `(${when} ? ${keys} : [])`;
+    const where = (test: Expression): Expression => `[for key in ${this.asked} : key if ${test}]`;
+    const isListed = listed && `contains(${listed}, key)`;
+    const answers = dataAddress(
+      declare(
+        new DataGithubRestApi(this, SELF, {
+          provider: repository.provider,
+          endpoint: endpoint.startsWith('/') ? `repos/${repository.fullName}${endpoint}` : endpoint,
+        }),
+        { for_each: evaluate(`toset(${isListed ? where(`!${isListed}`) : this.asked})`) },
+      ),
+    );
+    // Provider 5.x hides failures. Any other status fails this lookup: unknown is never absent.
+    const exists = '{ 200 = true, 404 = false }[answer.code]';
+    const found = `[for key, answer in ${answers} : key if ${exists}]`;
+    this.present = local(
+      this,
+      'present',
+      evaluate(isListed ? `concat(${where(isListed)}, ${found})` : found),
+    );
     this.found = `length(${this.present}) > 0`;
-  }
-
-  #ask({ provider, fullName }: IRepository, path: string, keys: Expression): Expression {
-    const endpoint = path.startsWith('/') ? `repos/${fullName}${path}` : path;
-    const answers = new DataGithubRestApi(this, SELF, { provider, endpoint });
-    return dataAddress(declare(answers, { for_each: evaluate(`toset(${keys})`) }));
   }
 }

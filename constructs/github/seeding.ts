@@ -44,11 +44,8 @@ interface FilesOptions {
   readonly branch: SeededBranch | string;
   /** Terraform templates, by path. */
   readonly files: Readonly<Record<string, string>>;
-  /**
-   * A list that has the paths of those that exist.
-   * @default - each file is probed
-   */
-  readonly listing?: Expression;
+  /** The paths that are known to exist on the branch, which need no probe. */
+  readonly listed?: Expression;
   /** The one file that the branch starts with, replaced while `isUntouched` holds of its text. */
   readonly inherited?: {
     readonly path: string;
@@ -100,7 +97,8 @@ export class Seeding extends Construct {
       repository,
       when,
       keys: [options.name],
-      listing: when === 'false' ? '[]' : Inventory.of(repository).branches,
+      endpoint: `/git/ref/heads/${EACH_KEY}`,
+      listed: Inventory.of(repository)?.branches,
       after,
     });
     // The provider silently adopts a branch that exists. A failed run can leave a record with no
@@ -127,14 +125,15 @@ export class Seeding extends Construct {
 
   files(id: string, options: FilesOptions): Owned {
     const { repository, when, after } = this.#props;
-    const { files, inherited, listing } = options;
+    const { files, inherited, listed } = options;
     const cut = typeof options.branch === 'string' ? undefined : options.branch;
     const branch = typeof options.branch === 'string' ? options.branch : options.branch.name;
     const record = new OwnershipRecord(this, id, {
       repository,
       when: cut?.ours ?? when,
       keys: Object.keys(files),
-      ...(listing ? { listing } : { endpoint: `/contents/${EACH_KEY}?ref=${branch}` }),
+      endpoint: `/contents/${EACH_KEY}?ref=${branch}`,
+      listed,
       after: [...after, ...(cut ? [cut.address] : []), ...(options.after ?? [])],
     });
     const replaces = inherited && this.#replaces(record, branch, inherited);

@@ -26,7 +26,8 @@ export function repositoryVariable(
     ...props,
     // GitHub stores the name in upper case, and anything else would be a perpetual diff.
     keys: [Token.isUnresolved(name) ? Fn.upper(name) : name.toUpperCase()],
-    listing: props.when === 'false' ? '[]' : Inventory.of(repository).variables,
+    endpoint: `/actions/variables/${EACH_KEY}`,
+    listed: Inventory.of(repository)?.variables,
   });
   const { address } = record.own(
     new ActionsVariable(record, 'variable', {

@@ -119,7 +119,10 @@ function textOf({ summary, detail, snippet }: Diagnostic): string {
     .trim();
 }
 
-/** The status with which a service turned a write down. A provider that retries gets "already exists" for its own success. */
+/**
+ * The status with which a service turned a write down. "Already exists" gives none, because a
+ * provider that retries gets that answer for its own success.
+ */
 export function refusalStatus(diagnostic: Diagnostic): number | undefined {
   const text = textOf(diagnostic);
   const status = /(?:: |status )(4\d\d)\b/.exec(text)?.[1];

@@ -1,9 +1,14 @@
 import { GithubProvider } from '@cdktf/provider-github/lib/provider/index.js';
 import { beforeAll, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
-import { ControlPlaneRepo, GitOpsRepo, PromotionEnvironment } from '../../constructs/index.js';
+import {
+  ControlPlaneRepo,
+  GitOpsRepo,
+  PromotionEnvironment,
+  SecretValue,
+} from '../../constructs/index.js';
 import { deploy, stackOf } from './stacks.js';
-import { sharedLab } from './support.js';
+import { sharedLab, writesDuring } from './support.js';
 
 const [CONTROL_PLANE, GITOPS] = ['lab-org/control', 'lab-org/gitops'];
 const lab = sharedLab();
@@ -13,8 +18,16 @@ function deployChain(...names: string[]) {
   const stack = stackOf(lab, 'chain', (stack) => {
     new GithubProvider(stack, 'github', { owner: 'lab-org', writeDelayMs: 1 });
     const at = (name: string) => ({ owner: 'lab-org', name });
-    const controlPlane = ControlPlaneRepo.fromAttributes(stack, 'control', at('control'));
-    const gitops = GitOpsRepo.fromAttributes(stack, 'gitops', at('gitops'));
+    const promotionToken = SecretValue.fromVariable(stack, 'promotion_token', 'A token.');
+    const controlPlane = new ControlPlaneRepo(stack, 'control', {
+      ...at('control'),
+      gitops: at('gitops'),
+    });
+    const gitops = new GitOpsRepo(stack, 'gitops', {
+      ...at('gitops'),
+      controlPlane,
+      promotionToken,
+    });
     let after: PromotionEnvironment | undefined;
     for (const name of names)
       after = new PromotionEnvironment(stack, name, { name, controlPlane, gitops, after });
@@ -39,8 +52,8 @@ async function callsOfPlan() {
 }
 
 beforeAll(async () => {
-  const readme = { 'README.md': 'Seed\n' };
-  const branches = { main: readme, ...pageOf('a', readme), 'kalypso/seed': readme };
+  await deployChain();
+  const branches = pageOf('a', { 'README.md': 'Theirs' });
   const variables = { ...pageOf('A', 'x'), FIRST_ENVIRONMENT: 'theirs' };
   await lab.setRepository({ name: CONTROL_PLANE, branches, variables });
   await lab.setRepository({ name: GITOPS, branches: { ...branches, qa: { theirs: 'Theirs' } } });
@@ -53,23 +66,22 @@ test('what is on a later page of a listing is left alone', async () => {
     FIRST_ENVIRONMENT: 'theirs',
     NEXT_ENVIRONMENT_DEV: 'qa',
   });
-  const branches = (await resourcesInState()).filter(({ type }) => type === 'github_branch');
-  expect(branches.map(({ name }) => name).sort()).toEqual([
-    'dev_control_plane_branch',
-    'dev_gitops_branch',
-    'qa_control_plane_branch',
-  ]);
+  const names = (await resourcesInState()).map(({ name }) => name);
+  expect(names).toContain('dev_gitops_branch');
+  expect(names).not.toContain('qa_gitops_branch');
 });
 
-test.each(['/branches$', '/actions/variables$', '/git/trees/main$', '/git/trees/[0-9a-f]{40}$'])(
-  'a plan fails when the listing %s does',
-  async (path) => {
-    lab.fault({ service: 'github', method: 'GET', path, status: 404 });
-    const failure = await module.run('plan').catch(String);
-    lab.clearFaults();
-    expect(failure).toMatch(/Error: GET [^]*404/);
-  },
-);
+test('a branch that its listing skips is not taken for deleted', async () => {
+  const body = [{ name: 'main', protected: false }];
+  lab.fault({ service: 'github', method: 'GET', path: '/branches$', status: 200, body });
+  const earlier = lab.requests().length;
+  await module.settle().finally(() => lab.clearFaults());
+  const skipping = lab
+    .requests()
+    .slice(earlier)
+    .filter(({ faulted }) => faulted);
+  expect(skipping).toHaveLength(2);
+});
 
 test('environments that are added together copy the nearest one that exists, at 16 calls a plan each', async () => {
   await lab.setRepository({ name: CONTROL_PLANE, branches: { qa: { 'team.yaml': 'Theirs' } } });
@@ -84,12 +96,29 @@ test('environments that are added together copy the nearest one that exists, at 
   expect(((await callsOfPlan()) - before) / 3).toBeLessThanOrEqual(16);
 });
 
-test('an environment depends on none but its neighbour', async () => {
+test("an environment depends on no other's resources but its neighbour's", async () => {
   const dependencies = (await resourcesInState())
     .filter(({ name }) => name.startsWith('prod_'))
-    .flatMap(({ instances }) => instances[0].dependencies ?? []);
+    .flatMap(({ instances }) => instances[0].dependencies ?? [])
+    .filter((address) => !address.startsWith('data.'));
   const environments = dependencies.flatMap(
     (one) => /\.(dev|qa|stage|canary)_/.exec(one)?.[1] ?? [],
   );
   expect([...new Set(environments)]).toEqual(['canary']);
+});
+
+test('a control plane that the token can only read is planned, when nothing is to be written', async () => {
+  const branches = { main: { '.environments/dev.yaml': 'Theirs' }, dev: { theirs: 'Theirs' } };
+  for (const name of ['others/control', 'others/gitops'])
+    await lab.setRepository({ name, branches, private: false, permission: 'read' });
+  const stack = stackOf(lab, 'readable', (stack) => {
+    new GithubProvider(stack, 'github', { owner: 'others' });
+    const controlPlane = ControlPlaneRepo.fromAttributes(stack, 'control', {
+      owner: 'others',
+      name: 'control',
+    });
+    const gitops = GitOpsRepo.fromAttributes(stack, 'gitops', { owner: 'others', name: 'gitops' });
+    new PromotionEnvironment(stack, 'dev', { name: 'dev', controlPlane, gitops });
+  });
+  expect(await writesDuring(lab, () => deploy(lab, stack))).toEqual([]);
 });
