@@ -13,6 +13,8 @@ export const SAVES_CPU = {
   GOGC: process.env.GOGC ?? '400',
   // Terraform makes no certificate each time that it starts a provider.
   TF_DISABLE_PLUGIN_TLS: '1',
+  // Terraform hashes a short script in place of each provider.
+  LAB_PROVIDER_LAUNCHERS: '1',
 };
 
 const GIT_CONFIGURATION = `[user]

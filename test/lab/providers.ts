@@ -1,5 +1,6 @@
 import { mkdir, readdir, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { shellWord } from '../../lib/command-line.js';
 import { PLUGINS } from './tools.js';
 
 const REGISTRIES = ['registry.terraform.io', 'registry.opentofu.org'];
@@ -15,9 +16,9 @@ export async function buildProviderMirror(dir: string, preferred?: string): Prom
     // conda-forge files every provider under hashicorp.
     const namespace = type === 'github' ? 'integrations' : 'hashicorp';
     for (const registry of REGISTRIES) {
-      const link = join(mirror, registry, namespace, type, release);
-      await mkdir(dirname(link), { recursive: true });
-      await symlink(folder, link);
+      const target = join(mirror, registry, namespace, type, release);
+      await mkdir(dirname(target), { recursive: true });
+      await (process.env.LAB_PROVIDER_LAUNCHERS === '1' ? addLauncher : symlink)(folder, target);
     }
   }
   const configuration = join(dir, 'terraformrc');
@@ -26,6 +27,17 @@ export async function buildProviderMirror(dir: string, preferred?: string): Prom
     `provider_installation {\n  filesystem_mirror {\n    path = ${JSON.stringify(mirror)}\n  }\n}\n`,
   );
   return configuration;
+}
+
+/**
+ * A package that holds only a script, which starts the real provider. Every Terraform command
+ * hashes each package first, and for the real ones that takes seconds.
+ */
+async function addLauncher(folder: string, target: string): Promise<void> {
+  const program = (await readdir(folder)).find((name) => name.startsWith('terraform-provider-'))!;
+  const script = `#!/bin/sh\nexec ${shellWord(join(folder, program))} "$@"\n`;
+  await mkdir(target);
+  await writeFile(join(target, program), script, { mode: 0o755 });
 }
 
 /** The folders `<namespace>/<type>/<version>/<platform>` of an unpacked mirror. */
