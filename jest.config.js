@@ -1,6 +1,11 @@
-const project = (name) => ({
+/** The lab's tests of failed runs and removals. Most need an installation each, so they take long. */
+const RECOVERY = '/test/e2e/(faults|first-release|ownership-[\\w-]+)\\.test\\.ts$';
+
+const inFolder = (folder) => [`<rootDir>/test/${folder}/**/*.test.ts`];
+
+const project = (name, files) => ({
   displayName: name,
-  testMatch: [`<rootDir>/test/${name}/**/*.test.ts`],
+  ...files,
   modulePathIgnorePatterns: ['<rootDir>/.lab/', '<rootDir>/dist/'],
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
@@ -8,7 +13,11 @@ const project = (name) => ({
 });
 
 export default {
-  projects: [project('unit'), project('e2e')],
+  projects: [
+    project('unit', { testMatch: inFolder('unit') }),
+    project('e2e', { testMatch: inFolder('e2e'), testPathIgnorePatterns: [RECOVERY] }),
+    project('recovery', { testRegex: RECOVERY }),
+  ],
   testSequencer: '<rootDir>/test/slowest-first.js',
   testTimeout: 600_000,
 };

@@ -42,8 +42,8 @@ async function jest(args: string[]): Promise<Outcome> {
 }
 
 async function withoutLab(args: string[], reason: string): Promise<Outcome> {
-  const outcome = await jest([...args, '--selectProjects', 'unit']);
-  const listing = [...JEST, '--listTests', '--selectProjects', 'e2e'];
+  const outcome = await jest([...args, '--ignoreProjects', 'e2e', 'recovery']);
+  const listing = [...JEST, '--listTests', '--ignoreProjects', 'unit'];
   const { stdout } = await execa('npm', listing, { cwd: PROJECT });
   const files = stdout.split('\n').filter((line) => line.endsWith('.test.ts'));
   console.log('\nSkipped, each file counted as one test:');
@@ -61,7 +61,8 @@ async function test(args: string[]): Promise<Outcome> {
   if (reason) return withoutLab(args, reason);
   // Here, so that the download does not count against the first test's time limit.
   await installTools();
-  return jest(args);
+  const isWhole = args.length > 0 || process.env.LAB_THOROUGH === '1';
+  return jest(isWhole ? args : ['--ignoreProjects', 'recovery']);
 }
 
 const { success, passed, failed, skipped } = await test(process.argv.slice(2)).catch((error) => {

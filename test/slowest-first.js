@@ -17,6 +17,7 @@ const SLOWEST = [
   'promotion',
   'export',
   'checks',
+  'constructs',
   'inventory',
 ];
 

@@ -19,7 +19,7 @@ jobs:
           # The lab needs Linux, so this one runs the unit tests.
           - { os: macos-latest, node: 20 }
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 40
+    timeout-minutes: 75
     steps:
       - uses: actions/checkout@v4
         with:
