@@ -34,7 +34,7 @@ export class Probe extends Construct {
     super(scope, id);
     const { repository, endpoint, listed, when = 'true' } = props;
     const keys = expressionOf(this, 'keys', [...props.keys]);
-    this.asked = when === 'true' ? keys : `(${when} ? ${keys} : [])`;
+    this.asked = when === 'true' ? keys : `tolist(${when} ? ${keys} : [])`;
     const where = (test: Expression): Expression => `[for key in ${this.asked} : key if ${test}]`;
     const isListed = listed && `contains(${listed}, key)`;
     const answers = dataAddress(
