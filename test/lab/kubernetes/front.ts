@@ -18,7 +18,8 @@ const forwarded = (headers: IncomingHttpHeaders) =>
 
 /** Passes each request on to the API server, with the caller's own token. */
 export function kubernetesService(url: string, ca: string): Service & { stop(): Promise<void> } {
-  const agent = new Agent({ keepAlive: true, ca });
+  // Idle connections are dropped well before the API server closes them, which would race with a reuse.
+  const agent = new Agent({ keepAlive: true, timeout: 20_000, ca });
   return {
     name: 'kubernetes',
     errorBody: (code, message) => ({
