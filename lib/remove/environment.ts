@@ -175,8 +175,26 @@ async function relinkPast(live: LiveInstallation, name: string): Promise<DirectC
       readLink(live.services.github, live.repository('controlPlane'), from),
     ),
   );
-  return links.flatMap((link, index) =>
-    link?.to === name ? relink(live, link, chain[index], 'before-apply') : [],
+  const relinks: DirectChange[] = [];
+  for (const [index, link] of links.entries()) {
+    if (link?.to !== name) continue;
+    const next = chain[index];
+    if (next) await requireDeclared(live, next, name);
+    relinks.push(relink(live, link, next, 'before-apply'));
+  }
+  return relinks;
+}
+
+/** The file can be ahead of the control plane, and a link must not lead to what is only planned. */
+async function requireDeclared(live: LiveInstallation, next: string, name: string): Promise<void> {
+  if (live.config.environments.some((one) => one.name === next && one.brought)) return;
+  const repository = live.repository('controlPlane');
+  const path = layout.declarationPath(next);
+  if (await readFile(live.services.github, repository, layout.MAIN_BRANCH, path)) return;
+  refuse(
+    'DESTROY_REFUSED',
+    `${next} would take the place of ${name} in the chain, but the control plane does not declare it.`,
+    `Add it with \`${commandLine('up')}\` or drop it with \`${commandLine(`env remove ${next}`)}\`, then run this again.`,
   );
 }
 

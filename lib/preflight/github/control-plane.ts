@@ -10,6 +10,7 @@ import { unlessAbsent } from '../../clients/http.js';
 import type { Environment } from '../../config/environments.js';
 import { commandLine } from '../../command-line.js';
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
+import { meaningOf } from '../../resources/managed-resource.js';
 import type { CheckContext } from '../result.js';
 import {
   type ControlPlaneReport,
@@ -37,7 +38,7 @@ export async function readDeclarations(
   context: CheckContext,
   found: FoundRepositories,
 ): Promise<Declarations> {
-  const { config, services, state } = context;
+  const { config, services } = context;
   const { address, kind, hasCommits } = found.controlPlane;
   const report =
     kind === 'brought' ? await validateRepository(services.github, address) : undefined;
@@ -47,18 +48,14 @@ export async function readDeclarations(
   const files =
     report?.environments.map(({ name }) => declarationPath(name)) ??
     (hasCommits ? await declarationFiles(context, found) : []);
-  const added = environments
+  const undeclared = environments
     .map(({ name }) => name)
-    .filter((name) => !files.includes(declarationPath(name)))
-    // One that the team has deleted does not return.
-    .filter(
-      (name) =>
-        kind === 'new' ||
-        !state.addresses.some(
-          (one) =>
-            one.purpose === 'marker' && one.role === 'controlPlane' && one.environment === name,
-        ),
-    );
+    .filter((name) => !files.includes(declarationPath(name)));
+  // One that the team has deleted does not return.
+  const seeded = await Promise.all(
+    undeclared.map(async (name) => kind !== 'new' && (await hasMarker(context, name))),
+  );
+  const added = undeclared.filter((_, index) => !seeded[index]);
   const heads = await Promise.all(
     added.map(async (name) => (hasCommits ? headOf(services.github, address, name) : undefined)),
   );
@@ -70,6 +67,15 @@ export async function readDeclarations(
   };
   if (report) judge(context, found, report, declarations);
   return declarations;
+}
+
+/** As in the stack, GitHub decides: a failed `env remove` leaves a deleted marker in state. */
+async function hasMarker({ live }: CheckContext, name: string): Promise<boolean> {
+  const marker = live.inState.find((one) => {
+    const { purpose, role, environment } = meaningOf(one);
+    return purpose === 'marker' && role === 'controlPlane' && environment === name;
+  });
+  return marker !== undefined && (await live.look(marker)).is !== 'absent';
 }
 
 async function declarationFiles(

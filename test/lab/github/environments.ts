@@ -28,6 +28,7 @@ function show(github: GitHub, environment: Environment) {
     protection_rules: [
       ...(wait_timer ? [{ type: 'wait_timer', wait_timer }] : []),
       ...(reviewers.length ? [{ type: 'required_reviewers', reviewers, prevent_self_review }] : []),
+      ...(environment.deployment_branch_policy ? [{ type: 'branch_policy' }] : []),
     ],
   };
 }

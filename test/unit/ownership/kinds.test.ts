@@ -94,6 +94,7 @@ describe("a container stays for the team's content", () => {
 
 test.each([
   ['can_admins_bypass', { can_admins_bypass: false }],
+  ['branch_policy', { protection_rules: [{ type: 'branch_policy' }] }],
   ['wait_timer', { protection_rules: [{ type: 'wait_timer', wait_timer: 5 }] }],
   [
     'prevent_self_review',

@@ -1,5 +1,5 @@
 /** Histories that the property test does not reach on every seed. */
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import './instant-sleep.js';
 import { child, childrenOf } from './ledger.js';
 import { act } from './teammate.js';
@@ -48,4 +48,35 @@ test('rollback keeps a repository in which the team has cut a branch', async () 
   await world.run({ name: 'rollback' });
   const branches = childrenOf(world.github.repository('fleet-gitops'), 'branch');
   expect(branches.map(({ name }) => name)).toContain('release');
+});
+
+test('an environment that up brings back after a failed removal has a namespace of ours', async () => {
+  const world = await installed();
+  const removal = { name: 'env remove', environment: 'prod', deletesMore: true } as const;
+  const fault = { how: 'refusal', at: /^DELETE .*gitops\/git\/refs\/heads\/prod$/ } as const;
+  expect((await world.run({ ...removal, fault })).exitCode).toBe(1);
+  expect(world.cluster()?.find('Namespace', 'prod')).toBeUndefined();
+  expect((await world.run({ name: 'up' })).exitCode).toBe(0);
+  const { removed } = await world.run(removal);
+  expect(removed).toContain('namespace prod');
+});
+
+describe('env remove links to no environment that is only in the file', () => {
+  const removeProd = { name: 'env remove', environment: 'prod' } as const;
+  test.each([
+    [{ name: 'up' }, 'uat'],
+    [{ name: 'env remove', environment: 'uat' }, undefined],
+  ] as const)('and goes on after %j', async (remedy, next) => {
+    const world = await installed();
+    world.listEnvironments(['dev', 'prod', 'uat']);
+    expect(await world.run(removeProd)).toMatchObject({
+      exitCode: 3,
+      hasChanged: false,
+      errors: [{ message: expect.stringMatching(/^uat would take the place of prod/) }],
+    });
+    expect((await world.run(remedy)).exitCode).toBe(0);
+    expect((await world.run(removeProd)).exitCode).toBe(0);
+    const dev = child(world.github.repository('fleet-control-plane'), 'environment', 'dev');
+    expect(child(found(dev), 'variable', 'NEXT_ENVIRONMENT')?.data.value).toBe(next);
+  });
 });

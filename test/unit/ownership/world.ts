@@ -2,6 +2,7 @@
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { parseDocument } from 'yaml';
 import { applyUp } from '../../../lib/apply/apply.js';
 import { type ClusterAccess, Services } from '../../../lib/clients/services.js';
 import { amend, type LoadedConfig } from '../../../lib/config/load.js';
@@ -90,6 +91,14 @@ export class World {
 
   close(): void {
     fs.rmSync(this.#folder, { recursive: true });
+  }
+
+  /** Edits the configuration file as a user would. */
+  listEnvironments(names: readonly string[]): void {
+    const file = path.join(this.#folder, 'kalypso.yaml');
+    const settings = parseDocument(fs.readFileSync(file, 'utf8'));
+    settings.set('environments', names);
+    fs.writeFileSync(file, String(settings));
   }
 
   addContext(name: string): Cluster {
