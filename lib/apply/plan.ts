@@ -133,7 +133,9 @@ async function planDropped(
     (name) => !live.config.environments.some((one) => one.name === name),
   );
   live.installation.dropped.push(...unlisted);
-  const resources = await Promise.all(unlisted.map((name) => selectEnvironment(live, name, true)));
+  const resources = await Promise.all(
+    unlisted.map((name) => selectEnvironment(live, { name, deleteBranches: true })),
+  );
   return {
     removal: await Removal.plan(live, resources.flat(), { askedFor: ['github_branch'] }),
     edits: dropped.map((name) => ({

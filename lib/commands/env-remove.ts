@@ -41,7 +41,8 @@ export async function removeEnvironment(
   const problem = environmentNameProblem(name);
   if (problem) refuse('USAGE', problem, see);
   const loaded = requireComplete(readSettings(invocation));
-  const isListed = loaded.config.environments.some((one) => one.name === name);
+  const entry = loaded.config.environments.find((one) => one.name === name);
+  const isListed = entry !== undefined;
   if (options.ephemeral && isListed)
     refuse('USAGE', `${name} is a lasting environment.`, 'Leave out --ephemeral.');
   if (isListed && loaded.config.environments.every((one) => one.name === name || one.ephemeral))
@@ -63,7 +64,12 @@ export async function removeEnvironment(
     refuse('NO_STATE', message, `${see} ${WHERE_ADDED}`);
   }
   const live = await openForRemoval(installation, state);
-  const result = await removeOneEnvironment(live, name, options.deleteBranches === true, () => {
+  const request = {
+    name,
+    deleteBranches: options.deleteBranches === true,
+    hasReviewers: Boolean(entry?.reviewers?.length),
+  };
+  const result = await removeOneEnvironment(live, request, () => {
     // The file is read again, since the removal may have taken minutes.
     saveSettings(invocation, without(readSettings(invocation), name));
   });
@@ -109,7 +115,7 @@ async function removeEphemeral(
   const isKnown = !live.state.isEmpty || live.record !== undefined;
   if (!isKnown && !invocation.options.ephemeral) return undefined;
   await requireOneOwner();
-  if (isKnown) return removeOneEnvironment(live, name, true);
+  if (isKnown) return removeOneEnvironment(live, { name, deleteBranches: true });
 
   const remedy = WHERE_ADDED;
   const { github } = live.services;

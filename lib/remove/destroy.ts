@@ -49,7 +49,7 @@ export async function destroyInstallation(
     typed: config.name,
     needsYes: true,
     command: deleteRepos ? 'destroy --delete-repos' : 'destroy',
-    keptByChoice: (deleteRepos ? [] : repositories.filter((one) => live.inState.includes(one))).map(
+    alsoKept: (deleteRepos ? [] : repositories.filter((one) => live.inState.includes(one))).map(
       (one) => `${describe(one)}: only --delete-repos deletes it`,
     ),
     stateAfter(isDone) {

@@ -1,4 +1,5 @@
 import { parseAllDocuments } from 'yaml';
+import { fullName } from '../../constructs/github/repository-address.js';
 import * as layout from '../../constructs/layout.js';
 import { recordAddress, ROLES } from '../../constructs/terraform/state-addresses.js';
 import { readFile } from '../clients/github.js';
@@ -14,6 +15,7 @@ import {
 } from '../resources/cluster/namespaces-and-crds.js';
 import { syncsResource } from '../resources/cluster/scheduler.js';
 import { linkResource, relink } from '../resources/github/links.js';
+import { withoutReviewers } from '../resources/github/settings.js';
 import { describe } from '../resources/kinds.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import { type ManagedResource, meaningOf, placeOf } from '../resources/managed-resource.js';
@@ -24,13 +26,20 @@ import { stateWithout } from './select.js';
 import { repositoryChanged } from '../resources/locations.js';
 import type { PlannedChange } from '../io.js';
 
+export interface EnvironmentRemoval {
+  readonly name: string;
+  readonly deleteBranches: boolean;
+  /** Whether the file gave it reviewers. Otherwise any that it has are the team's. */
+  readonly hasReviewers?: boolean;
+}
+
 /** Takes one environment out of the chain, the cluster and the state. The settings no longer list it. */
 export async function removeOneEnvironment(
   live: LiveInstallation,
-  name: string,
-  deleteBranches: boolean,
+  request: EnvironmentRemoval,
   save?: () => void,
 ): Promise<RemovalResult & { readonly changes: readonly PlannedChange[] }> {
+  const { name, deleteBranches } = request;
   const { ephemeral } = live.installation.target;
   const other = droppedEnvironments(live).find((one) => one !== name);
   if (other !== undefined) {
@@ -43,22 +52,26 @@ export async function removeOneEnvironment(
   const controlPlane = live.repository('controlPlane');
   if (!ephemeral && (await live.lookAtRepository(controlPlane)).is === 'theirs')
     throw new KalypsoError(repositoryChanged(controlPlane));
-  const resources = await selectEnvironment(live, name, deleteBranches);
+  const resources = await selectEnvironment(live, request);
   const removal = await Removal.plan(live, resources, { askedFor: ['github_branch'] });
   const relinks = ephemeral ? [] : await relinkPast(live, name);
   const branches = live.resources.filter(
     (one) => one.environment === name && one.kind === 'github_branch',
   );
-  const keptByChoice = deleteBranches
+  const alsoKept = deleteBranches
     ? []
     : branches.map((one) => `${describe(one)}: --delete-branches was not given`);
   if (deleteBranches && !ephemeral && branches.length === 0)
-    keptByChoice.push(`the branches of ${name}: this installation did not create them`);
+    alsoKept.push(`the branches of ${name}: this installation did not create them`);
+  // One that was moved out of the token's sight looks the same as one that was deleted.
+  for (const repository of ROLES.map((role) => live.repository(role)))
+    if ((await live.lookAtRepository(repository)).is === 'absent')
+      alsoKept.push(`whatever ${name} had in ${fullName(repository)}: it is not found`);
   const result = await runRemoval({
     live,
     removal,
     relinks,
-    keptByChoice,
+    alsoKept,
     question: `Remove ${name}?`,
     command: `env remove ${name}${deleteBranches && !ephemeral ? ' --delete-branches' : ''}`,
     finish: save,
@@ -103,11 +116,12 @@ export function environmentAddresses(state: State, name: string): string[] {
 /** What removing an environment deletes, if the removal can prove it ours. */
 export async function selectEnvironment(
   live: LiveInstallation,
-  name: string,
-  deleteBranches: boolean,
+  { name, deleteBranches, hasReviewers }: EnvironmentRemoval,
 ): Promise<ManagedResource[]> {
   const { github } = live.services;
-  const own = live.resources.filter(({ environment }) => environment === name);
+  const own = live.resources
+    .filter(({ environment }) => environment === name)
+    .map((one) => (hasReviewers ? one : withoutReviewers(one)));
   const link = await readLink(github, live.repository('controlPlane'), name);
   const outgoing = link && linkResource(live, link);
   const marked = (await markedNamespaces(live)).filter((one) => one.name === name);

@@ -15,8 +15,8 @@ interface RemovalRun extends Omit<Question, 'text'> {
   readonly removal: Removal;
   /** Made before anything is deleted. */
   readonly relinks?: readonly DirectChange[];
-  /** What stays by the user's own choice, each with the reason. */
-  readonly keptByChoice: readonly string[];
+  /** What stays without being judged, as by the user's own choice, each with the reason. */
+  readonly alsoKept: readonly string[];
   /** The command that finishes the job after a failure. */
   readonly command: string;
   /** The state to save, given whether every deletion succeeded. */
@@ -27,14 +27,14 @@ interface RemovalRun extends Omit<Question, 'text'> {
 
 /** Confirms, records and carries out the plan of `destroy` or `env remove`. */
 export async function runRemoval(run: RemovalRun): Promise<RemovalResult> {
-  const { live, removal, relinks = [], keptByChoice } = run;
+  const { live, removal, relinks = [], alsoKept } = run;
   const { io, confirmation, journal } = live.installation;
   const lines = (changes: readonly { description: string }[]): string[] =>
     changes.map(({ description }) => description);
   const text = [
     ...section('To change:', lines(relinks)),
     ...section('To remove:', lines(removal.changes)),
-    ...section('To keep:', [...removal.report.kept, ...keptByChoice]),
+    ...section('To keep:', [...removal.report.kept, ...alsoKept]),
     ...section('Cannot be looked into, so it stays:', removal.report.failed),
   ].join('\n');
   const stateEdit = {
@@ -61,5 +61,5 @@ export async function runRemoval(run: RemovalRun): Promise<RemovalResult> {
     throw new KalypsoError(reportFailure(io, error).problems, { details: {} });
   }
   const { report } = removal;
-  return removalResult(io, { ...report, kept: [...report.kept, ...keptByChoice] }, run.command);
+  return removalResult(io, { ...report, kept: [...report.kept, ...alsoKept] }, run.command);
 }

@@ -175,6 +175,22 @@ describe('a chain of lasting environments', () => {
     expectExit(outcome, 0);
   });
 
+  test("env remove keeps a GitHub environment for the team's reviewers, and not for the file's", async () => {
+    const { body: user } = await lab.github('GET', '/user');
+    const reviewers = [{ type: 'User', id: user.id }];
+    await lab.github('PUT', `/repos/${CONTROL_PLANE}/environments/stage`, { reviewers });
+    // This apply also refreshes the team's reviewers into state.
+    await succeed(lab, 'env add gated --reviewers lab-user');
+    const theirs = await attempt(lab, 'env remove stage --delete-branches');
+    await succeed(lab, 'env remove gated --delete-branches');
+
+    const { environments } = (await lab.snapshot()).github[CONTROL_PLANE]!;
+    expect(environments.stage?.reviewers).toHaveLength(1);
+    expect(environments).not.toHaveProperty('gated');
+    expectExit(theirs, 0);
+    expect(theirs.kept).toContainEqual(expect.stringMatching(/^GitHub environment stage /));
+  });
+
   test("env add refuses a branch that was cut by hand and names dev's GitOps branch", async () => {
     await git(lab, CONTROL_PLANE, 'branch', 'qa', 'dev');
     const [before, file] = [await settledWorld(lab), await readWorkFile(lab, 'kalypso.yaml')];

@@ -99,6 +99,12 @@ function reviewersValue(reviewers: readonly Reviewer[]): string {
   return JSON.stringify(reviewers.toSorted((one, other) => one.id - other.id));
 }
 
+/** A GitHub environment as we made it, when we gave it no reviewers. State refreshes them from GitHub. */
+export function withoutReviewers(resource: ManagedResource): ManagedResource {
+  if (resource.kind !== 'github_repository_environment') return resource;
+  return { ...resource, identity: { value: reviewersValue([]) } };
+}
+
 /** The rules that we never set, and that a rollback therefore could not bring back. */
 function teamRules({ protection_rules: rules = [], can_admins_bypass }: Environment): string[] {
   return [

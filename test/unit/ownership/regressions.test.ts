@@ -80,3 +80,10 @@ describe('env remove links to no environment that is only in the file', () => {
     expect(child(found(dev), 'variable', 'NEXT_ENVIRONMENT')?.data.value).toBe(next);
   });
 });
+
+test('env remove says so when it cannot find the GitOps repository', async () => {
+  const world = await installed();
+  world.ledger.remove(world.github.repository('fleet-gitops'));
+  const { kept } = await world.run({ name: 'env remove', environment: 'prod', deletesMore: true });
+  expect(kept).toEqual(['whatever prod had in acme/fleet-gitops: it is not found']);
+});

@@ -250,7 +250,7 @@ async function perform(
   if (state.isEmpty || (others.length === listed.length && !isKnown))
     refuse('NO_STATE', 'No state.', '');
   const live = await openForRemoval(installation, state);
-  return removeOneEnvironment(live, environment, deletesMore, () =>
+  return removeOneEnvironment(live, { name: environment, deleteBranches: deletesMore }, () =>
     saveSettings(invocation, amend(readSettings(invocation), { environments: others })),
   );
 }
