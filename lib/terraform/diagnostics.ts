@@ -169,12 +169,20 @@ function explain(diagnostic: Diagnostic, describe: (address: string) => string):
   };
 }
 
+/** Terraform checks a postcondition even when the create has failed, and then cannot find `self`. */
+function followsFailedCreate({ summary, snippet }: Diagnostic): boolean {
+  return summary === 'Invalid index' && /\bself\./.test(snippet?.code ?? '');
+}
+
 /** One cause often fails many resources at once, so each kind of failure is told a few times only. */
 export function explainFailure(
   failure: TerraformFailure,
   describe: (address: string) => string,
 ): KalypsoError {
-  const problems = failure.diagnostics.map((diagnostic) => explain(diagnostic, describe));
+  const causes = failure.diagnostics.filter((diagnostic) => !followsFailedCreate(diagnostic));
+  const problems = (causes.length > 0 ? causes : failure.diagnostics).map((diagnostic) =>
+    explain(diagnostic, describe),
+  );
   const told = problems.filter((problem, index) => {
     const earlier = problems.slice(0, index).filter(({ code }) => code === problem.code);
     return (
