@@ -2,7 +2,7 @@ import type * as Azure from '@cdktf/provider-azurerm/lib/provider/index.js';
 import { DataGithubUser } from '@cdktf/provider-github/lib/data-github-user/index.js';
 import { GithubProvider } from '@cdktf/provider-github/lib/provider/index.js';
 import { DataKubernetesNamespaceV1 } from '@cdktf/provider-kubernetes/lib/data-kubernetes-namespace-v1/index.js';
-import { TerraformOutput, TerraformStack, TerraformVariable } from 'cdktf';
+import { TerraformOutput, TerraformStack } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { ICluster } from './cluster-connection.js';
 import { ControlPlaneRepo } from './control-plane-repo.js';
@@ -16,6 +16,7 @@ import type {
   StackEnvironment,
   StackRepository,
 } from './kalypso-stack-props.js';
+import { checkKubeconfig, kubeconfigVariable } from './kubeconfig-lookup.js';
 import { INSTALLATION_TAG } from './layout.js';
 import { type IPromotionEnvironment, PromotionEnvironment } from './promotion-environment.js';
 import { SchedulerRelease } from './scheduler-release.js';
@@ -26,6 +27,7 @@ import { evaluate, listOf } from './terraform/expressions.js';
 import { preventDestroy, terraformData } from './terraform/guards.js';
 import { TERRAFORM_RANGE, useProviderRanges } from './terraform/provider-ranges.js';
 import { validate } from './validate.js';
+import { MODULES_GUARD_KEY } from './terraform/state-addresses.js';
 import { addRunInputs } from './terraform/run-inputs.js';
 
 /** One whole installation: a cluster, two repositories, the environments, Flux and the scheduler. */
@@ -86,6 +88,8 @@ export class KalypsoStack extends TerraformStack {
         ),
     });
 
+    if ('kubeContext' in props.cluster && !props.cluster.kubeconfigPaths)
+      checkKubeconfig(this, this.scheduler);
     this.#guardCluster();
     addRunInputs(this);
     this.#output('control_plane_url', 'The control-plane repository.', this.controlPlane.url);
@@ -102,7 +106,7 @@ export class KalypsoStack extends TerraformStack {
   #addCluster(): ICluster {
     const { cluster, allowDestroy } = this.#props;
     if ('kubeContext' in cluster) {
-      const kubeconfigPaths = cluster.kubeconfigPaths ?? this.#kubeconfigVariable();
+      const kubeconfigPaths = cluster.kubeconfigPaths ?? kubeconfigVariable(this);
       return KalypsoCluster.fromKubeContext(this, 'cluster', { ...cluster, kubeconfigPaths });
     }
     const { AzurermProvider } = azurerm('provider') as typeof Azure;
@@ -115,17 +119,6 @@ export class KalypsoStack extends TerraformStack {
     });
     const tags = { ...cluster.tags, [INSTALLATION_TAG]: this.node.id };
     return new KalypsoCluster(this, 'cluster', { ...cluster, tags, allowDestroy });
-  }
-
-  /** Only providers read it, so machines may differ in it and still share a state. */
-  #kubeconfigVariable(): string[] {
-    return declare(
-      new TerraformVariable(this, 'kubeconfig_paths', {
-        type: 'list(string)',
-        description: "The kubeconfig files in which to look for the cluster's context.",
-        default: [DEFAULTS.kubeconfig],
-      }),
-    ).listValue;
   }
 
   /** Each repository has its own provider, because brought ones may have different owners. */
@@ -150,7 +143,7 @@ export class KalypsoStack extends TerraformStack {
     // An environment's own guards vanish with it, so dropping or disowning one must trip over this.
     const made = entries.filter(({ brought }) => !brought).map(({ name }) => name);
     terraformData(this, 'environments', {
-      for_each: evaluate(`toset(${listOf(made)})`),
+      for_each: evaluate(`toset(${listOf([...made, MODULES_GUARD_KEY])})`),
       lifecycle: preventDestroy(this.#props),
     });
 

@@ -18,18 +18,27 @@ export function renderFile(
   return eta.renderString(prepare(source), values);
 }
 
-/** Renders a folder under `templates/`, by path inside it. */
-export function renderFolder(
-  folder: string,
-  values: TemplateValues,
-  prepare?: (source: string) => string,
-): Record<string, string> {
+/** The files of a folder under `templates/` as they are, by path inside it. */
+export function readFolder(folder: string): Record<string, string> {
   const root = path.join(PACKAGE_ROOT, 'templates', folder);
   const files = readdirSync(root, { recursive: true, encoding: 'utf8' })
     .filter((file) => path.basename(file) !== '.DS_Store')
     .filter((file) => statSync(path.join(root, file)).isFile())
     .sort();
   return Object.fromEntries(
-    files.map((file) => [file, renderFile(path.join(folder, file), values, prepare)]),
+    files.map((file) => [
+      file.replaceAll(path.sep, '/'),
+      readFileSync(path.join(root, file), 'utf8'),
+    ]),
+  );
+}
+
+/** Renders a folder under `templates/`, by path inside it. */
+export function renderFolder(folder: string, values: TemplateValues): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(readFolder(folder)).map(([file, text]) => [
+      file,
+      eta.renderString(text, values),
+    ]),
   );
 }

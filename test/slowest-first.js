@@ -13,12 +13,14 @@ const SLOWEST = [
   'ownership-repositories',
   'ownership-destroy',
   'first-release',
+  'first-release-move',
   'sweep',
   'promotion',
   'export',
   'checks',
   'constructs',
   'inventory',
+  'plain-terraform',
 ];
 
 function rank({ path }) {

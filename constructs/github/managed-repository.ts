@@ -1,28 +1,16 @@
-import { BranchDefault } from '@cdktf/provider-github/lib/branch-default/index.js';
-import { DataGithubRepository } from '@cdktf/provider-github/lib/data-github-repository/index.js';
-import { DataGithubUser } from '@cdktf/provider-github/lib/data-github-user/index.js';
 import { Repository } from '@cdktf/provider-github/lib/repository/index.js';
 import type { Construct } from 'constructs';
 import { DEFAULTS } from '../defaults.js';
-import { MAIN_BRANCH } from '../layout.js';
-import { renderFolder, type TemplateValues } from '../templates.js';
-import {
-  dataAddress,
-  declare,
-  logicalId,
-  resourceAddress,
-  SELF,
-} from '../terraform/logical-ids.js';
-import { evaluate, type Expression, expressionOf, literal } from '../terraform/expressions.js';
-import { condition, type GuardedProps, frozenValue, preventDestroy } from '../terraform/guards.js';
-import { Inventory } from './inventory.js';
-import type { Owned } from './ownership-record.js';
-import { EACH_KEY, Probe } from './probe.js';
-import { type RepositoryAttributes, RepositoryReference } from './repository.js';
-import { type SeededBranch, Seeding } from './seeding.js';
 import { markedHomepage } from '../marks.js';
-import { runInputs } from '../terraform/run-inputs.js';
+import { evaluate, literal } from '../terraform/expressions.js';
+import { condition, type GuardedProps, preventDestroy } from '../terraform/guards.js';
+import { declare, logicalId, resourceAddress } from '../terraform/logical-ids.js';
+import { ModuleCall } from '../terraform/module-call.js';
+import type { Move } from '../terraform/moves.js';
+import { runInputs, runnerVariable } from '../terraform/run-inputs.js';
+import { CONTENTS } from './inventory.js';
 import { recordRepositoryId } from './repository-id.js';
+import { type RepositoryAttributes, RepositoryReference } from './repository.js';
 
 /** Settings that we have no prop for. They stay as the team sets them on GitHub. */
 const TEAM_SETTINGS = [
@@ -59,157 +47,85 @@ export interface RepositoryProps extends RepositoryAttributes, GuardedProps {
   readonly description?: string;
 }
 
-/** What the two repositories share: creation, its guards, and seeding from `templates/`. */
+/** What sets one of the two repositories apart. */
+interface Contents {
+  /** Its default description. */
+  readonly purpose: string;
+  readonly module: 'control-plane' | 'gitops';
+  readonly inputs: Readonly<Record<string, string>>;
+  readonly moves: (id: string) => Move[];
+}
+
+/** What the two repositories share: creation, its guards, and a module that writes their contents. */
 export abstract class ManagedRepository extends RepositoryReference {
   /** The underlying resource, as an escape hatch. It has no instance when `create` is false. */
   readonly resource: Repository;
   override readonly readyAfter: readonly string[];
-  protected readonly seeding: Seeding;
-  /** The addresses of the resources after which the repository exists, with `main` as default. */
-  protected readonly existsAfter: readonly string[];
-  readonly #initialReadmes: Expression;
 
-  protected constructor(scope: Construct, id: string, props: RepositoryProps, purpose: string) {
+  protected constructor(scope: Construct, id: string, props: RepositoryProps, contents: Contents) {
     super(scope, id, props);
-    const create = props.create ?? true;
-    const description = literal(props.description ?? purpose);
-    const fullName = `lower(${expressionOf(this, 'full_name', this.fullName)})`;
-    const probe = new Probe(this, 'repository', {
-      repository: this,
-      keys: [this.fullName],
-      endpoint: `repos/${EACH_KEY}`,
-    });
-    if (create) new Inventory(this, probe.found);
+    const { create = true, seed = create, allowDestroy = false } = props;
+    const name = logicalId(this);
+    const description = literal(props.description ?? contents.purpose);
     const mark = runInputs(this)?.mark;
-    this.resource = declare(
-      new Repository(this, 'resource', {
-        provider: this.provider,
-        name: this.name,
-        description,
-        visibility: props.visibility ?? DEFAULTS.visibility,
-        homepageUrl: mark && markedHomepage(mark),
-        autoInit: true,
-        // The scheduler reports rendering failures as issues.
-        hasIssues: true,
-        count: create ? undefined : 0,
-      }),
-      {
-        lifecycle: {
-          ...preventDestroy(props),
-          ignore_changes: [...TEAM_SETTINGS, ...(props.description ? [] : ['description'])],
-          ...(create && this.#creationConditions(probe, fullName)),
-        },
-      },
-      logicalId(this),
-    );
-    recordRepositoryId(this, create ? `${resourceAddress(this.resource)}.repo_id` : undefined);
-    this.existsAfter = [
-      this.#recordAddress(fullName, create ? undefined : probe),
-      ...(create ? [this.#nameDefaultBranch()] : []),
-    ];
-    this.#initialReadmes = expressionOf(this, 'initial_readmes', [
-      `# ${this.name}`,
-      `# ${this.name}\n${description}`,
-    ]);
-    this.seeding = new Seeding(this, SELF, {
-      ...props,
-      repository: this,
-      subject: MAIN_BRANCH,
-      when: String(props.seed ?? create),
-      after: this.existsAfter,
-    });
-    this.readyAfter = [this.seeding.finished];
-  }
+    const providers = { github: this.provider };
 
-  /** Writes a folder of `templates/` to a branch, in place of the README that GitHub made. */
-  protected seedFolder(
-    id: string,
-    branch: SeededBranch | string,
-    template: { readonly folder: string; readonly values: TemplateValues },
-    after: readonly string[] = [],
-  ): Owned {
-    return this.seeding.files(id, {
-      branch,
-      files: renderFolder(template.folder, template.values, literal),
-      inherited: {
-        path: 'README.md',
-        isUntouched: (content) => `contains(${this.#initialReadmes}, trimspace(${content}))`,
-      },
-      after,
+    this.resource = new Repository(this, 'resource', {
+      provider: this.provider,
+      name: this.name,
+      description,
+      visibility: props.visibility ?? DEFAULTS.visibility,
+      homepageUrl: mark && markedHomepage(mark),
+      autoInit: true,
+      // The scheduler reports rendering failures as issues.
+      hasIssues: true,
+      count: create ? undefined : 0,
     });
+    const address = resourceAddress(declare(this.resource, {}, name));
+    recordRepositoryId(this, create ? `${address}.repo_id` : undefined);
+    const checked = new ModuleCall(this, 'repository', {
+      module: 'repository',
+      name,
+      providers,
+      inputs: {
+        full_name: this.fullName,
+        description,
+        create,
+        after: create ? evaluate(`${address}.id`) : undefined,
+        runner: runnerVariable(this),
+      },
+    });
+    this.resource.addOverride('lifecycle', {
+      ...preventDestroy(props),
+      ignore_changes: [...TEAM_SETTINGS, ...(props.description ? [] : ['description'])],
+      ...(create && this.#creationConditions(checked)),
+    });
+
+    const seeded = new ModuleCall(this, CONTENTS, {
+      module: contents.module,
+      providers,
+      inputs: { repository: evaluate(checked.output('repository')), seed, ...contents.inputs },
+      allowDestroy,
+      moves: contents.moves(name),
+    });
+    this.readyAfter = [seeded.output('repository')];
   }
 
   /** Given an owner that is no organization, the provider creates in the token's own account. */
-  #creationConditions(repository: Probe, fullName: Expression): Record<string, unknown> {
-    const organization = new Probe(this, 'organization', {
-      repository: this,
-      keys: [this.owner],
-      endpoint: `orgs/${EACH_KEY}`,
-      when: `!(${repository.found})`,
-    });
-    const user = declare(
-      new DataGithubUser(this, 'creator', { provider: this.provider, username: '' }),
-      { count: evaluate(`${repository.found} || ${organization.found} ? 0 : 1`) },
-    );
-    const owner = `dirname(${fullName})`;
+  #creationConditions(checked: ModuleCall): Record<string, unknown> {
     return {
       precondition: [
         condition(
-          `alltrue([for user in ${dataAddress(user)} : lower(user.login) == ${owner}])`,
+          checked.output('owner_is_valid'),
           `${this.owner} is neither an organization nor the token's own account. Check its spelling.`,
         ),
       ],
       postcondition: [
         condition(
-          `lower(self.full_name) == ${fullName}`,
+          `lower(self.full_name) == lower(${checked.output('full_name')})`,
           `The repository is not ${this.fullName}. Check the GitHub provider's owner, and unset GITHUB_OWNER and GITHUB_ORGANIZATION, which override it.`,
         ),
       ],
     };
-  }
-
-  /** Ownership records describe one repository. In another, they would overwrite or restore files. */
-  #recordAddress(fullName: Expression, brought: Probe | undefined): string {
-    return resourceAddress(
-      frozenValue(
-        this,
-        'address',
-        { repository: evaluate(fullName) },
-        {
-          depends_on: [resourceAddress(this.resource)],
-          'lifecycle.precondition': brought && [
-            condition(
-              brought.found,
-              `${this.fullName} does not exist, or the token cannot see it.`,
-            ),
-          ],
-          'lifecycle.postcondition': [
-            condition(
-              `self.input.repository == ${fullName}`,
-              `This installation uses \${self.input.repository} and cannot be pointed at ${this.fullName}. Restore the name, or start another installation.`,
-            ),
-          ],
-        },
-      ),
-    );
-  }
-
-  /** An account may start its repositories with another branch than `main`. */
-  #nameDefaultBranch(): string {
-    const created = declare(
-      new DataGithubRepository(this, 'created', { provider: this.provider, name: this.name }),
-      { depends_on: [resourceAddress(this.resource)] },
-    );
-    const branch = new BranchDefault(this, 'default_branch', {
-      provider: this.provider,
-      repository: this.name,
-      branch: MAIN_BRANCH,
-    });
-    return resourceAddress(
-      declare(branch, {
-        rename: evaluate(`${dataAddress(created)}.default_branch != "${MAIN_BRANCH}"`),
-        lifecycle: { ignore_changes: 'all' },
-      }),
-    );
   }
 }

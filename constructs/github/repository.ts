@@ -21,7 +21,7 @@ export interface IRepository extends Construct, RepositoryAttributes {
   readonly fullName: string;
   /** The address in the one form that the scheduler accepts. */
   readonly url: string;
-  /** The addresses of the resources after which the repository can be used. */
+  /** The addresses, for `depends_on`, after which the repository can be used. */
   readonly readyAfter: readonly string[];
 }
 

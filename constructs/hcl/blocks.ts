@@ -8,6 +8,7 @@ import {
   TerraformVariable,
   TerraformOutput,
 } from 'cdktf';
+import { ModuleCall } from '../terraform/module-call.js';
 import { isObject } from './values.js';
 
 /** One top-level block of a Terraform configuration. Each local value is a block of its own. */
@@ -72,6 +73,7 @@ function keyOfElement(element: TerraformElement): string | undefined {
   if (TerraformDataSource.isTerraformDataSource(element)) {
     return `data.${element.terraformResourceType}.${id}`;
   }
+  if (element instanceof ModuleCall) return `module.${id}`;
   if (element instanceof TerraformLocal) return `locals.${id}`;
   if (element instanceof TerraformVariable) return `variable.${id}`;
   return element instanceof TerraformOutput ? `output.${id}` : undefined;

@@ -7,6 +7,7 @@ type Body = Readonly<Record<string, unknown>>;
 
 /** Terraform's style guide wants these above the other arguments, and those at the very end. */
 const LEADING = ['provider', 'count', 'for_each'];
+const MODULE_LEADING = ['source', 'version', ...LEADING, 'providers'];
 const TRAILING = ['lifecycle', 'depends_on'];
 /** What a reader looks for first. The rest keep the bindings' alphabetical order. */
 const FIRST = ['alias', 'source', 'name', 'description', 'repository', 'condition'];
@@ -29,16 +30,17 @@ function joinLocals(blocks: readonly Block[]): Block[] {
 }
 
 function printBlock(kind: string, labels: readonly string[], body: Body, schema: Schema): string {
-  return [kind, ...labels.map(quote), braces(printBody(body, schema))].join(' ');
+  return [kind, ...labels.map(quote), braces(printBody(kind, body, schema))].join(' ');
 }
 
-function printBody(body: Body, schema: Schema): string {
+function printBody(kind: string, body: Body, schema: Schema): string {
+  const leading = kind === 'module' ? MODULE_LEADING : LEADING;
   const present = Object.keys(body).filter((name) => name !== '//');
   const among = (names: readonly string[]): string[] => names.filter((name) => name in body);
   const own = [...new Set([...among(FIRST), ...present])].filter(
-    (name) => !LEADING.includes(name) && !TRAILING.includes(name),
+    (name) => !leading.includes(name) && !TRAILING.includes(name),
   );
-  const groups = [among(LEADING), own, ...among(TRAILING).map((name) => [name])];
+  const groups = [among(leading), own, ...among(TRAILING).map((name) => [name])];
   return groups
     .flatMap((names) => paragraphs(names, body, schema))
     .filter(Boolean)

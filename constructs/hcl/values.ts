@@ -3,7 +3,8 @@ export type StringPrinter = (text: string) => string;
 
 export type Assignment = readonly [name: string, source: string];
 
-const MAX_INLINE_LIST = 72;
+const MAX_INLINE = 80;
+const MAX_FILLED_LINE = 100;
 const BARE_KEY = /^(?!(for|null|true|false)$)[A-Za-z_][\w-]*$/;
 
 export function isObject(value: unknown): value is Record<string, unknown> {
@@ -18,7 +19,14 @@ export function printValue(value: unknown, printString: StringPrinter): string {
     printKey(key, printString),
     printValue(item, printString),
   ]);
-  return braces(printAssignments(assignments));
+  const inline = `{ ${assignments.map((assignment) => assignment.join(' = ')).join(', ')} }`;
+  return assignments.length > 0 && fitsInline(inline)
+    ? inline
+    : braces(printAssignments(assignments));
+}
+
+function fitsInline(source: string): boolean {
+  return source.length <= MAX_INLINE && !source.includes('\n');
 }
 
 function printKey(key: string, printString: StringPrinter): string {
@@ -29,8 +37,16 @@ function printKey(key: string, printString: StringPrinter): string {
 
 function printList(items: readonly string[]): string {
   const inline = `[${items.join(', ')}]`;
-  if (inline.length <= MAX_INLINE_LIST && !inline.includes('\n')) return inline;
-  return `[\n${indent(items.map((item) => `${item},`).join('\n'))}\n]`;
+  if (fitsInline(inline)) return inline;
+  // Bare names, as in `ignore_changes`, share lines. Anything else has its own, for short diffs.
+  const width = items.every((item) => /^\w+$/.test(item)) ? MAX_FILLED_LINE : 0;
+  const lines: string[] = [];
+  for (const item of items) {
+    const last = lines.at(-1);
+    const fits = last !== undefined && last.length + item.length < width;
+    lines.push(fits ? `${lines.pop()} ${item},` : `${item},`);
+  }
+  return `[\n${indent(lines.join('\n'))}\n]`;
 }
 
 /** As `terraform fmt` has it: neighbours align their `=`, and a value of several lines parts them. */

@@ -22,21 +22,8 @@ export function local(scope: Construct, id: string, value: unknown): Expression 
   return `local.${declare(new TerraformLocal(scope, id, value)).friendlyUniqueId}`;
 }
 
-/** A value as an expression. Tokens cannot be spliced into source text, so they go by a local. */
-export function expressionOf(scope: Construct, id: string, value: string | string[]): Expression {
-  const templates = [value].flat();
-  if (templates.some((template) => /[$%]\{/.test(template))) return local(scope, id, value);
-  return typeof value === 'string' ? quote(value) : listOf(value);
-}
-
 export function listOf(texts: readonly string[]): Expression {
   return `[${texts.map(quote).join(', ')}]`;
-}
-
-export function all(...conditions: Expression[]): Expression {
-  if (conditions.includes('false')) return 'false';
-  const open = conditions.filter((condition) => condition !== 'true');
-  return open.length > 1 ? `(${open.join(' && ')})` : (open[0] ?? 'true');
 }
 
 /** Keeps text from being read as a template. Tokens inside it still resolve. */

@@ -1,8 +1,11 @@
 import type { TerraformStack } from 'cdktf';
 import type { Construct } from 'constructs';
+import { markTrailer } from '../marks.js';
 import { evaluate } from './expressions.js';
 import { frozenValue } from './guards.js';
-import { parseAddress } from './state-addresses.js';
+import { logicalId } from './logical-ids.js';
+import type { Move } from './moves.js';
+import { parseAddress, roleOf, type StateAddress } from './state-addresses.js';
 
 /** The key of `RunInputs` in the app's context. */
 export const RUN_INPUTS = 'kalypso-bootstrap:run';
@@ -20,23 +23,48 @@ export interface RunInputs {
   readonly imports: readonly { readonly address: string; readonly id?: string }[];
   /** The ownership records of environments that a failed run began. */
   readonly begunEnvironments: readonly string[];
+  /** In place of the constructs' own `moved` blocks, whose cost is quadratic in their number. */
+  readonly moves: readonly Move[];
 }
 
 export function runInputs(scope: Construct): RunInputs | undefined {
   return scope.node.tryGetContext(RUN_INPUTS) as RunInputs | undefined;
 }
 
-/** The keys of a block's instances that this run imports. */
-export function importedKeys(scope: Construct, block: string): string[] {
-  return (runInputs(scope)?.imports ?? [])
-    .map(({ address }) => parseAddress(address))
-    .flatMap((parsed) => (parsed?.block === block ? (parsed.key ?? []) : []));
+/** A resource's REST path below its repository, as the module `ownership` is given it. */
+function pathOf({ type, key = '', environment = '' }: StateAddress): string[] {
+  const collection = {
+    github_branch: 'git/ref/heads',
+    github_issue_label: 'labels',
+    github_actions_secret: 'actions/secrets',
+    github_actions_variable: 'actions/variables',
+    github_repository_environment: 'environments',
+    github_actions_environment_variable: `environments/${environment}/variables`,
+  }[type];
+  return collection ? [`${collection}/${key}`] : [];
 }
 
-/** Records the installation's mark in state, and adds this run's `import` blocks. */
+/** The variable `runner` of the module `inventory`, for one repository. */
+export function runnerVariable(repository: Construct): Record<string, unknown> | undefined {
+  const inputs = runInputs(repository);
+  if (!inputs) return undefined;
+  const inRepository = (addresses: readonly string[]): StateAddress[] =>
+    addresses
+      .flatMap((address) => parseAddress(address) ?? [])
+      .filter(({ role }) => role === roleOf(logicalId(repository)));
+  return {
+    is_running: true,
+    commit_trailer: `\n\n${markTrailer(inputs.mark)}`,
+    imported: inRepository(inputs.imports.map(({ address }) => address)).flatMap(pathOf),
+    begun_environments: inRepository(inputs.begunEnvironments).map((one) => one.environment),
+  };
+}
+
+/** Records the installation's mark in state, and adds this run's `import` and `moved` blocks. */
 export function addRunInputs(stack: TerraformStack): void {
   const inputs = runInputs(stack);
   frozenValue(stack, 'mark', { mark: inputs?.mark ?? evaluate('uuid()') });
   const blocks = inputs?.imports.flatMap(({ address, id }) => (id ? { to: address, id } : []));
   if (blocks?.length) stack.addOverride('import', blocks);
+  if (inputs?.moves.length) stack.addOverride('moved', inputs.moves);
 }

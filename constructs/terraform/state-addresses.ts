@@ -2,6 +2,8 @@
  * The state addresses of `KalypsoStack`, and what each one means. No other file matches on the
  * text of an address. This file does not import CDKTF, which is slow to load.
  */
+import { controlPlaneMoves, ENVIRONMENT_KEY, environmentMoves, firstLinkMoves } from './moves.js';
+import { gitopsMoves, type Move, ownershipBlock } from './moves.js';
 
 export type Role = 'controlPlane' | 'gitops';
 export const ROLES: readonly Role[] = ['controlPlane', 'gitops'];
@@ -38,6 +40,8 @@ export const PARTS = {
 type Part = keyof typeof PARTS;
 type Row = readonly [block: string, purpose: Purpose, part: Part, role?: Role];
 
+const SECRET = 'module.gitops_contents.github_actions_secret.token';
+
 /** The resources that the runner asks about by name. */
 export const ADDRESS = {
   group: 'azurerm_resource_group.cluster_group',
@@ -46,7 +50,7 @@ export const ADDRESS = {
   mark: 'terraform_data.mark',
   controlPlane: 'github_repository.control_plane',
   gitops: 'github_repository.gitops',
-  secret: 'github_actions_secret.gitops_secret["CONTROL_PLANE_TOKEN"]',
+  secret: `${SECRET}["CONTROL_PLANE_TOKEN"]`,
   fluxNamespace: 'kubernetes_namespace_v1.scheduler_flux_namespace',
   flux: 'helm_release.scheduler_flux',
   schedulerNamespace: 'kubernetes_namespace_v1.scheduler_namespace',
@@ -56,21 +60,29 @@ export const ADDRESS = {
 const PREFIX: Readonly<Record<Role, string>> = { controlPlane: 'control_plane', gitops: 'gitops' };
 const ENVIRONMENT_GUARD = 'terraform_data.environments';
 
+/**
+ * One more key of that guard. A configuration of the first layout would delete everything that has
+ * moved into modules. It lacks this key, so its plan fails on `prevent_destroy` instead.
+ */
+export const MODULES_GUARD_KEY = 'moved into modules';
+
 function repositoryRows(role: Role, part: Part): Row[] {
-  const [own, environment] = [PREFIX[role], `environment_*_${PREFIX[role]}`];
+  const own = PREFIX[role];
+  const contents = `module.${own}_contents.module`;
+  const environment = `module.environment_*.module.${own}`;
   return [
     [ADDRESS[role], 'repository', part, role],
-    [`terraform_data.${own}_address`, 'record', part, role],
-    [`terraform_data.${own}_id`, 'record', part, role],
-    [`github_branch_default.${own}_default_branch`, 'setting', part, role],
-    [`github_branch.${own}_seed_branch`, 'starter', part, role],
-    [`github_repository_file.${own}_main`, 'starter', part, role],
-    [`github_repository_file.${own}_seed`, 'starter', part, role],
-    [`github_actions_variable.${own}_seeded`, 'marker', part, role],
-    [`terraform_data.${environment}_new`, 'record', 'environment', role],
-    [`github_branch.${environment}_branch`, 'starter', 'environment', role],
-    [`github_repository_file.${environment}_files`, 'starter', 'environment', role],
-    [`github_actions_variable.${environment}_seeded`, 'marker', 'environment', role],
+    [repositoryRecord(role, 'address'), 'record', part, role],
+    [repositoryRecord(role, 'id'), 'record', part, role],
+    [`module.${own}.github_branch_default.main`, 'setting', part, role],
+    [`${contents}.seed_branch.github_branch.this`, 'starter', part, role],
+    [`${contents}.main.github_repository_file.this`, 'starter', part, role],
+    [`${contents}.seed.github_repository_file.this`, 'starter', part, role],
+    [`${contents}.marker.github_actions_variable.this`, 'marker', part, role],
+    [`${environment}_ownership.terraform_data.record`, 'record', 'environment', role],
+    [`${environment}_branch.github_branch.this`, 'starter', 'environment', role],
+    [`${environment}_files.github_repository_file.this`, 'starter', 'environment', role],
+    [`${environment}_marker.github_actions_variable.this`, 'marker', 'environment', role],
   ];
 }
 
@@ -82,17 +94,17 @@ const ROWS: readonly Row[] = [
   [ADDRESS.clusterIdentity, 'record', 'cluster'],
   [ADDRESS.mark, 'record', 'cluster'],
   ...repositoryRows('controlPlane', 'control-plane'),
-  ['github_branch.control_plane_sample_branch', 'starter', 'control-plane', 'controlPlane'],
-  ['github_repository_file.control_plane_sample', 'starter', 'control-plane', 'controlPlane'],
+  ['module.control_plane_contents.module.sample_branch.github_branch.this', 'starter', 'control-plane', 'controlPlane'],
+  ['module.control_plane_contents.module.sample.github_repository_file.this', 'starter', 'control-plane', 'controlPlane'],
   ...repositoryRows('gitops', 'gitops'),
-  ['github_actions_secret.gitops_secret', 'integration', 'gitops', 'gitops'],
-  ['github_issue_label.gitops_label', 'integration', 'gitops', 'gitops'],
+  [SECRET, 'integration', 'gitops', 'gitops'],
+  ['module.gitops_contents.github_issue_label.promoted', 'integration', 'gitops', 'gitops'],
   [ENVIRONMENT_GUARD, 'record', 'environments'],
-  ['github_repository_environment.environment_*_control_plane_settings', 'starter', 'environment', 'controlPlane'],
-  ['github_repository_file.environment_*_control_plane_declaration', 'declaration', 'environment', 'controlPlane'],
-  ['github_actions_environment_variable.environment_*_next', 'link', 'environment', 'controlPlane'],
-  ['github_actions_variable.environment_*_next_fallback', 'link', 'environment', 'controlPlane'],
-  ['github_actions_variable.control_plane_first_environment', 'link', 'environments', 'controlPlane'],
+  ['module.environment_*.github_repository_environment.settings', 'starter', 'environment', 'controlPlane'],
+  ['module.environment_*.module.declaration.github_repository_file.this', 'declaration', 'environment', 'controlPlane'],
+  ['module.environment_*.module.next.github_actions_environment_variable.this', 'link', 'environment', 'controlPlane'],
+  ['module.environment_*.module.next.module.fallback.github_actions_variable.this', 'link', 'environment', 'controlPlane'],
+  ['module.control_plane_first_environment.github_actions_variable.this', 'link', 'environments', 'controlPlane'],
   [ADDRESS.fluxNamespace, 'infrastructure', 'flux'],
   [ADDRESS.flux, 'infrastructure', 'flux'],
   [ADDRESS.schedulerNamespace, 'infrastructure', 'scheduler'],
@@ -123,59 +135,105 @@ export function instanceAddress(block: string, key?: string | number): string {
   return key === undefined ? block : `${block}[${JSON.stringify(key)}]`;
 }
 
-/** A release's record holds its mark, and a GitHub resource's says that it was absent. */
-function recordBlock(block: string): string {
+/** The records of a block. A release's holds its mark, and a GitHub resource's says that it was absent. */
+function recordBlocks(block: string): string[] {
   const [type, name = ''] = block.split('.');
-  return `terraform_data.${name}_${type === 'helm_release' ? 'mark' : 'claim'}`;
+  if (type === 'helm_release') return [`terraform_data.${name}_mark`];
+  if (type !== 'module') return [];
+  const stored = block === SECRET ? ['module.gitops_contents.terraform_data.token_stored'] : [];
+  return [ownershipBlock(block), ...stored];
 }
 
 const BLOCKS = new Map(
   ROWS.flatMap((row, order) => {
     const [block, purpose] = row;
-    const hasRecord = !['record', 'setting', 'repository'].includes(purpose);
-    return [block, ...(hasRecord ? [recordBlock(block)] : [])].map(
-      (name) => [name, { row, order }] as const,
-    );
+    const records = ['record', 'setting'].includes(purpose) ? [] : recordBlocks(block);
+    return [block, ...records].map((name) => [name, { row, order }] as const);
   }),
 );
 
+/** An address in its parts, as a state file has them. */
+export function splitAddress(
+  address: string,
+): { block: string; module?: string; type: string; name: string; key?: string } | undefined {
+  const [, block, module, type = '', name = '', quoted] =
+    /^((?:(module\.\w+(?:\.module\.\w+)*)\.)?(\w+)\.(\w+))(?:\[(".*")\])?$/s.exec(address) ?? [];
+  if (!block) return undefined;
+  return { block, module, type, name, key: quoted && (JSON.parse(quoted) as string) };
+}
+
 /** Undefined for an address that this program never makes, which is someone else's. */
 export function parseAddress(address: string): StateAddress | undefined {
-  const [, block = '', type = '', quoted] = /^((\w+)\.\w+)(?:\[(".*")\])?$/s.exec(address) ?? [];
-  const named = /\.environment_([a-z\d]+)_/.exec(block)?.[1];
-  const pattern = named ? block.replace(`.environment_${named}_`, '.environment_*_') : block;
+  const { block = '', type = '', key } = splitAddress(address) ?? {};
+  const named = /^module\.environment_([a-z\d]+)\./.exec(block)?.[1];
+  const pattern = named ? block.replace(`.environment_${named}.`, '.environment_*.') : block;
   const found = BLOCKS.get(pattern);
   if (!found) return undefined;
   const [subject, purpose, part, role] = found.row;
-  const key = quoted && (JSON.parse(quoted) as string);
-  const environment = block === ENVIRONMENT_GUARD ? key : named;
-  const common = { address, block, type, key, part, role, environment, order: found.order };
+  const common = { address, block, type, key, part, role, environment: named, order: found.order };
+  if (block === ENVIRONMENT_GUARD) {
+    // The guard of the modules is needed for as long as anything of the control plane is in state.
+    const owner = key === MODULES_GUARD_KEY ? { role: ROLES[0] } : { environment: key };
+    return { ...common, purpose, ...owner };
+  }
   if (subject !== pattern) {
     const recordOf = instanceAddress(subject.replace('*', named ?? ''), key);
     return { ...common, purpose: 'record', recordOf };
   }
   // Outside an environment, seeded content goes only with its repository.
-  const goesAlone = environment !== undefined || !REMOVED_BY[purpose]?.startsWith('env ');
+  const goesAlone = named !== undefined || !REMOVED_BY[purpose]?.startsWith('env ');
   return { ...common, purpose, removedBy: goesAlone ? REMOVED_BY[purpose] : undefined };
+}
+
+const REPOSITORY_MOVES = [
+  ...controlPlaneMoves(PREFIX.controlPlane),
+  ...gitopsMoves(PREFIX.gitops),
+  ...firstLinkMoves('control_plane_first_environment'),
+];
+
+/** The move that an address of the first layout is waiting for. */
+export function moveOf(address: string): Move | undefined {
+  const { block, module, name = '' } = splitAddress(address) ?? {};
+  if (module) return undefined;
+  const environment = /^environment_[a-z\d]+/.exec(name)?.[0];
+  const moves = environment ? environmentMoves(environment) : REPOSITORY_MOVES;
+  return moves.find(({ from }) => from === block);
+}
+
+/** An address as it is now, for one that a state or run record of the first layout may hold. */
+export function currentAddress(address: string): string {
+  const move = moveOf(address);
+  return move ? move.to + address.slice(move.from.length) : address;
 }
 
 /** The ownership record of one resource. */
 export function recordAddress(address: string): string {
   const { block = '', key } = parseAddress(address) ?? {};
-  return instanceAddress(recordBlock(block), key);
+  return instanceAddress(recordBlocks(block)[0] ?? '', key);
 }
 
 /** The record of a repository's `owner/name` in lower case, or of its id. */
 export function repositoryRecord(role: Role, of: 'address' | 'id'): string {
-  return `terraform_data.${PREFIX[role]}_${of}`;
+  const own = PREFIX[role];
+  return of === 'id' ? `terraform_data.${own}_id` : `module.${own}.terraform_data.address`;
 }
 
 /** The record of whether this installation, and not someone before it, declared an environment. */
 export function environmentRecord(name: string, role: Role = 'controlPlane'): string {
-  return `terraform_data.environment_${name}_${PREFIX[role]}_new`;
+  const block = `module.environment_${name}.module.${PREFIX[role]}_ownership.terraform_data.record`;
+  return instanceAddress(block, ENVIRONMENT_KEY);
+}
+
+/** Which of the two repositories a construct is, by its logical id. */
+export function roleOf(id: string): Role | undefined {
+  return ROLES.find((role) => PREFIX[role] === id);
 }
 
 /** The provider that a resource or data source belongs to, such as `github`. */
 export function providerOf(address: string): string {
-  return /^(?:data\.)?([a-z]+)_/.exec(address)?.[1] ?? '';
+  return /^(?:module\.\w+\.)*(?:data\.)?([a-z]+)_/.exec(address)?.[1] ?? '';
+}
+
+export function isDataSource(address: string): boolean {
+  return /^(?:module\.\w+\.)*data\./.test(address);
 }

@@ -17,6 +17,9 @@ const RETRY_SECONDS = [2, 8];
 /** More than the longest sequence of preparations, questions and retries. */
 const MOST_ROUNDS = 12;
 
+const MOVED =
+  'The state has moved into modules. If you keep exported Terraform, export it again: the earlier export no longer plans.';
+
 export interface Applied {
   readonly preflight: Preflight;
   /** Everything that Terraform set out to change. */
@@ -36,6 +39,8 @@ export async function applyUp(installation: Installation): Promise<Applied> {
       for (const change of summarize(plan).changes)
         if (!changes.has(change.address)) changes.set(change.address, change);
       await apply(installation, plan);
+      if (!plan.isPartial && plan.state.moves.length > 0)
+        io.tell({ type: 'info', message: MOVED, essential: true });
       if (!plan.isPartial) return { preflight: plan.preflight, changes: [...changes.values()] };
     } catch (error) {
       // A retry plans again, because a lost reply may hide a success.

@@ -98,6 +98,8 @@ function planTerraform({ live, result }: Preflight, isPreview: boolean): Promise
   const inputs = {
     mark: marks[0],
     inState: state.addresses.map(({ address }) => address),
+    // Terraform refuses a move that its targets leave out.
+    moves: only ? [] : state.moves,
     // A starter file is the team's once it is written, so it need not be in state.
     imports: untracked
       .filter(({ kind }) => kind !== 'github_repository_file')

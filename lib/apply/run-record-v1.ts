@@ -1,5 +1,6 @@
 /** Version 1 had no marks, so what such a run left outside state cannot be proven ours. */
 import { z } from 'zod';
+import { currentAddress } from '../../constructs/terraform/state-addresses.js';
 import { clusterPath, groupPath } from '../clients/azure-paths.js';
 import { describe, KINDS } from '../resources/kinds.js';
 import { type ManagedResource, managedResource, meaningOf } from '../resources/managed-resource.js';
@@ -7,8 +8,9 @@ import type { JournalEntry, RunRecord } from './run-record.js';
 
 const { repository, cluster } = managedResource.shape.location.shape;
 const text = z.string().optional();
+const address = z.string().transform(currentAddress);
 const stored = z.object({
-  address: z.string(),
+  address,
   type: z.string(),
   name: z.string(),
   role: z.enum(['controlPlane', 'gitops']).optional(),
@@ -21,10 +23,10 @@ const schema = z.object({
   startedAt: z.string(),
   repositories: z.object({ controlPlane: repository.unwrap(), gitops: repository.unwrap() }),
   cluster: cluster.unwrap(),
-  before: z.array(z.string()),
+  before: z.array(address),
   clusterBefore: z.array(z.string()),
   links: z.array(z.object({ variable: stored, to: z.string() })),
-  planned: z.array(z.string()),
+  planned: z.array(address),
   begun: z.array(stored),
   earlier: z.array(stored),
   endedAt: text,

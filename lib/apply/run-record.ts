@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { z } from 'zod';
+import { currentAddress } from '../../constructs/terraform/state-addresses.js';
 import type { WorkingFiles } from '../config/working-files.js';
 import { messageOf, refuse } from '../errors.js';
 import { managedResource } from '../resources/managed-resource.js';
@@ -20,7 +21,7 @@ const schema = z.object({
   startedAt: z.string(),
   mark: z.string().optional(),
   /** The addresses that were in state. */
-  before: z.array(z.string()),
+  before: z.array(z.string().transform(currentAddress)),
   /** The names of the CRDs that the cluster had, if the run was to install a release. */
   crdsBefore: z.array(z.string()).optional(),
   /** The CRDs that its charts added. Missing when the run was killed. */

@@ -13,7 +13,7 @@ import type { LiveInstallation } from '../resources/live-installation.js';
 import { type ManagedResource, meaningOf } from '../resources/managed-resource.js';
 import { changedSettings, type ResourceChange } from '../terraform/shown-plan.js';
 
-/** Part by part, without the ownership records, which exist only in state. */
+/** Part by part, without moves and ownership records, which change only the state. */
 export function terraformChanges(
   preflight: Preflight,
   planned: readonly ResourceChange[],
@@ -36,7 +36,7 @@ function toChange(preflight: Preflight, planned: ResourceChange): Change | undef
     const message = `Terraform would ${planned.action} ${address}, which this program did not make.`;
     refuse('DESTROY_REFUSED', message, 'Move it to a state of its own with `terraform state mv`.');
   }
-  if (parsed.purpose === 'record') return undefined;
+  if (parsed.purpose === 'record' || planned.action === 'move') return undefined;
   // Older providers replace a secret to change it.
   const isRotation = address === ADDRESS.secret && planned.action === 'replace';
   const action = (isRotation ? 'update' : planned.action) as Change['action'];

@@ -2,10 +2,8 @@ import { lstatSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync } fr
 import { statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
+import type { Files } from '../../constructs/terraform/module-files.js';
 import { KalypsoError } from '../errors.js';
-
-/** Contents by path, with `/` between folders on every system. */
-export type Files = ReadonlyMap<string, string>;
 
 export interface Folder {
   readonly path: string;

@@ -23,7 +23,8 @@ function printJson({ purpose, blocks }: Subject): string {
     const last = keys.pop() ?? kind;
     const parent = keys.reduce((at, key) => (at[key] ??= {}) as Record<string, unknown>, json);
     const earlier = parent[last] as object | undefined;
-    parent[last] = kind === 'provider' ? [earlier ?? [], body].flat() : { ...earlier, ...body };
+    const isList = kind === 'provider' || kind === 'moved';
+    parent[last] = isList ? [earlier ?? [], body].flat() : { ...earlier, ...body };
   }
   return `${JSON.stringify(json, undefined, 2)}\n`;
 }

@@ -15,7 +15,7 @@ export function readme(
 
 A root module for Terraform or OpenTofu, 1.7 or later. It sets up a [Kalypso](https://github.com/microsoft/kalypso-scheduler) control plane: two GitHub repositories, the promotion environments, Flux and the scheduler.
 
-It is generated, and edits are overwritten. Change the configuration (\`kalypso.yaml\`), then run \`kalypso-bootstrap export --format ${format} --out <this folder>\`. With \`--check\`, that command fails when this copy is stale. Files that you add here are left alone.
+It is generated, and edits are overwritten. Change the configuration (\`kalypso.yaml\`), then run \`kalypso-bootstrap export --format ${format} --out <this folder>\`. Run \`terraform init\` again after each export. With \`--check\`, the export fails when this copy is stale. Files that you add here are left alone.
 
 ## Apply
 
@@ -35,18 +35,40 @@ Give the same two \`TF_VAR_\` tokens each time, since another value rotates the 
 
 State holds those two tokens${config.cluster.kubeContext ? '' : " and the cluster's credentials"} in clear. ${state(config)}
 
-## Files
+## What to review
+
+The root module holds everything that is particular to this installation:
 
 ${files.join('\n')}
-- \`files/\`: The starter files, in a folder for each \`github_repository_file\` resource.
 
-The GitHub provider adopts or overwrites what it finds, so each resource on GitHub is made in three steps. A data source finds out whether it exists, a \`terraform_data\` named \`…_claim\` remembers the first answer, and the resource is made only for what was absent. Starter files and branches are written once and are the team's from then on.
+\`modules/\` is the same for every installation, and changes only with a release of \`kalypso-bootstrap\` or when a setting needs another module. Each module starts with a comment on why it exists. Read them once, in this order:
+
+1. \`ownership\`. The GitHub provider adopts or overwrites what it finds. So each resource is probed while planning, the first answer is recorded in state, and the resource is made only if it was absent.
+2. \`seeded-branch\`, \`seeded-files\` and \`variable\`, which put that in front of one resource each. Starter files are in \`seeded-files/templates\`. Those under \`.github\` are workflows that will run in your repositories.
+3. \`control-plane\`, \`gitops\` and \`environment\`, which say what is written and in which order. Branches and files are written once, and are the team's from then on.
+
+In a change to this folder, look for:
+
+- \`prevent_destroy = false\`, which an export never writes.
+- An environment that leaves \`environments.tf\`. Use \`kalypso-bootstrap env remove\` first.
+- Another repository name, cluster, chart version or chart repository.
+- A plan that deletes anything other than an ownership record or a promotion link.
+
+## After a failed run
+
+Apply again. If the plan then fails with "This would overwrite what someone made after a failed run", a secret, label or GitHub environment has appeared that the failed run was about to create. To leave it to whoever made it, replace its ownership record, which \`terraform state list\` shows beside the others:
+
+\`\`\`sh
+terraform apply -replace='module.gitops_contents.module.token_ownership.terraform_data.record["CONTROL_PLANE_TOKEN"]'
+\`\`\`
+
+The label's record is in \`promoted_ownership\`, and a GitHub environment's in \`settings_ownership\`. To have Terraform make the resource after all, delete it on GitHub.
 `;
 }
 
 function clusterAccess({ cluster }: Config): string {
   if (cluster.kubeContext) {
-    return `The context \`${cluster.kubeContext}\` is looked for in \`~/.kube/config\`; name other files in the variable \`kubeconfig_paths\`.`;
+    return `The context \`${cluster.kubeContext}\` is looked for in the files of the variable \`kubeconfig_paths\`, by default \`~/.kube/config\`. Without that file, the providers read \`KUBE_CONFIG_PATH\` or \`KUBE_CONFIG_PATHS\`. To use one of those although the file exists, also set \`TF_VAR_kubeconfig_paths='[]'\`, or the two providers may reach different clusters.`;
   }
   const subscription = cluster.subscriptionId ? '' : ', and set `ARM_SUBSCRIPTION_ID`';
   const kubelogin = cluster.auth === 'entra' ? ' The cluster needs `kubelogin` on `PATH`.' : '';

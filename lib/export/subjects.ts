@@ -17,19 +17,24 @@ const PURPOSES: Readonly<Record<string, string>> = {
   cluster: 'The cluster, and a guard against pointing this state at another.',
   'control-plane': 'The control-plane repository, its starter files and the first promotion link.',
   gitops: 'The GitOps repository, its starter files, label and secret.',
-  environments: 'A guard against dropping an environment by accident.',
+  environments:
+    'The environments in promotion order, and a guard against dropping one by accident.',
   scheduler: 'Flux and the Kalypso scheduler.',
+  moved: 'Moves a state of the first layout into the modules. It changes nothing else.',
 };
 
 const BY_KIND: Readonly<Record<string, string>> = {
   provider: 'providers',
   variable: 'variables',
   output: 'outputs',
+  moved: 'moved',
 };
 
 /** The stack's children that have no file of their own. */
 const BY_CONSTRUCT: Readonly<Record<string, string>> = {
   token_owner: 'providers',
+  kubeconfig: 'providers',
+  kubeconfig_check: 'providers',
   kube_system: 'cluster',
   cluster_identity: 'cluster',
   mark: 'cluster',
@@ -39,10 +44,7 @@ const BY_CONSTRUCT: Readonly<Record<string, string>> = {
 export function bySubject(blocks: readonly Block[]): Subject[] {
   const subjects = new Map<string, Subject>();
   for (const [name, block] of blocks.flatMap(place)) {
-    const environment = name.replace('environment-', '');
-    const purpose =
-      PURPOSES[name] ?? `The environment ${environment}: its branches, declaration and next link.`;
-    const subject = subjects.get(name) ?? { name, purpose, blocks: [] };
+    const subject = subjects.get(name) ?? { name, purpose: PURPOSES[name] ?? '', blocks: [] };
     subject.blocks.push(block);
     subjects.set(name, subject);
   }
@@ -58,7 +60,8 @@ function place(block: Block): [string, Block][] {
     ];
   }
   // The path starts with the stack's own id.
-  const construct = block.element?.node.path.split('/')[1] ?? 'main';
+  const child = block.element?.node.path.split('/')[1] ?? 'main';
+  const construct = child.replace(/^environment_.*/, 'environments');
   const name = BY_KIND[block.kind] ?? BY_CONSTRUCT[construct] ?? construct.replaceAll('_', '-');
   return [[name, block]];
 }

@@ -200,10 +200,13 @@ export class TerraformStack implements Stack {
   }
 }
 
-function blocksOf({ resource = {} }: StackJson): string[] {
-  return Object.entries(resource).flatMap(([type, blocks]) =>
-    Object.keys(blocks).map((name) => `${type}.${name}`),
-  );
+function blocksOf({ resource = {}, module = {}, moved = [] }: StackJson): string[] {
+  return [
+    ...Object.entries({ ...resource, module }).flatMap(([type, blocks]) =>
+      Object.keys(blocks).map((name) => `${type}.${name}`),
+    ),
+    ...moved.map(({ from }) => from),
+  ];
 }
 
 /** Only the Helm provider of a stack, with the AKS data source that it signs in with. */

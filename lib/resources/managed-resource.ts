@@ -1,6 +1,10 @@
 import { z } from 'zod';
 import { fullName } from '../../constructs/github/repository-address.js';
-import { parseAddress, type StateAddress } from '../../constructs/terraform/state-addresses.js';
+import {
+  currentAddress,
+  parseAddress,
+  type StateAddress,
+} from '../../constructs/terraform/state-addresses.js';
 
 const text = z.string().optional();
 
@@ -28,7 +32,7 @@ export const managedResource = z.object({
   /** What its service calls it. For a file, the path. */
   name: z.string(),
   /** Missing where Terraform does not know it. */
-  address: text,
+  address: z.string().transform(currentAddress).optional(),
   /** The environment that it belongs to. */
   environment: text,
   location: z.object({

@@ -1,6 +1,6 @@
 import { type ErrorCode, KalypsoError, type Problem } from '../errors.js';
 import { commandLine } from '../command-line.js';
-import { providerOf } from '../../constructs/terraform/state-addresses.js';
+import { isDataSource, providerOf } from '../../constructs/terraform/state-addresses.js';
 import type { Diagnostic } from './events.js';
 
 const MOST_ALIKE = 3;
@@ -153,13 +153,12 @@ function lockProblem(text: string): Problem {
 function explain(diagnostic: Diagnostic, describe: (address: string) => string): Problem {
   const text = textOf(diagnostic);
   if (text.includes('Error acquiring the state lock')) return lockProblem(text);
-  const address = diagnostic.address?.replace(/^data\./, '');
+  const { address } = diagnostic;
   const type = address ? providerOf(address) : /\/(repos|user|orgs)\b/.test(text) ? 'github' : '';
   const known = KNOWN_FAILURES.find(
     (failure) => (failure.service ?? type) === type && failure.text.test(text),
   );
-  const subject =
-    address && address === diagnostic.address ? `Failed on ${describe(address)}:\n` : '';
+  const subject = address && !isDataSource(address) ? `Failed on ${describe(address)}:\n` : '';
   return {
     code: known?.code ?? 'TERRAFORM_FAILED',
     message: `${subject}${text}`,

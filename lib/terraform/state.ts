@@ -1,9 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Move } from '../../constructs/terraform/moves.js';
 import {
   ADDRESS,
+  currentAddress,
   environmentRecord,
   instanceAddress,
+  moveOf,
   parseAddress,
+  splitAddress,
   type StateAddress,
 } from '../../constructs/terraform/state-addresses.js';
 
@@ -37,7 +41,18 @@ function blockOf({ module, mode, type, name }: StateResource): string {
   return [module, mode === 'data' && mode, type, name].filter(Boolean).join('.');
 }
 
-/** Terraform's state. Edits return a copy. It holds secrets, so it is never printed. */
+/** An entry as Terraform would store it after its move. */
+function moved(address: string, entry: Entry): Entry {
+  const parts = moveOf(blockOf(entry)) && splitAddress(address);
+  if (!parts) return entry;
+  const { module, name, key } = parts;
+  return { ...entry, module, name, instances: [{ ...entry.instances[0], index_key: key }] };
+}
+
+/**
+ * Terraform's state, by today's addresses even where it still has those of the first layout. Edits
+ * return a copy. It holds secrets, so it is never printed.
+ */
 export class State {
   /** The instances at addresses that this program makes. */
   readonly addresses: readonly StateAddress[];
@@ -46,7 +61,7 @@ export class State {
   constructor(readonly file: StateFile = {}) {
     for (const resource of file.resources ?? []) {
       for (const instance of resource.instances) {
-        const address = instanceAddress(blockOf(resource), instance.index_key);
+        const address = currentAddress(instanceAddress(blockOf(resource), instance.index_key));
         this.#entries.set(address, { ...resource, instances: [instance] });
       }
     }
@@ -60,6 +75,12 @@ export class State {
 
   get isEmpty(): boolean {
     return this.addresses.length === 0;
+  }
+
+  /** What Terraform has yet to move into modules. */
+  get moves(): Move[] {
+    const blocks = new Set([...this.#entries.values()].map(blockOf));
+    return [...blocks].flatMap((block) => moveOf(block) ?? []);
   }
 
   /** The addresses of resources that someone else's configuration keeps in this state. */
@@ -155,7 +176,10 @@ export class State {
 
   #with(entries: readonly (readonly [string, Entry])[]): State {
     const blocks = new Map<string, StateResource>();
-    for (const entry of new Map(entries).values()) {
+    // Terraform cannot move a block onto one that has instances, so layouts are never mixed.
+    const hasMoved = entries.some(([address, { module }]) => module && parseAddress(address));
+    for (const [address, stored] of new Map(entries)) {
+      const entry = hasMoved ? moved(address, stored) : stored;
       const earlier = blocks.get(blockOf(entry))?.instances ?? [];
       blocks.set(blockOf(entry), { ...entry, instances: [...earlier, ...entry.instances] });
     }

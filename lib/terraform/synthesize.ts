@@ -8,6 +8,7 @@ import {
   type StackRepository,
 } from '../../constructs/index.js';
 import type { RepositoryAttributes } from '../../constructs/github/repository.js';
+import { LocalModules } from '../../constructs/terraform/module-call.js';
 import { useProviderRanges } from '../../constructs/terraform/provider-ranges.js';
 import { StateBackend } from '../../constructs/terraform/state-backend.js';
 import { recordRepositoryId } from '../../constructs/github/repository-id.js';
@@ -20,7 +21,7 @@ function newApp(inputs?: RunInputs): App {
 
 function toJson(stack: TerraformStack): StackJson {
   stack.runAllValidations();
-  return stack.toTerraform() as StackJson;
+  return { ...(stack.toTerraform() as StackJson), files: LocalModules.of(stack).files };
 }
 
 /** The stack as Terraform JSON, made in this process. Nothing is written. */

@@ -16,6 +16,8 @@ import { ownPrefix } from '../config/working-files.js';
 import type { TerraformEvent } from './events.js';
 import { runTerraform, type Terraform } from './process.js';
 import { type ResourceChange, resourceChanges } from './shown-plan.js';
+import { type Files, writeModules } from '../../constructs/terraform/module-files.js';
+import type { Move } from '../../constructs/terraform/moves.js';
 import { providerOf } from '../../constructs/terraform/state-addresses.js';
 
 type Block = Record<string, unknown>;
@@ -25,6 +27,10 @@ export interface StackJson {
   readonly provider?: Block;
   readonly resource?: Record<string, Block>;
   readonly data?: Block;
+  readonly module?: Record<string, { readonly source: string }>;
+  readonly moved?: readonly Move[];
+  /** The local modules, which go beside the JSON and not into it. */
+  readonly files?: Files;
 }
 
 export interface SavedPlan {
@@ -60,8 +66,9 @@ export class Workspace {
     readonly folder: string,
   ) {}
 
-  write(stack: StackJson): void {
+  write({ files = new Map(), ...stack }: StackJson): void {
     mkdirSync(this.folder, { recursive: true });
+    writeModules(this.folder, files);
     writeFileSync(this.#path('main.tf.json'), JSON.stringify(stack, undefined, 2));
   }
 
@@ -75,7 +82,7 @@ export class Workspace {
     return areWhole && readFileSync(this.#stamp, 'utf8') === this.#digest(stack);
   }
 
-  /** Writes the configuration, and runs `init` only if its providers or backend are new, or with flags. */
+  /** Writes the configuration, and runs `init` only if its providers, backend or module calls are new, or with flags. */
   async load(stack: StackJson, ...flags: string[]): Promise<void> {
     this.write(stack);
     if (flags.length > 0 || !this.isInitializedFor(stack))
@@ -126,7 +133,9 @@ export class Workspace {
         },
       );
       // Showing a plan starts every provider again, which a run with nothing to do is spared.
-      const isShown = planned.some(({ address }) => providerOf(address) !== 'terraform');
+      const isShown = planned.some(
+        ({ address, action }) => action !== 'move' && providerOf(address) !== 'terraform',
+      );
       return {
         changes: resourceChanges(planned, isShown ? await this.run(['show', '-json', file]) : '{}'),
         isEmpty: planned.length === 0,
@@ -193,7 +202,11 @@ export class Workspace {
 
   #digest(stack: StackJson): string {
     const { command, env } = this.terraform;
-    const inputs = JSON.stringify([command, env.TF_CLI_CONFIG_FILE, stack.terraform]);
+    const calls = [
+      Object.entries(stack.module ?? {}).map(([name, { source }]) => [name, source]),
+      [...(stack.files?.values() ?? [])].map((text) => text.match(/^module .*\n.*/gm)),
+    ];
+    const inputs = JSON.stringify([command, env.TF_CLI_CONFIG_FILE, stack.terraform, calls]);
     return createHash('sha256').update(inputs).digest('hex');
   }
 

@@ -3,11 +3,12 @@ import { table } from '../../lib/manual/reference.js';
 import { installTools } from '../lab/tools.js';
 import { atRealSpeed, firstAndSecondRun, manyEnvironments } from './applying.js';
 import type { Row } from './measure.js';
-import { exporting, startUp, validating } from './offline.js';
+import { exporting, exportSize, startUp, validating } from './offline.js';
 
 const GROUPS: Record<string, () => Promise<Row[]>> = {
   start: startUp,
   export: exporting,
+  size: exportSize,
   validate: validating,
   up: firstAndSecondRun,
   real: atRealSpeed,

@@ -42,7 +42,8 @@ export async function inLab<T>(work: (lab: Lab) => Promise<T>): Promise<T> {
   }
 }
 
-export const figure = (value: number) => String(Number(value.toPrecision(3)));
+export const figure = (value: number) =>
+  String(Number.isInteger(value) ? value : Number(value.toPrecision(3)));
 
 export function ratio(
   work: string,

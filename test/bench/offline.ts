@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
@@ -82,6 +82,32 @@ export const exporting = () =>
         1.3,
         'ms',
       ),
+    ];
+  });
+
+export const exportSize = () =>
+  inFolder(async (folder) => {
+    const exported = async (names: string) => {
+      const out = join(folder, names);
+      await execa({ cwd: folder })('node', [
+        ...[CLI, 'export', '--kube-context', 'lab', '--create-repos'],
+        ...['--environments', names, '--out', out],
+      ]);
+      await rm(join(out, 'moved.tf'));
+      return out;
+    };
+    const [three, four] = [await exported('dev,qa,prod'), await exported('dev,qa,stage,prod')];
+    const lines = async (recursive: boolean) => {
+      const files = (await readdir(three, { recursive })).filter((file) => file.endsWith('.tf'));
+      const texts = await Promise.all(files.map((file) => readFile(join(three, file), 'utf8')));
+      return texts.join('').split('\n').length - 1;
+    };
+    const { stdout } = await execa({ reject: false })`git diff --no-index ${three} ${four}`;
+    const changed = stdout.split('\n').filter((line) => /^([-+])(?!\1\1)/.test(line));
+    return [
+      bound('Lines of the root module, three environments', await lines(false), 500),
+      bound('Lines of all `.tf` files, likewise', await lines(true), 1400),
+      bound('Lines in the diff of a fourth environment', changed.length, 30),
     ];
   });
 

@@ -43,6 +43,12 @@ describe('what is written', () => {
       const module = moduleAt(lab, format);
       await module.run('fmt', '-check', '-diff', '-recursive');
       expect(await module.diagnostics()).toEqual([]);
+      const linted = await lab.run({
+        cwd: module.cwd,
+        reject: false,
+        all: true,
+      })`tflint --recursive`;
+      expect([linted.all, linted.exitCode]).toEqual(['', 0]);
     },
   );
 
@@ -109,6 +115,9 @@ describe('what is written', () => {
   );
 });
 
+/** Provider 6.13 deprecates `plaintext_value`, for an argument that 5.45 lacks. */
+const UNEXPECTED_WARNING = /Warning: (?![^]{0,400}plaintext_value)/;
+
 describe('exported HCL', () => {
   const lab = freshLabs();
 
@@ -138,7 +147,12 @@ describe('exported HCL', () => {
     if (binary === 'tofu') return;
 
     await succeed(lab, 'export --format json --out module');
-    await module.settle();
+    expect((await module.settle()).stdout).not.toMatch(UNEXPECTED_WARNING);
+    // Provider 5.45 replaces a secret to change it, which must not look like a stale record.
+    const rotating = await module.run('plan', '-var=promotion_token=another');
+    expect(rotating.stdout).toMatch(
+      /github_actions_secret.token\S+ (must be replaced|will be updated)/,
+    );
     await expect(module.run('plan', '-destroy')).rejects.toThrow('prevent_destroy');
   });
 });

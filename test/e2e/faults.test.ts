@@ -136,7 +136,7 @@ describe('a fault', () => {
         const owned = [
           'helm_release.scheduler',
           'helm_release.scheduler_flux',
-          `github_branch.environment_${environment}_control_plane_branch["${environment}"]`,
+          `module.environment_${environment}.module.control_plane_branch.github_branch.this["${environment}"]`,
         ];
         if (fault.world !== 'brought')
           owned.push('github_repository.gitops', 'github_repository.control_plane');

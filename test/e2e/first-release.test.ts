@@ -1,8 +1,7 @@
-import { mkdir, symlink, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, test } from '@jest/globals';
-import { execa, execaSync } from 'execa';
-import { PROJECT } from '../lab/tools.js';
+import { beforeAll, expect, test } from '@jest/globals';
+import { buildFirstRelease, withFirstRelease } from './first-release.js';
 import {
   attempt,
   CONTROL_PLANE,
@@ -19,23 +18,7 @@ import {
 } from './ownership.js';
 import { readWorkFile, samplesArrive, sharedLab, writesDuring } from './support.js';
 
-const FIRST_RELEASE = 'e9d4b08';
-const inProject = { cwd: PROJECT, reject: false };
-const isInClone = !execaSync(inProject)`git cat-file -e ${`${FIRST_RELEASE}^{commit}`}`.failed;
-
-/** Builds the first release on today's dependencies, and returns its CLI. */
-async function buildFirstRelease(folder: string) {
-  await mkdir(folder);
-  const archive = join(folder, 'source.tar');
-  await execa({ cwd: PROJECT })`git archive --output ${archive} ${FIRST_RELEASE}`;
-  const inFolder = execa({ cwd: folder, preferLocal: true });
-  await inFolder`tar --extract --file ${archive}`;
-  await symlink(join(PROJECT, 'node_modules'), join(folder, 'node_modules'));
-  await inFolder`tsc --noCheck --declaration false`;
-  return join(folder, 'dist/lib/cli.js');
-}
-
-function takingUp() {
+withFirstRelease('an installation that the first release made', () => {
   const lab = sharedLab();
   const world = async () => ({ ...(await settledWorld(lab)), github: await githubByContent(lab) });
   let bareCluster: string[];
@@ -43,7 +26,7 @@ function takingUp() {
   let fileBeforeFailure: string;
 
   beforeAll(async () => {
-    const cli = await buildFirstRelease(join(lab.dir, 'first-release'));
+    const cli = join(await buildFirstRelease(join(lab.dir, 'first-release')), 'lib/cli.js');
     const firstRelease = (args: string) => lab.run('node', [cli, ...args.split(' ')]);
     bareCluster = Object.keys((await lab.snapshot()).cluster);
     await firstRelease(`${INSTALL} --environments dev,prod`);
@@ -106,13 +89,4 @@ function takingUp() {
     for (const name of ['dev', 'prod'])
       expect(outcome.kept).toEqual(entryWith(`namespace ${name}`));
   });
-}
-
-const TITLE = 'an installation that the first release made';
-if (isInClone) {
-  describe(TITLE, takingUp);
-} else {
-  const reason = `commit ${FIRST_RELEASE} is not in this clone. Run \`git fetch --unshallow\`.`;
-  process.stderr.write(`Skipping the first release's tests: ${reason}\n`);
-  test.skip(`${TITLE}: ${reason}`, () => {});
-}
+});

@@ -66,9 +66,9 @@ test('what is on a later page of a listing is left alone', async () => {
     FIRST_ENVIRONMENT: 'theirs',
     NEXT_ENVIRONMENT_DEV: 'qa',
   });
-  const names = (await resourcesInState()).map(({ name }) => name);
-  expect(names).toContain('dev_gitops_branch');
-  expect(names).not.toContain('qa_gitops_branch');
+  const modules = (await resourcesInState()).map(({ module }) => module);
+  expect(modules).toContain('module.dev.module.gitops_branch');
+  expect(modules).not.toContain('module.qa.module.gitops_branch');
 });
 
 test('a branch that its listing skips is not taken for deleted', async () => {
@@ -96,13 +96,12 @@ test('environments that are added together copy the nearest one that exists, at 
   expect(((await callsOfPlan()) - before) / 3).toBeLessThanOrEqual(16);
 });
 
-test("an environment depends on no other's resources but its neighbour's", async () => {
+test("an environment depends on no other's resources or data sources but its neighbour's", async () => {
   const dependencies = (await resourcesInState())
-    .filter(({ name }) => name.startsWith('prod_'))
-    .flatMap(({ instances }) => instances[0].dependencies ?? [])
-    .filter((address) => !address.startsWith('data.'));
+    .filter(({ module }) => module?.startsWith('module.prod.'))
+    .flatMap(({ instances }) => instances[0].dependencies ?? []);
   const environments = dependencies.flatMap(
-    (one) => /\.(dev|qa|stage|canary)_/.exec(one)?.[1] ?? [],
+    (one) => /^module\.(dev|qa|stage|canary)\./.exec(one)?.[1] ?? [],
   );
   expect([...new Set(environments)]).toEqual(['canary']);
 });

@@ -7,6 +7,8 @@ import fc from 'fast-check';
 import { blocksOf } from '../../constructs/hcl/blocks.js';
 import { ControlPlaneRepo, KalypsoCluster } from '../../constructs/index.js';
 import { SchedulerRelease, SecretValue } from '../../constructs/index.js';
+import { LocalModules } from '../../constructs/terraform/module-call.js';
+import { writeModules } from '../../constructs/terraform/module-files.js';
 import { FORMATS } from '../../lib/export/formats.js';
 import { moduleAt, stackOf } from './stacks.js';
 import { sharedLab } from './support.js';
@@ -82,6 +84,7 @@ async function moduleAs(format: keyof typeof FORMATS) {
   const { ending, print } = FORMATS[format];
   const blocks = blocksOf(stack, stack.toTerraform());
   await module.write(`main${ending}`, print({ name: 'main', purpose: 'Texts.', blocks }));
+  writeModules(module.cwd, LocalModules.of(stack).files);
   return module;
 }
 

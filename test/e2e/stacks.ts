@@ -2,6 +2,8 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { App, TerraformStack } from 'cdktf';
 import { useProviderRanges } from '../../constructs/index.js';
+import { LocalModules } from '../../constructs/terraform/module-call.js';
+import { writeModules } from '../../constructs/terraform/module-files.js';
 import type { Lab } from '../lab/lab.js';
 
 /** Terraform or OpenTofu in one folder of the lab. A failed command throws with its output. */
@@ -49,6 +51,7 @@ export const appIn = (lab: Lab) => new App({ outdir: join(lab.dir, 'out'), stack
 export async function deploy(lab: Lab, stack: TerraformStack) {
   const module = moduleAt(lab, stack.node.id);
   await module.write('main.tf.json', JSON.stringify(stack.toTerraform()));
+  writeModules(module.cwd, LocalModules.of(stack).files);
   await module.run('init');
   await module.apply();
   return module;

@@ -1,5 +1,5 @@
-import { mkdir, writeFile } from 'node:fs/promises';
-import { delimiter, join } from 'node:path';
+import { mkdir, symlink, writeFile } from 'node:fs/promises';
+import { delimiter, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { LAB_SOURCE, PROJECT, TOOLS_BIN } from './tools.js';
 
@@ -47,7 +47,11 @@ export async function isolatedEnvironment(lab: {
     HTTP_PROXY: lab.proxyUrl,
     NO_PROXY: '127.0.0.1,localhost',
   };
-  const path = [join(lab.dir, 'bin'), TOOLS_BIN, join(PROJECT, 'node_modules/.bin')];
+  const bin = join(lab.dir, 'bin');
+  await mkdir(bin, { recursive: true });
+  const { LAB_TERRAFORM } = process.env;
+  if (LAB_TERRAFORM) await symlink(resolve(LAB_TERRAFORM), join(bin, 'terraform'));
+  const path = [bin, TOOLS_BIN, join(PROJECT, 'node_modules/.bin')];
   return {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
     PATH: [...path, process.env.PATH].join(delimiter),

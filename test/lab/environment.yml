@@ -16,6 +16,7 @@ dependencies:
   - act=0.2.87
   - gh=2.102.0
   - actionlint=1.7.12
+  - tflint=0.62.1
   - shellcheck=0.11.0
   - openssl=3
   - python=3.12

@@ -11,6 +11,7 @@ import {
   SchedulerRelease,
   SecretValue,
 } from '../../constructs/index.js';
+import { declaredResources } from './declared-resources.js';
 
 const app = () => new App({ outdir: tmpdir(), stackTraces: false });
 const ADDRESS = { owner: 'acme', name: 'repo' };
@@ -101,14 +102,14 @@ test('references own nothing', () => {
   KalypsoCluster.fromAks(stack, 'aks', { name: 'aks', resourceGroup: 'group' });
   KalypsoCluster.fromKubeContext(stack, 'kind', { kubeContext: 'kind' });
   PromotionEnvironment.fromName(stack, 'dev', 'dev');
-  const { resource, data } = stack.toTerraform();
-  expect(resource).toBeUndefined();
+  const { resource, module, data } = stack.toTerraform();
+  expect([resource, module]).toEqual([undefined, undefined]);
   expect(Object.keys(data)).toEqual(['azurerm_kubernetes_cluster']);
 });
 
 describe('a stack', () => {
   test('links the chain through brought environments and past ephemeral ones', () => {
-    const { resource } = stackWith({
+    const { module } = stackWith({
       environments: [
         { name: 'dev', brought: true },
         { name: 'stage' },
@@ -117,26 +118,36 @@ describe('a stack', () => {
         { name: 'late', brought: true },
       ],
     }).toTerraform();
-    const links = Object.values<any>(resource.github_actions_environment_variable);
-    expect(links.map(({ environment, value }) => `${environment} > ${value}`)).toEqual([
-      'dev > stage',
-      'stage > prod',
+    const calls = Object.entries<any>(module).filter(([name]) => name.includes('environment'));
+    expect(calls.map(([, { name, source, next }]) => [name, source, next]).sort()).toEqual([
+      ['dev', './modules/brought-environment', '${module.environment_stage.link_target}'],
+      ['stage', './modules/environment', expect.objectContaining({ name: 'prod' })],
+      ['try', './modules/environment', undefined],
     ]);
-    expect(resource.github_actions_variable.control_plane_first_environment).toBeUndefined();
-    const names = Object.values<object>(resource).flatMap(Object.keys);
-    expect(names.filter((name) => /^environment_(dev_(?!next)|prod|late)/.test(name))).toEqual([]);
   });
 
   test.each([false, true])('with allowDestroy %s sets every guard alike', (allowDestroy) => {
     const cluster = { name: 'aks', resourceGroup: 'group', create: false };
-    const { resource } = stackWith({ cluster, allowDestroy }).toTerraform();
+    const environments = [{ name: 'dev' }, { name: 'prod', reviewers: ['octocat'] }];
+    const resources = [...declaredResources(stackWith({ cluster, environments, allowDestroy }))];
     const types = [
       ...['azurerm_resource_group', 'azurerm_kubernetes_cluster', 'helm_release'],
       ...['github_repository', 'github_branch', 'github_repository_file'],
       ...['github_repository_environment', 'kubernetes_namespace_v1'],
     ];
-    const blocks = types.flatMap((type) => Object.values<any>(resource[type]));
-    const guards = new Set(blocks.map(({ lifecycle }) => lifecycle.prevent_destroy));
-    expect([...guards]).toEqual([!allowDestroy]);
+    for (const type of types) {
+      const blocks = resources.filter(([address]) => address.split('.').at(-2) === type);
+      const guards = new Set(blocks.map(([, text]) => /prevent_destroy = (\w+)/.exec(text)?.[1]));
+      expect([type, ...guards]).toEqual([type, String(!allowDestroy)]);
+    }
   });
+});
+
+test('an environment cannot promote into two others', () => {
+  const { stack, environment } = builders();
+  const dev = environment({});
+  dev.promoteTo(PromotionEnvironment.fromName(stack, 'qa', 'qa'));
+  expect(() => dev.promoteTo(PromotionEnvironment.fromName(stack, 'prod', 'prod'))).toThrow(
+    'only one other',
+  );
 });

@@ -5,7 +5,7 @@ import type { Diagnostic } from '../../lib/terraform/events.js';
 const DROPPED: Diagnostic = {
   severity: 'error',
   summary: 'error creating GitHub branch reference acme/platform (refs/heads/stage): Post: EOF',
-  address: 'github_branch.environment_stage_control_plane_branch["stage"]',
+  address: 'module.environment_stage.module.control_plane_branch.github_branch.this["stage"]',
 };
 
 const invalidIndex = (code: string): Diagnostic => ({

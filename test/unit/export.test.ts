@@ -63,30 +63,33 @@ describe('export', () => {
 
   test('has a file for each subject, and the starter files as they land', () => {
     const { files } = exportIn(newFolder());
-    expect(Object.keys(files).filter((name) => !name.startsWith('files/'))).toEqual([
+    expect(Object.keys(files).filter((name) => !name.startsWith('modules/'))).toEqual([
       ...['.gitignore', MANIFEST, 'README.md', 'backend.tf', 'cluster.tf', 'control-plane.tf'],
-      ...['environment-dev.tf', 'environments.tf', 'gitops.tf', 'outputs.tf', 'providers.tf'],
+      ...['environments.tf', 'gitops.tf', 'moved.tf', 'outputs.tf', 'providers.tf'],
       ...['scheduler.tf', 'variables.tf', 'versions.tf'],
     ]);
     const workflow = '.github/workflows/ci.yaml';
-    expect(files[`files/control_plane_main/${workflow}`]).toBe(
+    expect(files[`modules/seeded-files/templates/control-plane/main/${workflow}`]).toBe(
       fs.readFileSync(`templates/control-plane/main/${workflow}`, 'utf8'),
     );
-    expect(files['files/control_plane_seed/base-repo.yaml.tftpl']).toContain(
-      '${control_plane_main_head_sha}',
-    );
+    expect(
+      files['modules/seeded-files/templates/control-plane/seed/base-repo.yaml.tftpl'],
+    ).toContain('${commit}');
     expect(files['backend.tf']).toContain('backend "local" {}');
     expect(files['README.md']).toContain('.kalypso/kalypso/terraform.tfstate');
   });
 
   test('with --check fails on a stale copy and writes nothing', () => {
     const cwd = newFolder();
-    const { files } = exportIn(cwd);
-    expect(exportIn(cwd, {}, { check: true }).text).toBe('tf is up to date.');
+    const reviewed = { environments: [{ name: 'dev', reviewers: ['octocat'] }] };
+    const { files } = exportIn(cwd, reviewed);
+    expect(exportIn(cwd, reviewed, { check: true }).text).toBe('tf is up to date.');
     expect(refusal(() => exportIn(cwd, { environments: ['qa'] }, { check: true }))).toMatchObject({
       code: 'EXPORT_STALE',
       exitCode: 1,
-      message: expect.stringMatching(/write: .*environment-qa\.tf.*remove: environment-dev\.tf/),
+      message: expect.stringMatching(
+        /write: .*environments\.tf.*remove: modules\/reviewed-environment/,
+      ),
     });
     expect(filesIn(join(cwd, 'tf'))).toEqual(files);
   });
@@ -96,8 +99,22 @@ describe('export', () => {
     exportIn(cwd);
     fs.writeFileSync(join(cwd, 'tf/theirs.tf'), '# Theirs');
     const { files } = exportIn(cwd, {}, { format: 'json' });
-    expect(Object.keys(files).filter((name) => name.endsWith('.tf'))).toEqual(['theirs.tf']);
+    expect(Object.keys(files).filter((name) => /^[^/]*\.tf$/.test(name))).toEqual(['theirs.tf']);
+    expect(JSON.parse(files['moved.tf.json']!).moved.length).toBeGreaterThan(40);
     expect(JSON.parse(files['providers.tf.json']!).provider.github).toHaveLength(2);
+  });
+
+  test("takes the first layout's export away, but not what the team added to it", () => {
+    const cwd = newFolder();
+    const folder = { path: join(cwd, 'tf'), label: 'tf', installation: 'kalypso' };
+    const earlier = new Map(['environment-dev.tf', 'files/gitops_main/a'].map((one) => [one, '#']));
+    writeFolder(folder, earlier, compareFolder(folder, earlier));
+    fs.mkdirSync(join(cwd, 'tf/modules/theirs'), { recursive: true });
+    fs.writeFileSync(join(cwd, 'tf/modules/theirs/main.tf'), '# Theirs');
+    const names = Object.keys(exportIn(cwd).files);
+    expect(names.filter((name) => earlier.has(name) || name.includes('theirs'))).toEqual([
+      'modules/theirs/main.tf',
+    ]);
   });
 
   test('needs a folder', () => {

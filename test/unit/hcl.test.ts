@@ -82,7 +82,7 @@ describe('blocks', () => {
   });
 
   test('keys are quoted where they must be, and neighbouring locals share a block', () => {
-    const map = { 'a.b': null, for: [], '${var.key}': {}, 'x-y': true };
+    const map = { 'a.b': null, for: [], '${var.key}': {}, 'x-y': 'long '.repeat(9) };
     const locals = [{ one: 1 }, { map }].map((body) => ({ kind: 'locals', labels: [], body }));
     expect(printHcl(locals)).toBe(`locals {
   one = 1
@@ -90,7 +90,7 @@ describe('blocks', () => {
     "a.b"     = null
     "for"     = []
     (var.key) = {}
-    x-y       = true
+    x-y       = "${'long '.repeat(9)}"
   }
 }
 `);
@@ -106,10 +106,8 @@ describe('blocks', () => {
     const backend = { any: { key: '${k}', assume_role: { arn: 'r' }, workspaces: { name: 'w' } } };
     expect(block('terraform', [], { backend })).toBe(`terraform {
   backend "any" {
-    key = "$\${k}"
-    assume_role = {
-      arn = "r"
-    }
+    key         = "$\${k}"
+    assume_role = { arn = "r" }
 
     workspaces {
       name = "w"
@@ -133,8 +131,8 @@ describe('a stack', () => {
       new HelmProvider(stack, 'helm', { kubernetes: { configContext: 'c' } });
       new Release(stack, 'r', { name: 'n', chart: 'c', set: [{ name: 'a', value: 'b' }] });
     });
-    expect(hcl).toContain('  kubernetes = {\n    config_context = "c"\n  }');
-    expect(hcl).toContain('  set = [\n    {\n      name  = "a"\n      value = "b"\n    },\n  ]');
+    expect(hcl).toContain('  kubernetes = { config_context = "c" }');
+    expect(hcl).toContain(' = [{ name = "a", value = "b" }]');
   });
 
   test('has blocks where the bindings do, also from overrides and dynamic blocks', () => {

@@ -4,8 +4,9 @@ import { tmpdir } from 'node:os';
 import { expect, test } from '@jest/globals';
 import { App } from 'cdktf';
 import * as api from '../../constructs/index.js';
-import { parseAddress } from '../../constructs/terraform/state-addresses.js';
+import { currentAddress, parseAddress } from '../../constructs/terraform/state-addresses.js';
 import * as runner from '../../lib/runner.js';
+import { declaredResources } from './declared-resources.js';
 
 const words = (text: string) => text.trim().split(/\s+/).filter(Boolean).sort();
 
@@ -48,7 +49,7 @@ const INTERFACES = {
   StateOptions: 'backend config',
 };
 
-/** Each of these also has the ownership record `terraform_data.<name>_claim`. */
+/** The first layout. Each of these also had the ownership record `terraform_data.<name>_claim`. */
 const CLAIMED = {
   github_actions_environment_variable: 'environment_dev_next',
   github_actions_secret: 'gitops_secret',
@@ -76,6 +77,43 @@ const UNCLAIMED = {
     environment_dev_gitops_new environment_dev_control_plane_new control_plane_id gitops_id mark
     scheduler_mark scheduler_flux_mark`,
 };
+
+/** Today's layout. Each of these also has an ownership record in the module `ownership` beside it. */
+const IN_MODULES = `
+  control_plane_contents/main/github_repository_file.this
+  control_plane_contents/marker/github_actions_variable.this
+  control_plane_contents/sample/github_repository_file.this
+  control_plane_contents/sample_branch/github_branch.this
+  control_plane_contents/seed/github_repository_file.this
+  control_plane_contents/seed_branch/github_branch.this
+  control_plane_first_environment/github_actions_variable.this
+  environment_dev/control_plane_branch/github_branch.this
+  environment_dev/control_plane_files/github_repository_file.this
+  environment_dev/control_plane_marker/github_actions_variable.this
+  environment_dev/declaration/github_repository_file.this
+  environment_dev/github_repository_environment.settings
+  environment_dev/gitops_branch/github_branch.this
+  environment_dev/gitops_files/github_repository_file.this
+  environment_dev/gitops_marker/github_actions_variable.this
+  environment_dev/next/fallback/github_actions_variable.this
+  environment_dev/next/github_actions_environment_variable.this
+  gitops_contents/github_actions_secret.token
+  gitops_contents/github_issue_label.promoted
+  gitops_contents/main/github_repository_file.this
+  gitops_contents/marker/github_actions_variable.this
+  gitops_contents/seed/github_repository_file.this
+  gitops_contents/seed_branch/github_branch.this`;
+
+const IN_MODULES_WITHOUT_RECORD = `
+  control_plane/github_branch_default.main
+  control_plane/terraform_data.address
+  environment_dev/control_plane_ownership/terraform_data.record
+  environment_dev/gitops_ownership/terraform_data.record
+  gitops/github_branch_default.main
+  gitops/terraform_data.address
+  gitops_contents/terraform_data.token_stored`;
+
+const inModules = (text: string) => words(text).map((one) => one.replace(/(\w+)\//g, 'module.$1.'));
 
 const source = readdirSync('constructs', { recursive: true, encoding: 'utf8' })
   .filter((file) => file.endsWith('.ts'))
@@ -121,29 +159,46 @@ test('every public prop has TSDoc, and every optional input says its default', (
   expect(lacking).toEqual([]);
 });
 
-test('the state addresses, variables, outputs and provider aliases', () => {
-  const { resource, variable, output, provider } = new api.KalypsoStack(
-    new App({ outdir: tmpdir(), stackTraces: false }),
-    'any',
-    {
-      cluster: { name: 'aks', resourceGroup: 'group' },
-      controlPlane: { name: 'control' },
-      gitops: { name: 'gitops' },
-      environments: [{ name: 'dev' }, { name: 'prod', brought: true }],
-    },
-  ).toTerraform();
+const STACK = new api.KalypsoStack(new App({ outdir: tmpdir(), stackTraces: false }), 'any', {
+  cluster: { name: 'aks', resourceGroup: 'group' },
+  controlPlane: { name: 'control' },
+  gitops: { name: 'gitops' },
+  environments: [{ name: 'dev' }, { name: 'prod', brought: true }],
+});
+/** These only ask or check, and never have an instance. */
+const NEVER_IN_STATE = /module\.(probe|organization|github_environment|stale_record_check)\./;
+const ADDRESSES = [...declaredResources(STACK).keys()].filter((one) => !NEVER_IN_STATE.test(one));
+
+test('the state addresses in modules', () => {
+  const records = inModules(IN_MODULES).map((one) =>
+    one.replace(/\w+\.(\w+)$/, 'module.$1_ownership.terraform_data.record').replace('this_', ''),
+  );
+  expect(ADDRESSES.filter((one) => one.startsWith('module.')).sort()).toEqual(
+    [...inModules(IN_MODULES), ...records, ...inModules(IN_MODULES_WITHOUT_RECORD)].sort(),
+  );
+  // The runner takes a resource at an address that it does not know for someone else's.
+  expect(ADDRESSES.filter((address) => !parseAddress(address))).toEqual([]);
+});
+
+test('each address of the first layout is still there, or has a moved block that the runner knows', () => {
   const promised = [
     ...Object.entries({ ...CLAIMED, ...UNCLAIMED }).flatMap(([type, names]) =>
       words(names).map((name) => `${type}.${name}`),
     ),
     ...words(Object.values(CLAIMED).join(' ')).map((name) => `terraform_data.${name}_claim`),
   ];
-  const addresses = Object.entries<object>(resource).flatMap(([type, blocks]) =>
-    Object.keys(blocks).map((name) => `${type}.${name}`),
-  );
-  expect(addresses.sort()).toEqual(promised.sort());
-  // The runner takes a resource at an address that it does not know for someone else's.
-  expect(addresses.filter((address) => !parseAddress(address))).toEqual([]);
+  const moves: { from: string; to: string }[] = STACK.toTerraform().moved;
+  const unmoved = ADDRESSES.filter((one) => !one.startsWith('module.'));
+  expect([...unmoved, ...moves.map(({ from }) => from)].sort()).toEqual(promised.sort());
+  expect(new Set(moves.map(({ to }) => to)).size).toBe(moves.length);
+  for (const { from, to } of moves) {
+    expect(ADDRESSES).toContain(to.replace(/\[.*/, ''));
+    expect(currentAddress(from)).toBe(to);
+  }
+});
+
+test('the variables, outputs and provider aliases', () => {
+  const { variable, output, provider } = STACK.toTerraform();
   expect(Object.keys(variable).sort()).toEqual(['promotion_token', 'scheduler_token']);
   expect(Object.keys(output).sort()).toEqual(['control_plane_url', 'gitops_url']);
   expect(provider).toMatchObject({

@@ -43,9 +43,7 @@ test('main has a .sourceignore that hides workflows and declarations', () => {
 test('the sample lies on a branch that is seeded', () => {
   const { repo, branch, path } = parse(main['workloads/sample.yaml']!).spec.workload;
   expect(repo).toBe('https://github.com/acme/platform');
-  expect(JSON.stringify(stack.resource.github_repository_file.control_plane_sample)).toContain(
-    `"branch":"${branch}"`,
-  );
+  expect(stack.files.get('modules/control-plane/main.tf')).toContain(`name = "${branch}"`);
   expect(renderFolder('control-plane/sample', VALUES)).toHaveProperty([
     `${path.slice(2)}/kustomization.yaml`,
   ]);

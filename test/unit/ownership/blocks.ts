@@ -41,8 +41,9 @@ export class Blocks {
     this.#release('scheduler', layout.SCHEDULER_RELEASE, config.scheduler.namespace);
   }
 
-  #find(type: string, attributes: Attributes): Item | undefined {
-    return this.providers[type.replace(/\..*/, '')]?.find(attributes);
+  #find(typeOrBlock: string, attributes: Attributes): Item | undefined {
+    const type = addresses.splitAddress(typeOrBlock)?.type ?? typeOrBlock;
+    return this.providers[type]?.find(attributes);
   }
 
   #name(role: addresses.Role): string {
@@ -57,7 +58,7 @@ export class Blocks {
     return kept;
   }
 
-  /** As `OwnershipRecord.own`. Returns whether the resource is in the configuration. */
+  /** As the module `ownership`. Returns whether the resource is in the configuration. */
   #own(block: string, key: string, attributes: Attributes, isOpen = true, isFree = false): boolean {
     const address = addresses.instanceAddress(block, key);
     const exists = this.#find(block, attributes) !== undefined;
@@ -71,7 +72,7 @@ export class Blocks {
 
   #variable(block: string, repository: string, name: string, value: string): void {
     const attributes = { repository, variable_name: name, value };
-    this.#own(`github_actions_variable.${block}`, name, attributes);
+    this.#own(`module.${block}.github_actions_variable.this`, name, attributes);
   }
 
   #seeding(repository: string, subject: string) {
@@ -84,7 +85,7 @@ export class Blocks {
           ? { source_branch: 'kalypso/refusing-to-adopt-a-branch-that-someone-else-made' }
           : { source_branch: from, source_sha: commit };
         const attributes = { repository, branch, ...source };
-        return this.#own(`github_branch.${block}`, branch, attributes, isOpen);
+        return this.#own(`module.${block}.github_branch.this`, branch, attributes, isOpen);
       },
       /** `isInherited` says whether a text that is there already may be replaced. */
       file: (
@@ -98,7 +99,13 @@ export class Blocks {
         const message = `Seed ${file} [skip ci]\n\n${marks.markTrailer(this.inputs.mark)}`;
         const commit = { content, commit_message: message, overwrite_on_create: replaces };
         const attributes = { ...place, ...commit };
-        this.#own(`github_repository_file.${block}`, file, attributes, isOpen, isOpen && replaces);
+        this.#own(
+          `module.${block}.github_repository_file.this`,
+          file,
+          attributes,
+          isOpen,
+          isOpen && replaces,
+        );
       },
       finish: (block: string): void =>
         this.#variable(block, repository, marker, layout.SEEDING_MARKER_VALUE),
@@ -132,16 +139,24 @@ export class Blocks {
     this.#frozen(addresses.repositoryRecord(role, 'address'), { repository: fullName });
     if (role === 'gitops') {
       const label = { repository, name: 'promoted', ...layout.PROMOTED_LABEL_STYLE };
-      this.#own('github_issue_label.gitops_label', label.name, label);
+      this.#own('module.gitops_contents.github_issue_label.promoted', label.name, label);
       const secret = { repository, secret_name: layout.PROMOTION_SECRET };
-      this.#own('github_actions_secret.gitops_secret', secret.secret_name, secret);
+      this.#own('module.gitops_contents.github_actions_secret.token', secret.secret_name, secret);
     }
     if (!seed) return;
     const seeding = this.#seeding(repository, layout.MAIN_BRANCH);
-    seeding.branch(`${PREFIX[role]}_seed_branch`, layout.SEED_BRANCH, layout.MAIN_BRANCH);
+    seeding.branch(
+      `${PREFIX[role]}_contents.module.seed_branch`,
+      layout.SEED_BRANCH,
+      layout.MAIN_BRANCH,
+    );
     const isInitial = (text: string): boolean => text === `# ${repository}`;
-    seeding.file(`${PREFIX[role]}_main`, ['main', 'README.md', 'Starter'], isInitial);
-    seeding.finish(`${PREFIX[role]}_seeded`);
+    seeding.file(
+      `${PREFIX[role]}_contents.module.main`,
+      ['main', 'README.md', 'Starter'],
+      isInitial,
+    );
+    seeding.finish(`${PREFIX[role]}_contents.module.marker`);
   }
 
   #isNew(name: string, role: addresses.Role, exists: Item | undefined): boolean {
@@ -157,9 +172,13 @@ export class Blocks {
     if (this.#isNew(name, 'gitops', there)) {
       const seeding = this.#seeding(gitops, name);
       const base = this.config.repositories.gitopsBaseCommit;
-      if (seeding.branch(`${block}_gitops_branch`, name, layout.SEED_BRANCH, base))
-        seeding.file(`${block}_gitops_files`, [name, '.github/workflows/check-promote.yaml', name]);
-      seeding.finish(`${block}_gitops_seeded`);
+      if (seeding.branch(`${block}.module.gitops_branch`, name, layout.SEED_BRANCH, base))
+        seeding.file(`${block}.module.gitops_files`, [
+          name,
+          '.github/workflows/check-promote.yaml',
+          name,
+        ]);
+      seeding.finish(`${block}.module.gitops_marker`);
     }
 
     const file = layout.declarationPath(name);
@@ -169,10 +188,15 @@ export class Blocks {
     const values = { controlPlane: `${OWNER}/${repository}`, gitops: `${OWNER}/${gitops}` };
     const render = (path: string): string =>
       renderFile(`control-plane/${path}`, { ...values, environment: name });
-    const own = `${block}_control_plane`;
+    const own = `${block}.module.control_plane`;
     if (isOurs && this.config.github.environments) {
       const settings = { repository, environment: name };
-      this.#own(`github_repository_environment.${own}_settings`, name, settings, seeding.isOpen);
+      this.#own(
+        `module.${block}.github_repository_environment.settings`,
+        name,
+        settings,
+        seeding.isOpen,
+      );
     }
     if (isOurs && seeding.branch(`${own}_branch`, name, this.#sourceOf(name))) {
       const text = render('environment/gitops-repo.yaml');
@@ -181,8 +205,8 @@ export class Blocks {
     }
     if (isOurs || previous?.isOurs) this.#link(repository, previous?.name, name);
     if (!isOurs) return false;
-    seeding.file(`${own}_declaration`, ['main', file, render('declaration.yaml')]);
-    seeding.finish(`${own}_seeded`);
+    seeding.file(`${block}.module.declaration`, ['main', file, render('declaration.yaml')]);
+    seeding.finish(`${own}_marker`);
     return true;
   }
 
@@ -204,14 +228,19 @@ export class Blocks {
     const { FIRST_ENVIRONMENT: first, NEXT_ENVIRONMENT: next } = layout;
     if (!from) return this.#variable('control_plane_first_environment', repository, first, value);
     const holder = { repository, environment: from };
-    const settings = `github_repository_environment.environment_${from}_control_plane_settings`;
+    const settings = `module.environment_${from}.github_repository_environment.settings`;
     const hasHolder =
       this.#find(settings, holder) ?? this.all.some(({ address }) => address.startsWith(settings));
     if (!this.config.github.environments || !hasHolder) {
       const name = `${next}_${from.toUpperCase()}`;
-      return this.#variable(`environment_${from}_next_fallback`, repository, name, value);
+      return this.#variable(
+        `environment_${from}.module.next.module.fallback`,
+        repository,
+        name,
+        value,
+      );
     }
-    const block = `github_actions_environment_variable.environment_${from}_next`;
+    const block = `module.environment_${from}.module.next.github_actions_environment_variable.this`;
     this.#own(block, next, { ...holder, variable_name: next, value });
   }
 

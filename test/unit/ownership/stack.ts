@@ -150,7 +150,7 @@ export class MemoryStack implements Stack {
     const { wire, world } = this;
     const label = `${action} ${address}`;
     if (record) return void instances.set(address, recordOf(record()));
-    if (address.startsWith('terraform_data.')) return void instances.delete(address);
+    if (parseAddress(address)?.type === 'terraform_data') return void instances.delete(address);
     const provider = this.#providerOf(address);
     if (action === 'delete') {
       wire.write(label, () =>

@@ -7,7 +7,8 @@ export function stateFile(
 ): StateFile {
   const resources = [...instances].map(([address, { tainted, ...attributes }]) => {
     const [, module, data, type = '', name = '', key] =
-      /^(?:(module\.\w+)\.)?(data\.)?(\w+)\.(\w+)(?:\[(.*)\])?$/.exec(address) ?? [];
+      /^(?:(module\.\w+(?:\.module\.\w+)*)\.)?(data\.)?(\w+)\.(\w+)(?:\[(.*)\])?$/.exec(address) ??
+      [];
     const status = tainted ? 'tainted' : undefined;
     const instance = { index_key: key && JSON.parse(key), status, attributes };
     return { module, mode: data ? 'data' : 'managed', type, name, instances: [instance] };

@@ -1,13 +1,14 @@
 import { describe, expect, test } from '@jest/globals';
 import {
   ADDRESS,
+  environmentRecord,
   parseAddress,
   recordAddress,
 } from '../../../constructs/terraform/state-addresses.js';
 import { type Attributes, State } from '../../../lib/terraform/state.js';
 import { recordOf, stateFile } from './state-file.js';
 
-const BRANCH = 'github_branch.environment_dev_gitops_branch["dev"]';
+const BRANCH = 'module.environment_dev.module.gitops_branch.github_branch.this["dev"]';
 const stateOf = (instances: Record<string, Attributes>): State =>
   new State(stateFile(Object.entries(instances)));
 
@@ -20,6 +21,8 @@ describe('parseAddress', () => {
     'data.github_repository.gitops',
     'github_branch.environment_dev_backup["dev"]',
     'terraform_data.gitops_claim',
+    'module.environment_dev.github_branch.backup',
+    `module.team.${BRANCH}`,
   ])("%s is someone else's", (address) => {
     expect(parseAddress(address)).toBeUndefined();
   });
@@ -30,7 +33,9 @@ describe('parseAddress', () => {
       role: 'gitops',
       removedBy: 'env remove --delete-branches',
     });
-    expect(parseAddress('github_branch.gitops_seed_branch["kalypso/seed"]')).toMatchObject({
+    expect(
+      parseAddress('module.gitops_contents.module.seed_branch.github_branch.this["kalypso/seed"]'),
+    ).toMatchObject({
       purpose: 'starter',
       removedBy: undefined,
     });
@@ -79,5 +84,38 @@ describe('State', () => {
     expect(shared.isSameAs(new State({ ...shared.file, serial: 9 }))).toBe(true);
     expect(shared.isSameAs(new State({ ...shared.file, lineage: 'second' }))).toBe(false);
     expect(shared.isSameAs(shared.without([ADDRESS.scheduler]))).toBe(false);
+  });
+});
+
+describe('a state of the first layout', () => {
+  const FILES = 'github_repository_file.control_plane_main';
+  const MOVED_FILES = 'module.control_plane_contents.module.main.github_repository_file.this';
+  const first = stateOf({
+    'github_branch.environment_dev_gitops_branch["dev"]': { sha: 'abc' },
+    'terraform_data.environment_dev_control_plane_new': recordOf({ ours: true }),
+    [`${FILES}["a"]`]: {},
+    [`${FILES}["b"]`]: {},
+    'module.team.helm_release.scheduler': {},
+  });
+
+  test("is read by today's addresses", () => {
+    expect(first.attributes(BRANCH)).toEqual({ sha: 'abc' });
+    expect(first.ownsEnvironment('dev')).toBe(true);
+    expect(first.foreign).toEqual(['module.team.helm_release.scheduler']);
+  });
+
+  test('leaves the move to Terraform, also when it is edited', () => {
+    expect(first.without([BRANCH]).moves).toEqual([
+      { from: 'terraform_data.environment_dev_control_plane_new', to: environmentRecord('dev') },
+      { from: FILES, to: MOVED_FILES },
+    ]);
+  });
+
+  test('gives its instances to a moved state at their new addresses', () => {
+    const moved = stateOf({ [`${MOVED_FILES}["a"]`]: {} });
+    const restored = moved.withFrom(first, [`${MOVED_FILES}["b"]`, environmentRecord('dev')]);
+    expect(restored.moves).toEqual([]);
+    expect(restored.file.resources?.map(({ instances }) => instances.length)).toEqual([2, 1]);
+    expect(restored.ownsEnvironment('dev')).toBe(true);
   });
 });

@@ -1,0 +1,46 @@
+# The GitHub environment, with reviewers that follow the configuration. `ignore_changes` cannot depend
+# on a variable, so this module is a copy of the module environment in all but this file.
+
+variable "reviewers" {
+  description = "Logins and org/team names, one of whom must approve each promotion."
+  type        = set(string)
+}
+
+locals {
+  # Reviewers can be given long after seeding has ended.
+  may_create_settings = local.seeding.open || length(var.reviewers) > 0
+}
+
+data "github_user" "reviewer" {
+  provider = github.control_plane
+  for_each = toset([for name in var.reviewers : name if !strcontains(name, "/")])
+  username = each.key
+}
+
+data "github_team" "reviewer" {
+  provider     = github.control_plane
+  for_each     = toset([for name in var.reviewers : name if strcontains(name, "/")])
+  slug         = basename(each.key)
+  summary_only = true
+}
+
+resource "github_repository_environment" "settings" {
+  provider    = github.control_plane
+  for_each    = module.settings_ownership.ours
+  repository  = var.control_plane.name
+  environment = each.key
+
+  dynamic "reviewers" {
+    for_each = length(var.reviewers) > 0 ? [true] : []
+    content {
+      users = values(data.github_user.reviewer)[*].id
+      teams = values(data.github_team.reviewer)[*].id
+    }
+  }
+
+  lifecycle {
+    prevent_destroy = true
+    # Without prevent_self_review, because naming it is an error with provider 5.45.
+    ignore_changes = [can_admins_bypass, deployment_branch_policy, wait_timer]
+  }
+}

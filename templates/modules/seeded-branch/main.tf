@@ -1,0 +1,54 @@
+# A branch that is cut once, and is the team's from then on.
+
+terraform {
+  required_version = ">= 1.7"
+  required_providers {
+    github = { source = "integrations/github", version = ">= 5.45" }
+  }
+}
+
+variable "seeding" {
+  description = "The repository, the branch, the values of templates, whether to seed at all, and whether that is still to finish."
+  type        = object({ repository = any, branch = string, values = map(string), enabled = bool, open = bool })
+}
+
+variable "branch" {
+  description = "Its name and where it starts. A commit wins over a branch."
+  type        = object({ name = string, from = string, from_commit = optional(string) })
+}
+
+module "ownership" {
+  source     = "../ownership"
+  repository = var.seeding.repository
+  endpoints  = var.seeding.enabled ? { (var.branch.name) = "${var.seeding.repository.api}/git/ref/heads/${var.branch.name}" } : {}
+  record     = { may_create = var.seeding.open }
+}
+
+locals {
+  exists = length(module.ownership.present) > 0
+}
+
+resource "github_branch" "this" {
+  for_each   = module.ownership.ours
+  repository = var.seeding.repository.name
+  branch     = each.key
+  # The provider would silently adopt a branch that someone made after a failed run, so make that create fail.
+  source_branch = local.exists ? "kalypso/refusing-to-adopt-a-branch-that-someone-else-made" : var.branch.from
+  source_sha    = local.exists ? null : var.branch.from_commit
+
+  lifecycle {
+    prevent_destroy = true
+    ignore_changes  = all
+
+    postcondition {
+      condition     = local.exists || self.sha == self.source_sha
+      error_message = "The branch ${each.key} already exists: someone pushed it during this run. Nothing was written to it. With plain Terraform, take it and its ownership record out of state."
+    }
+  }
+}
+
+output "seeding" {
+  description = "For the files on the branch, which get written only if it turned out to be ours."
+  value       = merge(var.seeding, { branch = var.branch.name, enabled = length(module.ownership.ours) > 0 })
+  depends_on  = [github_branch.this]
+}
