@@ -1,9 +1,7 @@
 /** Names that the scheduler, its chart or the seeded workflows fix. */
 export const MAIN_BRANCH = 'main';
 export const SEED_BRANCH = 'kalypso/seed';
-export const SAMPLE_BRANCH = 'kalypso/sample';
 export const PROMOTION_SECRET = 'CONTROL_PLANE_TOKEN';
-export const PROMOTED_LABEL = 'promoted';
 export const PROMOTED_LABEL_STYLE = {
   color: '0e8a16',
   description: 'Carries a control-plane commit that goes on to the next environment',

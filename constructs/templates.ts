@@ -32,13 +32,3 @@ export function readFolder(folder: string): Record<string, string> {
     ]),
   );
 }
-
-/** Renders a folder under `templates/`, by path inside it. */
-export function renderFolder(folder: string, values: TemplateValues): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(readFolder(folder)).map(([file, text]) => [
-      file,
-      eta.renderString(text, values),
-    ]),
-  );
-}

@@ -41,11 +41,14 @@ The root module holds everything that is particular to this installation:
 
 ${files.join('\n')}
 
+Three values there may look odd. The \`uuid()\` is this installation's mark, which \`kalypso-bootstrap\` puts on what it creates as proof of ownership. A Helm release's mark is empty unless \`kalypso-bootstrap\` itself installs the release. The key \`moved into modules\` is no environment: it makes an export from before the modules refuse this state.
+
 \`modules/\` is the same for every installation, and changes only with a release of \`kalypso-bootstrap\` or when a setting needs another module. Each module starts with a comment on why it exists. Read them once, in this order:
 
-1. \`ownership\`. The GitHub provider adopts or overwrites what it finds. So each resource is probed while planning, the first answer is recorded in state, and the resource is made only if it was absent.
-2. \`seeded-branch\`, \`seeded-files\` and \`variable\`, which put that in front of one resource each. Starter files are in \`seeded-files/templates\`. Those under \`.github\` are workflows that will run in your repositories.
-3. \`control-plane\`, \`gitops\` and \`environment\`, which say what is written and in which order. Branches and files are written once, and are the team's from then on.
+1. \`ownership\`. The GitHub provider adopts or overwrites what it finds. So each resource is probed while planning, the first answer is kept in state as its *ownership record*, and the resource is made only if it was absent. \`inventory\` saves most probes by listing a repository once.
+2. \`seeded-branch\`, \`seeded-files\`, \`variable\` and \`link\`, which put that in front of one resource each. *Seeding* is writing the starter branches and files, once. They are in \`seeded-files/templates\`, and those under \`.github\` are workflows that will run in your repositories.
+3. \`repository\`, \`control-plane\`, \`gitops\` and \`environment\`, which say what is written and in which order. Each seeding ends with a *marker*, a variable named \`KALYPSO_SEEDED_…\`. From then on the branches and files are the team's. \`reviewed-environment\`, if it is there, differs from \`environment\` only in \`settings.tf\`.
+4. \`stale-record-check\` and \`kubeconfig-check\`, which create nothing and only fail an unsafe plan.
 
 In a change to this folder, look for:
 
@@ -56,13 +59,20 @@ In a change to this folder, look for:
 
 ## After a failed run
 
-Apply again. If the plan then fails with "This would overwrite what someone made after a failed run", a secret, label or GitHub environment has appeared that the failed run was about to create. To leave it to whoever made it, replace its ownership record, which \`terraform state list\` shows beside the others:
+Apply again. If someone has since made a resource that the failed run was about to create, Terraform stops and overwrites nothing:
+
+- For a secret, label or GitHub environment, the plan fails with "Invalid count argument" on a line that says "This would overwrite what someone made after a failed run".
+- For a branch, file or variable, its create fails. A branch's error names \`kalypso/refusing-to-adopt-a-branch-that-someone-else-made\`.
+
+First look for the resource in \`terraform state list\`. If it is there, it is ours: keep its record, and apply once with the previous promotion token. If it is not, leave it to whoever made it by replacing its ownership record, which the list shows in a module beside it:
 
 \`\`\`sh
 terraform apply -replace='module.gitops_contents.module.token_ownership.terraform_data.record["CONTROL_PLANE_TOKEN"]'
+terraform apply -replace='module.gitops_contents.module.promoted_ownership.terraform_data.record["promoted"]'
+terraform apply -replace='module.environment_<name>.module.settings_ownership.terraform_data.record["<name>"]'
 \`\`\`
 
-The label's record is in \`promoted_ownership\`, and a GitHub environment's in \`settings_ownership\`. To have Terraform make the resource after all, delete it on GitHub.
+That plan must destroy nothing but the record. To have Terraform make the resource after all, delete it on GitHub instead.
 `;
 }
 

@@ -89,12 +89,17 @@ export const manyEnvironments = () =>
     for (const count of [1, 25, 50, 100]) {
       lab.resumeControllers();
       const flags = `--kube-context lab --create-repos --environments ${environments(count)}`;
-      console.error(`  up to ${count}: ${figure(await bootstrap(lab, flags))} s`);
+      const growing = lab.run('time', ['--format=%e %M', 'node', CLI, ...flags.split(' ')]);
+      const [took, kilobytes] = (await growing).stderr.split('\n').at(-1)!.split(' ').map(Number);
+      console.error(
+        `  up to ${count}: ${took} s, ${figure(kilobytes! / 1024)} MB at most a process`,
+      );
       // Their polling would count against the plan, on so few cores.
       await lab.pauseControllers();
       const earlier = onGitHub(lab).length;
       const [time] = await paired(ROUNDS, () => bootstrap(lab, 'plan --detailed-exitcode'));
       plans.set(count, { time: time!, calls: (onGitHub(lab).length - earlier) / ROUNDS });
+      console.error(`  plan of ${count}: ${figure(time!)} s`);
     }
     const each = (of: 'time' | 'calls', from: number, to: number) =>
       (plans.get(to)![of] - plans.get(from)![of]) / (to - from);

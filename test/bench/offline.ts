@@ -3,7 +3,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
-import { renderFile, renderFolder } from '../../constructs/templates.js';
+import { renderFile } from '../../constructs/templates.js';
+import { renderFolder } from '../render-folder.js';
 import { PROJECT, TOOLS_BIN } from '../lab/tools.js';
 import { bound, paired, ratio, type Row, seconds } from './measure.js';
 

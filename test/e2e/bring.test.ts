@@ -2,7 +2,8 @@ import { mkdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterEach, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
-import { renderFile, renderFolder } from '../../constructs/templates.js';
+import { renderFile } from '../../constructs/templates.js';
+import { renderFolder } from '../render-folder.js';
 import {
   arrangeControlPlane,
   arrangeGitOps,

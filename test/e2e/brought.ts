@@ -1,4 +1,5 @@
-import { renderFile, renderFolder } from '../../constructs/templates.js';
+import { renderFile } from '../../constructs/templates.js';
+import { renderFolder } from '../render-folder.js';
 import type { RepositorySetup } from '../lab/github/controls.js';
 import type { Lab } from '../lab/lab.js';
 

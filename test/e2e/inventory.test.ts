@@ -29,8 +29,10 @@ function deployChain(...names: string[]) {
       promotionToken,
     });
     let after: PromotionEnvironment | undefined;
-    for (const name of names)
-      after = new PromotionEnvironment(stack, name, { name, controlPlane, gitops, after });
+    for (const name of names) {
+      const aheadOf = after ? [] : names.slice(1);
+      after = new PromotionEnvironment(stack, name, { name, controlPlane, gitops, after, aheadOf });
+    }
   });
   return deploy(lab, stack);
 }
@@ -104,6 +106,14 @@ test("an environment depends on no other's resources or data sources but its nei
     (one) => /^module\.(dev|qa|stage|canary)\./.exec(one)?.[1] ?? [],
   );
   expect([...new Set(environments)]).toEqual(['canary']);
+});
+
+test('environments that are added together at the front all copy the first that exists', async () => {
+  await lab.setRepository({ name: CONTROL_PLANE, branches: { dev: { 'dev.yaml': 'Theirs' } } });
+  await deployChain('early', 'later', 'dev', 'qa', 'stage', 'canary', 'prod');
+
+  for (const branch of ['early', 'later'])
+    expect((await lab.files({ repository: CONTROL_PLANE, branch }))['dev.yaml']).toBe('Theirs');
 });
 
 test('a control plane that the token can only read is planned, when nothing is to be written', async () => {

@@ -27,9 +27,9 @@ function ownStack(...environments: { name: string; allowDestroy?: boolean }[]) {
 
 test('the modules use the names and values that the runner looks for', () => {
   const { color, description } = layout.PROMOTED_LABEL_STYLE;
-  const texts = [layout.SEED_BRANCH, layout.SAMPLE_BRANCH, color, description];
+  const texts = [layout.SEED_BRANCH, color, description];
   for (const text of texts) expect(MODULES).toContain(`"${text}"`);
-  const names = [layout.PROMOTION_SECRET, layout.PROMOTED_LABEL, layout.NEXT_ENVIRONMENT];
+  const names = [layout.PROMOTION_SECRET, layout.NEXT_ENVIRONMENT];
   for (const name of names) expect(MODULES).toContain(`{ ${name} = `);
   const markers = [...MODULES.matchAll(/(KALYPSO_SEEDED_)\S+ = "(.*?)"/g)];
   expect(markers.map(([, prefix, value]) => [prefix, value])).toEqual(
@@ -44,6 +44,14 @@ test.each(['main', 'sample', 'seed'])('the control plane gets all of its folder 
     Object.keys(readFolder(`control-plane/${folder}`)),
   );
 });
+
+test.each(['gitops/main', 'gitops/seed', 'gitops/environment', 'control-plane/environment'])(
+  'each file of %s is seeded',
+  (folder) => {
+    const named = [...MODULES.matchAll(new RegExp(`"(\\S+)" = "${folder}/\\1"`, 'g'))];
+    expect(named.map(([, file]) => file)).toEqual(Object.keys(readFolder(folder)));
+  },
+);
 
 test('a module call has no depends_on, which would put its probes off until apply', () => {
   const calls = MODULES.match(/^module "[^]*?^}/gm)!;

@@ -1,6 +1,7 @@
 /** A seeded control plane as files, and the edits that the structure tests make to it. */
 import { expect } from '@jest/globals';
-import { renderFile, renderFolder } from '../../constructs/templates.js';
+import { renderFile } from '../../constructs/templates.js';
+import { renderFolder } from '../render-folder.js';
 import type { Finding } from '../../lib/control-plane/index.js';
 
 type Content = string | Buffer | { link: string };

@@ -6,7 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Octokit } from '@octokit/rest';
 import { pack } from 'tar-stream';
-import { renderFolder } from '../../constructs/templates.js';
+import { renderFolder } from '../render-folder.js';
 import { validateRepository } from '../../lib/control-plane/index.js';
 import {
   config,

@@ -1,7 +1,7 @@
 /** Faults in what Microsoft's bootstrap.sh installs. Those in how it runs are tested in the lab. */
 import { expect, test } from '@jest/globals';
 import { parse, parseAllDocuments } from 'yaml';
-import { renderFolder } from '../../constructs/templates.js';
+import { renderFolder } from '../render-folder.js';
 import { synthesize } from '../../lib/terraform/synthesize.js';
 
 const VALUES = {

@@ -8,7 +8,7 @@ terraform {
 }
 
 variable "repository" {
-  description = "The output of the same name of the module repository."
+  description = "The output `repository` of the module repository."
   type        = any
 }
 

@@ -14,11 +14,11 @@ locals {
   is_ours     = length(module.control_plane_ownership.ours) > 0
   seeding     = { repository = var.control_plane, branch = "main", values = local.values, enabled = local.is_ours, open = module.control_plane_marker.is_missing }
   seed_gitops = length(module.gitops_ownership.ours) > 0
-  sources = concat(
-    [for name in var.ahead_of : name if strcontains(var.control_plane.listed, "/contents/.environments/${name}.yaml?ref=main\n")],
-    [for name in var.copy_from : name if strcontains(var.control_plane.listed, "/git/ref/heads/${name}\n")],
-    reverse(var.copy_from),
-  )
+
+  # The branches to copy, best first. The last of `copy_from` counts even if this run is still to make it.
+  declared_later = [for name in var.ahead_of : name if strcontains(var.control_plane.listed, "/contents/.environments/${name}.yaml?ref=main\n")]
+  existing       = [for name in var.copy_from : name if strcontains(var.control_plane.listed, "/git/ref/heads/${name}\n")]
+  sources        = concat(local.declared_later, local.existing, reverse(var.copy_from))
 }
 
 # A GitOps branch that was there before is left as it is.
@@ -52,7 +52,7 @@ module "gitops_marker" {
   after      = module.gitops_files.done
 }
 
-# So is an environment that the control plane declared before.
+# An environment that the control plane declared before is left as it is.
 module "control_plane_ownership" {
   source     = "../ownership"
   providers  = { github = github.control_plane }
@@ -102,7 +102,7 @@ module "next" {
   }
 }
 
-# Last, because until its own files are written the branch describes the one that it was cut from.
+# Last, because until its gitops-repo.yaml is written, the new branch names the environment that it was cut from.
 module "declaration" {
   source    = "../seeded-files"
   providers = { github = github.control_plane }

@@ -1,6 +1,6 @@
 output "copy_from" {
-  description = "For the variable of the same name of an environment that is a copy of this one."
-  value       = concat([var.name], var.copy_from)
+  description = "For `copy_from` of an environment that is a copy of this one."
+  value       = concat([var.name], local.declared_later, var.copy_from)
 }
 
 output "link_target" {

@@ -9,7 +9,7 @@ variable "control_plane" {
 }
 
 variable "gitops" {
-  description = "The GitOps repository, likewise."
+  description = "The GitOps repository, as the output repository of the module inventory."
   type        = any
 }
 
@@ -20,7 +20,7 @@ variable "copy_from" {
 }
 
 variable "ahead_of" {
-  description = "Later environments. The first of them that is declared is copied instead."
+  description = "The environments after this one. If any is declared already, the first such is copied instead."
   type        = list(string)
   default     = []
 }

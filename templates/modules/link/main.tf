@@ -1,5 +1,5 @@
-# Says which environment follows another: in that one's GitHub environment where it has one, else in
-# a variable of the control plane. A link is written only if one of its two ends is ours.
+# Tells the workflows where an environment promotes to: by a variable of its GitHub environment if it
+# has one, else of the control plane. A link is written only if we made one of the two environments.
 
 terraform {
   required_version = ">= 1.7"
@@ -9,7 +9,7 @@ terraform {
 }
 
 variable "repository" {
-  description = "The output of the same name of the module inventory."
+  description = "The output `repository` of the module inventory."
   type        = any
 }
 
@@ -31,7 +31,7 @@ locals {
 
 module "github_environment" {
   source    = "../ownership"
-  endpoints = local.may_use_github ? { from = "${var.repository.api}/environments/${var.from.name}" } : {}
+  endpoints = local.may_use_github && !var.from.owns_github_environment ? { from = "${var.repository.api}/environments/${var.from.name}" } : {}
   record    = { enabled = false }
 }
 

@@ -1,5 +1,5 @@
-# Keeps what was there before out of state. The GitHub provider adopts or overwrites what it finds,
-# so each resource is probed first, and the first answer is recorded for as long as it exists.
+# The GitHub provider adopts or overwrites a resource that exists already. So this module asks GitHub
+# first, and records the first answer in state. Callers create only what was absent then.
 
 terraform {
   required_version = ">= 1.7"
@@ -20,7 +20,7 @@ variable "repository" {
 }
 
 variable "record" {
-  description = "Whether to record anything, and what is ours although it exists. `after` is applied first."
+  description = "`enabled = false` only probes. `claimed` keys are ours even if they exist. `after` is applied first."
   type = object({
     enabled = optional(bool, true)
     # With false, a resource that the team deletes loses its record, and so does not return.

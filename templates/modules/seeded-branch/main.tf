@@ -8,7 +8,7 @@ terraform {
 }
 
 variable "seeding" {
-  description = "The repository, the branch, the values of templates, whether to seed at all, and whether that is still to finish."
+  description = "Where to write, and the `values` for templates. `enabled` says whether to seed, and `open` that seeding has not ended yet."
   type        = object({ repository = any, branch = string, values = map(string), enabled = bool, open = bool })
 }
 

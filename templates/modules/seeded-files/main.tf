@@ -8,7 +8,7 @@ terraform {
 }
 
 variable "seeding" {
-  description = "The repository, the branch, the values of templates, whether to seed at all, and whether that is still to finish."
+  description = "Where to write, and the `values` for templates. `enabled` says whether to seed, and `open` that seeding has not ended yet."
   type        = object({ repository = any, branch = string, values = map(string), enabled = bool, open = bool })
 }
 
@@ -41,10 +41,11 @@ data "github_repository_file" "inherited" {
 
 locals {
   inherited = var.seeding.open ? ["README.md", "gitops-repo.yaml"] : []
-  replaceable = setsubtract(local.inherited, [
+  theirs = [
     for path, file in data.github_repository_file.inherited : path
     if(path == "README.md" ? !contains(var.seeding.repository.initial_readmes, trimspace(file.content)) : try(yamldecode(file.content).spec.branch, "") == var.seeding.branch)
-  ])
+  ]
+  replaceable = setsubtract(local.inherited, local.theirs)
 }
 
 resource "github_repository_file" "this" {

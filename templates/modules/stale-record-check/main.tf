@@ -1,14 +1,14 @@
 # A run that fails between an ownership record and its resource leaves the record alone in state. If
 # someone then makes a secret, label or GitHub environment of that name, a create would overwrite it.
 # Terraform cannot ask whether a resource is in state. But the id of one that is not is unknown
-# while planning, and an unknown `count` fails the plan.
+# while planning, and an unknown `count` fails the plan. Otherwise the count is always 0.
 
 terraform {
   required_version = ">= 1.7"
 }
 
 variable "repository" {
-  description = "The output of the same name of the module inventory."
+  description = "The output `repository` of the module inventory."
   type        = any
 }
 

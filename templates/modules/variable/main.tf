@@ -8,12 +8,12 @@ terraform {
 }
 
 variable "repository" {
-  description = "The output of the same name of the module inventory."
+  description = "The output `repository` of the module inventory."
   type        = any
 }
 
 variable "values" {
-  description = "The value by the variable's name, or nothing for no variable."
+  description = "At most one entry: the variable's value by its name."
   type        = map(string)
 }
 
