@@ -22,12 +22,12 @@ import { type IPromotionEnvironment, PromotionEnvironment } from './promotion-en
 import { SchedulerRelease } from './scheduler-release.js';
 import { SecretValue } from './secret-value.js';
 import { StateBackend } from './terraform/state-backend.js';
+import { guardLayout } from './terraform/layout-guard.js';
 import { declare, resourceAddress } from './terraform/logical-ids.js';
 import { evaluate, listOf } from './terraform/expressions.js';
 import { preventDestroy, terraformData } from './terraform/guards.js';
 import { TERRAFORM_RANGE, useProviderRanges } from './terraform/provider-ranges.js';
 import { validate } from './validate.js';
-import { MODULES_GUARD_KEY } from './terraform/state-addresses.js';
 import { addRunInputs } from './terraform/run-inputs.js';
 
 /** One whole installation: a cluster, two repositories, the environments, Flux and the scheduler. */
@@ -91,6 +91,7 @@ export class KalypsoStack extends TerraformStack {
     if ('kubeContext' in props.cluster && !props.cluster.kubeconfigPaths)
       checkKubeconfig(this, this.scheduler);
     this.#guardCluster();
+    guardLayout(this);
     addRunInputs(this);
     this.#output('control_plane_url', 'The control-plane repository.', this.controlPlane.url);
     this.#output('gitops_url', 'The GitOps repository.', this.gitops.url);
@@ -143,7 +144,7 @@ export class KalypsoStack extends TerraformStack {
     // An environment's own guards vanish with it, so dropping or disowning one must trip over this.
     const made = entries.filter(({ brought }) => !brought).map(({ name }) => name);
     terraformData(this, 'environments', {
-      for_each: evaluate(`toset(${listOf([...made, MODULES_GUARD_KEY])})`),
+      for_each: evaluate(`toset(${listOf(made)})`),
       lifecycle: preventDestroy(this.#props),
     });
 

@@ -60,12 +60,6 @@ export const ADDRESS = {
 const PREFIX: Readonly<Record<Role, string>> = { controlPlane: 'control_plane', gitops: 'gitops' };
 const ENVIRONMENT_GUARD = 'terraform_data.environments';
 
-/**
- * One more key of that guard. A configuration of the first layout would delete everything that has
- * moved into modules. It lacks this key, so its plan fails on `prevent_destroy` instead.
- */
-export const MODULES_GUARD_KEY = 'moved into modules';
-
 function repositoryRows(role: Role, part: Part): Row[] {
   const own = PREFIX[role];
   const contents = `module.${own}_contents.module`;
@@ -96,6 +90,8 @@ const ROWS: readonly Row[] = [
   ...repositoryRows('controlPlane', 'control-plane'),
   ['module.control_plane_contents.module.sample_branch.github_branch.this', 'starter', 'control-plane', 'controlPlane'],
   ['module.control_plane_contents.module.sample.github_repository_file.this', 'starter', 'control-plane', 'controlPlane'],
+  // The guard of the layout is needed for as long as anything of the control plane is in state.
+  ['terraform_data.layout', 'record', 'control-plane', 'controlPlane'],
   ...repositoryRows('gitops', 'gitops'),
   [SECRET, 'integration', 'gitops', 'gitops'],
   ['module.gitops_contents.github_issue_label.promoted', 'integration', 'gitops', 'gitops'],
@@ -171,11 +167,7 @@ export function parseAddress(address: string): StateAddress | undefined {
   if (!found) return undefined;
   const [subject, purpose, part, role] = found.row;
   const common = { address, block, type, key, part, role, environment: named, order: found.order };
-  if (block === ENVIRONMENT_GUARD) {
-    // The guard of the modules is needed for as long as anything of the control plane is in state.
-    const owner = key === MODULES_GUARD_KEY ? { role: ROLES[0] } : { environment: key };
-    return { ...common, purpose, ...owner };
-  }
+  if (block === ENVIRONMENT_GUARD) return { ...common, purpose, environment: key };
   if (subject !== pattern) {
     const recordOf = instanceAddress(subject.replace('*', named ?? ''), key);
     return { ...common, purpose: 'record', recordOf };

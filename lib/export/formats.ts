@@ -1,7 +1,7 @@
 import { printHcl } from '../../constructs/hcl/print.js';
 import type { Subject } from './subjects.js';
 
-const GENERATED = 'Written by `kalypso-bootstrap export`. Change the configuration, not this file.';
+const GENERATED = 'Written by `kalypso-bootstrap export`: do not edit.';
 
 export interface Format {
   readonly ending: string;
@@ -11,7 +11,7 @@ export interface Format {
 export const FORMATS = {
   hcl: {
     ending: '.tf',
-    print: ({ purpose, blocks }) => `# ${purpose}\n# ${GENERATED}\n\n${printHcl(blocks)}`,
+    print: ({ purpose, blocks }) => `# ${purpose} ${GENERATED}\n\n${printHcl(blocks)}`,
   },
   json: { ending: '.tf.json', print: printJson },
 } satisfies Record<string, Format>;

@@ -41,7 +41,7 @@ The root module holds everything that is particular to this installation:
 
 ${files.join('\n')}
 
-Three values there may look odd. The \`uuid()\` is this installation's mark, which \`kalypso-bootstrap\` puts on what it creates as proof of ownership. A Helm release's mark is empty unless \`kalypso-bootstrap\` itself installs the release. The key \`moved into modules\` is no environment: it makes an export from before the modules refuse this state.
+Three values there may look odd. The \`uuid()\` is this installation's mark, which \`kalypso-bootstrap\` puts on what it creates as proof of ownership. A Helm release's mark is empty unless \`kalypso-bootstrap\` itself installs the release. And \`terraform_data.layout\` holds nothing: its provider alias makes any release from before the modules refuse this state.
 
 \`modules/\` is the same for every installation, and changes only with a release of \`kalypso-bootstrap\` or when a setting needs another module. Each module starts with a comment on why it exists. Read them once, in this order:
 

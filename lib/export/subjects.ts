@@ -32,6 +32,7 @@ const BY_KIND: Readonly<Record<string, string>> = {
 
 /** The stack's children that have no file of their own. */
 const BY_CONSTRUCT: Readonly<Record<string, string>> = {
+  layout: 'providers',
   token_owner: 'providers',
   kubeconfig: 'providers',
   kubeconfig_check: 'providers',

@@ -8,6 +8,7 @@ import {
   type StackRepository,
 } from '../../constructs/index.js';
 import type { RepositoryAttributes } from '../../constructs/github/repository.js';
+import { guardLayout } from '../../constructs/terraform/layout-guard.js';
 import { LocalModules } from '../../constructs/terraform/module-call.js';
 import { useProviderRanges } from '../../constructs/terraform/provider-ranges.js';
 import { StateBackend } from '../../constructs/terraform/state-backend.js';
@@ -59,6 +60,7 @@ export function synthesizeEphemeral(
     gitopsBaseCommit,
     allowDestroy,
   });
+  guardLayout(stack);
   addRunInputs(stack);
   useProviderRanges(stack);
   return toJson(stack);

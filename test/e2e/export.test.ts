@@ -43,11 +43,13 @@ describe('what is written', () => {
       const module = moduleAt(lab, format);
       await module.run('fmt', '-check', '-diff', '-recursive');
       expect(await module.diagnostics()).toEqual([]);
+      // In JSON, tflint does not see where a provider alias is used.
+      const rules = format === 'json' ? ['--disable-rule=terraform_unused_declarations'] : [];
       const linted = await lab.run({
         cwd: module.cwd,
         reject: false,
         all: true,
-      })`tflint --recursive`;
+      })`tflint --recursive ${rules}`;
       expect([linted.all, linted.exitCode]).toEqual(['', 0]);
     },
   );

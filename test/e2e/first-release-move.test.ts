@@ -67,9 +67,14 @@ withFirstRelease('a state of the first release', () => {
     expect(await terraform(lab, 'plan', '-detailed-exitcode')).toMatchObject({ exitCode: 0 });
   });
 
-  test("is then safe from the first release's export", async () => {
-    const stale = await exported('stale');
-    await expect(stale.apply()).rejects.toThrow(/moved into modules"\] has\s+lifecycle/);
+  test("is then safe from the first release's runner and export", async () => {
+    const [stale, moved] = [await exported('stale'), await idsInState()];
+    const runner = () => lab.run({ all: true })`node ${join(firstRelease, 'lib/cli.js')} up --yes`;
+    for (const apply of [runner, () => stale.apply()]) {
+      const refusing = () => expect(apply()).rejects.toThrow('needs_a_newer_kalypso_bootstrap');
+      expect(await writesDuring(lab, refusing)).toEqual([]);
+    }
+    expect(await idsInState()).toEqual(moved);
   });
 
   test('moves under an export that replaces that one', async () => {

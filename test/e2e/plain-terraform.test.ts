@@ -103,4 +103,17 @@ describe('after a failed run', () => {
     expect(github[CONTROL_PLANE]!.environments.dev!.reviewers).toHaveLength(1);
     expect((await module().settle()).stdout).not.toContain('Warning');
   });
+
+  test('a secret that was ours, and could not be made again, is not overwritten either', async () => {
+    const secret = `/repos/${GITOPS}/actions/secrets/CONTROL_PLANE_TOKEN`;
+    await lab.github('DELETE', secret);
+    await module().run('apply', '-auto-approve', RECORDS[0]!);
+    await lab.github('DELETE', secret);
+    lab.fault({ service: 'github', status: 403, method: 'PUT', path: '/actions/secrets/' });
+    await expect(module().apply()).rejects.toThrow('403');
+    lab.clearFaults();
+
+    await lab.setRepository({ name: GITOPS, secrets: { CONTROL_PLANE_TOKEN: 'theirs' } });
+    await expect(module().apply()).rejects.toThrow('This would overwrite what someone made');
+  });
 });

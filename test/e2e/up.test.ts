@@ -73,7 +73,7 @@ describe('everything new, on a Free account', () => {
 
   test('the scheduler waits for the cluster, Flux and every seeded file', async () => {
     const made = (await resourcesInState(lab)).filter(({ mode }) => mode === 'managed');
-    const address = ({ type, name }: any) => `${type}.${name}`;
+    const address = ({ module, type, name }: any) => [module, type, name].filter(Boolean).join('.');
     const scheduler = made.find((resource) => address(resource) === 'helm_release.scheduler');
     const types = ['azurerm_kubernetes_cluster', 'github_repository_file', 'helm_release'];
     const earlier = made.filter((each) => each !== scheduler && types.includes(each.type));

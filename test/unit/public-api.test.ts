@@ -189,7 +189,9 @@ test('each address of the first layout is still there, or has a moved block that
   ];
   const moves: { from: string; to: string }[] = STACK.toTerraform().moved;
   const unmoved = ADDRESSES.filter((one) => !one.startsWith('module.'));
-  expect([...unmoved, ...moves.map(({ from }) => from)].sort()).toEqual(promised.sort());
+  expect([...unmoved, ...moves.map(({ from }) => from)].sort()).toEqual(
+    [...promised, 'terraform_data.layout'].sort(),
+  );
   expect(new Set(moves.map(({ to }) => to)).size).toBe(moves.length);
   for (const { from, to } of moves) {
     expect(ADDRESSES).toContain(to.replace(/\[.*/, ''));

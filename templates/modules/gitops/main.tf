@@ -92,8 +92,9 @@ resource "github_actions_secret" "token" {
 
 # Provider 5.x replaces a secret to change it, so its own id does not show that it is in state.
 resource "terraform_data" "token_stored" {
-  for_each   = module.token_ownership.ours
-  depends_on = [github_actions_secret.token]
+  for_each = module.token_ownership.ours
+  # Always "", but unknown while the secret is missing. So this leaves state before a create that may fail.
+  triggers_replace = contains(module.token_ownership.present, each.key) ? "" : substr(github_actions_secret.token[each.key].id, 0, 0)
 }
 
 module "stale_record_check" {
