@@ -1,3 +1,4 @@
+import { isNetworkError, statusOf } from './clients/http.js';
 import { KalypsoError, messageOf } from './errors.js';
 import type { Io } from './io.js';
 import { explainFailure, TerraformFailure } from './terraform/diagnostics.js';
@@ -5,8 +6,23 @@ import { explainFailure, TerraformFailure } from './terraform/diagnostics.js';
 interface RequestFailure {
   readonly status?: number;
   readonly code?: string;
+  /** Only an error of the file system has it. */
+  readonly path?: string;
   /** Only GitHub's client has it. */
   readonly request?: { readonly method: string; readonly url: string };
+}
+
+const UNWRITABLE = ['EACCES', 'EROFS', 'ENOSPC', 'EDQUOT'];
+
+/** What to do about a failure that has no explanation of its own. */
+export function generalRemedy(error: unknown): string {
+  const status = statusOf(error) ?? 0;
+  if (isNetworkError(error)) return 'Check the network and any proxy, then run this again.';
+  if (status === 429 || status >= 500 || /rate limit/i.test(messageOf(error)))
+    return 'The service is busy or failing. Wait a few minutes, then run this again.';
+  if (status === 401 || status === 403)
+    return 'Use credentials that have that right, then run this again.';
+  return 'Mend the cause above, then run this again. --verbose shows each request.';
 }
 
 export function classify({ signal }: Io, error: unknown): KalypsoError {
@@ -17,16 +33,23 @@ export function classify({ signal }: Io, error: unknown): KalypsoError {
   if (error instanceof KalypsoError) return error;
   if (error instanceof TerraformFailure) return explainFailure(error, String);
   // Each client's errors carry the HTTP status, and a failed connection its system code.
-  const { status, code = '', request } = Object(error) as RequestFailure;
+  const { status, code = '', path, request } = Object(error) as RequestFailure;
   if (status !== undefined && request) {
     const summary = `${request.method} ${request.url}: ${status} ${messageOf(error)}`;
     return explainFailure(new TerraformFailure([{ severity: 'error', summary }]), String);
   }
-  if (status !== undefined || /^(ECONN|ENOTFOUND|EAI_|ETIMEDOUT|UND_|REQUEST_SEND)/.test(code)) {
+  if (status !== undefined || isNetworkError(error)) {
     return new KalypsoError({
       code: 'NETWORK_FAILED',
       message: `A request failed: ${messageOf(error)}`,
-      remedy: 'Check the network, any proxy and your access, then run this again.',
+      remedy: generalRemedy(error),
+    });
+  }
+  if (UNWRITABLE.includes(code)) {
+    return new KalypsoError({
+      code: 'FILE_UNWRITABLE',
+      message: messageOf(error),
+      remedy: `Make room for ${path ?? 'it'} and make it writable, or work in another folder.`,
     });
   }
   return new KalypsoError({

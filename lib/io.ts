@@ -15,6 +15,7 @@ export type WarningCode =
   | 'QUOTA_UNKNOWN'
   | 'STATE_LOCAL'
   | 'STATE_MISSING'
+  | 'TOKEN_CANNOT_DELETE'
   | 'TOKEN_EXPIRES'
   | 'TOKEN_NOT_STORED'
   | 'TOKEN_STANDS_IN'

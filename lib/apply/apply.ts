@@ -18,7 +18,7 @@ const RETRY_SECONDS = [2, 8];
 const MOST_ROUNDS = 12;
 
 const MOVED =
-  'The state has moved into modules. If you keep exported Terraform, export it again: the earlier export no longer plans.';
+  'The state has moved into modules. Earlier releases and their exports can no longer plan it, so upgrade your team and export again.';
 
 export interface Applied {
   readonly preflight: Preflight;
@@ -85,7 +85,9 @@ async function prepare(installation: Installation, plan: Plan): Promise<boolean>
   const { removal, stateEdits, state, live, direct } = plan;
   await removal?.run(journal.write);
   if (removal?.report.failed.length)
-    throw new KalypsoError(incomplete(removal.report.failed, 'up --allow-destroy'));
+    throw new KalypsoError(
+      incomplete(removal.report.failed, removal.remedies, 'up --allow-destroy'),
+    );
   if (state !== live.state) await journal.editState(stateEdits, state);
   await runDirect(installation, direct, 'before-plan');
   return state === live.state && !direct.some(({ when }) => when === 'before-plan');

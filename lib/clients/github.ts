@@ -3,6 +3,7 @@ import { throttling } from '@octokit/plugin-throttling';
 import { Octokit } from '@octokit/rest';
 import { fetch, type RequestInit } from 'undici';
 import type { RepositoryAddress } from '../../constructs/github/repository-address.js';
+import { explainRefusal } from './github-refusals.js';
 import { type Http, unlessAbsent } from './http.js';
 
 /** A rate limit that lifts later than this is reported instead of waited for. */
@@ -10,7 +11,12 @@ const LONGEST_WAIT_SECONDS = 90;
 
 export type GitHub = Octokit;
 
-export function connectGitHub(token: string | undefined, apiUrl: string, http: Http): GitHub {
+export function connectGitHub(
+  token: string | undefined,
+  title: string,
+  apiUrl: string,
+  http: Http,
+): GitHub {
   const { io } = http;
   const dispatcher = http.dispatcher();
   const waitOnce = (
@@ -25,7 +31,7 @@ export function connectGitHub(token: string | undefined, apiUrl: string, http: H
   };
   const debug = (message: string): void =>
     io.tell({ type: 'debug', message: `GitHub: ${message}` });
-  return new (Octokit.plugin(retry, throttling))({
+  const github = new (Octokit.plugin(retry, throttling))({
     auth: token,
     baseUrl: apiUrl,
     userAgent: 'kalypso-bootstrap',
@@ -37,6 +43,10 @@ export function connectGitHub(token: string | undefined, apiUrl: string, http: H
       fetch: (url: string, init: RequestInit) => fetch(url, { ...init, dispatcher }),
     },
   });
+  github.hook.error('request', (error) => {
+    throw explainRefusal(error, title) ?? error;
+  });
+  return github;
 }
 
 /** A repository in the parameters of Octokit's methods. */

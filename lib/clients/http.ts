@@ -1,4 +1,5 @@
-import { type Dispatcher, EnvHttpProxyAgent, fetch, RetryAgent } from 'undici';
+import { Agent, type Dispatcher, EnvHttpProxyAgent, fetch, RetryAgent } from 'undici';
+import { KalypsoError } from '../errors.js';
 import type { Io } from '../io.js';
 
 /** How long one attempt may stay silent. */
@@ -27,9 +28,20 @@ export class Http {
     return agent;
   }
 
+  /** Every request goes to this Unix socket, whatever its address. */
+  socket(socketPath: string, options?: Agent.Options): Dispatcher {
+    const timeouts = { headersTimeout: TIMEOUT_MS, bodyTimeout: TIMEOUT_MS };
+    const agent = new Agent({ connect: { socketPath }, ...timeouts, ...options });
+    this.io.onClose(() => agent.destroy());
+    return agent;
+  }
+
+  retry(dispatcher: Dispatcher): Dispatcher {
+    return new RetryAgent(dispatcher, { maxRetries: 2, maxTimeout: 5000, throwOnError: false });
+  }
+
   retrying(options?: EnvHttpProxyAgent.Options): Dispatcher {
-    const retries = { maxRetries: 2, maxTimeout: 5000, throwOnError: false };
-    return new RetryAgent(this.dispatcher(options), retries);
+    return this.retry(this.dispatcher(options));
   }
 
   async text(url: string, headers?: Record<string, string>): Promise<string> {
@@ -54,6 +66,19 @@ export function statusOf(error: unknown): number | undefined {
   return (error as { status?: number } | undefined)?.status;
 }
 
+/** Whether a request got no answer at all. The clients wrap that cause in errors of their own. */
+export function isNetworkError(error: unknown): boolean {
+  const { code, cause } = Object(error) as { code?: unknown; cause?: unknown };
+  const isOwn = /^(ECONN|ENOTFOUND|E(HOST|NET)UNREACH|EAI_|ETIMEDOUT|UND_|REQUEST_SEND)|CERT/;
+  return isOwn.test(String(code)) || (cause !== undefined && isNetworkError(cause));
+}
+
+/** Whether a refusal means that a plan or role may not see this, and has no cause to mend. */
+export function isHidden(error: unknown): boolean {
+  if (statusOf(error) !== 403 || error instanceof KalypsoError) return false;
+  return !/rate limit/i.test((error as Error).message);
+}
+
 /** Present is the value and absent is undefined. Unknown throws, so it never passes for absent. */
 export async function unlessAbsent<T>(request: Promise<T>): Promise<T | undefined> {
   try {
@@ -69,7 +94,7 @@ export async function unlessHidden<T>(request: Promise<T>): Promise<T | undefine
   try {
     return await unlessAbsent(request);
   } catch (error) {
-    if (statusOf(error) === 403 && !/rate limit/i.test((error as Error).message)) return undefined;
+    if (isHidden(error)) return undefined;
     throw error;
   }
 }

@@ -1,16 +1,17 @@
 import type { RequestOptions } from 'node:https';
 import { KubeConfig } from '@kubernetes/client-node';
-import { type Dispatcher, request } from 'undici';
-import { type Http, HttpError } from './http.js';
+import type { Dispatcher } from 'undici';
+import type { KubeContext } from '../config/kubeconfig.js';
+import type { Http } from './http.js';
 import { Kubernetes } from './kubernetes.js';
+import { sendToKubernetes } from './kubernetes-request.js';
 
-/** A cluster as a kubeconfig reaches it. It never reads or changes the current context of anyone's kubeconfig. */
+/** A cluster as a plain kubeconfig reaches it: the one that Azure gives, or a user's who has no kubectl. */
 export class KubeconfigClient extends Kubernetes {
-  /** Undefined when none of the files has that context. The first file to define a name wins. */
-  static fromFiles(files: readonly string[], context: string, http: Http): Kubernetes | undefined {
+  static fromContext({ name, files }: KubeContext, http: Http): Kubernetes {
     const loaded = files.map((file) => {
       const one = new KubeConfig();
-      one.loadFromFile(file);
+      one.loadFromFile(file, { onInvalidEntry: 'filter' });
       return one;
     });
     const config = new KubeConfig();
@@ -18,9 +19,9 @@ export class KubeconfigClient extends Kubernetes {
       clusters: loaded.flatMap((one) => one.clusters),
       users: loaded.flatMap((one) => one.users),
       contexts: loaded.flatMap((one) => one.contexts),
-      currentContext: context,
+      currentContext: name,
     });
-    return config.getContextObject(context) ? new KubeconfigClient(config, http) : undefined;
+    return new KubeconfigClient(config, http);
   }
 
   /** `exec` replaces the sign-in that the kubeconfig names. */
@@ -40,12 +41,7 @@ export class KubeconfigClient extends Kubernetes {
     super();
   }
 
-  async send<T>(
-    method: string,
-    path: string,
-    body?: object,
-    accept = 'application/json',
-  ): Promise<T> {
+  async send<T>(method: string, path: string, body?: object, accept?: string): Promise<T> {
     const cluster = this.config.getCurrentCluster();
     const options: RequestOptions = {};
     await this.config.applyToHTTPSOptions(options);
@@ -56,21 +52,12 @@ export class KubeconfigClient extends Kubernetes {
       requestTls: tls,
       httpsProxy: cluster?.proxyUrl,
     });
-    const response = await request(`${cluster?.server ?? ''}${path}`, {
-      method,
+    const route = {
+      server: cluster?.server ?? '',
       dispatcher: this.#dispatcher,
-      signal: this.http.io.signal,
-      headers: {
-        ...(options.headers as Record<string, string>),
-        accept,
-        'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
-      },
-      body: body && JSON.stringify(body),
-    });
-    const text = await response.body.text();
-    if (response.statusCode < 300) return JSON.parse(text) as T;
-    const isStatus = String(response.headers['content-type']).includes('json');
-    const message = isStatus ? (JSON.parse(text) as { message: string }).message : text.trim();
-    throw new HttpError(response.statusCode, message);
+      io: this.http.io,
+      headers: options.headers as Record<string, string>,
+    };
+    return sendToKubernetes<T>(route, { method, path, body, accept });
   }
 }

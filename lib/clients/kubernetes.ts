@@ -1,4 +1,5 @@
-import { unlessAbsent } from './http.js';
+import { KalypsoError, messageOf } from '../errors.js';
+import { statusOf, unlessAbsent } from './http.js';
 
 /** A resource type, as `[API group and version, plural]`. */
 export type Kind = readonly [string, string];
@@ -51,6 +52,16 @@ export function pathOf([version, plural]: Kind, namespace?: string, name?: strin
   return parts.filter(Boolean).join('/');
 }
 
+/** An API that a Service answers for, such as that of the metrics server, and that is down. */
+function unavailableApi(groupVersion: string, cause: unknown): KalypsoError {
+  const apiService = groupVersion.split('/').reverse().join('.');
+  return new KalypsoError({
+    code: 'REMOVAL_INCOMPLETE',
+    message: `The cluster's API ${groupVersion} cannot be listed: ${messageOf(cause)}`,
+    remedy: `See why with \`kubectl describe apiservice ${apiService}\`. If nothing serves it any more, run \`kubectl delete apiservice ${apiService}\`.`,
+  });
+}
+
 /** One cluster's API. */
 export abstract class Kubernetes {
   abstract send<T>(method: string, path: string, body?: object, accept?: string): Promise<T>;
@@ -98,7 +109,11 @@ export abstract class Kubernetes {
     const lists = await Promise.all(
       versions.map(async (version) => {
         const group = version.includes('/') ? version.replace(/\/.*/, '') : '';
-        const list = await unlessAbsent(this.send<ResourceList>('GET', rootOf(version)));
+        const list = await unlessAbsent(this.send<ResourceList>('GET', rootOf(version))).catch(
+          (error: unknown) => {
+            throw statusOf(error) === 503 ? unavailableApi(version, error) : error;
+          },
+        );
         return (list?.resources ?? [])
           .filter(({ verbs }) => verbs.includes('list') && verbs.includes('delete'))
           .map(({ name, kind, namespaced }): ApiResource => ({

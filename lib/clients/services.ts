@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import which from 'which';
 import { AKS_SERVER_ID } from '../../constructs/layout.js';
 import { type AzureLogin, kubeloginEnvironment } from '../credentials/azure-login.js';
 import { clusterPath, type AksLocation } from './azure-paths.js';
@@ -6,11 +6,11 @@ import type { Azure } from './azure.js';
 import { connectGitHub, type GitHub } from './github.js';
 import type { Kubernetes } from './kubernetes.js';
 import { githubApiUrl } from '../credentials/tokens.js';
-import { kubeconfigPaths } from '../config/kubeconfig.js';
-import { KalypsoError } from '../errors.js';
-import { shellWord } from '../command-line.js';
+import { findContext } from '../config/kubeconfig.js';
 import type { Io } from '../io.js';
 import { Http } from './http.js';
+import { explainContextFailure } from './context-failure.js';
+import { KubectlProxy } from './kubectl-proxy.js';
 
 export interface ClusterAccess extends AksLocation {
   readonly kubeContext?: string;
@@ -21,6 +21,7 @@ export interface ClusterAccess extends AksLocation {
 export class Services {
   readonly github: GitHub;
   readonly http: Http;
+  readonly #contexts = new Map<string, Promise<Kubernetes>>();
   #azure?: Promise<Azure>;
 
   constructor(
@@ -33,8 +34,9 @@ export class Services {
     this.github = this.githubAs(githubToken);
   }
 
-  githubAs(token: string | undefined): GitHub {
-    return connectGitHub(token, githubApiUrl(this.env), this.http);
+  /** `title` is what messages call the token. */
+  githubAs(token: string | undefined, title = 'token'): GitHub {
+    return connectGitHub(token, title, githubApiUrl(this.env), this.http);
   }
 
   azure(): Promise<Azure> {
@@ -45,24 +47,32 @@ export class Services {
   }
 
   async kubernetes(cluster: ClusterAccess): Promise<Kubernetes> {
-    const { KubeconfigClient } = await import('./kubeconfig-client.js');
-    if (cluster.kubeContext === undefined) {
-      const kubeconfig = await (await this.azure()).kubeconfig(clusterPath(cluster));
-      const exec = cluster.auth === 'entra' ? this.#kubelogin() : undefined;
-      return KubeconfigClient.fromText(kubeconfig, this.http, exec);
+    const { kubeContext } = cluster;
+    if (kubeContext !== undefined) {
+      const reached = this.#contexts.get(kubeContext) ?? this.#reachContext(kubeContext);
+      this.#contexts.set(kubeContext, reached);
+      reached.catch(() => this.#contexts.delete(kubeContext));
+      return reached;
     }
-    const files = kubeconfigPaths(this.env);
-    const found = KubeconfigClient.fromFiles(
-      files.filter(existsSync),
-      cluster.kubeContext,
-      this.http,
-    );
-    if (found) return found;
-    throw new KalypsoError({
-      code: 'CLUSTER_NOT_FOUND',
-      message: `There is no context ${shellWord(cluster.kubeContext)} in ${files.join(' or ')}.`,
-      remedy: 'Pick one from `kubectl config get-contexts`, or set KUBECONFIG.',
-    });
+    const { KubeconfigClient } = await import('./kubeconfig-client.js');
+    const kubeconfig = await (await this.azure()).kubeconfig(clusterPath(cluster));
+    const exec = cluster.auth === 'entra' ? this.#kubelogin() : undefined;
+    return KubeconfigClient.fromText(kubeconfig, this.http, exec);
+  }
+
+  /** kubectl is no prerequisite, so without it the built-in client reads the common forms. */
+  async #reachContext(name: string): Promise<Kubernetes> {
+    const context = findContext(this.env, name);
+    const hasKubectl = which.sync('kubectl', { nothrow: true, path: this.env.PATH }) !== null;
+    try {
+      if (hasKubectl) return await KubectlProxy.start(context, this.env, this.http);
+      const { KubeconfigClient } = await import('./kubeconfig-client.js');
+      const client = KubeconfigClient.fromContext(context, this.http);
+      await client.send('GET', '/version');
+      return client;
+    } catch (error) {
+      throw explainContextFailure(error, context, hasKubectl);
+    }
   }
 
   #kubelogin(): object {

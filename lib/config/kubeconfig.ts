@@ -1,5 +1,33 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
+import { parse } from 'yaml';
+import { z } from 'zod';
+import { shellWord } from '../command-line.js';
+import { messageOf, refuse } from '../errors.js';
+
+const name = z.coerce.string().nullish();
+
+/** Only the names and what they refer to. The rest of the format is left to kubectl. */
+const Kubeconfig = z
+  .object({
+    clusters: z.array(z.object({ name, cluster: z.object({ server: name }).nullish() })).nullish(),
+    users: z.array(z.object({ name })).nullish(),
+    contexts: z
+      .array(z.object({ name, context: z.object({ cluster: name, user: name }).nullish() }))
+      .nullish(),
+  })
+  .nullable();
+
+/** A context's entries, each in the words of a message: "the user admin in ~/.kube/config". */
+export interface KubeContext {
+  readonly name: string;
+  /** The files that hold its entries, in kubectl's order. */
+  readonly files: readonly string[];
+  readonly context: string;
+  readonly cluster: string;
+  readonly user: string;
+}
 
 /** The kubeconfig files that kubectl would read. */
 export function kubeconfigPaths(env: NodeJS.ProcessEnv): string[] {
@@ -7,4 +35,64 @@ export function kubeconfigPaths(env: NodeJS.ProcessEnv): string[] {
   return listed.length > 0
     ? listed.map((file) => path.resolve(file))
     : [path.join(env.HOME ?? homedir(), '.kube', 'config')];
+}
+
+function read(file: string): z.infer<typeof Kubeconfig> {
+  try {
+    // A message would otherwise quote the line, which may hold a credential.
+    const options = { prettyErrors: false, uniqueKeys: false, merge: true, logLevel: 'error' };
+    return Kubeconfig.parse(parse(readFileSync(file, 'utf8'), options as object));
+  } catch (error) {
+    const reason = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    return refuse(
+      'KUBECONFIG_UNUSABLE',
+      `${file} cannot be read as a kubeconfig: ${reason}`,
+      'Correct that file, or leave it out of KUBECONFIG.',
+    );
+  }
+}
+
+export function contextNames(env: NodeJS.ProcessEnv): string[] {
+  const contexts = kubeconfigPaths(env)
+    .filter(existsSync)
+    .flatMap((file) => read(file)?.contexts ?? []);
+  return [...new Set(contexts.flatMap((entry) => entry.name ?? []))];
+}
+
+/** Finds a context as kubectl does: the first file to define a name wins, and other entries are ignored. */
+export function findContext(env: NodeJS.ProcessEnv, wanted: string): KubeContext {
+  const paths = kubeconfigPaths(env);
+  const files = paths.filter(existsSync).map((file) => ({ file, ...read(file) }));
+  const context = files
+    .flatMap(({ file, contexts }) => (contexts ?? []).map((entry) => ({ file, ...entry })))
+    .find((entry) => entry.name === wanted);
+  if (!context) {
+    return refuse(
+      'CLUSTER_NOT_FOUND',
+      `There is no context ${shellWord(wanted)} in ${paths.join(' or ')}.`,
+      'Pick one from `kubectl config get-contexts`, or set KUBECONFIG.',
+    );
+  }
+  const cluster = files
+    .flatMap(({ file, clusters }) => (clusters ?? []).map((entry) => ({ file, ...entry })))
+    .find((entry) => entry.name === context.context?.cluster);
+  const user = files
+    .flatMap(({ file, users }) => (users ?? []).map((entry) => ({ file, ...entry })))
+    .find((entry) => entry.name === context.context?.user);
+  const title = `the context ${shellWord(wanted)} in ${context.file}`;
+  // kubectl and the providers would call localhost in its place.
+  if (!cluster?.cluster?.server) {
+    return refuse(
+      'KUBECONFIG_UNUSABLE',
+      `There is no cluster with a server for ${title}.`,
+      `Name one with \`kubectl config set-context ${shellWord(wanted)} --cluster <name>\`, or use another context.`,
+    );
+  }
+  return {
+    name: wanted,
+    files: paths.filter((file) => [context, cluster, user].some((entry) => entry?.file === file)),
+    context: title,
+    cluster: `the cluster ${shellWord(cluster.name ?? '')} in ${cluster.file}`,
+    user: user ? `the user ${shellWord(user.name ?? '')} in ${user.file}` : title,
+  };
 }

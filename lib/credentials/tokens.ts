@@ -114,8 +114,14 @@ export function knownTokens(env: NodeJS.ProcessEnv, state: State): StoredTokens 
   };
 }
 
-export function isShortLived({ value }: GitHubToken): boolean {
-  return value.startsWith('ghs_');
+/** GitHub's prefix says whether a token is an app's, acting by itself or for a user. */
+export function tokenKind({ value }: GitHubToken): 'installation' | 'app-user' | 'lasting' {
+  if (value.startsWith('ghs_')) return 'installation';
+  return value.startsWith('ghu_') ? 'app-user' : 'lasting';
+}
+
+export function isShortLived(token: GitHubToken): boolean {
+  return tokenKind(token) !== 'lasting';
 }
 
 /** The main token in place of one that was never given, or one from a prompt, or why neither. */

@@ -11,6 +11,7 @@ import { KalypsoError } from '../errors.js';
 import { step } from '../io.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
 import { explainFailure, TerraformFailure } from '../terraform/diagnostics.js';
+import { helmEnvironment } from '../terraform/environment.js';
 import { GitHubWatch } from '../terraform/github-watch.js';
 import type { Terraform } from '../terraform/process.js';
 import { State } from '../terraform/state.js';
@@ -171,6 +172,7 @@ export class TerraformStack implements Stack {
     const { scheduler, promotion } = installation.tokens;
     const env = {
       ...terraform.env,
+      ...helmEnvironment(target.files.stack),
       TF_VAR_scheduler_token: scheduler,
       TF_VAR_promotion_token: promotion,
     };

@@ -38,12 +38,19 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
   ],
   SERVICE_UNAVAILABLE: [
     'A check got no answer, which never counts as a pass.',
-    `Check the network and \`HTTPS_PROXY\`, ${AGAIN}.`,
+    `Mend the cause that the message names, ${AGAIN}.`,
   ],
-  GITHUB_TOKEN_INVALID: ['A token is mistyped, revoked or expired.', 'Set a new one.'],
+  GITHUB_TOKEN_INVALID: [
+    'A token is mistyped, revoked or expired, or too short-lived to store.',
+    'Set a new one.',
+  ],
   GITHUB_TOKEN_SCOPE: [
     'A classic token lacks `repo` or `workflow`.',
     'Add the scope, or run `gh auth refresh --scopes workflow`.',
+  ],
+  GITHUB_SSO_REQUIRED: [
+    'The organization uses SAML single sign-on, and a token is not authorized for it.',
+    'Open the link that is shown.',
   ],
   GITHUB_OWNER_UNUSABLE: [
     'The organization does not exist, or will not let you create repositories.',
@@ -71,8 +78,8 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
   ],
   REPOSITORY_EMPTY: ['A brought repository has no commits.', 'Add `--seed-empty` to fill it.'],
   REPOSITORY_READ_ONLY: [
-    'A token cannot write where it must.',
-    'Grant write access, or bring a fork.',
+    'A token cannot write where it must, or the repository is archived.',
+    'Grant write access, unarchive it, or bring a fork.',
   ],
   REPOSITORY_CHANGED: [
     'A repository was renamed, on GitHub or in the file, or its name now means another.',
@@ -102,6 +109,10 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
   AZURE_SIZE_UNAVAILABLE: [
     'The subscription may not use the VM size, or has no quota for it.',
     'Use the `--node-size` that is offered.',
+  ],
+  KUBECONFIG_UNUSABLE: [
+    'A kubeconfig file or entry is broken, or its login plugin failed.',
+    'Correct the named entry, until `kubectl` works with it.',
   ],
   CLUSTER_NOT_FOUND: [
     'There is no such AKS cluster or kubeconfig context.',
@@ -175,6 +186,10 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
     'The state or the run record is damaged.',
     'Restore it from the backup that is named.',
   ],
+  FILE_UNWRITABLE: [
+    'A file cannot be written, or the disk is full.',
+    'Make it writable, or work in another folder.',
+  ],
   PROVIDERS_UNAVAILABLE: [
     'Terraform cannot install its providers.',
     `Check the way to the registry or your mirror, ${AGAIN}.`,
@@ -247,7 +262,10 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
 
 export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
   CONFIG_IGNORED: ['Part of the configuration has no effect.', 'Remove it.'],
-  TOOL_SUGGESTED: ['`kubectl` or `git` is missing. Only your next steps need it.', 'Install it.'],
+  TOOL_SUGGESTED: [
+    '`kubectl` or `git` is missing. Your next steps need both, and some kubeconfig contexts need `kubectl`.',
+    'Install it.',
+  ],
   TOKEN_STANDS_IN: [
     'The main token will be stored in the cluster or a repository.',
     'Set the narrower token and run `up`.',
@@ -259,6 +277,10 @@ export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
   PULL_REQUEST_UNKNOWN: [
     'The installation is verified, but its pull requests could not be read.',
     'Run `status`.',
+  ],
+  TOKEN_CANNOT_DELETE: [
+    'A classic token lacks `delete_repo`, so it cannot delete a repository.',
+    'Add the scope before `rollback` or `destroy --delete-repos`.',
   ],
   TOKEN_EXPIRES: ['A stored token expires within two weeks.', 'Set a new one and run `up`.'],
   TOKEN_UNUSABLE: ["GitHub refuses the scheduler's token.", 'Set a new one and run `up`.'],

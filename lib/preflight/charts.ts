@@ -1,5 +1,6 @@
 import { parse } from 'yaml';
 import { FLUX_CHART, SCHEDULER_RELEASE } from '../../constructs/layout.js';
+import { isNetworkError } from '../clients/http.js';
 import { messageOf } from '../errors.js';
 import { ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import type { CheckContext } from './result.js';
@@ -34,7 +35,9 @@ export async function checkChart(context: CheckContext, key: 'flux' | 'scheduler
     result.refuse(
       'CHART_UNAVAILABLE',
       `The chart ${chart} cannot be read from ${url}: ${messageOf(error)}`,
-      `Check the network and any proxy, or name a mirror in ${key}.chartRepository.`,
+      isNetworkError(error)
+        ? `Check the network and any proxy, or name a mirror in ${key}.chartRepository.`
+        : `Correct ${key}.chartRepository, or name a mirror there.`,
     );
   }
 }

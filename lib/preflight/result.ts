@@ -3,6 +3,7 @@ import type { GitHubToken, StoredTokens } from '../credentials/tokens.js';
 import type { Config, SettingPath, Settings } from '../config/load.js';
 import { valueAt } from '../config/resolve.js';
 import { type ErrorCode, KalypsoError, messageOf, type Problem } from '../errors.js';
+import { generalRemedy } from '../failure.js';
 import type { Io, Warning, WarningCode } from '../io.js';
 import type { State } from '../terraform/state.js';
 import type { RepositoryAddress } from '../../constructs/github/repository-address.js';
@@ -55,7 +56,9 @@ export class PreflightResult {
   clusterFirst = false;
   /** An untracked AKS cluster of ours whose last operation failed. */
   failedCluster?: ManagedResource;
-  readonly namespaces = new Map<string, 'ours' | 'theirs' | 'terminating'>();
+  readonly namespaces = new Map<string, 'ours' | 'theirs'>();
+  /** Why each namespace that is being deleted is still there. */
+  readonly terminating = new Map<string, Problem>();
   crds?: readonly string[];
   /** The names of Flux objects that are not the scheduler's. */
   readonly foreignSyncs: string[] = [];
@@ -93,7 +96,7 @@ export class PreflightResult {
         this.refuse(
           'SERVICE_UNAVAILABLE',
           `Could not check ${subject}: ${messageOf(error)}`,
-          'Check the network, any proxy and your access, then run this again.',
+          generalRemedy(error),
         );
       }
       return undefined;

@@ -1,4 +1,4 @@
-import { messageOf } from '../errors.js';
+import { KalypsoError, messageOf } from '../errors.js';
 import { step, type StepStatus } from '../io.js';
 import type { Change, Write } from '../resources/change.js';
 import { describe, holds, inDeletionOrder, kindOf } from '../resources/kinds.js';
@@ -44,6 +44,8 @@ export class Removal {
         if (!removal.#isCommitOfRepository(resource)) await removal.#judge(resource);
     });
     removal.#keepRelated();
+    for (const resource of removal.#having('to-delete'))
+      await kindOf(resource).warnBeforeDelete?.(resource, live);
     return removal;
   }
 
@@ -77,6 +79,14 @@ export class Removal {
       kept: lines('kept', 'theirs'),
       failed: lines('failed'),
     };
+  }
+
+  /** What to do about each failure that has a remedy of its own. */
+  get remedies(): string[] {
+    const problems = [...this.outcomes.values()].flatMap(({ error }) =>
+      error instanceof KalypsoError ? error.problems : [],
+    );
+    return [...new Set(problems.map(({ remedy }) => remedy))];
   }
 
   /** Whether the resource, or its container, is gone or no longer ours. */
@@ -146,6 +156,7 @@ export class Removal {
       return {
         is: 'failed',
         reason: error instanceof Error ? messageOf(error) : 'It is still there.',
+        error,
       };
     });
   }
@@ -157,7 +168,9 @@ export class Removal {
   }
 
   #goesWithContainer(resource: ManagedResource): boolean {
-    return this.#having('to-delete', 'deleted').some((container) => holds(container, resource));
+    return this.#having('to-delete', 'deleted').some(
+      (container) => holds(container, resource) && !kindOf(container).isEmptiedFirst,
+    );
   }
 
   /** A repository's own check reads every commit, so its files and branches need none. */

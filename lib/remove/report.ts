@@ -5,13 +5,18 @@ import type { Io } from '../io.js';
 export type Report = Pick<RemovalResult, 'removed' | 'kept' | 'failed'>;
 
 /** `again` is the command that takes up what is left. */
-export function incomplete(left: readonly string[], again: string): Problem {
+export function incomplete(
+  left: readonly string[],
+  remedies: readonly string[],
+  again: string,
+): Problem {
+  const first = remedies.length > 0 ? `${remedies.join(' ')} Then` : 'Mend the cause, then';
   const title =
     again === 'rollback' ? 'This is not as it was before the run:' : 'This could not be removed:';
   return {
     code: 'REMOVAL_INCOMPLETE',
     message: [title, ...left].join('\n  '),
-    remedy: `Mend the cause, then run \`${commandLine(again)}\` again.`,
+    remedy: `${first} run \`${commandLine(again)}\` again.`,
   };
 }
 
@@ -19,10 +24,11 @@ export function incomplete(left: readonly string[], again: string): Problem {
 export function removalResult(
   io: Io,
   report: Report & Partial<Pick<RemovalResult, 'restored'>>,
+  remedies: readonly string[],
   again: string,
   left = report.failed,
 ): RemovalResult {
-  const errors = left.length > 0 ? [incomplete(left, again)] : [];
+  const errors = left.length > 0 ? [incomplete(left, remedies, again)] : [];
   for (const error of errors) io.tell({ type: 'error', ...error });
   return { exitCode: errors.length > 0 ? EXIT.failed : EXIT.done, restored: [], ...report, errors };
 }

@@ -66,7 +66,7 @@ export async function rollBack(
     if (!next.hasContentsOf(state)) await stack.pushState(next);
     if (left.length === 0) closeRunRecord(target.files, record, record.earlier);
     else writeRunRecord(target.files, { ...record, stateRevision: (await stack.state()).revision });
-    return removalResult(io, { ...report, failed }, 'rollback', left);
+    return removalResult(io, { ...report, failed }, removal.remedies, 'rollback', left);
   } catch (error) {
     throw new KalypsoError(reportFailure(io, error).problems, { details: {} });
   }

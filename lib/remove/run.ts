@@ -61,5 +61,10 @@ export async function runRemoval(run: RemovalRun): Promise<RemovalResult> {
     throw new KalypsoError(reportFailure(io, error).problems, { details: {} });
   }
   const { report } = removal;
-  return removalResult(io, { ...report, kept: [...report.kept, ...alsoKept] }, run.command);
+  return removalResult(
+    io,
+    { ...report, kept: [...report.kept, ...alsoKept] },
+    removal.remedies,
+    run.command,
+  );
 }

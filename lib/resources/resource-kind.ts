@@ -35,6 +35,10 @@ export interface ResourceKind<Found = unknown> {
   ): Promise<string | undefined>;
   /** The id that Terraform imports it by. Without one, an untracked resource is created again. */
   importId?(resource: ManagedResource): string;
+  /** Whether its contents are deleted one by one first, so that a rollback can put each back. */
+  readonly isEmptiedFirst?: boolean;
+  /** Warns, while the plan is made, of what will stop its deletion. */
+  warnBeforeDelete?(resource: ManagedResource, live: LiveInstallation): Promise<void>;
   /** Deletes it without touching state, and resolves when it is gone. */
   delete(resource: ManagedResource, found: Found, live: LiveInstallation): Promise<void>;
 

@@ -20,6 +20,10 @@ interface KnownFailure {
   readonly remedy: string;
 }
 
+const NO_CHART = /Unable to locate chart|could not download chart/;
+const NO_CONNECTION =
+  /connection (reset|refused)|no such host|i\/o timeout|\bEOF\b|TLS handshake|cluster unreachable/;
+
 /** The first that matches wins. */
 const KNOWN_FAILURES: readonly KnownFailure[] = [
   {
@@ -54,8 +58,13 @@ const KNOWN_FAILURES: readonly KnownFailure[] = [
   },
   {
     code: 'CHART_UNAVAILABLE',
-    text: /Unable to locate chart|could not download chart/,
+    text: new RegExp(`(${NO_CHART.source}).*(${NO_CONNECTION.source})`, 's'),
     remedy: `Check the network and any proxy, or name a mirror in chartRepository, then ${AGAIN}.`,
+  },
+  {
+    code: 'CHART_UNAVAILABLE',
+    text: NO_CHART,
+    remedy: `Correct chartRepository or chartVersion, or sign in with \`helm registry login\`, then ${AGAIN}.`,
   },
   {
     code: 'HELM_RELEASE_STUCK',
@@ -73,6 +82,18 @@ const KNOWN_FAILURES: readonly KnownFailure[] = [
     service: 'github',
     text: /rate limit|\b429\b/i,
     remedy: `Wait a few minutes, then ${AGAIN}.`,
+  },
+  {
+    code: 'GITHUB_DENIED',
+    service: 'github',
+    text: /SAML enforcement/,
+    remedy: `Authorize the token with "Configure SSO" at https://github.com/settings/tokens, then ${AGAIN}.`,
+  },
+  {
+    code: 'GITHUB_DENIED',
+    service: 'github',
+    text: /was archived/,
+    remedy: `Unarchive the repository in its settings, then ${AGAIN}.`,
   },
   {
     code: 'GITHUB_DENIED',
@@ -105,7 +126,7 @@ const KNOWN_FAILURES: readonly KnownFailure[] = [
   },
   {
     code: 'NETWORK_FAILED',
-    text: /connection (reset|refused)|no such host|i\/o timeout|\bEOF\b|TLS handshake|cluster unreachable/,
+    text: NO_CONNECTION,
     remedy: `Check the network and any proxy, then ${AGAIN}.`,
   },
 ];

@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { accessSync, constants, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import {
@@ -12,7 +12,7 @@ import type { Io } from '../io.js';
 
 /** Variables that would override the stack's owner or cluster, or change what a command does. */
 const OVERRIDING =
-  /^(GITHUB_(OWNER|ORGANIZATION|APP_\w+)|KUBE_\w+|TF_(CLI_ARGS\w*|DATA_DIR|WORKSPACE))$/;
+  /^(GITHUB_(OWNER|ORGANIZATION|APP_\w+)|KUBE_\w+|HELM_(KUBE\w+|NAMESPACE|DRIVER)|TF_(CLI_ARGS\w*|DATA_DIR|WORKSPACE))$/;
 
 const SHARED_WITH_SDK = [
   'TENANT_ID',
@@ -76,6 +76,22 @@ function pluginCache(env: NodeJS.ProcessEnv): string | undefined {
     'kalypso-bootstrap',
     'providers',
   );
-  mkdirSync(cache, { recursive: true });
-  return cache;
+  try {
+    mkdirSync(cache, { recursive: true });
+    accessSync(cache, constants.W_OK);
+    return cache;
+  } catch {
+    // With a read-only home, as in many containers, each installation keeps its own.
+    return undefined;
+  }
+}
+
+/** Helm fails on any stale entry of the user's repository list, so it gets none. Registry logins stay. */
+export function helmEnvironment(workingFolder: string): NodeJS.ProcessEnv {
+  const home = path.join(workingFolder, '.helm');
+  return {
+    HELM_CACHE_HOME: home,
+    HELM_REPOSITORY_CACHE: path.join(home, 'repository'),
+    HELM_REPOSITORY_CONFIG: path.join(home, 'repositories.yaml'),
+  };
 }

@@ -12,6 +12,7 @@ import {
 import { plantBystanders } from './bystanders.js';
 import { CASES, type Case, type World } from './fault-cases.js';
 import {
+  childrenOf,
   bootstrap,
   freshLabs,
   IS_THOROUGH,
@@ -49,9 +50,6 @@ async function arrange(lab: Lab, { world, config }: Case) {
   await arrangeGitOps(lab, { labels: ['promoted'] });
 }
 
-const childrenOf = (pid: number) =>
-  readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean).map(Number);
-
 function isAlive(pid: number) {
   const file = `/proc/${pid}/stat`;
   return existsSync(file) && !readFileSync(file, 'utf8').includes(') Z ');
@@ -64,7 +62,7 @@ async function runUntilFailure(lab: Lab, { world, signal, flags = '' }: Case) {
     async () => expect(JSON.stringify(await lab.snapshot())).toMatch(signal.once),
     120,
   );
-  const children = childrenOf(running.pid!);
+  const children = await childrenOf(running.pid!);
   expect(children).not.toEqual([]);
   running.kill(signal.name);
   // As when the machine is lost: Terraform and its providers die too.

@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@jest/globals';
 import { parse } from 'yaml';
@@ -6,7 +5,7 @@ import { eventually } from '../lab/eventually.js';
 import { NAMESPACES } from '../lab/kubernetes/client.js';
 import type { Lab } from '../lab/lab.js';
 import type { Fault } from '../lab/traffic.js';
-import { bootstrap, ON_CONTEXT, readReport } from './support.js';
+import { childrenOf, bootstrap, ON_CONTEXT, readReport } from './support.js';
 
 export const CONTROL_PLANE = 'lab-org/kalypso-control-plane';
 export const GITOPS = 'lab-org/kalypso-gitops';
@@ -86,8 +85,7 @@ export async function killDuring(
   await eventually(async () => expect(hasEnded || (await isInFlight())).toBeTruthy(), 180);
   if (hasEnded) throw new Error(`${args} ended before the kill:\n${(await running).all}`);
 
-  const children = await readFile(`/proc/${running.pid}/task/${running.pid}/children`, 'utf8');
-  const groups = children.split(' ').filter(Boolean).map(Number);
+  const groups = await childrenOf(running.pid!);
   expect(groups).not.toEqual([]);
   running.kill('SIGKILL');
   for (const group of groups) process.kill(-group, 'SIGKILL');

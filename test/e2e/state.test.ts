@@ -1,9 +1,10 @@
-import { copyFile, mkdir, readdir, readFile } from 'node:fs/promises';
+import { copyFile, mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { eventually } from '../lab/eventually.js';
 import {
+  childrenOf,
   bootstrap,
   ON_CONTEXT,
   readWorkFile,
@@ -62,12 +63,10 @@ describe('state that moves from the folder to Kubernetes, and on to Azure Blob s
       second.said,
     )!;
 
-    const terraform = Number(
-      await readFile(`/proc/${first.pid}/task/${first.pid}/children`, 'utf8'),
-    );
-    expect(terraform).toBeGreaterThan(1);
+    const groups = await childrenOf(first.pid!);
+    expect(groups).not.toEqual([]);
     first.kill('SIGKILL');
-    process.kill(-terraform, 'SIGKILL');
+    for (const group of groups) process.kill(-group, 'SIGKILL');
     await first;
     expect(await report(lab, 'plan', { env })).toMatchObject({
       exitCode: 1,

@@ -113,6 +113,12 @@ export async function writesDuring(lab: Lab, work: () => Promise<unknown>) {
     .map(({ method, path }) => `${method} ${path}`);
 }
 
+/** Each of the runner's children leads a process group of its own. */
+export async function childrenOf(pid: number) {
+  const listed = await readFile(`/proc/${pid}/task/${pid}/children`, 'utf8');
+  return listed.split(' ').filter(Boolean).map(Number);
+}
+
 function labBetween(before: typeof beforeAll, after: typeof afterAll): Lab {
   const lab = {} as Lab;
   before(async () => void Object.assign(lab, await startLab()));

@@ -7,6 +7,7 @@ import { reachCluster } from '../../clients/reach-cluster.js';
 import type { ClusterAccess } from '../../clients/services.js';
 import { KalypsoError } from '../../errors.js';
 import { markedNamespaces } from '../../resources/cluster/namespaces-and-crds.js';
+import { stillTerminating } from '../../resources/cluster/terminating.js';
 import { clusterChanged, clusterUid } from '../../resources/locations.js';
 import { checkAks } from '../azure/aks.js';
 import { checkChart } from '../charts.js';
@@ -110,15 +111,11 @@ export async function noteContents(
   ]);
   result.kubernetes = kubernetes;
   result.crds = crds.map(({ name }) => name);
-  for (const { name, deletionTimestamp } of namespaces)
-    result.namespaces.set(
-      name,
-      deletionTimestamp
-        ? 'terminating'
-        : marked.some((one) => one.name === name)
-          ? 'ours'
-          : 'theirs',
-    );
+  for (const { name, deletionTimestamp } of namespaces) {
+    result.namespaces.set(name, marked.some((one) => one.name === name) ? 'ours' : 'theirs');
+    const leaving = deletionTimestamp && (await kubernetes.get(kinds.NAMESPACES, undefined, name));
+    if (leaving) result.terminating.set(name, stillTerminating(leaving));
+  }
   // The scheduler makes a source with its own secret, and a Kustomization of the same name.
   const isSchedulers = (name: string): boolean =>
     sources.find((one) => one.metadata.name === name)?.spec.secretRef?.name ===

@@ -5,6 +5,7 @@ import * as kinds from '../../clients/kinds.js';
 import type { Kubernetes } from '../../clients/kubernetes.js';
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import { revisionsOf } from '../../resources/cluster/helm-records.js';
+import { stillTerminating } from '../../resources/cluster/terminating.js';
 import { clusterKey, type ManagedResource, meaningOf } from '../../resources/managed-resource.js';
 import { checkOwnership, ours } from '../ownership.js';
 import type { CheckContext } from '../result.js';
@@ -191,11 +192,8 @@ async function settleNamespace(
   const address = ADDRESS[`${key}Namespace`];
   const found = await kubernetes.get(kinds.NAMESPACES, undefined, name);
   if (found?.metadata.deletionTimestamp) {
-    result.refuse(
-      'NAMESPACE_TAKEN',
-      `The namespace ${name} is being deleted.`,
-      `Wait until \`kubectl get namespace ${name}\` no longer shows it.`,
-    );
+    const { code, message, remedy } = stillTerminating(found);
+    result.refuse(code, message, remedy);
   }
   const isOurs = ours(context).some((one) => one.address === address && one.name === name);
   const create = isOurs || (needed && !found);

@@ -22,12 +22,9 @@ export function checkEnvironmentNames(
       );
     const namespace = result.namespaces.get(name);
     if (namespace === undefined && !result.clusterFirst) result.missingNamespaces.push(name);
-    if (namespace === 'terminating')
-      refuse(
-        `The namespace ${name} is being deleted.`,
-        `Wait until \`kubectl get namespace ${name}\` no longer shows it.`,
-      );
-    if (namespace === 'theirs' && !mayReuse.includes(name))
+    const terminating = result.terminating.get(name);
+    if (terminating) refuse(terminating.message, terminating.remedy);
+    else if (namespace === 'theirs' && !mayReuse.includes(name))
       refuse(
         `The cluster already has a namespace ${name}, and an environment needs one of its own name.`,
       );

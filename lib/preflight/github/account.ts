@@ -1,6 +1,7 @@
 import type { GitHub } from '../../clients/github.js';
-import { statusOf, unlessAbsent } from '../../clients/http.js';
-import type { GitHubToken } from '../../credentials/tokens.js';
+import { scopesOf } from '../../clients/github-refusals.js';
+import { isHidden, statusOf, unlessAbsent } from '../../clients/http.js';
+import { type GitHubToken, tokenKind } from '../../credentials/tokens.js';
 import { KalypsoError } from '../../errors.js';
 import type { CheckContext, PreflightResult } from '../result.js';
 
@@ -22,7 +23,7 @@ export async function accountOf(
   title: string,
 ): Promise<Account> {
   try {
-    const isApp = token.value.startsWith('ghs_');
+    const isApp = tokenKind(token) === 'installation';
     const { data, headers } = await github.request(
       isApp ? 'GET /installation/repositories' : 'GET /user',
     );
@@ -33,7 +34,8 @@ export async function accountOf(
     return {
       login: user.login,
       plan: user.plan?.name,
-      scopes: headers['x-oauth-scopes']?.split(',').map((scope) => scope.trim()),
+      // An app's user token has permissions, and GitHub sends it a blank list of scopes.
+      scopes: tokenKind(token) === 'app-user' ? undefined : scopesOf(headers),
       expires: expires === undefined ? undefined : new Date(expires),
       callsLeft: number('x-ratelimit-remaining'),
       resets: new Date((number('x-ratelimit-reset') ?? 0) * 1000),
@@ -118,7 +120,7 @@ export async function checkMayCreate(
   const membership = await unlessAbsent(
     services.github.orgs.getMembershipForAuthenticatedUser({ org: owner }),
   ).catch((error: unknown) => {
-    if (statusOf(error) !== 403) throw error;
+    if (!isHidden(error)) throw error;
     result.warn(
       'ACCESS_UNKNOWN',
       `The token may not read ${owner}'s members, so its right to create repositories there was not checked.`,

@@ -1,6 +1,7 @@
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { MAIN_BRANCH } from '../../../constructs/layout.js';
 import { at, type GitHub, headOf } from '../../clients/github.js';
+import { archived } from '../../clients/github-refusals.js';
 import { unlessAbsent, unlessHidden } from '../../clients/http.js';
 import { KalypsoError, type Problem } from '../../errors.js';
 import { ROLES } from '../../../constructs/terraform/state-addresses.js';
@@ -18,14 +19,16 @@ export async function checkWritable(
 ): Promise<void> {
   const { github } = services;
   for (const role of ROLES) {
-    const { address, mayWrite, hasCommits, kind } = found[role];
+    const { address, mayWrite, isArchived, hasCommits, kind } = found[role];
     const name = fullName(address);
     if (!mayWrite && (role === 'gitops' || added.length > 0 || kind === 'empty')) {
-      result.refuse(
-        'REPOSITORY_READ_ONLY',
-        `The token cannot write to the ${TITLES[role]} repository ${name}${role === 'gitops' ? '' : `, which does not declare ${added.join(', ')}`}.`,
-        `Ask for write access, or fork it with \`gh repo fork ${name}\` and bring the fork.`,
-      );
+      const { message, remedy } = isArchived
+        ? archived(name)
+        : {
+            message: `The token cannot write to the ${TITLES[role]} repository ${name}${role === 'gitops' ? '' : `, which does not declare ${added.join(', ')}`}.`,
+            remedy: `Ask for write access, or fork it with \`gh repo fork ${name}\` and bring the fork.`,
+          };
+      result.refuse('REPOSITORY_READ_ONLY', message, remedy);
     }
     if (!mayWrite || !hasCommits || added.length === 0) continue;
     const branches = role === 'controlPlane' ? [MAIN_BRANCH, ...added] : added;

@@ -2,7 +2,7 @@ import { fullName, type RepositoryAddress } from '../../../constructs/github/rep
 import { MAIN_BRANCH, seedingMarker } from '../../../constructs/layout.js';
 import { at, type GitHub } from '../../clients/github.js';
 import { unlessAbsent, unlessHidden } from '../../clients/http.js';
-import { type GitHubToken, isShortLived } from '../../credentials/tokens.js';
+import { type GitHubToken, tokenKind } from '../../credentials/tokens.js';
 import { repositoryOf } from '../../config/stack-props.js';
 import { KalypsoError } from '../../errors.js';
 import { commandLine } from '../../command-line.js';
@@ -34,6 +34,7 @@ export interface FoundRepository {
   readonly kind: 'new' | 'ours' | 'empty' | 'brought';
   readonly isPrivate: boolean;
   readonly mayWrite: boolean;
+  readonly isArchived?: boolean;
   /** Whether it has a commit by now. */
   readonly hasCommits: boolean;
 }
@@ -43,7 +44,7 @@ export function mayPush(
   repository: { readonly archived: boolean; readonly permissions?: { readonly push: boolean } },
   token: GitHubToken | undefined,
 ): boolean {
-  const isApp = token !== undefined && isShortLived(token);
+  const isApp = token !== undefined && tokenKind(token) === 'installation';
   return !repository.archived && (isApp || repository.permissions?.push !== false);
 }
 
@@ -113,6 +114,7 @@ export async function findRepository(
     id: found.id,
     isPrivate: found.private,
     mayWrite: mayPush(found, context.githubToken),
+    isArchived: found.archived,
     hasCommits: isCreated || (await hasCommits(services.github, address)),
   };
   if (isCreated) return { ...facts, kind: 'ours' };

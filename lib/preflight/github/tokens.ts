@@ -2,7 +2,12 @@ import { fullName } from '../../../constructs/github/repository-address.js';
 import { PROMOTION_SECRET } from '../../../constructs/layout.js';
 import { at } from '../../clients/github.js';
 import { unlessAbsent, unlessHidden } from '../../clients/http.js';
-import { type GitHubToken, isShortLived, type TokenPurpose } from '../../credentials/tokens.js';
+import {
+  type GitHubToken,
+  isShortLived,
+  tokenKind,
+  type TokenPurpose,
+} from '../../credentials/tokens.js';
 import { commandLine } from '../../command-line.js';
 import type { Warning } from '../../io.js';
 import { isOurs } from '../ownership.js';
@@ -65,7 +70,14 @@ async function checkToken(
   purpose: TokenPurpose,
   token: GitHubToken,
 ): Promise<void> {
-  const github = services.githubAs(token.value);
+  if (tokenKind(token) === 'app-user') {
+    return result.refuse(
+      'GITHUB_TOKEN_INVALID',
+      `The ${purpose} token from ${token.source} is an app's user token, which lasts eight hours.`,
+      `Set ${token.variable} to a personal access token.`,
+    );
+  }
+  const github = services.githubAs(token.value, `${purpose} token`);
   const account = await accountOf(github, token, `${purpose} token`);
   if (Object.values(found).some(({ isPrivate }) => isPrivate))
     requireScopes(account, ['repo'], token, result);

@@ -1,11 +1,13 @@
 import { MARK_LABEL, namespaceMark } from '../../../constructs/marks.js';
 import * as kinds from '../../clients/kinds.js';
 import type { Kind, KubeObject } from '../../clients/kubernetes.js';
+import { KalypsoError } from '../../errors.js';
 import { someOf } from '../../words.js';
 import type { LiveInstallation } from '../live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';
 import { othersObjects } from './contents.js';
+import { stillTerminating } from './terminating.js';
 import { clusterOf, until } from './waiting.js';
 import { FLUX_RELEASE } from '../../../constructs/layout.js';
 
@@ -20,7 +22,10 @@ function clusterObject(path: Kind): Pick<ResourceKind<KubeObject>, 'service' | '
       await kubernetes.delete(path, metadata);
       const isGone = async (): Promise<boolean> =>
         !(await kubernetes.get(path, undefined, metadata.name));
-      if (!(await until(live, isGone))) throw new Error('It is still being deleted.');
+      if (await until(live, isGone)) return;
+      const left = await kubernetes.get(path, undefined, metadata.name);
+      if (left && path === kinds.NAMESPACES) throw new KalypsoError(stillTerminating(left));
+      if (left) throw new Error('It is still being deleted.');
     },
   };
 }

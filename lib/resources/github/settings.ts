@@ -125,6 +125,7 @@ export const githubEnvironment: ResourceKind<Environment> = {
       ),
   ),
   noun: 'GitHub environment',
+  isEmptiedFirst: true,
   identify({ environment, reviewers }) {
     const [ids] = (reviewers ?? []) as Record<string, number[] | null>[];
     const all = Object.entries({ User: ids?.users, Team: ids?.teams }).flatMap(([type, some]) =>

@@ -1,4 +1,4 @@
-import type { Request } from '../http.js';
+import { Refusal, type Request } from '../http.js';
 import { fullName, type GitHub, type Repository, type Role, type Token } from './model.js';
 import { notFound, refuse } from './replies.js';
 
@@ -21,6 +21,18 @@ export function authenticate(github: GitHub, { headers }: Request): Token | unde
     : [credential];
   const token = candidates.map((secret) => github.validToken(secret)).find(Boolean);
   return token ?? refuse(401, 'Bad credentials');
+}
+
+export function requireSingleSignOn(token: Token | undefined, org: string): void {
+  if (!token?.unauthorizedFor?.includes(org)) return;
+  const link = `https://github.com/orgs/${org}/sso?authorization_request=A1`;
+  const message =
+    'Resource protected by organization SAML enforcement. You must grant your Personal Access token access to this organization.';
+  throw new Refusal({
+    status: 403,
+    body: { message },
+    headers: { 'x-github-sso': `required; url=${link}` },
+  });
 }
 
 /** What the token's user may do, whatever the token itself allows. */
@@ -53,6 +65,7 @@ export function reaches(token: Token, repository: Repository): boolean {
 /** Refuses as GitHub does, which hides what the caller may not see behind a 404. */
 export function authorize(repository: Repository, token: Token | undefined, need: Permission) {
   const [area, level] = need.split(':') as [string, string];
+  requireSingleSignOn(token, repository.owner.login);
   const role = roleIn(repository, token);
   const isPublic = !repository.settings.private;
   if (!role || (!isPublic && !reaches(token!, repository))) notFound();

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Refusal, router, type Reply, type Request } from '../http.js';
 import type { Service } from '../traffic.js';
-import { authenticate, authorize } from './access.js';
+import { authenticate, authorize, requireSingleSignOn } from './access.js';
 import { accountRoutes, rateLimit } from './accounts.js';
 import { branchRoutes } from './branches.js';
 import { contentRoutes } from './contents.js';
@@ -77,6 +77,7 @@ async function dispatch(github: GitHub, request: Request, token?: Token): Promis
     if (!token && !/^GET \/(users\/|orgs\/|rate_limit)/.test(`${request.method} ${request.path}`)) {
       refuse(401, 'Requires authentication');
     }
+    if (params.org) requireSingleSignOn(token, params.org);
     return handler({ ...call, params });
   }
 
@@ -112,6 +113,7 @@ function tokenHeaders(token?: Token): Record<string, string> {
   const expiry = token?.expiresAt && new Date(token.expiresAt).toISOString();
   return {
     ...Object.fromEntries(limits.map(([name, value]) => [`x-ratelimit-${name}`, `${value}`])),
+    ...(token?.isAppUser && { 'x-oauth-scopes': '' }),
     ...(token?.scopes && { 'x-oauth-scopes': token.scopes.toSorted().join(', ') }),
     ...(expiry && {
       'github-authentication-token-expiration': `${expiry.slice(0, 19).replace('T', ' ')} UTC`,

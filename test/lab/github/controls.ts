@@ -109,16 +109,22 @@ export function githubControls(github: GitHub) {
       github.setAccount({ login: org }).teams[slug] ??= github.nextId();
     },
 
-    /** Returns a new token: classic with `scopes`, else fine-grained, or an app's with prefix `ghs_`. */
+    /** Returns a new token: classic with `scopes`, else fine-grained, or an app's with prefix `ghs_` or `ghu_`. */
     addToken({ user = LAB_USER, prefix, ...token }: Partial<Token> & { prefix?: string }): string {
       const secret =
         (prefix ?? (token.scopes ? 'ghp_' : 'github_pat_')) + randomBytes(18).toString('hex');
       github.tokens.set(secret, {
         ...token,
         isInstallation: prefix === 'ghs_',
+        isAppUser: prefix === 'ghu_',
         user: github.setAccount({ login: user }).login,
       });
       return secret;
+    },
+
+    /** Edits a token, as its owner does on GitHub's settings page. */
+    changeToken({ secret, ...changes }: Partial<Token> & { secret: string }): void {
+      Object.assign(github.tokens.get(secret)!, changes);
     },
 
     revokeToken(secret: string): void {

@@ -31,6 +31,10 @@ export interface Token {
   repositories?: string[];
   /** An app's or a workflow's token, which acts as no user and needs no role. */
   isInstallation?: boolean;
+  /** An app's token that acts as its user. */
+  isAppUser?: boolean;
+  /** Organizations with SAML single sign-on that the token is not authorized for. */
+  unauthorizedFor?: string[];
   expiresAt?: string;
   /** Counted down when given. Otherwise the limit never runs out. */
   rateLimitRemaining?: number;

@@ -60,6 +60,20 @@ test.each([
   expect(await world.run({ name: 'up' })).toMatchObject({ exitCode: 0, writes: [] });
 });
 
+test('rollback puts back a GitHub environment together with the link that it held', async () => {
+  const world = await installed();
+  const fault = { how: 'kill after', at: /^DELETE .*environments\/dev$/ } as const;
+  const removal = await world.run({
+    name: 'env remove',
+    environment: 'dev',
+    deletesMore: true,
+    fault,
+  });
+  expect(removal.struck).toBe('kill after');
+  expect(await world.run({ name: 'rollback' })).toMatchObject({ exitCode: 0, failed: [] });
+  expect(await world.run({ name: 'up' })).toMatchObject({ exitCode: 0, writes: [] });
+});
+
 test('rollback reports a deletion that it cannot undo', async () => {
   const world = await installed();
   await world.run({ name: 'destroy', fault: { how: 'kill after', at: /^DELETE .*\/secrets\// } });
