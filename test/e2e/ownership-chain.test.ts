@@ -203,9 +203,12 @@ describe('a chain of lasting environments', () => {
 
   test("a killed env add, resumed after a teammate's commit, never declares a wrong target", async () => {
     const held = { service: 'github', method: 'POST', path: 'control-plane/git/refs' } as const;
+    const state = '.kalypso/kalypso/terraform.tfstate';
+    const earlier = await readWorkFile(lab, state);
     await killDuring(lab, 'env add demo', held, () => headOf(lab, CONTROL_PLANE, 'demo'));
-    // A kill in the middle of Terraform's write leaves this, and only sometimes by itself.
-    await writeFile(join(lab.dir, '.kalypso/kalypso/terraform.tfstate'), '');
+    // What a kill in the middle of a write leaves. OpenTofu may not have begun one by now.
+    await writeFile(join(lab.dir, `${state}.backup`), earlier);
+    await writeFile(join(lab.dir, state), '');
     expect(await gitopsBranchOf(lab, 'demo')).not.toBe('demo');
     await push('demo', { 'NOTES.md': 'For the demo\n' });
     const resumed = await attempt(lab, 'env add demo');
