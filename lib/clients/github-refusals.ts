@@ -25,8 +25,7 @@ export function scopesOf(headers: Headers | undefined): string[] | undefined {
   return headers?.['x-oauth-scopes']?.toString().split(/, */);
 }
 
-export function lacksDeleteScope(headers: Headers | undefined): boolean {
-  const scopes = scopesOf(headers) ?? [];
+export function lacksDeleteScope(scopes: readonly string[] = []): boolean {
   return scopes.includes('repo') && !scopes.includes('delete_repo');
 }
 
@@ -50,7 +49,7 @@ function problemOf({ message, request, response }: Refusal, title: string): Prob
   const [, repository, rest] = /\/repos\/([^/]+\/[^/?]+)(.*)/.exec(request?.url ?? '') ?? [];
   if (!repository) return undefined;
   if (message.includes('was archived')) return archived(repository);
-  if (request?.method !== 'DELETE' || rest || !lacksDeleteScope(response?.headers))
+  if (request?.method !== 'DELETE' || rest || !lacksDeleteScope(scopesOf(response?.headers)))
     return undefined;
   return {
     code: 'GITHUB_DENIED',

@@ -52,13 +52,6 @@ function read(file: string): z.infer<typeof Kubeconfig> {
   }
 }
 
-export function contextNames(env: NodeJS.ProcessEnv): string[] {
-  const contexts = kubeconfigPaths(env)
-    .filter(existsSync)
-    .flatMap((file) => read(file)?.contexts ?? []);
-  return [...new Set(contexts.flatMap((entry) => entry.name ?? []))];
-}
-
 /** Finds a context as kubectl does: the first file to define a name wins, and other entries are ignored. */
 export function findContext(env: NodeJS.ProcessEnv, wanted: string): KubeContext {
   const paths = kubeconfigPaths(env);

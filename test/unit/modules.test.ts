@@ -27,9 +27,9 @@ function ownStack(...environments: { name: string; allowDestroy?: boolean }[]) {
 
 test('the modules use the names and values that the runner looks for', () => {
   const { color, description } = layout.PROMOTED_LABEL_STYLE;
-  const texts = [layout.SEED_BRANCH, color, description];
+  const texts = [layout.SEED_BRANCH, 'kalypso/sample', color, description];
   for (const text of texts) expect(MODULES).toContain(`"${text}"`);
-  const names = [layout.PROMOTION_SECRET, layout.NEXT_ENVIRONMENT];
+  const names = [layout.PROMOTION_SECRET, 'promoted', layout.NEXT_ENVIRONMENT];
   for (const name of names) expect(MODULES).toContain(`{ ${name} = `);
   const markers = [...MODULES.matchAll(/(KALYPSO_SEEDED_)\S+ = "(.*?)"/g)];
   expect(markers.map(([, prefix, value]) => [prefix, value])).toEqual(

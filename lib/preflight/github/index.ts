@@ -1,6 +1,6 @@
 import { SEED_BRANCH } from '../../../constructs/layout.js';
 import { at, headOf } from '../../clients/github.js';
-import { CANNOT_DELETE } from '../../clients/github-refusals.js';
+import { CANNOT_DELETE, lacksDeleteScope } from '../../clients/github-refusals.js';
 import { repositoryOf } from '../../config/stack-props.js';
 import { KalypsoError } from '../../errors.js';
 import { type Role, ROLES } from '../../../constructs/terraform/state-addresses.js';
@@ -84,12 +84,7 @@ export async function checkGitHub(
   const owners = new Set(
     [controlPlane, gitops].flatMap((one) => (one?.kind === 'new' ? [one.address.owner] : [])),
   );
-  if (
-    owners.size > 0 &&
-    account.scopes?.includes('repo') &&
-    !account.scopes.includes('delete_repo')
-  )
-    result.warnings.push(CANNOT_DELETE);
+  if (owners.size > 0 && lacksDeleteScope(account.scopes)) result.warnings.push(CANNOT_DELETE);
   const mayCreate = Promise.all(
     [...owners].map((owner) =>
       result.attempt(owner, () => checkMayCreate(context, owner, account)),

@@ -1,7 +1,7 @@
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { markedHomepage } from '../../../constructs/marks.js';
 import { type GitHub, readFile } from '../../clients/github.js';
-import { CANNOT_DELETE, lacksDeleteScope } from '../../clients/github-refusals.js';
+import { CANNOT_DELETE, lacksDeleteScope, scopesOf } from '../../clients/github-refusals.js';
 import { unlessHidden } from '../../clients/http.js';
 import { commandLine } from '../../command-line.js';
 import { refuse } from '../../errors.js';
@@ -94,7 +94,7 @@ export const repository: ResourceKind<Repository> = {
   async warnBeforeDelete(resource, live) {
     const { services } = live;
     const reply = await services.github.repos.get(homeOf(resource)).catch(() => undefined);
-    if (lacksDeleteScope(reply?.headers)) live.installation.warnOnce(CANNOT_DELETE);
+    if (lacksDeleteScope(scopesOf(reply?.headers))) live.installation.warnOnce(CANNOT_DELETE);
   },
   delete: (resource, _, live) => send(live, resource, 'DELETE', ''),
 };
