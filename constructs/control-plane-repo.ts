@@ -6,6 +6,7 @@ import {
   type RepositoryAttributes,
   RepositoryReference,
 } from './github/repository.js';
+import { DESCRIPTIONS } from './layout.js';
 import { controlPlaneMoves } from './terraform/moves.js';
 
 export interface ControlPlaneRepoProps extends RepositoryProps {
@@ -26,7 +27,7 @@ export class ControlPlaneRepo extends ManagedRepository {
 
   constructor(scope: Construct, id: string, props: ControlPlaneRepoProps) {
     super(scope, id, props, {
-      purpose: 'Kalypso control plane: workloads, cluster types and environments',
+      purpose: DESCRIPTIONS.controlPlane,
       module: 'control-plane',
       inputs: { gitops: fullName(props.gitops) },
       moves: controlPlaneMoves,

@@ -12,6 +12,8 @@ export const DEFAULTS = {
     namespace: 'kalypso-system',
     // Every stable chart names a sidecar image that has been withdrawn.
     chartVersion: '1.1.2-alpha',
+    // That version has been published many times over. This is the build of 2026-04-07.
+    chartDigest: 'd77c0b3101909cf8686bc49fdc7631533cf0c9305ec1c6085efe661a70308207',
     chartRepository: 'https://microsoft.github.io/kalypso-scheduler',
     timeoutMinutes: 10,
   },

@@ -6,6 +6,7 @@ import {
   RepositoryReference,
 } from './github/repository.js';
 import { fullName, type RepositoryAddress } from './github/repository-address.js';
+import { DESCRIPTIONS } from './layout.js';
 import type { SecretValue } from './secret-value.js';
 import { gitopsMoves } from './terraform/moves.js';
 
@@ -32,7 +33,7 @@ export class GitOpsRepo extends ManagedRepository {
 
   constructor(scope: Construct, id: string, props: GitOpsRepoProps) {
     super(scope, id, props, {
-      purpose: 'Manifests that the Kalypso scheduler generates for each environment',
+      purpose: DESCRIPTIONS.gitops,
       module: 'gitops',
       inputs: {
         control_plane: fullName(props.controlPlane),

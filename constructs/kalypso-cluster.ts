@@ -3,15 +3,17 @@ import type * as AksData from '@cdktf/provider-azurerm/lib/data-azurerm-kubernet
 import type * as Aks from '@cdktf/provider-azurerm/lib/kubernetes-cluster/index.js';
 import type { AzurermProvider } from '@cdktf/provider-azurerm/lib/provider/index.js';
 import type * as Group from '@cdktf/provider-azurerm/lib/resource-group/index.js';
-import { Fn, Token } from 'cdktf';
+import { Fn, TerraformResource, Token } from 'cdktf';
 import { Construct } from 'constructs';
+import { TEAM_SETTINGS } from './aks-team-settings.js';
 import type { ClusterConnection, ICluster } from './cluster-connection.js';
 import { DEFAULTS } from './defaults.js';
-import { AKS_SERVER_ID } from './layout.js';
+import { CLOUD_IN_KUBECONFIG, kubeloginArguments, PUBLIC_CLOUD } from './kubelogin.js';
 import { clusterNameProblem, dnsPrefixFor } from './names.js';
 import { nodeResourceGroupProblem, resourceGroupProblem } from './names.js';
-import { declare, logicalId, resourceAddress, SELF } from './terraform/logical-ids.js';
-import { literal, literalValues } from './terraform/expressions.js';
+import { dataAddress, declare, logicalId, resourceAddress, SELF } from './terraform/logical-ids.js';
+import { evaluate, literal, literalValues } from './terraform/expressions.js';
+import { quote } from './terraform/strings.js';
 import { type GuardedProps, preventDestroy } from './terraform/guards.js';
 import { validate, wholeNumber } from './validate.js';
 import { MARK_TAG } from './marks.js';
@@ -21,43 +23,6 @@ import { runInputs } from './terraform/run-inputs.js';
 export function azurerm(module: string): unknown {
   return createRequire(import.meta.url)(`@cdktf/provider-azurerm/lib/${module}`);
 }
-
-/** Settings that we have no prop for. They stay as the team, or a policy, sets them in Azure. */
-const TEAM_SETTINGS = [
-  ...[
-    'aci_connector_linux',
-    'azure_policy_enabled',
-    'confidential_computing',
-    'cost_analysis_enabled',
-  ],
-  ...[
-    'http_application_routing_enabled',
-    'ingress_application_gateway',
-    'key_vault_secrets_provider',
-  ],
-  ...['microsoft_defender', 'monitor_metrics', 'oms_agent', 'open_service_mesh_enabled'],
-  ...['service_mesh_profile', 'web_app_routing', 'workload_autoscaler_profile', 'storage_profile'],
-  ...[
-    'azure_active_directory_role_based_access_control',
-    'local_account_disabled',
-    'run_command_enabled',
-  ],
-  ...[
-    'key_management_service',
-    'workload_identity_enabled',
-    'http_proxy_config',
-    'sku_tier',
-    'support_plan',
-  ],
-  ...[
-    'automatic_upgrade_channel',
-    'node_os_upgrade_channel',
-    'upgrade_override',
-    'auto_scaler_profile',
-  ],
-  ...['maintenance_window', 'maintenance_window_auto_upgrade', 'maintenance_window_node_os'],
-  ...['image_cleaner_enabled', 'image_cleaner_interval_hours'],
-];
 
 export interface AksAttributes {
   /** The cluster's name. */
@@ -129,8 +94,8 @@ export interface KalypsoClusterProps extends AksAttributes, GuardedProps {
    */
   readonly kubernetesVersion?: string;
   /**
-   * The address ranges that may reach the API server.
-   * @default - any
+   * The address ranges that may reach the API server. Terraform's provider cannot lift them again.
+   * @default - any for a new cluster, and later as they are in Azure
    */
   readonly authorizedIpRanges?: readonly string[];
   /**
@@ -138,6 +103,11 @@ export interface KalypsoClusterProps extends AksAttributes, GuardedProps {
    * @default - none
    */
   readonly tags?: Readonly<Record<string, string>>;
+  /**
+   * The names of tags that a policy or a team sets, which are left as they are.
+   * @default - none, so Terraform removes every tag that is not in `tags`
+   */
+  readonly ignoreTags?: readonly string[];
 }
 
 class ClusterReference extends Construct implements ICluster {
@@ -195,7 +165,9 @@ export class KalypsoCluster extends Construct implements ICluster {
 
     const mark = runInputs(this)?.mark;
     const tags = literalValues(mark ? { ...props.tags, [MARK_TAG]: mark } : props.tags);
-    const markTag = `tags["${MARK_TAG}"]`;
+    const otherTags = [MARK_TAG, ...(props.ignoreTags ?? [])].map((key) => `tags[${quote(key)}]`);
+    // AKS keeps the ranges when a request leaves them out, which would be a diff in every plan.
+    const ranges = props.authorizedIpRanges?.length ? [] : ['api_server_access_profile'];
 
     // Both blocks are always there, because prevent_destroy vanishes with its block.
     const { ResourceGroup } = azurerm('resource-group') as typeof Group;
@@ -207,7 +179,7 @@ export class KalypsoCluster extends Construct implements ICluster {
         tags,
         count: createResourceGroup ? undefined : 0,
       }),
-      { lifecycle: { ...preventDestroy(props), ignore_changes: [markTag] } },
+      { lifecycle: { ...preventDestroy(props), ignore_changes: otherTags } },
     );
     const { KubernetesCluster } = azurerm('kubernetes-cluster') as typeof Aks;
     this.resource = declare(
@@ -219,7 +191,10 @@ export class KalypsoCluster extends Construct implements ICluster {
       }),
       {
         depends_on: [resourceAddress(this.group)],
-        lifecycle: { ...preventDestroy(props), ignore_changes: [...TEAM_SETTINGS, markTag] },
+        lifecycle: {
+          ...preventDestroy(props),
+          ignore_changes: [...TEAM_SETTINGS, ...ranges, ...otherTags],
+        },
       },
     );
     this.connection = connect(create ? this.resource : lookUp(this, props), props);
@@ -278,8 +253,13 @@ function connect(
     clusterCaCertificate: Fn.base64decode(config.clusterCaCertificate),
   };
   if (auth === 'entra') {
-    // AAD_LOGIN_METHOD in the environment picks another login than the Azure CLI's.
-    const args = ['get-token', '--login', 'azurecli', '--server-id', AKS_SERVER_ID];
+    const address =
+      cluster instanceof TerraformResource ? resourceAddress(cluster) : dataAddress(cluster);
+    const args = kubeloginArguments(
+      evaluate(
+        `try(regex(${quote(CLOUD_IN_KUBECONFIG)}, ${address}.kube_config_raw), "${PUBLIC_CLOUD}")`,
+      ),
+    );
     const apiVersion = 'client.authentication.k8s.io/v1beta1';
     return { ...server, exec: { apiVersion, command: 'kubelogin', args } };
   }

@@ -17,18 +17,18 @@ import type {
   StackRepository,
 } from './kalypso-stack-props.js';
 import { checkKubeconfig, kubeconfigVariable } from './kubeconfig-lookup.js';
-import { INSTALLATION_TAG } from './layout.js';
+import { AKS_PROVIDER, INSTALLATION_TAG } from './layout.js';
 import { type IPromotionEnvironment, PromotionEnvironment } from './promotion-environment.js';
 import { SchedulerRelease } from './scheduler-release.js';
 import { SecretValue } from './secret-value.js';
 import { StateBackend } from './terraform/state-backend.js';
 import { guardLayout } from './terraform/layout-guard.js';
 import { declare, resourceAddress } from './terraform/logical-ids.js';
-import { evaluate, listOf } from './terraform/expressions.js';
+import { evaluate, listOf, literal } from './terraform/expressions.js';
 import { preventDestroy, terraformData } from './terraform/guards.js';
 import { TERRAFORM_RANGE, useProviderRanges } from './terraform/provider-ranges.js';
 import { validate } from './validate.js';
-import { addRunInputs } from './terraform/run-inputs.js';
+import { addRunInputs, runInputs } from './terraform/run-inputs.js';
 
 /** One whole installation: a cluster, two repositories, the environments, Flux and the scheduler. */
 export class KalypsoStack extends TerraformStack {
@@ -116,10 +116,21 @@ export class KalypsoStack extends TerraformStack {
       subscriptionId: cluster.subscriptionId,
       // The default registers some sixty resource providers.
       resourceProviderRegistrations: 'none',
-      resourceProvidersToRegister: cluster.create === false ? [] : ['Microsoft.ContainerService'],
+      // The provider registers even while it plans, so the runner does that itself when it applies.
+      resourceProvidersToRegister:
+        cluster.create === false || runInputs(this) ? [] : [AKS_PROVIDER],
     });
     const tags = { ...cluster.tags, [INSTALLATION_TAG]: this.node.id };
-    return new KalypsoCluster(this, 'cluster', { ...cluster, tags, allowDestroy });
+    const made = new KalypsoCluster(this, 'cluster', { ...cluster, tags, allowDestroy });
+    // Record the tag names, so that the runner can tell a tag removed from the file from one added in Azure.
+    const keys = Object.keys(cluster.tags ?? {}).map(literal);
+    if (keys.length > 0 && cluster.create !== false) {
+      terraformData(this, 'cluster_tags', {
+        input: { keys },
+        depends_on: [resourceAddress(made.resource)],
+      });
+    }
+    return made;
   }
 
   /** Each repository has its own provider, because brought ones may have different owners. */

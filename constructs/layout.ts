@@ -1,6 +1,7 @@
 /** Names that the scheduler, its chart or the seeded workflows fix. */
 export const MAIN_BRANCH = 'main';
 export const SEED_BRANCH = 'kalypso/seed';
+export const SAMPLE_BRANCH = 'kalypso/sample';
 export const PROMOTION_SECRET = 'CONTROL_PLANE_TOKEN';
 export const PROMOTED_LABEL_STYLE = {
   color: '0e8a16',
@@ -8,6 +9,9 @@ export const PROMOTED_LABEL_STYLE = {
 };
 export const FIRST_ENVIRONMENT = 'FIRST_ENVIRONMENT';
 export const NEXT_ENVIRONMENT = 'NEXT_ENVIRONMENT';
+/** How the seeded workflows find the link out of an environment, wherever it is kept. */
+export const NEXT_EXPRESSION =
+  "${{ vars.NEXT_ENVIRONMENT || secrets.NEXT_ENVIRONMENT || vars[format('NEXT_ENVIRONMENT_{0}', inputs.environment)] }}";
 export const FLUX_NAMESPACE = 'flux-system';
 export const FLUX_RELEASE = 'flux';
 export const FLUX_CHART = 'flux2';
@@ -16,11 +20,17 @@ export const SCHEDULER_DEPLOYMENT = 'kalypso-scheduler-controller-manager';
 export const SCHEDULER_SECRET = 'gh-repo-secret';
 export const CONTROL_PLANE_SOURCE = 'control-plane';
 
+/** The description of each new repository, which GitHub also puts into its first README. */
+export const DESCRIPTIONS = {
+  controlPlane: 'Kalypso control plane: workloads, cluster types and environments',
+  gitops: 'Manifests that the Kalypso scheduler generates for each environment',
+} as const;
+
+/** The Azure resource provider of AKS. */
+export const AKS_PROVIDER = 'Microsoft.ContainerService';
+
 /** The Azure tag that names the installation which created a resource. */
 export const INSTALLATION_TAG = 'kalypso-bootstrap';
-
-/** The application id of AKS's own Entra ID server, the same in every tenant. */
-export const AKS_SERVER_ID = '6dae42f8-4368-4678-94ff-3960e28e3630';
 
 export const DECLARATIONS_FOLDER = '.environments';
 

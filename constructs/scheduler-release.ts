@@ -74,7 +74,7 @@ export interface SchedulerReleaseProps extends SchedulerOptions, GuardedProps {
   readonly controlPlane: IRepository;
   /**
    * The token of the scheduler and Flux. It reads the control plane and workloads, and writes
-   * contents, pull requests and issues of the GitOps repository. It is stored in state.
+   * contents, workflows, pull requests and issues of the GitOps repository. It is stored in state.
    */
   readonly token: SecretValue;
   /**

@@ -3,7 +3,10 @@ import Sequencer from '@jest/test-sequencer';
 const SLOWEST = [
   'faults',
   'ownership-chain',
+  'organization',
   'state',
+  'checks',
+  'day-two',
   'up',
   'environments',
   'bring',
@@ -17,10 +20,11 @@ const SLOWEST = [
   'sweep',
   'promotion',
   'export',
-  'checks',
+  'remedies',
   'constructs',
   'inventory',
   'plain-terraform',
+  'kubeconfig',
 ];
 
 function rank({ path }) {

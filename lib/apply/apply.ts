@@ -15,7 +15,7 @@ import { Progress } from './progress.js';
 
 const RETRY_SECONDS = [2, 8];
 /** More than the longest sequence of preparations, questions and retries. */
-const MOST_ROUNDS = 12;
+const MOST_ROUNDS = 30;
 
 const MOVED =
   'The state has moved into modules. Earlier releases and their exports can no longer plan it, so upgrade your team and export again.';
@@ -28,16 +28,22 @@ export interface Applied {
 
 /** Brings the services in line with the settings, in rounds of plan, confirm and apply. */
 export async function applyUp(installation: Installation): Promise<Applied> {
-  const { io } = installation;
-  const waits = [...RETRY_SECONDS];
+  const { io, journal } = installation;
+  let retries = { waits: [...RETRY_SECONDS], done: 0 };
   const changes = new Map<string | undefined, PlannedChange>();
+  const note = (planned: readonly PlannedChange[]): void => {
+    for (const { action, address, description, detail } of planned)
+      if (!changes.has(address)) changes.set(address, { action, address, description, detail });
+  };
   for (let round = 0; round < MOST_ROUNDS; round++) {
     let plan: Plan | undefined;
     try {
       plan = await planUp(installation);
-      if (!(await confirm(installation, plan)) || !(await prepare(installation, plan))) continue;
-      for (const change of summarize(plan).changes)
-        if (!changes.has(change.address)) changes.set(change.address, change);
+      if (!(await confirm(installation, plan))) continue;
+      // The next round imports what the runner creates for Terraform.
+      note(plan.direct.filter(({ action, address }) => action === 'create' && address));
+      if (!(await prepare(installation, plan))) continue;
+      note(plan.terraform);
       await apply(installation, plan);
       if (!plan.isPartial && plan.state.moves.length > 0)
         io.tell({ type: 'info', message: MOVED, essential: true });
@@ -45,7 +51,10 @@ export async function applyUp(installation: Installation): Promise<Applied> {
     } catch (error) {
       // A retry plans again, because a lost reply may hide a success.
       const failure = classify(io, error);
-      const seconds = failure.problems.every(isTransient) ? waits.shift() : undefined;
+      // A round that got further is a new failure, with retries of its own.
+      if (journal.done > retries.done) retries = { waits: [...RETRY_SECONDS], done: journal.done };
+      const mayPass = failure.problems.every((problem) => isTransient(problem, journal.done > 0));
+      const seconds = mayPass ? retries.waits.shift() : undefined;
       if (seconds === undefined) throw error;
       io.tell({
         type: 'info',
@@ -68,7 +77,10 @@ async function confirm(installation: Installation, plan: Plan): Promise<boolean>
   const wasAsked = await confirmation.obtain(changes, {
     text: describePlan(summarize(plan)),
     question: deletes ? 'Apply this, with its deletions?' : 'Apply this?',
-    needsYes: stateMove !== undefined || (deletes && !invocation.options.allowDestroy),
+    needsYes:
+      stateMove !== undefined ||
+      plan.direct.some(({ needsYes }) => needsYes) ||
+      (deletes && !invocation.options.allowDestroy),
   });
   // While a person reads, a teammate can make what the saved plan would overwrite.
   if (wasAsked) return false;

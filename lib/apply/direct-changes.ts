@@ -3,10 +3,8 @@ import { fullName, type RepositoryAddress } from '../../constructs/github/reposi
 import { MAIN_BRANCH } from '../../constructs/layout.js';
 import { MARK_LABEL, namespaceMark } from '../../constructs/marks.js';
 import { renderFile } from '../../constructs/templates.js';
-import { API } from '../clients/azure-paths.js';
 import { at } from '../clients/github.js';
 import { statusOf } from '../clients/http.js';
-import { commandLine } from '../command-line.js';
 import { refuse } from '../errors.js';
 import type { Preflight } from '../preflight/preflight.js';
 import type { UnfinishedRelease } from '../preflight/result.js';
@@ -14,20 +12,23 @@ import type { DirectChange } from '../resources/change.js';
 import { environmentNamespace, namespace } from '../resources/cluster/namespaces-and-crds.js';
 import { relink } from '../resources/github/links.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
-import type { ManagedResource } from '../resources/managed-resource.js';
 import { markAsFailed } from '../resources/cluster/helm-records.js';
 import { clusterOf } from '../resources/cluster/waiting.js';
+import { azureChanges } from './direct-azure.js';
+import { createRepositories, reviewerChanges } from './direct-github.js';
 
 export function directChanges(preflight: Preflight): DirectChange[] {
   const { live, result } = preflight;
   const { stateMove } = live.installation;
   return [
     ...(stateMove ? [stateMove] : []),
+    ...createRepositories(preflight),
+    ...reviewerChanges(preflight),
     ...result.emptyRepositories.map((address) => firstCommit(live, address)),
     ...(result.needsBaseCommit ? [baseCommit(preflight)] : []),
     ...result.unfinishedReleases.map((release) => failRevisions(live, release)),
     ...result.missingNamespaces.map((name) => createNamespace(preflight, name)),
-    ...(result.failedCluster ? [repairCluster(live, result.failedCluster)] : []),
+    ...azureChanges(preflight),
     ...result.staleLinks.map(({ link, to }) => relink(live, link, to, 'after-apply')),
   ];
 }
@@ -117,31 +118,6 @@ function createNamespace({ live, result }: Preflight, name: string): DirectChang
             'Run the same command again.',
           );
         });
-    },
-  };
-}
-
-/** `Failed` does not mean that a cluster is empty or broken, so it is repaired in place and never deleted. */
-function repairCluster(
-  { services }: LiveInstallation,
-  { address, name, location }: ManagedResource,
-): DirectChange {
-  return {
-    action: 'update',
-    address,
-    description: `have Azure repair the AKS cluster ${name}, whose last operation failed`,
-    when: 'after-apply',
-    async run() {
-      const outcome = await (
-        await services.azure()
-      ).reconcile(location.azureId ?? '', API.clusters);
-      if (outcome === 'Succeeded') return;
-      const remedy = `See why in the Azure portal's activity log, or start over with \`${commandLine('destroy')}\`.`;
-      refuse(
-        'CLUSTER_NOT_RUNNING',
-        `The AKS cluster ${name} is ${outcome ?? 'gone'} after a repair.`,
-        remedy,
-      );
     },
   };
 }

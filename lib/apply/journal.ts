@@ -38,6 +38,12 @@ export class Journal {
     return this.#own ?? readRunRecord(this.installation.target.files);
   }
 
+  /** How many different changes this run has completed. */
+  get done(): number {
+    const done = (this.#own?.changes ?? []).filter(({ status }) => status === 'done');
+    return new Set(done.map(({ description }) => description)).size;
+  }
+
   /** What this run is known to have created, with starter files counted. */
   get created(): string[] {
     const made = (this.#own?.changes ?? []).filter(
@@ -53,6 +59,11 @@ export class Journal {
       ...named.flatMap(({ resource }) => (resource ? describe(resource) : [])),
       ...(files > 0 ? [counted(files, 'starter file')] : []),
     ];
+  }
+
+  /** Whether an address was in state when this run began. */
+  wasInState(address: string, state: State): boolean {
+    return this.#own ? this.#own.before.includes(address) : state.has(address);
   }
 
   markFor(state: State): string {

@@ -12,6 +12,8 @@ const SIGNS: Readonly<Record<PlannedChange['action'], string>> = {
 };
 
 export interface PlanSummary {
+  /** The cluster that is planned for, in words. */
+  readonly cluster: string;
   /** What Terraform would do. */
   readonly changes: readonly PlannedChange[];
   /** What the runner would do itself. */
@@ -54,7 +56,7 @@ function linesOf(changes: readonly PlannedChange[]): string[] {
 }
 
 /** The plan in the user's terms, part by part. */
-export function describePlan({ changes, repairs, partial }: PlanSummary): string {
+export function describePlan({ cluster, changes, repairs, partial }: PlanSummary): string {
   const titles = new Set(changes.map((change) => partOf(change).title));
   const sections = [
     ...[...titles].flatMap((title) =>
@@ -66,5 +68,5 @@ export function describePlan({ changes, repairs, partial }: PlanSummary): string
     ),
     ...(partial ? ['The rest can be planned only after this.'] : []),
   ];
-  return sections.join('\n') || 'No changes.';
+  return sections.length > 0 ? [`On ${cluster}:`, ...sections].join('\n') : 'No changes.';
 }

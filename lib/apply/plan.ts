@@ -66,7 +66,9 @@ export async function planUp(installation: Installation): Promise<Plan> {
       description,
     }));
     const known = { live, preflight: checked, removal, stateEdits, state, direct };
-    if (checked.result.emptyRepositories.length > 0)
+    // Terraform would plan on a repository with no commit, or on the one that an old name leads to.
+    const isRedirected = Object.values(checked.facts.found).some(({ redirectsTo }) => redirectsTo);
+    if (checked.result.emptyRepositories.length > 0 || isRedirected)
       return { ...known, terraform: [], isPartial: true };
 
     const saved = await planTerraform(checked, state !== live.state);
@@ -147,9 +149,27 @@ async function planDropped(
   };
 }
 
+function describeCluster({ live }: Preflight): string {
+  const {
+    kubeContext,
+    name,
+    resourceGroup,
+    subscriptionId = '',
+  } = live.installation.config.cluster;
+  return kubeContext
+    ? `the kubeconfig context ${kubeContext}`
+    : `the AKS cluster ${name} in ${resourceGroup}, subscription ${subscriptionId}`;
+}
+
 export function summarize(plan: Plan): PlanSummary {
   const { removal, stateEdits, direct, terraform, isPartial } = plan;
+  // A repository that the runner creates is shown once, in its place in Terraform's plan.
+  const own = direct.filter(
+    ({ action, address }) =>
+      action !== 'create' || !terraform.some((one) => one.address === address),
+  );
   return {
+    cluster: describeCluster(plan.preflight),
     changes: terraform.map(({ action, address, description, detail }) => ({
       action,
       address,
@@ -159,7 +179,10 @@ export function summarize(plan: Plan): PlanSummary {
     repairs: [
       ...(removal?.changes ?? []).map(({ description }) => `delete ${description}`),
       ...(removal?.report.kept ?? []).map((line) => `keep ${line}`),
-      ...[...stateEdits, ...direct].map(({ description }) => description),
+      ...stateEdits.map(({ description }) => description),
+      ...own.map(({ action, description, detail }) =>
+        detail ? `${action} ${description}: ${detail}` : description,
+      ),
     ],
     partial: isPartial,
   };

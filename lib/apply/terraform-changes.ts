@@ -59,7 +59,7 @@ function toChange(preflight: Preflight, planned: ResourceChange): Change | undef
 }
 
 /** Adds what will prove a planned resource ours if Terraform never learns that it was made. */
-function identified(
+export function identified(
   resource: ManagedResource,
   { live, result, facts }: Preflight,
 ): ManagedResource {
@@ -80,9 +80,10 @@ function identified(
 /** What a reader needs beyond a change's subject: where a link leads, or which settings change. */
 function detailOf(
   change: ResourceChange,
-  { config: { cluster } }: LiveInstallation,
+  { config: { cluster, repositories } }: LiveInstallation,
 ): string | undefined {
   const { purpose } = meaningOf(change);
+  if (purpose === 'repository' && change.action === 'create') return repositories.visibility;
   if (purpose === 'link') return `to ${String(change.after?.value)}`;
   if (change.action === 'update' && purpose !== 'setting' && purpose !== 'integration')
     return changedSettings(change).join(', ');
@@ -121,7 +122,12 @@ export async function requireDeletable(
   const names =
     losses.map(({ description }) => description).join(', ') ||
     'the cluster that it is installed on';
-  const message = `These settings would delete or replace ${names}.`;
+  const causes = planned
+    .filter(({ address }) => losses.some((loss) => loss.address === address))
+    .flatMap(({ forcedBy = [] }) => forcedBy);
+  const why =
+    causes.length > 0 ? `, because of a change to ${[...new Set(causes)].join(', ')}` : '';
+  const message = `These settings would delete or replace ${names}${why}.`;
   if (losses.some((change) => meaningOf(change).purpose === 'repository'))
     refuse(
       'DESTROY_REFUSED',
@@ -132,7 +138,7 @@ export async function requireDeletable(
     refuse(
       'DESTROY_REFUSED',
       message,
-      'Undo the edit. If you do mean to lose it, add --allow-destroy.',
+      'Undo that change, in the file or wherever it was made. If you do mean to lose it, add --allow-destroy.',
     );
 
   const going = live.inState.filter(({ address }) =>

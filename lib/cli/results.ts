@@ -5,8 +5,9 @@ import type * as runner from '../runner.js';
 import { counted, section } from '../words.js';
 
 export function upText(result: runner.UpResult): string {
+  const apart = [...result.ephemeral, ...result.unlinked];
   const chain = result.environments.map((name, index) =>
-    index === 0 ? name : `${result.ephemeral.includes(name) ? ',' : ' ->'} ${name}`,
+    index === 0 ? name : `${apart.includes(name) ? ',' : ' ->'} ${name}`,
   );
   const rows = Object.entries({
     'Control plane': result.controlPlane,
@@ -44,13 +45,17 @@ export function statusText({ links }: runner.StatusResult): string {
     .join('\n');
 }
 
-export function chainText({ environments, outside }: runner.EnvironmentList): string {
-  const width = Math.max(...environments.map(({ name }) => name.length));
-  const rows = environments.flatMap(({ name, reviewers, commit, problem }) => [
-    reviewers.length > 0 ? ` ↓ once ${reviewers.join(' or ')} approves` : ' ↓',
-    `${name.padEnd(width)}  ${(commit ?? '-').slice(0, 7).padEnd(7)}  ${problem ?? 'healthy'}`,
-  ]);
-  const others = outside.length > 0 ? ['', `Outside the chain: ${outside.join(', ')}`] : [];
+export function chainText({ environments, ephemeral }: runner.EnvironmentList): string {
+  const width = Math.max(...[...environments, ...ephemeral].map(({ name }) => name.length));
+  const row = ({ name, commit, problem }: (typeof ephemeral)[number]): string =>
+    `${name.padEnd(width)}  ${(commit ?? '-').slice(0, 7).padEnd(7)}  ${problem ?? 'healthy'}`;
+  const rows = environments.flatMap((environment) => {
+    const { linked, reviewers } = environment;
+    const arrow = reviewers.length > 0 ? ` ↓ once ${reviewers.join(' or ')} approves` : ' ↓';
+    const gap = linked === null ? ' ? the link cannot be read' : '   no link';
+    return [linked ? arrow : gap, row(environment)];
+  });
+  const others = ephemeral.length > 0 ? ['', 'Outside the chain:', ...ephemeral.map(row)] : [];
   return ['main', ...rows, ...others].join('\n');
 }
 

@@ -3,6 +3,7 @@ export const API = {
   resources: '2022-12-01',
   groups: '2021-04-01',
   clusters: '2025-05-01',
+  permissions: '2022-04-01',
   skus: '2021-07-01',
   usages: '2024-07-01',
 } as const;
@@ -15,6 +16,10 @@ export interface AksLocation {
 
 export function subscriptionPath({ subscriptionId = '' }: AksLocation): string {
   return `/subscriptions/${subscriptionId}`;
+}
+
+export function providerPath(cluster: AksLocation, namespace: string): string {
+  return `${subscriptionPath(cluster)}/providers/${namespace}`;
 }
 
 export function groupPath(cluster: AksLocation): string {

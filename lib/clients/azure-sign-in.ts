@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import * as identity from '@azure/identity';
 import { type AzureLogin, claimsOf } from '../credentials/azure-login.js';
+import { refuse } from '../errors.js';
 import { Azure } from './azure.js';
 import type { Http } from './http.js';
 
@@ -15,14 +16,34 @@ const cloud = (resourceManager: string, loginEndpoint: string): Cloud => ({
 });
 
 const PUBLIC_CLOUD = cloud('https://management.azure.com', 'https://login.microsoftonline.com');
-const OTHER_CLOUDS: Readonly<Record<string, Cloud>> = {
-  usgovernment: cloud('https://management.usgovcloudapi.net', 'https://login.microsoftonline.us'),
-  china: cloud('https://management.chinacloudapi.cn', 'https://login.chinacloudapi.cn'),
-};
+const CHINA = cloud('https://management.chinacloudapi.cn', 'https://login.chinacloudapi.cn');
+const GOVERNMENT = cloud(
+  'https://management.usgovcloudapi.net',
+  'https://login.microsoftonline.us',
+);
+
+/** By the names that the azurerm provider takes, in any case. */
+const CLOUDS = new Map([
+  ...['public', 'global', 'canary'].map((name) => [name, PUBLIC_CLOUD] as const),
+  ...['usgovernment', 'usgovernmentl4', 'usgovernmentl5', 'dod'].map(
+    (name) => [name, GOVERNMENT] as const,
+  ),
+  ['china', CHINA],
+]);
 
 /** The cloud that the azurerm provider picks from the same variables. */
-async function cloudOf(env: NodeJS.ProcessEnv, http: Http): Promise<Cloud> {
-  if (!env.ARM_METADATA_HOSTNAME) return OTHER_CLOUDS[env.ARM_ENVIRONMENT ?? ''] ?? PUBLIC_CLOUD;
+export async function cloudOf(env: NodeJS.ProcessEnv, http: Http): Promise<Cloud> {
+  if (!env.ARM_METADATA_HOSTNAME) {
+    const name = env.ARM_ENVIRONMENT?.trim() ?? '';
+    return (
+      CLOUDS.get(name.toLowerCase() || 'public') ??
+      refuse(
+        'AZURE_LOGIN_FAILED',
+        `ARM_ENVIRONMENT is ${name}, which is no Azure cloud that Terraform knows.`,
+        'Set it to public, usgovernment or china, or set ARM_METADATA_HOSTNAME.',
+      )
+    );
+  }
   const url = `https://${env.ARM_METADATA_HOSTNAME}/metadata/endpoints?api-version=2022-09-01`;
   return JSON.parse(await http.text(url)) as Cloud;
 }
@@ -79,7 +100,12 @@ function credentialFor(
     case 'managed-identity':
       return new identity.ManagedIdentityCredential({ clientId: login.clientId });
     case 'cli':
-      return new identity.AzureCliCredential({ tenantId: login.tenantId });
+      // Told no subscription, `az` answers for its current tenant. It refuses to be told both.
+      return new identity.AzureCliCredential(
+        login.subscriptionId
+          ? { subscription: login.subscriptionId }
+          : { tenantId: login.tenantId },
+      );
   }
 }
 

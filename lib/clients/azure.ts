@@ -4,6 +4,7 @@ import type { TokenCredential } from '@azure/identity';
 import { API } from './azure-paths.js';
 import { HttpError, unlessAbsent } from './http.js';
 
+const REGISTRATION_MS = 600_000;
 const POLL_MS = 2000;
 
 export interface AzureResource<Properties = { readonly provisioningState?: string }> {
@@ -15,11 +16,17 @@ export interface AzureResource<Properties = { readonly provisioningState?: strin
   readonly properties: Properties;
 }
 
-export type AksCluster = AzureResource<{
+export type AksCluster = { readonly sku?: { readonly name?: string } } & AzureResource<{
   readonly provisioningState: string;
   readonly powerState?: { readonly code: string };
   readonly aadProfile?: object | null;
-  readonly apiServerAccessProfile?: { readonly enablePrivateCluster?: boolean };
+  readonly apiServerAccessProfile?: { readonly authorizedIPRanges?: readonly string[] };
+  readonly agentPoolProfiles?: readonly {
+    readonly name: string;
+    readonly count: number;
+    readonly maxCount?: number;
+    readonly vmSize: string;
+  }[];
 }>;
 
 /** Azure Resource Manager, through the SDK's pipeline for retries, proxies and tokens. */
@@ -82,10 +89,27 @@ export class Azure {
     if (state !== undefined) throw new Error(`Azure did not delete ${path}: it is ${state}.`);
   }
 
-  /** Has Azure try again to reach a resource's own settings, as `az resource update` does. */
-  async reconcile(path: string, apiVersion: string): Promise<string | undefined> {
-    await this.send('PUT', path, apiVersion, await this.send<object>('GET', path, apiVersion));
+  /** Sends a resource's own settings again, with any edit, as `az resource update` does. */
+  async update<T extends object>(
+    path: string,
+    apiVersion: string,
+    edit: (resource: T) => T = (resource) => resource,
+  ): Promise<string | undefined> {
+    await this.send('PUT', path, apiVersion, edit(await this.send<T>('GET', path, apiVersion)));
     return this.#settled(path, apiVersion);
+  }
+
+  /** Registers a resource provider. Azure can take long to finish that, and may serve a region sooner. */
+  async register(path: string): Promise<void> {
+    await this.send('POST', `${path}/register`, API.groups);
+    const deadline = Date.now() + REGISTRATION_MS;
+    while (!(await this.isRegistered(path)) && Date.now() < deadline)
+      await sleep(POLL_MS, undefined, { signal: this.signal });
+  }
+
+  async isRegistered(path: string): Promise<boolean> {
+    const found = await this.send<{ registrationState: string }>('GET', path, API.groups);
+    return found.registrationState === 'Registered';
   }
 
   /** The provisioning state once no operation is under way. Undefined when the resource is gone. */

@@ -16,6 +16,7 @@ export function connectGitHub(
   title: string,
   apiUrl: string,
   http: Http,
+  paced: boolean,
 ): GitHub {
   const { io } = http;
   const dispatcher = http.dispatcher();
@@ -37,7 +38,7 @@ export function connectGitHub(
     userAgent: 'kalypso-bootstrap',
     log: { debug: () => undefined, info: debug, warn: debug, error: debug },
     retry: { retries: 2, doNotRetry: [400, 401, 403, 404, 409, 410, 422, 429, 451] },
-    throttle: { onRateLimit: waitOnce, onSecondaryRateLimit: waitOnce },
+    throttle: { enabled: paced, onRateLimit: waitOnce, onSecondaryRateLimit: waitOnce },
     request: {
       signal: io.signal,
       fetch: (url: string, init: RequestInit) => fetch(url, { ...init, dispatcher }),

@@ -45,11 +45,15 @@ export class Http {
   }
 
   async text(url: string, headers?: Record<string, string>): Promise<string> {
+    return new TextDecoder().decode(await this.bytes(url, headers));
+  }
+
+  async bytes(url: string, headers?: Record<string, string>): Promise<ArrayBuffer> {
     const { signal } = this.io;
     const response = await fetch(url, { dispatcher: this.retrying(), signal, headers });
-    const text = await response.text();
+    const bytes = await response.arrayBuffer();
     if (!response.ok) throw new HttpError(response.status, `HTTP ${response.status}`);
-    return text;
+    return bytes;
   }
 }
 
@@ -73,10 +77,14 @@ export function isNetworkError(error: unknown): boolean {
   return isOwn.test(String(code)) || (cause !== undefined && isNetworkError(cause));
 }
 
+/** GitHub also answers 403 when a rate limit is met. */
+export function isForbidden(error: unknown): boolean {
+  return statusOf(error) === 403 && !/rate limit/i.test((error as Error).message);
+}
+
 /** Whether a refusal means that a plan or role may not see this, and has no cause to mend. */
 export function isHidden(error: unknown): boolean {
-  if (statusOf(error) !== 403 || error instanceof KalypsoError) return false;
-  return !/rate limit/i.test((error as Error).message);
+  return isForbidden(error) && !(error instanceof KalypsoError);
 }
 
 /** Present is the value and absent is undefined. Unknown throws, so it never passes for absent. */

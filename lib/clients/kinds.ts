@@ -27,7 +27,11 @@ export const KALYPSO_CRDS = [
 ].map((plural) => `${plural}.${KALYPSO_GROUP}`);
 
 export type Deployment = KubeObject<
-  { replicas: number; selector: { matchLabels: Record<string, string> } },
+  {
+    replicas: number;
+    selector: { matchLabels: Record<string, string> };
+    template: { spec: { containers: { args?: string[] }[] } };
+  },
   { replicas?: number; updatedReplicas?: number; availableReplicas?: number }
 >;
 export type Pod = KubeObject<

@@ -3,7 +3,7 @@ import type { AksCluster } from './azure.js';
 import { statusOf } from './http.js';
 import type { Kubernetes } from './kubernetes.js';
 import { KalypsoError, messageOf, type Problem } from '../errors.js';
-import { commandLine } from '../command-line.js';
+import { commandLine, shellWord } from '../command-line.js';
 import type { ClusterAccess, Services } from './services.js';
 
 export interface Reached {
@@ -47,31 +47,36 @@ export async function reachInstalled(
   }
   const cluster = await (await services.azure()).get<AksCluster>(clusterPath(access), API.clusters);
   if (!cluster) return undefined;
-  // `Failed` is the outcome of the last operation, and such a cluster may well be running.
-  const problem = hasFailed(cluster) ? undefined : whyNotRunning(access, cluster);
-  if (problem) throw new KalypsoError(problem);
-  return reachCluster(services, {
-    ...access,
-    auth: cluster.properties.aadProfile ? 'entra' : 'local',
-  });
+  return reachCluster(services, accessTo(access, cluster));
 }
 
+/** The way into an AKS cluster. Throws if Azure says that it does not run. */
+export function accessTo(place: AksLocation, cluster: AksCluster): ClusterAccess {
+  const problem = whyNotRunning(place, cluster);
+  if (problem) throw new KalypsoError(problem);
+  return { ...place, auth: cluster.properties.aadProfile ? 'entra' : 'local' };
+}
+
+/** A cluster as the arguments of `az aks`. */
+export function azArguments({ name, resourceGroup }: AksLocation): string {
+  return `--name ${name} --resource-group ${shellWord(resourceGroup)}`;
+}
+
+/** This is the outcome of the last operation, and such a cluster may well be running. */
 export function hasFailed({ properties }: AksCluster): boolean {
   return ['Failed', 'Canceled'].includes(properties.provisioningState);
 }
 
-export function whyNotRunning(place: AksLocation, { properties }: AksCluster): Problem | undefined {
+function whyNotRunning(place: AksLocation, { properties }: AksCluster): Problem | undefined {
   const condition =
     properties.powerState?.code === 'Stopped' ? 'Stopped' : properties.provisioningState;
-  const named = `--name ${place.name} --resource-group '${place.resourceGroup}'`;
   const problem = (remedy: string): Problem => ({
     code: 'CLUSTER_NOT_RUNNING',
     message: `The AKS cluster ${place.name} is ${condition}.`,
     remedy,
   });
-  if (condition === 'Stopped') return problem(`Start it with \`az aks start ${named}\`.`);
-  if (['Failed', 'Canceled'].includes(condition))
-    return problem(`Repair it with \`az aks update ${named}\`, or delete it.`);
+  if (condition === 'Stopped')
+    return problem(`Start it with \`az aks start ${azArguments(place)}\`.`);
   if (['Creating', 'Deleting', 'Starting', 'Stopping'].includes(condition))
     return problem(`Wait until Azure has finished, then run \`${commandLine('up')}\` again.`);
   return undefined;

@@ -1,5 +1,8 @@
-import which from 'which';
-import { AKS_SERVER_ID } from '../../constructs/layout.js';
+import {
+  CLOUD_IN_KUBECONFIG,
+  kubeloginArguments,
+  PUBLIC_CLOUD,
+} from '../../constructs/kubelogin.js';
 import { type AzureLogin, kubeloginEnvironment } from '../credentials/azure-login.js';
 import { clusterPath, type AksLocation } from './azure-paths.js';
 import type { Azure } from './azure.js';
@@ -8,6 +11,7 @@ import type { Kubernetes } from './kubernetes.js';
 import { githubApiUrl } from '../credentials/tokens.js';
 import { findContext } from '../config/kubeconfig.js';
 import type { Io } from '../io.js';
+import { isInstalled } from '../tools.js';
 import { Http } from './http.js';
 import { explainContextFailure } from './context-failure.js';
 import { KubectlProxy } from './kubectl-proxy.js';
@@ -34,9 +38,9 @@ export class Services {
     this.github = this.githubAs(githubToken);
   }
 
-  /** `title` is what messages call the token. */
-  githubAs(token: string | undefined, title = 'token'): GitHub {
-    return connectGitHub(token, title, githubApiUrl(this.env), this.http);
+  /** `title` is what messages call the token. A client that is not `paced` must write nothing. */
+  githubAs(token: string | undefined, title = 'token', { paced = true } = {}): GitHub {
+    return connectGitHub(token, title, githubApiUrl(this.env), this.http, paced);
   }
 
   azure(): Promise<Azure> {
@@ -56,14 +60,14 @@ export class Services {
     }
     const { KubeconfigClient } = await import('./kubeconfig-client.js');
     const kubeconfig = await (await this.azure()).kubeconfig(clusterPath(cluster));
-    const exec = cluster.auth === 'entra' ? this.#kubelogin() : undefined;
+    const exec = cluster.auth === 'entra' ? this.#kubelogin(kubeconfig) : undefined;
     return KubeconfigClient.fromText(kubeconfig, this.http, exec);
   }
 
   /** kubectl is no prerequisite, so without it the built-in client reads the common forms. */
   async #reachContext(name: string): Promise<Kubernetes> {
     const context = findContext(this.env, name);
-    const hasKubectl = which.sync('kubectl', { nothrow: true, path: this.env.PATH }) !== null;
+    const hasKubectl = isInstalled('kubectl', this.env);
     try {
       if (hasKubectl) return await KubectlProxy.start(context, this.env, this.http);
       const { KubeconfigClient } = await import('./kubeconfig-client.js');
@@ -75,10 +79,11 @@ export class Services {
     }
   }
 
-  #kubelogin(): object {
+  #kubelogin(kubeconfig: string): object {
+    const cloud = new RegExp(CLOUD_IN_KUBECONFIG).exec(kubeconfig)?.[0] ?? PUBLIC_CLOUD;
     return {
       command: 'kubelogin',
-      args: ['get-token', '--login', 'azurecli', '--server-id', AKS_SERVER_ID],
+      args: kubeloginArguments(cloud),
       env: Object.entries(kubeloginEnvironment(this.azureLogin)).map(([name, value]) => ({
         name,
         value,

@@ -20,6 +20,8 @@ export interface Summary {
   readonly environments: readonly string[];
   /** Those of them that are outside the chain. */
   readonly ephemeral: readonly string[];
+  /** Those of the chain that nothing is promoted to, because a brought link is missing. */
+  readonly unlinked: readonly string[];
   /** The manual's path, from the working folder. */
   readonly manual?: string;
 }
@@ -46,8 +48,8 @@ export async function bringUp(installation: Installation): Promise<UpResult> {
           (one.purpose === 'marker' && one.environment === name),
       ),
     );
-    const pullRequest = await verify(installation, preflight, announced?.name);
-    const summary = await summarize(installation, preflight.facts.repositories);
+    const { pullRequest, unlinked } = await verify(installation, preflight, announced?.name);
+    const summary = await summarize(installation, preflight.facts.repositories, unlinked);
     const changed = journal.hasBegun && (journal.record?.changes.length ?? 0) > moves;
     await journal.succeed();
     return { ...summary, changed, changes, pullRequest };
@@ -60,6 +62,7 @@ export async function bringUp(installation: Installation): Promise<UpResult> {
 export async function summarize(
   { config, loaded, target, invocation }: Installation,
   repositories: Repositories,
+  unlinked: readonly string[],
 ): Promise<Summary> {
   return {
     name: config.name,
@@ -67,7 +70,10 @@ export async function summarize(
     gitops: repositoryUrl(repositories.gitops),
     environments: config.environments.map(({ name }) => name),
     ephemeral: config.environments.filter(({ ephemeral }) => ephemeral).map(({ name }) => name),
-    manual: target.ephemeral ? undefined : await writeManual(loaded, repositories, invocation),
+    unlinked,
+    manual: target.ephemeral
+      ? undefined
+      : await writeManual(loaded, repositories, invocation, unlinked),
   };
 }
 

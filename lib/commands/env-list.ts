@@ -3,42 +3,60 @@ import type { Invocation } from '../installation/invocation.js';
 import { readHealth } from '../health/read.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 
+interface ListedEnvironment {
+  readonly name: string;
+  /** The commit of `main` that it is pinned to. */
+  readonly commit: string | null;
+  readonly healthy: boolean;
+  readonly problem?: string;
+}
+
 export interface EnvironmentList {
   /** The chain, in promotion order. */
-  readonly environments: readonly {
-    readonly name: string;
+  readonly environments: readonly (ListedEnvironment & {
+    /** Null for the last one, and where the link to the next is missing. */
     readonly next: string | null;
+    /** Whether anything is promoted into it. Null where that cannot be read. */
+    readonly linked: boolean | null;
     readonly reviewers: readonly string[];
-    /** The commit of `main` that it is pinned to. */
-    readonly commit: string | null;
-    readonly healthy: boolean;
-    readonly problem?: string;
-  }[];
+  })[];
+  /** The names of the environments outside the chain. */
   readonly outside: readonly string[];
+  /** The same environments, with their health. */
+  readonly ephemeral: readonly ListedEnvironment[];
 }
 
 export async function listEnvironments(invocation: Invocation): Promise<EnvironmentList> {
   const { config } = requireComplete(readSettings(invocation));
-  const { links, view } = await readHealth(invocation, config);
+  const { links, view, promotion, unlisted } = await readHealth(invocation, config);
+  const describe = async (name: string): Promise<ListedEnvironment> => {
+    const fault = links
+      .filter(({ id }) => !id.includes(':') || id.startsWith(`${name}:`))
+      .find(isFault);
+    return {
+      name,
+      commit: (view && (await promotedCommit(view, name))) ?? null,
+      healthy: !fault,
+      problem: fault && `${fault.title}: ${fault.message}`,
+    };
+  };
+  const isLinked = (name: string): boolean | null =>
+    !promotion || promotion.unverified.includes(name) ? null : !promotion.unlinked.includes(name);
   const chain = config.environments.filter(({ ephemeral }) => !ephemeral);
-  const declared = (await view?.declared(config.scheduler.namespace)) ?? [];
-  const outside = [
-    ...new Set([...config.environments.map(({ name }) => name), ...declared]),
-  ].filter((name) => !chain.some((one) => one.name === name));
-  const environments = await Promise.all(
-    chain.map(async ({ name, reviewers = [] }, index) => {
-      const fault = links
-        .filter(({ id }) => !id.includes(':') || id.startsWith(`${name}:`))
-        .find(isFault);
-      return {
-        name,
-        next: chain[index + 1]?.name ?? null,
-        reviewers,
-        commit: (view && (await promotedCommit(view, name))) ?? null,
-        healthy: !fault,
-        problem: fault && `${fault.title}: ${fault.message}`,
-      };
-    }),
-  );
-  return { environments, outside };
+  const environments = chain.map(async ({ name, reviewers = [] }, index) => {
+    const next = chain[index + 1]?.name;
+    return {
+      ...(await describe(name)),
+      next: next !== undefined && isLinked(next) !== false ? next : null,
+      linked: isLinked(name),
+      reviewers,
+    };
+  });
+  const listed = config.environments.filter(({ ephemeral }) => ephemeral).map(({ name }) => name);
+  const outside = [...listed, ...unlisted];
+  return {
+    environments: await Promise.all(environments),
+    outside,
+    ephemeral: await Promise.all(outside.map(describe)),
+  };
 }

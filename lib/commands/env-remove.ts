@@ -6,8 +6,8 @@ import { headOf, readFile } from '../clients/github.js';
 import { commandLine } from '../command-line.js';
 import { amend, type LoadedConfig } from '../config/load.js';
 import { EXIT, KalypsoError, refuse, type RemovalResult } from '../errors.js';
-import { brokenLinks } from '../health/chain.js';
-import { unhealthy } from '../health/index.js';
+import { isFault, unhealthy } from '../health/index.js';
+import { readBack } from '../health/verify.js';
 import type { CommonOptions, Invocation } from '../installation/invocation.js';
 import { openEphemeral, openInstallation } from '../installation/open.js';
 import { readSettings, requireComplete, saveSettings } from '../installation/settings.js';
@@ -79,16 +79,13 @@ export async function removeEnvironment(
     controlPlane: live.repository('controlPlane'),
     gitops: live.repository('gitops'),
   };
-  const [broken] = await brokenLinks(
-    live.services.github,
-    repositories.controlPlane,
-    live.config,
-  ).catch((error: unknown) => {
+  const { links, unlinked } = await readBack(installation, repositories).catch((error: unknown) => {
     throw new KalypsoError(reportFailure(io, error).problems, { details: {} });
   });
-  const errors = broken ? [unhealthy({ id: 'chain', title: 'Promotion', ...broken[1] })] : [];
+  const broken = links.filter(({ id }) => id.endsWith(':promotion')).find(isFault);
+  const errors = broken ? [unhealthy(broken)] : [];
   for (const error of errors) io.tell({ type: 'error', ...error });
-  const summary = await summarize(installation, repositories);
+  const summary = await summarize(installation, repositories, unlinked);
   return {
     ...result,
     ...summary,

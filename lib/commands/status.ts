@@ -18,12 +18,15 @@ export interface StatusResult {
 export async function status(invocation: Invocation): Promise<StatusResult> {
   const { io } = invocation;
   const { config } = requireComplete(readSettings(invocation));
-  const { links, view, services } = await readHealth(invocation, config);
+  const { links, view, services, promotion, unlisted } = await readHealth(invocation, config);
   const warning = view && (await schedulerTokenWarning(view, services, config));
-  if (warning) io.tell({ type: 'warning', ...warning });
-  const firstBroken = links.find(isFault);
+  const warnings = [...(warning ? [warning] : []), ...(promotion?.warnings ?? [])];
+  for (const one of warnings) io.tell({ type: 'warning', ...one });
+  // An environment that the file does not list may be a teammate's experiment.
+  const listed = links.filter(({ id }) => !unlisted.some((name) => id.startsWith(`${name}:`)));
+  const firstBroken = listed.find(isFault);
   const errors = firstBroken ? [unhealthy(firstBroken)] : [];
   for (const error of errors) io.tell({ type: 'error', ...error });
   const exitCode = firstBroken ? EXIT.unhealthy : EXIT.done;
-  return { exitCode, healthy: !firstBroken, links, warnings: warning ? [warning] : [], errors };
+  return { exitCode, healthy: !firstBroken, links, warnings, errors };
 }

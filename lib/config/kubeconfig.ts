@@ -52,6 +52,14 @@ function read(file: string): z.infer<typeof Kubeconfig> {
   }
 }
 
+/** The names of all contexts, each once. */
+export function contextNames(env: NodeJS.ProcessEnv): string[] {
+  const files = kubeconfigPaths(env).filter(existsSync).map(read);
+  return [
+    ...new Set(files.flatMap((file) => file?.contexts ?? []).flatMap((one) => one.name ?? [])),
+  ];
+}
+
 /** Finds a context as kubectl does: the first file to define a name wins, and other entries are ignored. */
 export function findContext(env: NodeJS.ProcessEnv, wanted: string): KubeContext {
   const paths = kubeconfigPaths(env);

@@ -125,9 +125,15 @@ const cluster = z.strictObject({
     .optional()
     .describe('The Kubernetes version of a new cluster. Azure chooses when left out.'),
   tags: tags.optional().describe('Azure tags for what is created.'),
+  ignoreTags: found(
+    list(z.array(text(), expected('a list of tag names'))),
+    'Tags that a policy or a team has set, which are left as they are.',
+  ),
   authorizedIpRanges: list(z.array(ipRange, expected('a list of address ranges')))
     .optional()
-    .describe('The only addresses that may reach the API server of a new cluster.'),
+    .describe(
+      'The only addresses that may reach the API server of a new cluster. `[]` lifts them.',
+    ),
   kubeContext: text()
     .optional()
     .describe('Install into this kubeconfig context: any cluster, and no Azure at all.'),
@@ -180,6 +186,14 @@ const scheduler = z.strictObject({
   chartVersion: chartVersion
     .default(DEFAULTS.scheduler.chartVersion)
     .describe('The version of the scheduler chart.'),
+  chartDigest: fromText(
+    (digest) => digest.toLowerCase().replace(/^sha256:/, ''),
+    matching(/^[0-9a-f]{64}$/, 'all 64 characters of a SHA-256 digest'),
+  )
+    .optional()
+    .describe(
+      "The digest that the repository's index must give. The default chart has a pinned one.",
+    ),
   chartRepository: chartRepository
     .default(DEFAULTS.scheduler.chartRepository)
     .describe('The Helm repository of that chart.'),

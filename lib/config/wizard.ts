@@ -1,14 +1,24 @@
 import { isRepositoryAddress } from '../../constructs/github/repository-address.js';
 import { KalypsoError } from '../errors.js';
 import type { Prompts } from '../io.js';
-import { amend, type LoadedConfig, type SettingPath, type Settings } from './load.js';
-import { missingSettings } from './missing.js';
+import { amend, type Config, type LoadedConfig, type SettingPath, type Settings } from './load.js';
 import { valueAt } from './resolve.js';
 
-/** Asks for every choice that is not yet given. A complete file is asked nothing. */
-export async function runWizard(start: LoadedConfig, prompts: Prompts): Promise<LoadedConfig> {
-  if (start.file && missingSettings(start).length === 0) return start;
-  const wizard = new Wizard(start, prompts);
+/** What the services can tell the wizard. If one cannot be reached, no choices are listed and any answer passes. */
+export interface Advisor {
+  contexts(): string[];
+  organizations(): Promise<string[] | undefined>;
+  /** Why the setting that was just answered will not work, if that is known. */
+  doubt(path: SettingPath, config: Config): Promise<string | undefined>;
+}
+
+/** Asks for every choice that is not yet given. */
+export async function runWizard(
+  start: LoadedConfig,
+  prompts: Prompts,
+  advisor: Advisor,
+): Promise<LoadedConfig> {
+  const wizard = new Wizard(start, prompts, advisor);
   await wizard.cluster();
   await wizard.repositories();
   await wizard.state();
@@ -17,6 +27,10 @@ export async function runWizard(start: LoadedConfig, prompts: Prompts): Promise<
 
 /** Names that are only a default when the thing is new, and must be typed when it is brought. */
 const NO_DEFAULT = Symbol('no default');
+
+/** No organization can have these names. */
+const OWN_ACCOUNT = '(own)';
+const ANOTHER = '(another)';
 
 const BACKEND_QUESTIONS = {
   azurerm: {
@@ -32,6 +46,7 @@ class Wizard {
   constructor(
     public loaded: LoadedConfig,
     private readonly prompts: Prompts,
+    private readonly advisor: Advisor,
   ) {}
 
   async cluster(): Promise<void> {
@@ -46,11 +61,14 @@ class Wizard {
           { value: 'aks', label: 'An AKS cluster that I have' },
           { value: 'context', label: 'Any cluster in my kubeconfig', hint: 'needs no Azure' },
         ]);
-    if (kind === 'context') return this.#ask('cluster.kubeContext', 'Context name', NO_DEFAULT);
+    if (kind === 'context') return this.#context();
     if (!decided) this.#set({ 'cluster.create': kind === 'new' });
     const fallback = kind === 'new' ? undefined : NO_DEFAULT;
-    await this.#ask('cluster.name', 'Cluster name', fallback);
-    await this.#ask('cluster.resourceGroup', 'Resource group', fallback);
+    // Azure knows a cluster only by both names, so a doubt asks for both again.
+    await this.#untilSound('cluster.name', async () => {
+      await this.#type('cluster.name', 'Cluster name', fallback);
+      await this.#type('cluster.resourceGroup', 'Resource group', fallback);
+    });
     if (kind === 'aks') return;
     await this.#ask('cluster.location', 'Azure region');
     if (!this.#has('cluster.autoscale')) await this.#ask('cluster.nodeCount', 'Number of nodes');
@@ -73,7 +91,7 @@ class Wizard {
 
     const { controlPlane, gitops } = this.loaded.config.repositories;
     if (![controlPlane, gitops].every(isRepositoryAddress) && !this.#has('github.user')) {
-      await this.#ask('github.org', 'GitHub organization (leave empty for your own account)', '');
+      await this.#owner();
     }
     // A brought control plane says by itself which environments it has.
     if (create && !isRepositoryAddress(controlPlane)) {
@@ -97,6 +115,30 @@ class Wizard {
     this.#set({ 'state.backend': backend, 'state.config': config });
   }
 
+  #context(): Promise<void> {
+    const path = 'cluster.kubeContext';
+    const choices = this.advisor.contexts().map((value) => ({ value, label: value }));
+    if (choices.length === 0) return this.#ask(path, 'Context name', NO_DEFAULT);
+    return this.#untilSound(path, async () =>
+      this.#set({ [path]: await this.prompts.choose('Which context?', choices) }),
+    );
+  }
+
+  async #owner(): Promise<void> {
+    if (this.#has('github.org')) return;
+    const organizations = await this.advisor.organizations();
+    const owner = organizations?.length
+      ? await this.prompts.choose('Who owns the repositories?', [
+          { value: OWN_ACCOUNT, label: 'My own account' },
+          ...organizations.map((value) => ({ value, label: value })),
+          { value: ANOTHER, label: 'Another organization' },
+        ])
+      : ANOTHER;
+    if (owner === ANOTHER)
+      await this.#ask('github.org', 'GitHub organization (leave empty for your own account)', '');
+    else if (owner !== OWN_ACCOUNT) this.#set({ 'github.org': owner });
+  }
+
   #has(path: SettingPath): boolean {
     return path in this.loaded.given;
   }
@@ -105,7 +147,21 @@ class Wizard {
     this.loaded = amend(this.loaded, settings);
   }
 
-  async #ask(path: SettingPath, message: string, fallback?: string | symbol): Promise<void> {
+  #ask(path: SettingPath, message: string, fallback?: string | symbol): Promise<void> {
+    return this.#untilSound(path, () => this.#type(path, message, fallback));
+  }
+
+  /** Repeats a question until the services have nothing against its answer, or the user insists. */
+  async #untilSound(path: SettingPath, ask: () => Promise<void>): Promise<void> {
+    const before = this.loaded;
+    await ask();
+    const doubt = this.loaded !== before && (await this.advisor.doubt(path, this.loaded.config));
+    if (!doubt || (await this.prompts.confirm(`${doubt} Keep this answer?`, false))) return;
+    this.loaded = before;
+    await this.#untilSound(path, ask);
+  }
+
+  async #type(path: SettingPath, message: string, fallback?: string | symbol): Promise<void> {
     if (this.#has(path)) return;
     const answer = await this.prompts.text({
       message,

@@ -2,7 +2,8 @@ import type { RepositoryAddress } from '../../constructs/github/repository-addre
 import { MAIN_BRANCH } from '../../constructs/layout.js';
 import { addressIn } from './read/addresses.js';
 import { mapBounded } from './collections.js';
-import { type CheckedEnvironment, checkEnvironment } from './environment.js';
+import type { Assignments, CheckedEnvironment } from './environment.js';
+import { checkWithPins } from './stale-pins.js';
 import { asWarning, error, type Finding, warning } from './finding.js';
 import { type Branch, DECLARATIONS_FOLDER } from './read/branch.js';
 import type { Sync } from './read/sync.js';
@@ -24,6 +25,7 @@ export interface DeclaredEnvironment {
   readonly branch: string;
   readonly clusterTypes: string[];
   readonly gitops?: Destination;
+  readonly assignments: () => Assignments;
 }
 
 /** Where a GitOpsRepo sends manifests. */
@@ -86,7 +88,7 @@ async function followEnvironment(
   const pointer = pointerAt(declaration, spec.controlPlane, 'controlPlane');
   const own = await follow(sources, pointer);
   const place = { branch: own.manifests[0]?.placeOf().branch ?? spec.controlPlane.branch };
-  const checked = await checkEnvironment(sources, own, place, name);
+  const checked = await checkWithPins(sources, own, place, name);
   if (sources.isOwn(spec.controlPlane) || !addressIn(spec.controlPlane.repo)) {
     return { ...checked, declaration };
   }
@@ -138,11 +140,17 @@ function checkNextPromotion(
   return isKnownToBeUnread ? findings.map(asWarning) : findings;
 }
 
-function summarize({ declaration, clusterTypes, gitopsRepos }: Followed): DeclaredEnvironment {
+function summarize(followed: Followed): DeclaredEnvironment {
+  const { declaration, clusterTypes, gitopsRepos, assignments } = followed;
   const { name, spec, placeOf } = declaration;
   const environment = { name, file: placeOf().file ?? '', branch: spec.controlPlane.branch };
   const [gitops] = gitopsRepos;
-  return { ...environment, clusterTypes, ...(gitops && { gitops: destinationOf(gitops) }) };
+  return {
+    ...environment,
+    clusterTypes,
+    assignments,
+    ...(gitops && { gitops: destinationOf(gitops) }),
+  };
 }
 
 export function destinationOf({ spec, placeOf }: Manifest<Spec<'GitOpsRepo'>>): Destination {

@@ -5,9 +5,17 @@ import { checkContents, judged } from './rules/contents.js';
 import { checkNamespace, manifestsIn } from './rules/environment.js';
 import type { Reference } from './read/schemas.js';
 import { follow, pointerAt, type Sources } from './read/sources.js';
-import { readWorkloads } from './workloads.js';
+import { assignedFolders } from './rules/policies.js';
+import { readWorkloads, type Workloads } from './workloads.js';
+
+/** What the scheduler would write for an environment. */
+export interface Assignments extends Pick<Workloads, 'unread' | 'mayHaveMore'> {
+  /** Each as `<cluster type>/<target>`. */
+  readonly folders: readonly string[];
+}
 
 export interface CheckedEnvironment {
+  readonly assignments: () => Assignments;
   readonly findings: readonly Finding[];
   readonly clusterTypes: string[];
   readonly baseRepos: readonly Manifest<Reference>[];
@@ -35,9 +43,19 @@ export async function checkEnvironment(
   for (const gitops of gitopsRepos) {
     destinations.push(...(await sources.checkDestination(pointerAt(gitops, gitops.spec))));
   }
-  const { targets, findings: workloads } = await readWorkloads(sources, manifests, name);
+  const {
+    targets,
+    findings: workloads,
+    unread,
+    mayHaveMore,
+  } = await readWorkloads(sources, manifests, name);
 
   return {
+    assignments: () => ({
+      folders: assignedFolders(manifests, targets),
+      unread,
+      mayHaveMore: mayHaveMore || [own, ...bases].some(({ complete }) => !complete),
+    }),
     findings: [
       ...checkContents(own),
       ...judged([...bases.flatMap(checkContents), ...destinations], [own]),

@@ -1,4 +1,5 @@
 export { describeFinding, type Finding } from './finding.js';
+export type { Assignments } from './environment.js';
 export type { DeclaredEnvironment } from './control-plane.js';
 export { validateFolder } from './validate-folder.js';
 export {
@@ -6,4 +7,4 @@ export {
   destinationsOf,
   validateRepository,
 } from './validate-repository.js';
-export type { WorkflowTraits } from './workflows.js';
+export { readWorkflowsOf, type WorkflowTraits } from './workflows.js';

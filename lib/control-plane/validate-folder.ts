@@ -80,6 +80,7 @@ function folderSources(
     isOwn,
     open: ({ reference }) =>
       Promise.resolve((isOwn(reference) && branches.get(reference.branch)) || []),
+    headOf: () => Promise.resolve(undefined),
     checkDestination: () => Promise.resolve([]),
   };
 }

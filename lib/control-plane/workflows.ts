@@ -1,5 +1,7 @@
-import { FIRST_ENVIRONMENT, NEXT_ENVIRONMENT } from '../../constructs/layout.js';
-import type { Snapshot } from './read/snapshot.js';
+import type { RepositoryAddress } from '../../constructs/github/repository-address.js';
+import { FIRST_ENVIRONMENT, MAIN_BRANCH, NEXT_ENVIRONMENT } from '../../constructs/layout.js';
+import { type GitHub, readFile } from '../clients/github.js';
+import type { Entry, Snapshot } from './read/snapshot.js';
 
 /** How far a control plane's workflows follow a change to the chain of environments. */
 export interface WorkflowTraits {
@@ -11,17 +13,54 @@ export interface WorkflowTraits {
   readonly readsLinkAsSecretOnly: boolean;
   /** Whether the repository variables that stand in for GitHub environments are read. */
   readonly readsFallbackLink: boolean;
+  /** The paths of those of the three that exist. */
+  readonly files: readonly string[];
+  /** The actions of other repositories that they use, each as `owner/name@ref`. */
+  readonly actions: readonly string[];
+  /** The secrets that they read, beside the link and GitHub's own token. */
+  readonly secrets: readonly string[];
+}
+
+const WORKFLOWS = ['ci', 'cd', 'check-promote'];
+const pathsOf = (name: string): string[] =>
+  ['yaml', 'yml'].map((extension) => `.github/workflows/${name}.${extension}`);
+
+/** Reads only the three files from GitHub. */
+export async function readWorkflowsOf(
+  github: GitHub,
+  address: RepositoryAddress,
+): Promise<WorkflowTraits> {
+  const files = new Map<string, Entry>();
+  await Promise.all(
+    WORKFLOWS.map(async (name) => {
+      for (const path of pathsOf(name)) {
+        const file = await readFile(github, address, MAIN_BRANCH, path);
+        if (file) return void files.set(path, { type: 'text', text: file.text });
+      }
+    }),
+  );
+  return readWorkflows(files);
 }
 
 const NAME = `["']?([a-z0-9][\\w-]*)`;
 
 /** Reads the text, since most of what matters is inside scripts and expressions. */
 export function readWorkflows(files: Snapshot['files']): WorkflowTraits {
-  const [ci, cd, checkPromote] = ['ci', 'cd', 'check-promote'].map((name) => codeOf(files, name));
+  const [ci, cd, checkPromote] = WORKFLOWS.map((name) => codeOf(files, name));
+  const all = (pattern: RegExp): string[] => [
+    ...new Set(
+      [...[ci, cd, checkPromote].join('\n').matchAll(pattern)].map(([, found = '']) => found),
+    ),
+  ];
   const promotion = [cd, checkPromote].join('\n');
   const reads = (context: string): boolean =>
     new RegExp(`\\b${context}(\\.|\\[\\s*')${NEXT_ENVIRONMENT}\\b`, 'i').test(promotion);
   return {
+    files: WORKFLOWS.flatMap((name) => pathsOf(name).find((path) => files.has(path)) ?? []),
+    actions: all(/\buses: *["']?([\w-]+\/[^\s"'@]+@[^\s"']+)/g),
+    secrets: all(/\$\{\{\s*secrets\.(\w+)\s*\}\}/g).filter(
+      (name) => !['GITHUB_TOKEN', NEXT_ENVIRONMENT].includes(name.toUpperCase()),
+    ),
     present: [ci, cd, checkPromote].every((code) => code !== undefined),
     hardCodedFirstEnvironment: firstEnvironmentIn(ci ?? ''),
     readsLinkAsSecretOnly: reads('secrets') && !reads('vars'),
@@ -30,8 +69,9 @@ export function readWorkflows(files: Snapshot['files']): WorkflowTraits {
 }
 
 function codeOf(files: Snapshot['files'], name: string): string | undefined {
-  const path = `.github/workflows/${name}`;
-  const entry = files.get(`${path}.yaml`) ?? files.get(`${path}.yml`);
+  const entry = pathsOf(name)
+    .map((path) => files.get(path))
+    .find(Boolean);
   return entry?.type === 'text' ? entry.text.replace(/(^|[ \t])#.*$/gm, '') : undefined;
 }
 

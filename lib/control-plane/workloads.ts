@@ -7,12 +7,13 @@ import { follow, pointerAt, type Sources } from './read/sources.js';
 export interface Workloads {
   readonly targets: readonly Selectable[];
   readonly findings: readonly Finding[];
+  /** The registered repositories that this token cannot see. */
+  readonly unread: readonly string[];
+  /** Whether a source that could be seen may hold more targets than were found. */
+  readonly mayHaveMore: boolean;
 }
 
-/**
- * The targets that the control plane itself holds for an environment. Teams' repositories are not
- * read: they are many, and pull requests do not wait for them.
- */
+/** An environment's targets. A fault in a team's repository is a warning: pull requests do not wait for it. */
 export async function readWorkloads(
   sources: Sources,
   manifests: readonly Manifest[],
@@ -20,12 +21,16 @@ export async function readWorkloads(
 ): Promise<Workloads> {
   const targets: Selectable[] = validOfKind(manifests, 'DeploymentTarget');
   const findings: (readonly Finding[])[] = [];
+  const unread: string[] = [];
+  let mayHaveMore = false;
 
   for (const registration of validOfKind(manifests, 'WorkloadRegistration')) {
     const { workload: reference, workspace } = registration.spec;
-    if (!sources.isOwn(reference)) continue;
     const sync = await follow(sources, pointerAt(registration, reference, 'workload'));
     findings.push(sync.findings.filter(({ rule }) => rule !== 'not-checked').map(asWarning));
+    if (sync.findings.some(({ rule }) => rule === 'repository-unreadable'))
+      unread.push(reference.repo);
+    else mayHaveMore ||= !sync.complete;
     if (sync.transformed) continue;
 
     for (const workload of validOfKind(sync.manifests, 'Workload')) {
@@ -38,7 +43,7 @@ export async function readWorkloads(
       }
     }
   }
-  return { targets, findings: findings.flat() };
+  return { targets, findings: findings.flat(), unread, mayHaveMore };
 }
 
 function tooLong(name: string, workload: Manifest, index: number): Finding {

@@ -14,9 +14,20 @@ export type AzureLogin =
       readonly pemPath?: string;
       readonly password?: string;
     } & Application)
-  | ({ readonly kind: 'oidc' } & Application)
+  | ({
+      readonly kind: 'oidc';
+      readonly tokenFile?: string;
+      /** Whether GitHub Actions gives out the token. */
+      readonly isInActions: boolean;
+    } & Application)
   | { readonly kind: 'managed-identity'; readonly clientId?: string }
-  | { readonly kind: 'cli'; readonly tenantId?: string };
+  | {
+      readonly kind: 'cli';
+      readonly tenantId?: string;
+      readonly subscriptionId?: string;
+      /** The subscription's tenant, if that is not the CLI's current one. */
+      readonly otherTenantId?: string;
+    };
 
 /** The provider reads `ARM_<name>` and the SDK `AZURE_<name>`. Either serves both. */
 export function azureVariable(env: NodeJS.ProcessEnv, name: string): string | undefined {
@@ -49,8 +60,11 @@ export function azureLoginFrom(env: NodeJS.ProcessEnv): AzureLogin {
     if (azureVariable(env, 'CLIENT_CERTIFICATE_PATH'))
       return { kind: 'certificate', pkcs12Path, pemPath, password, ...application };
     if (secret) return { kind: 'secret', secret, ...application };
-    if (isOn('ARM_USE_OIDC') || env.AZURE_FEDERATED_TOKEN_FILE)
-      return { kind: 'oidc', ...application };
+    if (isOn('ARM_USE_OIDC') || env.AZURE_FEDERATED_TOKEN_FILE) {
+      const tokenFile = env.ARM_OIDC_TOKEN_FILE_PATH ?? env.AZURE_FEDERATED_TOKEN_FILE;
+      const isInActions = Boolean(env.ACTIONS_ID_TOKEN_REQUEST_URL);
+      return { kind: 'oidc', tokenFile, isInActions, ...application };
+    }
   }
   return { kind: 'cli', tenantId };
 }
@@ -72,12 +86,19 @@ export function claimsOf(token: string): TokenClaims | undefined {
   }
 }
 
-/** What makes `kubelogin` sign in as Terraform does, instead of through the Azure CLI. */
+/** What makes `kubelogin` sign in as Terraform does. It has no method where it can only use the Azure CLI. */
 export function kubeloginEnvironment(login: AzureLogin): Record<string, string> {
-  if (login.kind === 'managed-identity') return { AAD_LOGIN_METHOD: 'msi' };
+  if (login.kind === 'managed-identity')
+    return { AAD_LOGIN_METHOD: 'msi', ...(login.clientId && { AZURE_CLIENT_ID: login.clientId }) };
+  if (login.kind === 'cli' && login.otherTenantId) return { AZURE_TENANT_ID: login.otherTenantId };
   if (!('clientId' in login)) return {};
   const application = { AZURE_TENANT_ID: login.tenantId, AZURE_CLIENT_ID: login.clientId };
-  if (login.kind === 'oidc') return { ...application, AAD_LOGIN_METHOD: 'workloadidentity' };
+  if (login.kind === 'oidc') {
+    const { tokenFile, isInActions } = login;
+    if (!tokenFile && !isInActions) return {};
+    const file = tokenFile && { AZURE_FEDERATED_TOKEN_FILE: tokenFile };
+    return { ...application, ...file, AAD_LOGIN_METHOD: 'workloadidentity' };
+  }
   return {
     ...application,
     AAD_LOGIN_METHOD: 'spn',

@@ -20,7 +20,7 @@ const PURPOSES = {
     variables: ['KALYPSO_SCHEDULER_TOKEN', 'GH_REPO_TOKEN', 'TF_VAR_scheduler_token'],
     place: 'two Secrets in the cluster',
     rights:
-      'Contents read on the control plane; Contents, Pull requests and Issues write on the GitOps repository',
+      'Contents read on the control plane; Contents, Workflows, Pull requests and Issues write on the GitOps repository',
   },
   promotion: {
     variables: ['KALYPSO_PROMOTION_TOKEN', 'TF_VAR_promotion_token'],
@@ -28,6 +28,15 @@ const PURPOSES = {
     rights: 'Actions write on the control plane',
   },
 } as const;
+
+/** The permissions that a fine-grained token needs for a purpose. */
+export function rightsFor(purpose: TokenPurpose): string {
+  return PURPOSES[purpose].rights;
+}
+
+export function variableFor(purpose: TokenPurpose): string {
+  return PURPOSES[purpose].variables[0];
+}
 
 const NEW_TOKEN = 'https://github.com/settings/personal-access-tokens/new';
 
@@ -105,9 +114,7 @@ export async function findAzureLogin(
 export function knownTokens(env: NodeJS.ProcessEnv, state: State): StoredTokens {
   const find = (purpose: TokenPurpose, stored = ''): GitHubToken | undefined =>
     fromEnvironment(env, PURPOSES[purpose].variables) ??
-    (stored
-      ? { value: stored, source: 'state', variable: PURPOSES[purpose].variables[0] }
-      : undefined);
+    (stored ? { value: stored, source: 'state', variable: variableFor(purpose) } : undefined);
   return {
     scheduler: find('scheduler', state.schedulerToken),
     promotion: find('promotion', state.promotionToken),

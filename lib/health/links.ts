@@ -7,7 +7,7 @@ import { judgeDeployment } from './deployments.js';
 import { judgeScheduled } from './scheduling.js';
 import { conditionOf, type HealthLink, isFault, ok, type Verdict, worst } from './verdict.js';
 import type { View } from './view.js';
-import { judgeDestination } from './chain.js';
+import { judgeDestination } from './destination.js';
 
 type BaseRepo = KubeObject<{ commit?: string }>;
 
@@ -62,7 +62,7 @@ async function judgeProgram(
   return worst(verdicts, ok('running'));
 }
 
-/** The Environment is Ready and synced, writes to its own GitOps branch, and has its link. */
+/** The Environment is Ready and synced, and writes to its own GitOps branch. */
 export async function environmentLink(
   view: View,
   config: Config,
@@ -85,11 +85,7 @@ export async function environmentLink(
   ]);
   const synced = worst([own, ...shared], own);
   if (isFault(synced)) return { ...link, ...synced };
-  const broken = (await view.brokenLinks(config)).get(name);
-  return {
-    ...link,
-    ...worst([await judgeDestination(view, config, name), broken ?? synced], synced),
-  };
+  return { ...link, ...worst([await judgeDestination(view, config, name)], synced) };
 }
 
 /** The commit of `main` that an environment is pinned to. */

@@ -1,6 +1,7 @@
 import { withSubscription } from '../credentials/azure-login.js';
 import { reachInstalled } from '../clients/reach-cluster.js';
 import { repositoriesOf } from '../installation/repositories.js';
+import { type Promotion, readPromotion } from './promotion/index.js';
 import { allLinks, type HealthLink, settle, View } from './index.js';
 import { NO_GITHUB_TOKEN } from '../credentials/tokens.js';
 import type { Config } from '../config/load.js';
@@ -17,6 +18,9 @@ export interface Health extends Connection {
   readonly links: readonly HealthLink[];
   /** Missing where the cluster is the broken link. */
   readonly view?: View;
+  readonly promotion?: Promotion;
+  /** The environments that the cluster has and the file does not list, such as ephemeral ones. */
+  readonly unlisted: readonly string[];
 }
 
 /** Every link from the cluster to each pull request. It needs neither Terraform nor state. */
@@ -28,6 +32,7 @@ export async function readHealth(invocation: Invocation, config: Config): Promis
   const cluster = { id: 'cluster', title: 'Cluster' };
   const broken = (message: string, remedy?: string): Health => ({
     ...connection,
+    unlisted: [],
     links: [{ ...cluster, state: 'stopped', message, remedy }],
   });
   return step(io, 'health', 'Reading health', async (progress) => {
@@ -49,8 +54,22 @@ export async function readHealth(invocation: Invocation, config: Config): Promis
       await repositoriesOf(config, services.github),
     );
     const patience = { pendingMs: PENDING_MS, failedMs: 0, signal: io.signal, progress };
-    const links = await settle(view, () => allLinks(view, config), patience);
-    const message = `Kubernetes ${reached.version}`;
-    return { ...connection, view, links: [{ ...cluster, state: 'ok', message }, ...links] };
+    const listed = config.environments.map(({ name }) => name);
+    const declared = await view.declared(config.scheduler.namespace);
+    const unlisted = declared.filter((name) => !listed.includes(name));
+    // Their layout is not known, so they are judged as brought ones.
+    const others = unlisted.map((name) => ({ name, ephemeral: true, brought: true }));
+    const all = { ...config, environments: [...config.environments, ...others] };
+    const [inCluster, promotion] = await Promise.all([
+      settle(view, () => allLinks(view, all), patience),
+      readPromotion(services.github, view.repositories, config),
+    ]);
+    const rank = ({ id }: HealthLink): number =>
+      all.environments.findIndex(({ name }) => id.startsWith(`${name}:`));
+    const links: HealthLink[] = [
+      { ...cluster, state: 'ok', message: `Kubernetes ${reached.version}` },
+      ...[...inCluster, ...promotion.links].sort((one, other) => rank(one) - rank(other)),
+    ];
+    return { ...connection, view, promotion, unlisted, links };
   });
 }

@@ -10,6 +10,9 @@ export interface Verdict {
   readonly remedy?: string;
 }
 
+/** Something that stops promotion, with the way to mend it. */
+export type Obstacle = Required<Pick<Verdict, 'message' | 'remedy'>>;
+
 /** One link between a commit and its pull request. */
 export interface HealthLink extends Verdict {
   readonly id: string;

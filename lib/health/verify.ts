@@ -1,20 +1,53 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { awaitPullRequest, installationLinks, isFault, settle } from './index.js';
 import { unhealthy, View } from './index.js';
 import { KalypsoError, messageOf, refuse } from '../errors.js';
 import { step } from '../io.js';
 import type { Installation } from '../installation/installation.js';
+import type { Repositories } from '../installation/repositories.js';
 import type { Preflight } from '../preflight/preflight.js';
+import { type Promotion, readPromotion } from './promotion/index.js';
 import { revisionsOf } from '../resources/cluster/helm-records.js';
 
 /** Three of Flux's retries. */
 const FAILURE_PATIENCE_MS = 30_000;
 
-/** Throws unless everything runs and is synced. Then gives the pull request of `announce`, if any. */
+/** GitHub can take a moment to show a write, and longer to register a new workflow. */
+const REREAD_SECONDS = { stopped: 10, pending: 120 };
+const POLL_SECONDS = 5;
+
+export interface Verified extends Pick<Promotion, 'unlinked'> {
+  /** That of the environment to announce, if one opened in time. */
+  readonly pullRequest?: string;
+}
+
+/** Reads back what promotion needs, and tells its warnings. An ephemeral environment needs none of it. */
+export async function readBack(
+  installation: Installation,
+  repositories: Repositories,
+): Promise<Pick<Promotion, 'links' | 'unlinked'>> {
+  const { io, config, services, journal, target } = installation;
+  if (target.ephemeral) return { links: [], unlinked: [] };
+  const read = (): Promise<Promotion> => readPromotion(services.github, repositories, config);
+  let promotion = await read();
+  for (let waited = 0; journal.hasBegun; waited += POLL_SECONDS) {
+    const { stopped, pending } = REREAD_SECONDS;
+    const faults = promotion.links.filter(isFault);
+    if (!faults.some(({ state }) => waited < (state === 'pending' ? pending : stopped))) break;
+    await sleep(POLL_SECONDS * 1000, undefined, { signal: io.signal });
+    promotion = await read();
+  }
+  for (const warning of promotion.warnings) installation.warnOnce(warning);
+  return promotion;
+}
+
+/** Throws unless everything runs, is synced and can promote. */
 export async function verify(
-  { io, config, services, journal }: Installation,
+  installation: Installation,
   { facts, result }: Preflight,
   announce: string | undefined,
-): Promise<string | undefined> {
+): Promise<Verified> {
+  const { io, config, services, journal } = installation;
   const { signal } = io;
   const kubernetes = result.kubernetes ?? (await services.kubernetes(config.cluster));
   const view = new View(kubernetes, services.github, facts.repositories);
@@ -40,7 +73,9 @@ export async function verify(
     });
     const fault = links.find(isFault);
     if (fault) throw new KalypsoError(unhealthy(fault));
-    if (announce === undefined) return undefined;
+    const { links: onGitHub, unlinked } = await readBack(installation, facts.repositories);
+    if (onGitHub.some(isFault)) throw new KalypsoError(onGitHub.filter(isFault).map(unhealthy));
+    if (announce === undefined) return { unlinked };
     progress('looking for the first pull request');
     const last = await awaitPullRequest(view, config, announce, signal).catch((error: unknown) => {
       signal.throwIfAborted();
@@ -49,6 +84,6 @@ export async function verify(
       return undefined;
     });
     if (last && isFault(last)) throw new KalypsoError(unhealthy(last));
-    return last?.url;
+    return { unlinked, pullRequest: last?.url };
   });
 }

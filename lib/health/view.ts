@@ -6,8 +6,6 @@ import type { Kind, KubeObject, Kubernetes } from '../clients/kubernetes.js';
 import type { Repositories } from '../installation/repositories.js';
 import { judgeSync } from './syncs.js';
 import type { Verdict } from './verdict.js';
-import type { Config } from '../config/load.js';
-import { brokenLinks } from './chain.js';
 
 /** Flux looks at a branch every ten seconds, so asking GitHub more often tells nothing. */
 const HEAD_LIFETIME_MS = 10_000;
@@ -16,7 +14,6 @@ const HEAD_LIFETIME_MS = 10_000;
 export class View {
   readonly #lists = new Map<string, Promise<KubeObject[]>>();
   readonly #heads = new Map<string, { at: number; sha: Promise<string | undefined> }>();
-  #brokenLinks?: Promise<Map<string, Verdict>>;
 
   constructor(
     readonly kubernetes: Kubernetes,
@@ -51,11 +48,6 @@ export class View {
     return (await this.all(kinds.kalypso('environments'), home)).map(
       ({ metadata }) => metadata.name,
     );
-  }
-
-  /** Read once, because no controller mends a link. */
-  brokenLinks(config: Config): Promise<Map<string, Verdict>> {
-    return (this.#brokenLinks ??= brokenLinks(this.github, this.repositories.controlPlane, config));
   }
 
   /** The Flux source and Kustomization of this name. */

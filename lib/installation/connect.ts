@@ -1,4 +1,6 @@
 import { Services } from '../clients/services.js';
+import { inSubscription } from '../credentials/azure-cli.js';
+import { withSubscription } from '../credentials/azure-login.js';
 import { findAzureLogin, findGitHubToken, type GitHubToken } from '../credentials/tokens.js';
 import type { Config } from '../config/load.js';
 import type { Invocation } from './invocation.js';
@@ -11,6 +13,8 @@ export interface Connection {
 /** Finds the credentials. No service is called yet. */
 export async function connect({ env, io }: Invocation, { cluster }: Config): Promise<Connection> {
   const githubToken = await findGitHubToken(env, io);
-  const azure = await findAzureLogin(env, cluster.kubeContext ? { ...io, prompts: undefined } : io);
+  const login = await findAzureLogin(env, cluster.kubeContext ? { ...io, prompts: undefined } : io);
+  const { subscriptionId } = withSubscription(cluster, env);
+  const azure = cluster.kubeContext ? login : await inSubscription(login, subscriptionId, env);
   return { githubToken, services: new Services(env, io, azure, githubToken?.value) };
 }

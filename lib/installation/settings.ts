@@ -30,14 +30,19 @@ export function requireComplete(loaded: LoadedConfig): LoadedConfig {
   return loaded;
 }
 
-/** The settings, completed by the wizard where someone is there to answer. */
+/** The settings, completed by the wizard where someone can answer. A complete file is asked nothing. */
 export async function askSettings(
   invocation: Invocation,
   mayBeMissing = false,
-): Promise<LoadedConfig> {
+): Promise<LoadedConfig & { readonly wasAsked?: boolean }> {
   const { prompts } = invocation.io;
   const loaded = readSettings(invocation, mayBeMissing);
-  return requireComplete(prompts ? await runWizard(loaded, prompts) : loaded);
+  if (!prompts || (loaded.file && missingSettings(loaded).length === 0))
+    return requireComplete(loaded);
+  // The clients are slow to load, and most commands that read settings need none.
+  const { advisorFor } = await import('./advisor.js');
+  const advisor = await advisorFor(invocation, loaded.config);
+  return { ...requireComplete(await runWizard(loaded, prompts, advisor)), wasAsked: true };
 }
 
 /** Returns the settings as saved, which a later save of the same run starts from. */

@@ -6,6 +6,7 @@ import type { Config, LoadedConfig } from '../config/load.js';
 import { DEFAULT_FILE } from '../config/save-target.js';
 import { repositoryOf } from '../config/stack-props.js';
 import { describeState, stateOf } from '../config/state-location.js';
+import { azArguments } from '../clients/reach-cluster.js';
 import { shellWord } from '../command-line.js';
 import type { Role } from '../../constructs/terraform/state-addresses.js';
 import type { Repositories } from '../installation/repositories.js';
@@ -16,6 +17,7 @@ export function renderManual(
   loaded: LoadedConfig,
   repositories: Repositories,
   program: string,
+  unlinked: readonly string[] = [],
 ): string {
   const { config, folder, saveTo } = loaded;
   const { cluster, environments } = config;
@@ -23,7 +25,6 @@ export function renderManual(
   const state = stateOf(loaded);
   const place = describeState(state);
   const context = shellWord(cluster.kubeContext ?? cluster.name);
-  const named = `--name ${cluster.name} --resource-group ${shellWord(cluster.resourceGroup)}`;
   return renderFile('manual.md', {
     ...referenceTables(),
     name: config.name,
@@ -31,7 +32,7 @@ export function renderManual(
     program,
     run: file === DEFAULT_FILE ? program : `${program} --config ${shellWord(file)}`,
     parts: table(['Part', 'Is', 'Origin'], partsOf(config, repositories)),
-    chain: chainOf(config),
+    chain: chainOf(config, unlinked),
     controlPlane: fullName(repositories.controlPlane),
     gitops: fullName(repositories.gitops),
     first: environments[0]?.name ?? '',
@@ -40,7 +41,7 @@ export function renderManual(
     kubectl: `kubectl --context ${context}`,
     signIn: cluster.kubeContext
       ? ''
-      : `az aks get-credentials ${named}${cluster.subscriptionId ? ` --subscription ${cluster.subscriptionId}` : ''}`,
+      : `az aks get-credentials ${azArguments(cluster)}${cluster.subscriptionId ? ` --subscription ${cluster.subscriptionId}` : ''}`,
     state: state.backend === 'local' ? code(path.relative(folder, place)) : code(place),
     terraformRange: TERRAFORM_RANGE,
   });
@@ -90,7 +91,11 @@ function partsOf(config: Config, repositories: Repositories): string[][] {
 }
 
 /** Node ids carry a prefix, because `end` is both a valid name and a Mermaid keyword. */
-function chainOf({ environments }: Config): string {
+function chainOf({ environments }: Config, unlinked: readonly string[]): string {
   const chain = environments.filter(({ ephemeral }) => !ephemeral);
-  return ['main[main]', ...chain.map(({ name }) => `env_${name}["${name}"]`)].join(' --> ');
+  // Three tildes place two nodes side by side with no arrow.
+  const arrow = (name: string): string => (unlinked.includes(name) ? '~~~' : '-->');
+  return ['main[main]', ...chain.map(({ name }) => `${arrow(name)} env_${name}["${name}"]`)].join(
+    ' ',
+  );
 }

@@ -65,9 +65,18 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
     'Remove `reviewers` and protect the GitOps branch instead.',
   ],
   REVIEWERS_UNENFORCEABLE: [
-    'The GitHub environment was there before, so it is not changed.',
-    'Set its reviewers on GitHub, and remove them from the file.',
+    'A reviewer has no access to the control plane, or the GitHub environment was there before.',
+    'Give that access. For an earlier environment, set its reviewers on GitHub instead.',
   ],
+  ACTIONS_DISABLED: [
+    'GitHub Actions is off or a workflow is disabled, or a policy forbids an action that it uses.',
+    'Change the setting at the link shown.',
+  ],
+  AZURE_ROLE_INSUFFICIENT: [
+    'This sign-in may not create the cluster.',
+    'Ask for the Contributor role on the subscription, or on an existing resource group.',
+  ],
+  CLUSTER_UNSUPPORTED: ['The cluster is AKS Automatic.', 'Use an AKS cluster of the Base SKU.'],
   BRANCH_PROTECTED: [
     'A rule forbids a write that adding or removing an environment needs.',
     'Let the token bypass it for one run.',
@@ -297,8 +306,36 @@ export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
     'Use a remote backend in pipelines.',
   ],
   ACCESS_UNKNOWN: [
-    'The right to create repositories could not be checked.',
+    "The token may not read an organization's members, rulesets or Actions policy.",
     'Go on. A refusal stops the run without harm.',
+  ],
+  ACTIONS_DISABLED: [
+    'The workflows of a running installation cannot run.',
+    'Change the setting at the link shown.',
+  ],
+  ISSUES_DISABLED: [
+    'The scheduler reports failures as issues, and the GitOps repository has them off.',
+    'Turn them on in its settings.',
+  ],
+  NAME_REDIRECTS: [
+    'A new repository takes the old name of a renamed one, which ends that redirect.',
+    'Update the clones that use the old name, or pick another name.',
+  ],
+  GITOPS_FILE_STALE: [
+    "A target's folder has a file that the scheduler neither writes nor deletes.",
+    'Delete it, unless the clusters should apply it.',
+  ],
+  CLUSTER_OPERATION_FAILED: [
+    'The AKS cluster runs, but its last operation failed.',
+    'Correct the setting that failed and run `up`, or run the command shown.',
+  ],
+  IP_RANGES_KEPT: [
+    'The cluster has authorized IP ranges, and the settings name none.',
+    'List them, or lift them with `cluster.authorizedIpRanges: []`.',
+  ],
+  QUOTA_LOW: [
+    'The vCPU quota is too low for an upgrade, or for `autoscale.max`.',
+    'Ask Azure for more.',
   ],
   QUOTA_UNKNOWN: [
     'VM sizes or quota could not be read.',
@@ -321,7 +358,7 @@ export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
     'Save it now.',
   ],
   PROMOTION_WILL_NOT_FOLLOW: [
-    'A brought workflow does not follow the chain.',
+    'A link, workflow or secret that promotion needs is missing from a brought repository.',
     'Make the edit shown.',
   ],
 };

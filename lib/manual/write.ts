@@ -14,6 +14,7 @@ export async function writeManual(
   loaded: LoadedConfig,
   repositories: Repositories,
   { cwd, io, program }: Invocation,
+  unlinked?: readonly string[],
 ): Promise<string | undefined> {
   const { name } = loaded.config;
   const file = path.join(
@@ -25,6 +26,6 @@ export async function writeManual(
     io.tell({ type: 'info', message, essential: true });
     return undefined;
   }
-  await writeFile(file, io.secrets.redact(renderManual(loaded, repositories, program)));
+  await writeFile(file, io.secrets.redact(renderManual(loaded, repositories, program, unlinked)));
   return path.relative(cwd, file);
 }

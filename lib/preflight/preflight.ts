@@ -1,9 +1,10 @@
 import { recordAddress } from '../../constructs/terraform/state-addresses.js';
-import { knownTokens, standIn, type TokenPurpose } from '../credentials/tokens.js';
-import { KalypsoError, type Problem } from '../errors.js';
+import { knownTokens, standIn, type TokenPurpose, variableFor } from '../credentials/tokens.js';
+import { KalypsoError } from '../errors.js';
 import { step } from '../io.js';
 import { LiveInstallation } from '../resources/live-installation.js';
 import type { GitHubFacts } from './github/index.js';
+import { checkRights } from './github/tokens.js';
 import { PreflightResult, type StateEdit } from './result.js';
 
 /** The services at one moment, which the checks found fit to work on. */
@@ -60,7 +61,7 @@ export async function preflight(
   });
   if (!facts) return preflight(saved, [...edits, ...result.stateEdits]);
   installation.amend(result.settings);
-  await supplyTokens(live, {
+  await supplyTokens(live, facts, {
     scheduler: !target.ephemeral && installation.config.scheduler.install !== false,
     promotion: facts.writesSecret,
   });
@@ -68,13 +69,14 @@ export async function preflight(
 }
 
 async function supplyTokens(
-  { installation, state }: LiveInstallation,
+  { installation, state, services }: LiveInstallation,
+  { found }: GitHubFacts,
   needed: Readonly<Record<TokenPurpose, boolean>>,
 ): Promise<void> {
   const { invocation, connection, tokens, target } = installation;
   const { env, io, options } = invocation;
   const known = knownTokens(env, state);
-  const problems: Problem[] = [];
+  const result = new PreflightResult();
   for (const purpose of ['scheduler', 'promotion'] as const) {
     const given = known[purpose];
     if (given && !needed[purpose] && !target.ephemeral) {
@@ -85,14 +87,24 @@ async function supplyTokens(
       });
     }
     // An earlier round of this run has asked already.
-    if (!given && (tokens[purpose] ?? UNUSED) !== UNUSED) continue;
+    const supplied = tokens[purpose] ?? UNUSED;
     const token =
       given ??
-      (needed[purpose] && connection.githubToken
+      (supplied === UNUSED && needed[purpose] && connection.githubToken
         ? await standIn(purpose, connection.githubToken, io, options.yes === true)
-        : { value: UNUSED });
-    if ('code' in token) problems.push(token);
-    else tokens[purpose] = token.value;
+        : { value: supplied });
+    if ('code' in token) {
+      result.problems.push(token);
+      continue;
+    }
+    tokens[purpose] = token.value;
+    if (given || token.value === UNUSED) continue;
+    // The checks have tried only the tokens that were given.
+    const source =
+      token.value === connection.githubToken?.value ? connection.githubToken.source : 'the prompt';
+    const standing = { value: token.value, source, variable: variableFor(purpose) };
+    await checkRights({ services, result }, found, purpose, standing);
   }
-  if (problems.length > 0) throw new KalypsoError(problems);
+  for (const warning of result.warnings) installation.warnOnce(warning);
+  if (result.problems.length > 0) throw new KalypsoError(result.problems);
 }

@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import satisfies from 'semver/functions/satisfies.js';
-import which from 'which';
 import { TERRAFORM_RANGE } from '../../constructs/terraform/provider-ranges.js';
+import { isInstalled } from '../tools.js';
 import type { PreflightResult } from './result.js';
 
 type Tool = 'terraform' | 'az' | 'kubelogin' | 'kubectl' | 'git';
@@ -22,10 +22,6 @@ const INSTALL: Readonly<Record<Tool, { readonly macOS: string; readonly Linux: s
 
 function howToInstall(tool: Tool): string {
   return `Install it.\n  macOS: ${INSTALL[tool].macOS}\n  Linux: ${INSTALL[tool].Linux}`;
-}
-
-export function isInstalled(command: string, env: NodeJS.ProcessEnv): boolean {
-  return which.sync(command, { nothrow: true, path: env.PATH }) !== null;
 }
 
 /** Whether the tool is there. `why` finishes the sentence "It is needed ...". */

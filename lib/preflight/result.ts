@@ -11,6 +11,7 @@ import type { Link } from '../clients/links.js';
 import type { Revision } from '../resources/cluster/helm-records.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
+import type { Reviewer } from './github/reviewers.js';
 import type { Services } from '../clients/services.js';
 
 export interface CheckContext {
@@ -38,6 +39,12 @@ export interface UnfinishedRelease {
   readonly revisions: readonly Revision[];
 }
 
+/** A GitHub environment of ours that should have reviewers and has none. */
+export interface UnguardedEnvironment {
+  readonly resource: ManagedResource;
+  readonly reviewers: readonly Reviewer[];
+}
+
 /** Everything that the checks found, so that it can be reported at once. Checks change nothing. */
 export class PreflightResult {
   readonly problems: Problem[] = [];
@@ -56,6 +63,10 @@ export class PreflightResult {
   clusterFirst = false;
   /** An untracked AKS cluster of ours whose last operation failed. */
   failedCluster?: ManagedResource;
+  /** Whether the subscription has yet to register the resource provider of AKS. */
+  needsRegistration = false;
+  /** Whether our cluster has authorized IP ranges, and the settings ask for none. */
+  liftsRanges = false;
   readonly namespaces = new Map<string, 'ours' | 'theirs'>();
   /** Why each namespace that is being deleted is still there. */
   readonly terminating = new Map<string, Problem>();
@@ -70,6 +81,8 @@ export class PreflightResult {
   readonly emptyRepositories: RepositoryAddress[] = [];
   /** Whether a brought GitOps repository lacks a commit for new branches to start from. */
   needsBaseCommit = false;
+  readonly reviewersWithoutAccess: Reviewer[] = [];
+  readonly unguardedEnvironments: UnguardedEnvironment[] = [];
   /** Links outside state that lead elsewhere than they should. */
   readonly staleLinks: { readonly link: Link; readonly to: string }[] = [];
 

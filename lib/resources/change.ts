@@ -19,6 +19,8 @@ export interface DirectChange extends Change {
    * while Terraform applies, as soon as it has created the cluster.
    */
   readonly when: 'before-plan' | 'before-apply' | 'cluster-exists' | 'after-apply';
+  /** Whether an unattended run needs `--yes` for it. */
+  readonly needsYes?: boolean;
   /** Makes the write. It may return settings that describe the result. */
   run(): Promise<Settings | undefined> | Promise<void>;
 }

@@ -32,13 +32,33 @@ const KNOWN_FAILURES: readonly KnownFailure[] = [
     remedy: `Check the way to the provider registry or your mirror, then ${AGAIN}.`,
   },
   {
+    code: 'PROVIDERS_UNAVAILABLE',
+    text: /text file busy|failed to instantiate provider|Failed to load plugin schemas/i,
+    remedy: `A provider did not start. Let other Terraform runs that share its plugin cache end, and check that the cache allows programs to run, then ${AGAIN}.`,
+  },
+  {
+    code: 'AZURE_QUOTA_EXCEEDED',
+    text: /ManagedClusterCountExceedsQuotaLimit/,
+    remedy: `Delete an AKS cluster in this region, or ask Azure for more managed clusters, then ${AGAIN}.`,
+  },
+  {
     code: 'AZURE_QUOTA_EXCEEDED',
     text: /QuotaExceeded|InsufficientVCPUQuota|OperationNotAllowed.*quota/is,
     remedy: `Ask Azure for more vCPU quota, or lower --node-count, or pick another --node-size, then ${AGAIN}.`,
   },
   {
     code: 'AZURE_NO_CAPACITY',
-    text: /SkuNotAvailable|VMSizeNotSupported|AksCapacityHeavyUsage|AllocationFailed/,
+    text: /AksCapacityHeavyUsage/i,
+    remedy: `The region takes no new cluster for now. Wait and ${AGAIN}. For another --location, first run \`${commandLine('rollback')}\`.`,
+  },
+  {
+    code: 'AZURE_DENIED',
+    text: /RequestDisallowedByAzure/,
+    remedy: `Azure does not open this region to the subscription. Run \`${commandLine('rollback')}\`, pick another --location, then ${AGAIN}.`,
+  },
+  {
+    code: 'AZURE_NO_CAPACITY',
+    text: /SkuNotAvailable|VMSizeNotSupported|AllocationFailed|Overconstrained\w*AllocationRequest|VM size of \S+ is not allowed/,
     remedy: `Pick another --node-size and ${AGAIN}. For another --location, first run \`${commandLine('rollback')}\`.`,
   },
   {
@@ -98,6 +118,30 @@ const KNOWN_FAILURES: readonly KnownFailure[] = [
   {
     code: 'GITHUB_DENIED',
     service: 'github',
+    text: /billing plan/,
+    remedy: `The billing plan does not enforce reviewers in a private repository. Remove them from the file, then ${AGAIN}.`,
+  },
+  {
+    code: 'GITHUB_NOT_FOUND',
+    service: 'github',
+    text: /PUT \S+\/environments\/[^/\s]+: 404\b/,
+    remedy: `The billing plan has no environments in a private repository. Remove any reviewers, set github.environments: false, then ${AGAIN}.`,
+  },
+  {
+    code: 'GITHUB_CONFLICT',
+    service: 'github',
+    text: /rule violations/,
+    remedy: `Let this token bypass that ruleset of the repository or its organization for one run, then ${AGAIN}.`,
+  },
+  {
+    code: 'GITHUB_UNAVAILABLE',
+    service: 'github',
+    text: /was present, but now absent|operation is still in progress/,
+    remedy: `GitHub has not caught up with a write. Wait a minute, then ${AGAIN}.`,
+  },
+  {
+    code: 'GITHUB_DENIED',
+    service: 'github',
     text: /: 40[13]\b/,
     remedy: `Use a token that is valid and may administer both repositories, then ${AGAIN}.`,
   },
@@ -123,6 +167,13 @@ const KNOWN_FAILURES: readonly KnownFailure[] = [
     code: 'GITHUB_UNAVAILABLE',
     text: /Invalid index.*answer\.code/s,
     remedy: `GitHub did not say whether something exists. Check the token and https://www.githubstatus.com, then ${AGAIN}.`,
+  },
+  {
+    // From 6.x, `github_rest_api` crashes the provider when a request gets no answer.
+    code: 'NETWORK_FAILED',
+    service: 'github',
+    text: /Plugin did not respond|Request cancelled|plugin exited/,
+    remedy: `GitHub's provider crashed, as it does when GitHub cannot be reached. Check the network and any proxy, then ${AGAIN}.`,
   },
   {
     code: 'NETWORK_FAILED',
@@ -151,9 +202,12 @@ export function refusalStatus(diagnostic: Diagnostic): number | undefined {
 }
 
 /** Whether the same request may well succeed in a moment. */
-export function isTransient({ code, message }: Problem): boolean {
+export function isTransient({ code, message }: Problem, hasWritten: boolean): boolean {
   // That may be the provider's own first try, which the next round recognizes.
-  if (code === 'GITHUB_CONFLICT') return /already exists/i.test(message);
+  if (code === 'GITHUB_CONFLICT' && /already exists/i.test(message)) return true;
+  // Just after a write, GitHub may not show it yet.
+  if (code === 'GITHUB_CONFLICT') return hasWritten && !/rule violations|refusing to/.test(message);
+  if (code === 'GITHUB_NOT_FOUND') return hasWritten;
   return code === 'GITHUB_UNAVAILABLE' || code === 'NETWORK_FAILED';
 }
 
@@ -174,7 +228,8 @@ function lockProblem(text: string): Problem {
 function explain(diagnostic: Diagnostic, describe: (address: string) => string): Problem {
   const text = textOf(diagnostic);
   if (text.includes('Error acquiring the state lock')) return lockProblem(text);
-  const { address } = diagnostic;
+  // Terraform's complaint about a provider's result names the resource only in its text.
+  const address = diagnostic.address ?? /When applying changes to (\S+), provider/.exec(text)?.[1];
   const type = address ? providerOf(address) : /\/(repos|user|orgs)\b/.test(text) ? 'github' : '';
   const known = KNOWN_FAILURES.find(
     (failure) => (failure.service ?? type) === type && failure.text.test(text),

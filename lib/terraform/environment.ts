@@ -36,25 +36,21 @@ export async function terraformEnvironment(
   return {
     ...Object.fromEntries(Object.entries(env).filter(([name]) => !OVERRIDING.test(name))),
     ...Object.fromEntries(SHARED_WITH_SDK.map((name) => [`ARM_${name}`, azureVariable(env, name)])),
-    ...(await azureOverrides(env, azure, io)),
+    ...(await azureOverrides(azure, io)),
     ...kubeloginEnvironment(azure),
     GITHUB_TOKEN: githubToken,
     // The provider appends /api/v3 by itself.
     GITHUB_BASE_URL: `${githubApiUrl.replace(/\/api\/v3$/, '')}/`,
     TF_IN_AUTOMATION: '1',
     TF_PLUGIN_CACHE_DIR: pluginCache(env),
+    // A new workspace has no lock file, and would otherwise overwrite a provider that another run uses.
+    TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE: 'true',
   };
 }
 
-async function azureOverrides(
-  env: NodeJS.ProcessEnv,
-  login: AzureLogin,
-  io: Io,
-): Promise<NodeJS.ProcessEnv> {
-  if (login.kind === 'oidc') {
-    const file = env.ARM_OIDC_TOKEN_FILE_PATH ?? env.AZURE_FEDERATED_TOKEN_FILE;
-    return { ARM_USE_OIDC: 'true', ARM_OIDC_TOKEN_FILE_PATH: file };
-  }
+async function azureOverrides(login: AzureLogin, io: Io): Promise<NodeJS.ProcessEnv> {
+  if (login.kind === 'oidc')
+    return { ARM_USE_OIDC: 'true', ARM_OIDC_TOKEN_FILE_PATH: login.tokenFile };
   if (login.kind !== 'token') return {};
   return {
     ARM_USE_MSI: 'true',

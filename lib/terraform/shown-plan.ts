@@ -8,12 +8,16 @@ export interface ResourceChange {
   readonly before?: Attributes | null;
   /** Without what is known only after the apply. */
   readonly after?: Attributes | null;
+  /** The settings that force a replacement. */
+  readonly forcedBy?: readonly string[];
 }
 
 interface ShownPlan {
   readonly resource_changes?: readonly {
     readonly address: string;
-    readonly change: Pick<ResourceChange, 'before' | 'after'>;
+    readonly change: Pick<ResourceChange, 'before' | 'after'> & {
+      readonly replace_paths?: readonly (readonly (string | number)[])[];
+    };
   }[];
 }
 
@@ -25,8 +29,9 @@ export function resourceChanges(
   const { resource_changes: all = [] } = JSON.parse(shown) as ShownPlan;
   const byAddress = new Map(all.map(({ address, change }) => [address, change]));
   return planned.map((change) => {
-    const { before, after } = byAddress.get(change.address) ?? {};
-    return { ...change, before, after };
+    const { before, after, replace_paths: paths } = byAddress.get(change.address) ?? {};
+    const forcedBy = paths?.map((path) => path.filter((part) => part !== 0).join('.'));
+    return { ...change, before, after, forcedBy };
   });
 }
 

@@ -14,6 +14,7 @@ import { KalypsoError, messageOf } from '../errors.js';
 import { State, type StateFile } from './state.js';
 import { ownPrefix } from '../config/working-files.js';
 import type { TerraformEvent } from './events.js';
+import { withPluginCache } from './plugin-cache.js';
 import { runTerraform, type Terraform } from './process.js';
 import { type ResourceChange, resourceChanges } from './shown-plan.js';
 import { type Files, writeModules } from '../../constructs/terraform/module-files.js';
@@ -191,7 +192,9 @@ export class Workspace {
 
   async #init(stack: StackJson, flags: readonly string[]): Promise<void> {
     rmSync(this.#stamp, { force: true });
-    await this.run(['init', '-input=false', '-no-color', ...flags], () => undefined);
+    await withPluginCache(this.terraform.env, this.terraform.io.signal, () =>
+      this.run(['init', '-input=false', '-no-color', ...flags], () => undefined),
+    );
     mkdirSync(path.dirname(this.#stamp), { recursive: true });
     writeFileSync(this.#stamp, this.#digest(stack));
   }

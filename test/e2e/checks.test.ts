@@ -1,6 +1,8 @@
 import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { afterEach, beforeAll, describe, expect, test } from '@jest/globals';
+import { stringify } from 'yaml';
 import { CRDS } from '../lab/kubernetes/client.js';
 import {
   arrangeControlPlane,
@@ -8,12 +10,28 @@ import {
   THEIR_CONTROL_PLANE,
   THEIR_GITOPS,
 } from './brought.js';
-import { bootstrap, ON_CONTEXT, report, sharedLab, succeed, writesDuring } from './support.js';
+import { documentedTokens } from './documented-tokens.js';
+import {
+  bootstrap,
+  ON_CONTEXT,
+  report,
+  sharedLab,
+  succeed,
+  writeConfig,
+  writesDuring,
+} from './support.js';
 
 const NEW = '--create-cluster --create-repos';
 const brought = (controlPlane = THEIR_CONTROL_PLANE, gitops = THEIR_GITOPS) =>
   `--kube-context lab --control-plane-repo ${controlPlane} --gitops-repo ${gitops}`;
 const aks = (name: string) => `--cluster-name ${name} --resource-group theirs --create-repos`;
+const kalypsoObject = (kind: string, spec: object) =>
+  stringify({
+    apiVersion: 'scheduler.kalypso.io/v1alpha1',
+    kind,
+    metadata: { name: 'shop' },
+    spec,
+  });
 
 describe('before anything is written', () => {
   const lab = sharedLab();
@@ -115,11 +133,12 @@ describe('before anything is written', () => {
     await refused(`${ON_CONTEXT} --org strict`, ['GITHUB_OWNER_UNUSABLE']);
   });
 
-  test('Azure: sign-in, an expired token and the subscription', async () => {
+  test('Azure: sign-in, a token that expires and the subscription', async () => {
     await refused(NEW, ['AZURE_LOGIN_FAILED'], { ARM_CLIENT_SECRET: 'not-the-secret' });
-    await refused(NEW, ['AZURE_LOGIN_FAILED'], {
-      AZURE_TOKEN: lab.azureToken({ expiresInSeconds: -120 }),
-    });
+    const AZURE_TOKEN = lab.azureToken({ expiresInSeconds: 600 });
+    expect(await refused(NEW, ['AZURE_LOGIN_FAILED'], { AZURE_TOKEN })).toMatch(
+      /too soon.*az account clear/s,
+    );
     await refused(NEW, ['AZURE_SUBSCRIPTION_UNUSABLE'], {
       ARM_SUBSCRIPTION_ID: '11111111-1111-1111-1111-111111111111',
     });
@@ -135,12 +154,66 @@ describe('before anything is written', () => {
 
   test.each([
     ['stopped', { state: 'stopped' }, 'CLUSTER_NOT_RUNNING', 'is Stopped'],
-    ['failed', { state: 'failed' }, 'CLUSTER_NOT_RUNNING', 'is Failed'],
+    ['automatic', { automatic: true }, 'CLUSTER_UNSUPPORTED', 'AKS Automatic'],
     ['private', { unreachable: true }, 'CLUSTER_UNREACHABLE', 'is unreachable'],
     ['entra', { entra: true }, 'TOOL_MISSING', 'kubelogin'],
   ] as const)('a brought cluster that is %s', async (name, setup, code, words) => {
     lab.addAksCluster({ name, resourceGroup: 'theirs', ...setup });
     expect(await refused(aks(name), [code])).toContain(words);
+  });
+
+  test('with kubelogin, Terraform plans on a cluster that signs in with Entra ID', async () => {
+    lab.installKubelogin();
+    expect((await succeed(lab, `plan ${aks('entra')}`)).stdout).toContain('Helm release flux');
+  });
+
+  test('a cluster whose last operation failed still runs', async () => {
+    lab.addAksCluster({ name: 'failed', resourceGroup: 'theirs', state: 'failed' });
+    expect(await report(lab, `check ${aks('failed')}`)).toMatchObject({
+      exitCode: 0,
+      warnings: ['CLUSTER_OPERATION_FAILED'],
+    });
+  });
+
+  test('a Reader is told which role to ask for', async () => {
+    lab.setSubscription({ role: 'Reader' });
+    expect(await refused(NEW, ['AZURE_ROLE_INSUFFICIENT'])).toContain('Contributor');
+    lab.setSubscription({ role: 'Contributor' });
+    await succeed(lab, `check ${NEW}`);
+  });
+
+  test('a quota with no room for the surge node is a warning', async () => {
+    lab.setSubscription({ quota: { cores: 4 } });
+    const check = () => report(lab, `check ${NEW} --location eastus --node-count 2`);
+    const { warnings } = await check();
+    lab.setSubscription({ quota: { cores: 6 } });
+    const later = await check();
+    lab.setSubscription({ quota: {} });
+    expect([warnings, later.warnings]).toEqual([['QUOTA_LOW'], []]);
+  });
+
+  test('a plan registers no resource provider, and says that up will', async () => {
+    lab.setSubscription({ unregisteredProviders: ['Microsoft.ContainerService'] });
+    let plan = '';
+    const planning = async () => (plan = (await succeed(lab, `plan ${NEW}`)).stdout);
+    expect(await writesDuring(lab, planning)).toEqual([]);
+    expect(plan).toContain('register the resource provider Microsoft.ContainerService');
+    lab.setSubscription({ unregisteredProviders: [] });
+  });
+
+  test('a scheduler chart that was published again', async () => {
+    const pin = (chartDigest: string) =>
+      writeConfig(lab, { scheduler: { chartDigest } }, 'pin.yaml');
+    await pin('a'.repeat(64));
+    const said = await refused(`${ON_CONTEXT} --config pin.yaml`, ['CHART_UNAVAILABLE']);
+    await pin(/the digest (\w+), not/.exec(said)![1]!);
+    await succeed(lab, `check ${ON_CONTEXT} --config pin.yaml`);
+  });
+
+  test('a build of the scheduler chart that needs the withdrawn sidecar', async () => {
+    const body = gzipSync('image: gcr.io/kubebuilder/kube-rbac-proxy:v0.13.1');
+    lab.fault({ service: 'charts', path: 'kalypso-scheduler.*tgz$', status: 200, body });
+    expect(await refused(ON_CONTEXT, ['CHART_UNAVAILABLE'])).toContain('withdrawn');
   });
 
   test('unknown is never taken as absent', async () => {
@@ -175,7 +248,8 @@ describe('before anything is written', () => {
     const flags = brought('git@github.com:Others/Readable.git');
     expect(await report(lab, `check ${flags}`)).toMatchObject({
       exitCode: 0,
-      warnings: ['PROMOTION_WILL_NOT_FOLLOW'],
+      warnings: ['PROMOTION_WILL_NOT_FOLLOW', 'PROMOTION_WILL_NOT_FOLLOW'],
+      said: expect.stringMatching(/promotion token .* cannot write others\/readable/i),
     });
     await refused(`${flags} --environments dev,stage`, ['REPOSITORY_READ_ONLY']);
   });
@@ -192,6 +266,42 @@ describe('before anything is written', () => {
     } as const;
     const env = { GITHUB_TOKEN: lab.addToken({ prefix: 'ghs_', permissions }) };
     expect((await succeed(lab, `check ${brought()}`, { env })).stdout).toBe('All checks passed.');
+  });
+
+  test('a main token that stands in is tried as the tokens that it replaces', async () => {
+    const { GITHUB_TOKEN } = documentedTokens(lab);
+    const env = { GITHUB_TOKEN, KALYPSO_PROMOTION_TOKEN: '', TF_VAR_promotion_token: '' };
+    expect(await report(lab, `check ${brought()}`, { env })).toMatchObject({
+      errors: ['REPOSITORY_READ_ONLY'],
+      said: expect.stringContaining('The promotion token from GITHUB_TOKEN cannot start workflows'),
+    });
+    await succeed(lab, `check ${brought()}`, { env: { GITHUB_TOKEN } });
+  });
+
+  test("a registered repository behind another organization's SAML stops nothing", async () => {
+    const workload = { repo: 'https://github.com/locked/shop', branch: 'main', path: '.' };
+    const dev = { 'shop.yaml': kalypsoObject('WorkloadRegistration', { workload }) };
+    await lab.setRepository({ name: 'locked/shop', permission: 'read' });
+    await arrangeControlPlane(lab, { name: 'lab-org/registers', branches: { dev } });
+    const GITHUB_TOKEN = lab.addToken({ scopes: ['repo'], unauthorizedFor: ['locked'] });
+    const result = await report(lab, 'validate lab-org/registers', { env: { GITHUB_TOKEN } });
+    expect(result.exitCode).toBe(0);
+    expect(result.findings).toContainEqual(
+      expect.objectContaining({ rule: 'repository-unreadable' }),
+    );
+  });
+
+  test('an added environment whose link the workflows cannot read gets the whole expression', async () => {
+    const workflow = 'jobs:\n  a:\n    env: { NEXT: "${{ secrets.NEXT_ENVIRONMENT }}" }\n';
+    const main = Object.fromEntries(
+      ['cd', 'check-promote'].map((name) => [`.github/workflows/${name}.yaml`, workflow]),
+    );
+    await arrangeControlPlane(lab, { name: 'lab-org/secretive', branches: { main } });
+    const { said } = await report(
+      lab,
+      `check ${brought('lab-org/secretive')} --environments dev,qa`,
+    );
+    expect(said).toMatch(/vars\.NEXT_ENVIRONMENT .*vars\[format\('NEXT_ENVIRONMENT_\{0\}'/);
   });
 
   test('a control plane that writes elsewhere, with the edit to make', async () => {
@@ -235,16 +345,83 @@ describe('before anything is written', () => {
     });
   });
 
+  test('a fork that still reads its origin gets one error, in its own declaration', async () => {
+    await arrangeControlPlane(lab, {
+      ...{ name: 'others/origin', gitops: 'others/gitops', permission: 'read' },
+      branches: { dev: { 'values.yaml': 'replicas: 2\n' } },
+    });
+    const path = '.environments/dev.yaml';
+    const declaration = (await lab.files({ repository: 'others/origin', branch: 'main' }))[path]!;
+    const name = 'lab-org/new-fork';
+    await arrangeControlPlane(lab, { name, branches: { main: { [path]: declaration } } });
+    expect(await refused(brought(name), ['GITOPS_MISMATCH'])).toMatch(
+      /In \.environments\/dev\.yaml, line \d+, on main, write "repo: \S+new-fork"/,
+    );
+    const main = { [path]: declaration.replace('others/origin', name) };
+    await lab.setRepository({ name, branches: { main } });
+    await succeed(lab, `check ${brought(name)}`);
+  });
+
+  test("a fork's settings, and workflows whose secrets and links are missing", async () => {
+    const [name, gitops] = ['lab-org/fork', 'lab-org/fork-gitops'];
+    const workflow = 'jobs:\n  a:\n    env: { TOKEN: "${{ secrets.CD_TOKEN }}" }\n';
+    await arrangeControlPlane(lab, {
+      ...{ name, gitops, workflowStates: { 'ci.yaml': 'disabled_fork' } },
+      branches: { main: { '.github/workflows/cd.yaml': workflow } },
+    });
+    await arrangeGitOps(lab, { name: gitops, controlPlane: name, hasIssues: false });
+    const said = await refused(brought(name, gitops), ['ACTIONS_DISABLED']);
+    expect(said).toContain('has issues turned off');
+    expect(said).toContain('secrets that are not set: CD_TOKEN');
+
+    await lab.setRepository({ name, workflowStates: {}, secrets: { CD_TOKEN: 'set' } });
+    await lab.setRepository({ name: gitops, hasIssues: true });
+    expect(await report(lab, `check ${brought(name, gitops)}`)).toMatchObject({
+      exitCode: 0,
+      warnings: [],
+    });
+  });
+
+  test("a stale file in a live target's folder stays, and an unreadable workload goes whole", async () => {
+    const [name, gitops] = ['lab-org/running', 'lab-org/running-gitops'];
+    const workload = { repo: 'https://github.com/others/shop', branch: 'main', path: '.' };
+    const dev = {
+      'shop.yaml': kalypsoObject('WorkloadRegistration', { workload, workspace: 'shop' }),
+      'shop-policy.yaml': kalypsoObject('SchedulingPolicy', {
+        deploymentTargetSelector: { workspace: 'shop', labelSelector: {} },
+        clusterTypeSelector: { labelSelector: {} },
+      }),
+    };
+    const files = { 'default/shop-web/reconciler.yaml': '', 'default/shop-web/old.yaml': '' };
+    const retired = { 'workload/kustomization.yaml': null, 'workload/README.md': 'Retired' };
+    await arrangeControlPlane(lab, { name, gitops, branches: { dev, 'kalypso/sample': retired } });
+    await arrangeGitOps(lab, { name: gitops, controlPlane: name, branches: { dev: files } });
+    expect(await refused(brought(name, gitops), ['GITOPS_CONTENT_AT_RISK'])).toContain(
+      'delete default/shop-web/, unless its token can read https://github.com/others/shop',
+    );
+
+    const deploymentTargets = [{ name: 'web', environment: 'dev', manifests: workload }];
+    const main = { 'workload.yaml': kalypsoObject('Workload', { deploymentTargets }) };
+    await lab.setRepository({ name: 'others/shop', permission: 'read', branches: { main } });
+    expect(await report(lab, `check ${brought(name, gitops)}`)).toMatchObject({
+      exitCode: 0,
+      warnings: expect.arrayContaining(['GITOPS_FILE_STALE']),
+      said: expect.stringContaining('default/shop-web/old.yaml'),
+    });
+  });
+
   test('reviewers that the plan cannot enforce, and a namespace that is taken', async () => {
     await lab.run`kubectl create namespace shop`;
     await writeFile(
       join(lab.dir, 'gated.yaml'),
       'environments: [{ name: shop, reviewers: [lab-user] }]\n',
     );
-    await refused(`${ON_CONTEXT} --config gated.yaml`, [
-      'GITHUB_PLAN_INSUFFICIENT',
-      'NAMESPACE_TAKEN',
-    ]);
+    const GITHUB_TOKEN = lab.addToken({ scopes: ['repo', 'workflow', 'user'] });
+    await refused(
+      `${ON_CONTEXT} --config gated.yaml`,
+      ['GITHUB_PLAN_INSUFFICIENT', 'NAMESPACE_TAKEN'],
+      { GITHUB_TOKEN },
+    );
   });
 
   test('our tag on something outside state warns that the state is missing', async () => {
@@ -261,15 +438,30 @@ describe('before anything is written', () => {
     });
   });
 
-  test('a scheduler of another control plane, a Flux without v1beta2, and a sync of the same name', async () => {
-    const install = (release: string, chart: string, repository: string, ...flags: string[]) =>
-      lab.run`helm install ${release} ${chart} --devel --repo ${repository} --create-namespace ${flags}`;
+  const install = (release: string, chart: string, repository: string, ...flags: string[]) =>
+    lab.run`helm install ${release} ${chart} --devel --repo ${repository} --create-namespace ${flags}`;
+
+  test("a Flux that applies as a service account with no rights, as AKS's extension does", async () => {
     await install(
       'theirs',
       'flux2',
       lab.env.KALYPSO_FLUX_CHART_REPOSITORY,
       '--namespace=flux-system',
     );
+    const value = ['--default-service-account=flux-applier'];
+    const patch = JSON.stringify([
+      { op: 'add', path: '/spec/template/spec/containers/0/args', value },
+    ]);
+    await lab.run`kubectl -n flux-system patch deployment kustomize-controller --type json -p ${patch}`;
+    await lab.run`kubectl -n flux-system rollout status deployment kustomize-controller`;
+    const said = await refused(ON_CONTEXT, ['FLUX_INCOMPATIBLE']);
+    expect(said).toContain('multiTenancy.enforce=false');
+
+    await lab.run`sh -c ${/`(kubectl .*?)`/.exec(said)![1]!}`;
+    await succeed(lab, `check ${ON_CONTEXT}`);
+  });
+
+  test('a scheduler of another control plane, a Flux without v1beta2, and a sync of the same name', async () => {
     const values =
       'controlPlaneURL=https://github.com/others/platform,controlPlaneBranch=main,ghRepoToken=theirs';
     await install(

@@ -1,7 +1,9 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
+import { eventually } from '../lab/eventually.js';
 import {
   readWorkFile,
+  report,
   resourcesInState,
   sharedLab,
   succeed,
@@ -10,12 +12,25 @@ import {
 } from './support.js';
 
 const lab = sharedLab();
+const THIS_MACHINE = '127.0.0.0/8';
 const DEPLOYMENT = 'deployment/kalypso-scheduler-controller-manager';
 
 const get = async (...args: string[]) =>
   JSON.parse((await lab.run`kubectl get -n kalypso-system -o json ${args}`).stdout);
 const cluster = async () =>
   Object.values<any>((await lab.snapshot()).azure).find(({ name }) => name === 'kalypso-cluster');
+
+const ranges = async () => (await cluster()).properties.apiServerAccessProfile.authorizedIPRanges;
+
+async function editInAzure(edit: (cluster: any) => void) {
+  const found = await cluster();
+  edit(found);
+  await lab.azure('PUT', `${found.id}?api-version=2025-07-01`, found);
+  await eventually(async () => {
+    const { body } = await lab.azure('GET', `${found.id}?api-version=2025-07-01`);
+    expect(body.properties.provisioningState).toBe('Succeeded');
+  });
+}
 
 /** Edits the file as the last run saved it. */
 async function change(sections: Record<string, object>) {
@@ -26,6 +41,7 @@ async function change(sections: Record<string, object>) {
 
 beforeAll(async () => {
   lab.addResourceGroup({ name: 'kalypso-rg' });
+  lab.setSubscription({ unregisteredProviders: ['Microsoft.ContainerService'] });
   await writeConfig(lab, {
     cluster: { create: true, nodeCount: 1, kubernetesVersion: '1.33.2' },
     repositories: { create: true },
@@ -55,7 +71,7 @@ test("the cluster's and the scheduler's settings change in place", async () => {
       nodeCount: 2,
       kubernetesVersion: '1.34.3',
       tags: { team: 'platform' },
-      authorizedIpRanges: ['203.0.113.0/24'],
+      authorizedIpRanges: [THIS_MACHINE],
     },
     scheduler: {
       timeoutMinutes: 3,
@@ -71,7 +87,7 @@ test("the cluster's and the scheduler's settings change in place", async () => {
     tags: { team: 'platform' },
     properties: {
       kubernetesVersion: '1.34.3',
-      apiServerAccessProfile: { authorizedIPRanges: ['203.0.113.0/24'] },
+      apiServerAccessProfile: { authorizedIPRanges: [THIS_MACHINE] },
       agentPoolProfiles: [{ count: 2, orchestratorVersion: '1.34.3' }],
     },
   });
@@ -86,14 +102,51 @@ test("the cluster's and the scheduler's settings change in place", async () => {
   expect(releases.map(({ instances }) => instances[0].attributes.timeout)).toEqual([180, 180]);
 });
 
-test("autoscaling starts, ranges and tags go, and the autoscaler's work is no diff", async () => {
-  const undone = { nodeCount: undefined, tags: undefined, authorizedIpRanges: undefined };
-  await change({ cluster: { ...undone, autoscale: { min: 1, max: 4 } } });
+test('wrong ranges and a failed resize can be corrected', async () => {
+  await editInAzure(({ properties }) => {
+    properties.apiServerAccessProfile.authorizedIPRanges = ['203.0.113.0/24'];
+  });
   await succeed(lab, 'up');
+  expect(await ranges()).toEqual([THIS_MACHINE]);
+
+  lab.failOperation({ action: 'update' });
+  await change({ cluster: { nodeCount: 5 } });
+  expect((await report(lab, 'up')).errors).toEqual(['AZURE_NO_CAPACITY']);
+  expect((await cluster()).properties.provisioningState).toBe('Failed');
+  await succeed(lab, 'status');
+  await change({ cluster: { nodeCount: 3 } });
+  await succeed(lab, 'up');
+  expect((await cluster()).properties).toMatchObject({
+    provisioningState: 'Succeeded',
+    agentPoolProfiles: [{ count: 3 }],
+  });
+});
+
+test("a policy's tag, a drain timeout and ranges that the file no longer names all stay", async () => {
+  await editInAzure(({ tags, properties }) => {
+    tags['cost center'] = '4711';
+    properties.agentPoolProfiles[0].upgradeSettings = {
+      maxSurge: '10%',
+      drainTimeoutInMinutes: 45,
+    };
+  });
+  await change({ cluster: { authorizedIpRanges: undefined } });
+  expect(await report(lab, 'plan --detailed-exitcode')).toMatchObject({
+    exitCode: 0,
+    warnings: ['IP_RANGES_KEPT'],
+  });
+});
+
+test("autoscaling starts, ranges and tags go, and the autoscaler's work is no diff", async () => {
+  const undone = { nodeCount: undefined, tags: undefined, authorizedIpRanges: [] };
+  await change({ cluster: { ...undone, autoscale: { min: 1, max: 4 } } });
+  expect((await report(lab, 'up')).errors).toEqual(['NOT_CONFIRMED']);
+  await succeed(lab, 'up --yes');
   const { id, tags, properties } = await cluster();
   const [pool] = properties.agentPoolProfiles;
   expect(pool).toMatchObject({ enableAutoScaling: true, minCount: 1, maxCount: 4 });
-  expect(properties.apiServerAccessProfile?.authorizedIPRanges ?? []).toEqual([]);
+  expect(await ranges()).toBeUndefined();
+  expect(tags).toHaveProperty(['cost center'], '4711');
   expect(tags).not.toHaveProperty('team');
 
   const path = `${id}/agentPools/system?api-version=2025-07-01`;

@@ -2,7 +2,15 @@ import { afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { NAMESPACES } from '../lab/kubernetes/client.js';
 import { plantBystanders } from './bystanders.js';
-import { ON_CONTEXT, readWorkFile, report, sharedLab, succeed, writesDuring } from './support.js';
+import {
+  ON_CONTEXT,
+  readWorkFile,
+  report,
+  revealPlan,
+  sharedLab,
+  succeed,
+  writesDuring,
+} from './support.js';
 
 const CONTROL_PLANE = 'lab-org/kalypso-control-plane';
 const GITOPS = 'lab-org/kalypso-gitops';
@@ -29,6 +37,7 @@ describe('an installation that the team has worked in', () => {
 
   beforeAll(async () => {
     lab.setAccount({ login: 'lab-org', plan: 'enterprise' });
+    revealPlan(lab);
     await succeed(lab, `up ${ON_CONTEXT} --org lab-org`);
     const config = 'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: team }\n';
     await lab.setRepository({

@@ -12,13 +12,14 @@ import {
 import { plantBystanders } from './bystanders.js';
 import { CASES, type Case, type World } from './fault-cases.js';
 import {
-  childrenOf,
   bootstrap,
+  childrenOf,
   freshLabs,
   IS_THOROUGH,
   ON_CONTEXT,
   readReport,
   report,
+  revealPlan,
   samplesArrive,
   succeed,
   writeConfig,
@@ -40,6 +41,7 @@ const STANDING: Partial<Record<World, string[]>> = {
 async function arrange(lab: Lab, { world, config }: Case) {
   if (config) await writeConfig(lab, config);
   if (world === 'installed') {
+    revealPlan(lab);
     await succeed(lab, `up ${ON_CONTEXT} --org lab-org --environments dev,prod`);
     await samplesArrive(lab, 'dev', 'prod');
   }

@@ -16,7 +16,7 @@ import {
   promotionOrder,
   settledWorld,
 } from './ownership.js';
-import { readWorkFile, samplesArrive, sharedLab, writesDuring } from './support.js';
+import { readWorkFile, revealPlan, samplesArrive, sharedLab, writesDuring } from './support.js';
 
 withFirstRelease('an installation that the first release made', () => {
   const lab = sharedLab();
@@ -29,6 +29,7 @@ withFirstRelease('an installation that the first release made', () => {
     const cli = join(await buildFirstRelease(join(lab.dir, 'first-release')), 'lib/cli.js');
     const firstRelease = (args: string) => lab.run('node', [cli, ...args.split(' ')]);
     bareCluster = Object.keys((await lab.snapshot()).cluster);
+    revealPlan(lab);
     await firstRelease(`${INSTALL} --environments dev,prod`);
     await firstRelease('env add pr5 --ephemeral');
     await samplesArrive(lab, 'dev', 'prod', 'pr5');

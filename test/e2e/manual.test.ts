@@ -55,7 +55,9 @@ describe('a running installation', () => {
     const { sha } = (await lab.github('GET', `/repos/${GITOPS}/git/ref/heads/dev`)).body.object;
     await lab.github('POST', `/repos/${GITOPS}/git/refs`, { ref: 'refs/heads/deployment/1', sha });
     const manifests = PROPOSAL.map((one) => stringify(one)).join('---\n');
-    const branches = { 'deployment/1': { 'default/sample-web/all.yaml': manifests } };
+    // The scheduler gives every cluster type a folder, also one that runs nothing.
+    const proposed = { 'arc/README.md': '', 'default/sample-web/reconciler.yaml': manifests };
+    const branches = { 'deployment/1': proposed };
     await lab.setRepository({
       name: GITOPS,
       branches,

@@ -20,7 +20,14 @@ import {
   promotionOrder,
   settledWorld,
 } from './ownership.js';
-import { readWorkFile, samplesArrive, sharedLab, succeed, withEdit } from './support.js';
+import {
+  readWorkFile,
+  revealPlan,
+  samplesArrive,
+  sharedLab,
+  succeed,
+  withEdit,
+} from './support.js';
 
 const ENVIRONMENTS = ['dev', 'canary', 'stage', 'perf', 'prod'];
 const RELINK = { method: 'PATCH', path: '/variables/NEXT_ENVIRONMENT' };
@@ -36,6 +43,7 @@ describe('a chain of lasting environments', () => {
 
   beforeAll(async () => {
     lab.setAccount({ login: 'lab-org', plan: 'enterprise' });
+    revealPlan(lab);
     await succeed(lab, `${INSTALL} --environments ${ENVIRONMENTS.join(',')}`);
     await samplesArrive(lab, ...ENVIRONMENTS);
   });

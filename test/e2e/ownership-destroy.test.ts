@@ -14,7 +14,14 @@ import {
   settledWorld,
 } from './ownership.js';
 import { moduleAt } from './stacks.js';
-import { readWorkFile, resourcesInState, samplesArrive, sharedLab, succeed } from './support.js';
+import {
+  readWorkFile,
+  resourcesInState,
+  revealPlan,
+  samplesArrive,
+  sharedLab,
+  succeed,
+} from './support.js';
 
 const STATE = '.kalypso/kalypso/terraform.tfstate';
 const ENVIRONMENTS = ['dev', 'qa', 'stage', 'prod'];
@@ -22,6 +29,7 @@ const ENVIRONMENTS = ['dev', 'qa', 'stage', 'prod'];
 const lab = sharedLab();
 
 beforeAll(async () => {
+  revealPlan(lab);
   await succeed(lab, `${INSTALL} --environments ${ENVIRONMENTS.join(',')}`);
   await samplesArrive(lab, ...ENVIRONMENTS);
 });

@@ -130,7 +130,9 @@ export async function promotionOrder(lab: Lab) {
   let name = variables.FIRST_ENVIRONMENT;
   while (name && !names.includes(name)) {
     names.push(name);
-    name = environments[name]?.variables.NEXT_ENVIRONMENT;
+    name =
+      environments[name]?.variables.NEXT_ENVIRONMENT ??
+      variables[`NEXT_ENVIRONMENT_${name.toUpperCase()}`];
   }
   return names;
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { chainOf, TRACKING_FILE } from '../lab/chain.js';
 import type { Lab } from '../lab/lab.js';
-import { ON_CONTEXT, sharedLab, succeed } from './support.js';
+import { ON_CONTEXT, revealPlan, sharedLab, succeed } from './support.js';
 
 const ENVIRONMENTS = ['dev', 'stage', 'prod'];
 
@@ -23,6 +23,7 @@ function installed(lab: Lab, owner: string, flags = '') {
 
   beforeAll(async () => {
     lab.enableWorkflows();
+    revealPlan(lab);
     await succeed(lab, `up ${ON_CONTEXT} --environments ${ENVIRONMENTS} ${flags}`.trim());
     await lab.pauseControllers();
     await lab.setRepository({ name: controlPlane, variables: { SYNC_WAIT_SECONDS: '0' } });

@@ -75,6 +75,12 @@ export async function withEdit<T>(lab: Lab, edit: (config: any) => void, work: (
   }
 }
 
+/** Lets the lab's token see the billing plan of `lab-org`, so that an install there uses GitHub environments. */
+export function revealPlan(lab: Lab) {
+  const scopes = ['repo', 'workflow', 'delete_repo', 'admin:org'];
+  lab.changeToken({ secret: lab.env.GITHUB_TOKEN, scopes });
+}
+
 /** Waits for the sample, which arrives after a run has verified what it must. */
 export function samplesArrive(lab: Lab, ...environments: string[]) {
   return eventually(async () => {

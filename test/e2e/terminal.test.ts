@@ -50,7 +50,7 @@ describe('on a pseudo-terminal', () => {
     lab.fault({ service: 'github', method: 'PUT', path: '/actions/secrets/', status: 403 });
     const run = start('', { GITHUB_TOKEN: undefined });
     await run.answer('Which cluster', DOWN, DOWN, ENTER);
-    await run.answer('Context name', 'lab', ENTER);
+    await run.answer('Which context?', ENTER);
     await run.answer('Which GitHub repositories', ENTER);
     await run.answer('Control-plane repository', ENTER);
     await run.answer('GitOps repository', 'deployments', ENTER);

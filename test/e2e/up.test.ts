@@ -365,7 +365,10 @@ describe('built by cdktf deploy', () => {
       'flux ok',
       'scheduler ok',
       'control-plane ok',
+      'repositories ok',
+      'actions ok',
       'dev:sync failed',
+      'dev:promotion ok',
     ]);
   });
 

@@ -14,6 +14,7 @@ import { serveControls } from './control.js';
 import { isolatedEnvironment } from './environment.js';
 import { githubServices } from './github/api.js';
 import { githubControls, githubSnapshot } from './github/controls.js';
+import { Description } from './github/description.js';
 import { GitHub } from './github/model.js';
 import { call, LOOPBACK, type Listener } from './http.js';
 import { startCluster } from './kubernetes/cluster.js';
@@ -72,9 +73,10 @@ async function assemble(root: string, parts: Stoppable[]) {
   });
   const cluster = keep(await startCluster(root, certificates));
   const github = new GitHub(join(root, 'git'));
+  const description = new Description();
   const azure = new Azure(cluster);
 
-  const githubServer = keep(await traffic.serve(githubServices(github)));
+  const githubServer = keep(await traffic.serve(githubServices(github, description)));
   const azureServer = keep(await traffic.serve(() => azureService(azure)));
   const chartServer = keep(await traffic.serve(() => charts));
   const tunnels = new Map(GITHUB_HOSTS.map((host) => [host, githubServer.port]));
@@ -118,6 +120,7 @@ async function assemble(root: string, parts: Stoppable[]) {
   };
   const controlServer = keep(await serveControls(controls));
 
+  if (process.env.LAB_LAG_SEED) controls.setLag({ seed: Number(process.env.LAB_LAG_SEED) });
   const schedulerToken = controls.addToken({ scopes: ['repo'] });
   const promotionToken = controls.addToken({ scopes: ['repo'] });
   const steering = {
@@ -166,13 +169,14 @@ async function assemble(root: string, parts: Stoppable[]) {
     github: client(env.GITHUB_API_URL, () => env.GITHUB_TOKEN),
     azure: client(origin(azureServer), () => controls.azureToken()),
     kubernetes: cluster.api,
-    /** Stops everything, then throws if a call tried to leave the lab or a stand-in crashed. */
+    /** Stops everything, then throws if a call tried to leave the lab or broke GitHub's description, or a stand-in crashed. */
     async stop(): Promise<void> {
       if (parts.length === 0) return;
       const strays = new Set((await readFile(strayLog, 'utf8')).split('\n').filter(Boolean));
       await stopAll(parts);
       const problems = [
         ...[...strays].map((target) => `Stray call to ${target}`),
+        ...[...description.problems].map((problem) => `Not in GitHub's description: ${problem}`),
         ...[...traffic.crashes, ...controllers.crashes, ...actions.crashes].map(
           (crash) => `A stand-in crashed on ${crash}`,
         ),

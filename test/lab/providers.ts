@@ -1,11 +1,20 @@
-import { mkdir, readdir, symlink, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, readdir, rename, rm, stat, symlink, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { execa } from 'execa';
 import { shellWord } from '../../lib/command-line.js';
-import { PLUGINS } from './tools.js';
+import { CACHE, PLUGINS, tool } from './tools.js';
 
+const ARCHIVES = join(CACHE, 'providers');
+/** `zipfile`'s own command line compresses, which takes a minute for the largest provider. */
+const ZIP = 'import sys, zipfile; zipfile.ZipFile(sys.argv[1], "w").write(*sys.argv[2:])';
 const REGISTRIES = ['registry.terraform.io', 'registry.opentofu.org'];
 
-/** Links the providers into one filesystem mirror and returns a CLI configuration that uses it. */
+/**
+ * Links the providers into one filesystem mirror and returns a CLI configuration that uses it.
+ * They are zip archives, which Terraform unpacks as it does a registry's.
+ */
 export async function buildProviderMirror(dir: string, preferred?: string): Promise<string> {
   const mirror = join(dir, 'providers');
   const first = preferred ? await packagesIn(preferred) : [];
@@ -15,10 +24,11 @@ export async function buildProviderMirror(dir: string, preferred?: string): Prom
   for (const { folder, type, release } of [...first, ...rest]) {
     // conda-forge files every provider under hashicorp.
     const namespace = type === 'github' ? 'integrations' : 'hashicorp';
+    const archive = await archiveOf(folder);
     for (const registry of REGISTRIES) {
-      const target = join(mirror, registry, namespace, type, release);
-      await mkdir(dirname(target), { recursive: true });
-      await (process.env.LAB_PROVIDER_LAUNCHERS === '1' ? addLauncher : symlink)(folder, target);
+      const target = join(mirror, registry, namespace, type);
+      await mkdir(target, { recursive: true });
+      await symlink(archive, join(target, `terraform-provider-${type}_${release}.zip`));
     }
   }
   const configuration = join(dir, 'terraformrc');
@@ -30,14 +40,25 @@ export async function buildProviderMirror(dir: string, preferred?: string): Prom
 }
 
 /**
- * A package that holds only a script, which starts the real provider. Every Terraform command
- * hashes each package first, and for the real ones that takes seconds.
+ * Made once for each program. With launchers it holds only a script that starts the provider,
+ * because every Terraform command hashes each package first, and for the real ones that takes seconds.
  */
-async function addLauncher(folder: string, target: string): Promise<void> {
-  const program = (await readdir(folder)).find((name) => name.startsWith('terraform-provider-'))!;
-  const script = `#!/bin/sh\nexec ${shellWord(join(folder, program))} "$@"\n`;
-  await mkdir(target);
-  await writeFile(join(target, program), script, { mode: 0o755 });
+async function archiveOf(folder: string): Promise<string> {
+  const name = (await readdir(folder)).find((one) => one.startsWith('terraform-provider-'))!;
+  const program = join(folder, name);
+  const isLauncher = process.env.LAB_PROVIDER_LAUNCHERS === '1';
+  const key = JSON.stringify([program, (await stat(program)).mtimeMs, isLauncher]);
+  const archive = join(ARCHIVES, `${createHash('sha256').update(key).digest('hex')}.zip`);
+  if (existsSync(archive)) return archive;
+
+  await mkdir(ARCHIVES, { recursive: true });
+  const draft = await mkdtemp(join(ARCHIVES, 'draft-'));
+  const [launcher, zip] = [join(draft, name), join(draft, basename(archive))];
+  await writeFile(launcher, `#!/bin/sh\nexec ${shellWord(program)} "$@"\n`, { mode: 0o755 });
+  await execa(tool('python3'), ['-c', ZIP, zip, isLauncher ? launcher : program, name]);
+  await rename(zip, archive);
+  await rm(draft, { recursive: true });
+  return archive;
 }
 
 /** The folders `<namespace>/<type>/<version>/<platform>` of an unpacked mirror. */
@@ -49,6 +70,6 @@ async function packagesIn(mirror: string) {
     .map((parts) => ({
       folder: join(root, ...parts),
       type: parts[1]!,
-      release: join(...parts.slice(2)),
+      release: parts.slice(2).join('_'),
     }));
 }

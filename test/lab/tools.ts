@@ -2,17 +2,20 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { delimiter, join } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 export const LAB_SOURCE = join(PROJECT, 'test/lab');
 const SPECIFICATION = join(LAB_SOURCE, 'environment.yml');
-const CACHE = join(PROJECT, '.lab');
+export const CACHE = join(PROJECT, '.lab');
 const PREFIX = join(CACHE, 'tools');
 const STAMP = join(PREFIX, '.installed');
 
+/** The package unpacks to 400 MB, so it is no dependency, and only this one file is kept. */
+const OPENAPI_PACKAGE = '@octokit/openapi@24.0.0';
+export const OPENAPI = join(PREFIX, 'api.github.com.json');
 export const PLUGINS = join(PREFIX, 'plugins');
 export const TOOLS_BIN = join(PREFIX, 'bin');
 export const tool = (name: string) => join(TOOLS_BIN, name);
@@ -24,6 +27,7 @@ const wantedStamp = async () =>
   createHash('sha256')
     .update(PREFIX) // A conda prefix does not survive being moved.
     .update(await readFile(SPECIFICATION))
+    .update(OPENAPI_PACKAGE)
     .digest('hex');
 const isInstalled = async () =>
   existsSync(STAMP) && (await readFile(STAMP, 'utf8')) === (await wantedStamp());
@@ -57,8 +61,16 @@ export async function installTools(): Promise<void> {
       env: { MAMBA_ALWAYS_YES: 'true', CONDA_ALWAYS_YES: 'true' },
       stdin: 'ignore',
     });
+    await installDescription();
     await writeFile(STAMP, await wantedStamp());
   });
+}
+
+async function installDescription(): Promise<void> {
+  const run = execa({ cwd: PREFIX });
+  const { stdout: archive } = await run`npm pack --silent ${OPENAPI_PACKAGE}`;
+  await run`tar -xzf ${archive} --strip-components=2 package/generated/${basename(OPENAPI)}`;
+  await rm(join(PREFIX, archive));
 }
 
 /** The kernel frees this lock when its holder dies, so it cannot go stale. */

@@ -1,6 +1,7 @@
 import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { plantBystanders } from '../e2e/bystanders.js';
+import { revealPlan } from '../e2e/support.js';
 import { eventually } from '../lab/eventually.js';
 import { CRDS } from '../lab/kubernetes/client.js';
 import { type Lab, startLab } from '../lab/lab.js';
@@ -37,6 +38,7 @@ export class Stage {
   static async start(pair: Pair): Promise<Stage> {
     const lab = await startLab();
     try {
+      revealPlan(lab);
       const stage = new Stage(lab, pair, await lab.startKubernetesFront());
       await stage.writeConfig(CONFIG);
       if (pair.base) await stage.succeed(pair.base.line);

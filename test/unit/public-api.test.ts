@@ -32,7 +32,7 @@ const INTERFACES = {
   IPromotionEnvironment: 'name readyAfter',
   IRepository: 'fullName url readyAfter',
   KalypsoClusterProps: `create createResourceGroup location nodeCount nodeSize autoscale
-    kubernetesVersion authorizedIpRanges tags`,
+    kubernetesVersion authorizedIpRanges tags ignoreTags`,
   KalypsoStackProps: `cluster controlPlane gitops owner environments githubEnvironments
     gitopsBaseCommit writeDelayMs scheduler flux schedulerToken promotionToken state`,
   KubeContextAttributes: 'kubeContext kubeconfigPaths',

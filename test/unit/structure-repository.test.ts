@@ -95,10 +95,18 @@ describe('a repository', () => {
           file: '.environments/dev.yaml',
           branch: 'dev',
           clusterTypes: ['default'],
+          assignments: expect.any(Function),
           gitops: { repository, url, branch: 'dev', file: 'gitops-repo.yaml', line: 7 },
         },
       ],
-      workflows: { present: true, readsLinkAsSecretOnly: false, readsFallbackLink: true },
+      workflows: {
+        present: true,
+        readsLinkAsSecretOnly: false,
+        readsFallbackLink: true,
+        files: ['ci', 'cd', 'check-promote'].map((name) => `.github/workflows/${name}.yaml`),
+        actions: [],
+        secrets: [],
+      },
     });
   });
 
@@ -110,7 +118,7 @@ describe('a repository', () => {
     ['no pinned commit', { [`plane/${PIN}/`]: null }, 'error commit-missing'],
     ['no GitOps branch', { 'gitops/dev/': null, 'gitops/main/README.md': '' }, 'error gitops-branch-missing'],
     ['a GitOps repository out of sight', { 'gitops/': null }, 'warning repository-unreadable'],
-    ['a Template that only the head has', { [`plane/${PIN}/templates/flux.yaml`]: null }, 'error template-missing'],
+    ['a Template that neither head nor pin has', { [`plane/${PIN}/templates/flux.yaml`]: null, 'plane/main/templates/flux.yaml': null }, 'error template-missing'],
     ['a Template that only the pin has', { 'plane/main/templates/flux.yaml': null }],
     ['a fault of both head and pin', { 'plane/main/a.yaml': 'a: 1', [`plane/${PIN}/a.yaml`]: 'a: 1' }, 'error not-kubernetes'],
     ['a fork that points home', { [`plane/${DECLARATION}`]: ['acme/plane', 'acme/origin'] }, 'warning other-repository', 'warning repository-unreadable'],
@@ -119,6 +127,15 @@ describe('a repository', () => {
   ])('%s', async (_name, edits, ...expected) => {
     const { findings, empty } = await check(edits);
     expect([empty, ...summary(findings)]).toEqual([false, ...expected]);
+  });
+
+  test('errors that main has mended since the pin are one error, at the pin', async () => {
+    const { findings } = await check({
+      [`plane/${PIN}/templates/flux.yaml`]: null,
+      [`plane/${PIN}/templates/namespace.yaml`]: null,
+    });
+    expect(findings).toMatchObject([{ rule: 'stale-pin', branch: 'dev', file: 'base-repo.yaml' }]);
+    expect(JSON.stringify(findings)).toMatch(/causes 2 errors.*commit: [0-9a-f]{40}/);
   });
 
   test('that is empty says so', async () => {
@@ -179,7 +196,7 @@ describe('a repository', () => {
       'plane/main/.github/': null,
       'plane/main/.github/workflows/check-promote.yml': 'a: ${{ secrets.NEXT_ENVIRONMENT }}',
     });
-    expect(workflows).toEqual({
+    expect(workflows).toMatchObject({
       present: false,
       readsLinkAsSecretOnly: true,
       readsFallbackLink: false,

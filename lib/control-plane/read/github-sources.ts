@@ -4,7 +4,7 @@ import {
   sameRepository,
 } from '../../../constructs/github/repository-address.js';
 import { at, type GitHub, headOf } from '../../clients/github.js';
-import { statusOf, unlessAbsent } from '../../clients/http.js';
+import { isForbidden, statusOf, unlessAbsent } from '../../clients/http.js';
 import { addressIn, fluxCanClone, isFullCommitId } from './addresses.js';
 import { remembered } from '../collections.js';
 import { readTarball } from './read-tarball.js';
@@ -43,13 +43,22 @@ export class GitHubSources implements Sources {
       const reason = 'this repository is not on github.com';
       return fluxCanClone(repo) ? [notChecked(pointer.placeOf('repo'), reason, fix)] : [];
     }
-    const found = await this.read(address, branch, commit);
+    // A team's organization can refuse this token, and still admit the scheduler's.
+    const found = await this.read(address, branch, commit).catch((cause: unknown) => {
+      if (sameRepository(address, this.own) || !isForbidden(cause)) throw cause;
+      return [unreadable(address, pointer)];
+    });
     if (found) return found;
     if (!(await this.isVisible(address))) return [unreadable(address, pointer)];
     if (!commit) return [branchMissing('branch-missing', address, pointer)];
     const message = `${fullName(address)} has no commit ${commit}.`;
     const fix = `Set spec.commit to a commit of ${branch}.`;
     return [error('commit-missing', pointer.placeOf('commit'), message, fix)];
+  }
+
+  async headOf({ repo, branch }: Reference): Promise<string | undefined> {
+    const address = addressIn(repo);
+    return address && this.#head(address, branch);
   }
 
   async checkDestination(pointer: Pointer): Promise<Finding[]> {

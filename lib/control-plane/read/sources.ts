@@ -16,6 +16,8 @@ export interface Sources {
   isOwn(reference: Reference): boolean;
   /** The branch, or what there is to say about not having it, which may be nothing. */
   open(pointer: Pointer): Promise<Branch | Finding[]>;
+  /** The newest commit of a reference's branch, where that can be known. */
+  headOf(reference: Reference): Promise<string | undefined>;
   /** Looks for a GitOps branch, without reading it. */
   checkDestination(pointer: Pointer): Promise<Finding[]>;
 }

@@ -54,6 +54,22 @@ export function* checkPolicies(
   }
 }
 
+/** The folders that the scheduler writes, each as `<cluster type>/<target>`. */
+export function assignedFolders(
+  manifests: readonly Manifest[],
+  targets: readonly Selectable[],
+): string[] {
+  const selectTargets = selectorOver(targets);
+  const selectTypes = selectorOver(validOfKind(manifests, 'ClusterType'));
+  return validOfKind(manifests, 'SchedulingPolicy')
+    .map(toPolicy)
+    .flatMap(({ forTargets, forClusterTypes }) =>
+      selectTargets(forTargets).flatMap((target) =>
+        selectTypes(forClusterTypes).map((type) => `${type.name}/${target.name}`),
+      ),
+    );
+}
+
 function toPolicy(manifest: Manifest<Spec<'SchedulingPolicy'>>): Policy {
   const { labelSelector, workspace } = manifest.spec.deploymentTargetSelector;
   const forTargets = requirementsOf(labelSelector);

@@ -1,23 +1,28 @@
 import { INSTALLATION_TAG } from '../../../constructs/layout.js';
 import { API, type AksLocation, clusterPath, groupPath } from '../../clients/azure-paths.js';
 import type { AksCluster } from '../../clients/azure.js';
-import { KalypsoError } from '../../errors.js';
-import { hasFailed, whyNotRunning } from '../../clients/reach-cluster.js';
+import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
+import { kubeloginEnvironment } from '../../credentials/azure-login.js';
+import { refuse } from '../../errors.js';
+import { accessTo, azArguments, hasFailed, reachCluster } from '../../clients/reach-cluster.js';
 import { checkOwnership, ours, warnOfMissingState } from '../ownership.js';
 import type { CheckContext } from '../result.js';
 import { requireTool } from '../prerequisites.js';
 import type { ClusterAccess } from '../../clients/services.js';
 import { checkCapacity } from './capacity.js';
+import { noteOthersTags, noteRanges } from './drift.js';
+import { checkMayCreateCluster } from './permissions.js';
 import { findSubscription } from './subscription.js';
 import type { ManagedResource } from '../../resources/managed-resource.js';
 
 /**
  * Settles whether the AKS cluster is created or brought. Returns the way in if it is running, or
- * `replaced` if another cluster has taken the name of ours.
+ * `replaced` if another cluster has taken the name of ours, or `closed` if the API server is
+ * unreachable and this run changes its authorized IP ranges.
  */
 export async function checkAks(
   context: CheckContext,
-): Promise<ClusterAccess | 'new' | 'replaced' | undefined> {
+): Promise<ClusterAccess | 'new' | 'replaced' | 'closed' | undefined> {
   const { config, result, services, live } = context;
   const subscriptionId = await findSubscription(context);
   if (subscriptionId === undefined) return undefined;
@@ -49,6 +54,8 @@ export async function checkAks(
     warnOfMissingState(result, `The cluster ${cluster.name}`);
   }
 
+  noteOthersTags(context, [ownsGroup ? group : undefined, ownsCluster ? cluster : undefined]);
+
   // Helm cannot be planned against a cluster that does not work, so it is repaired first.
   result.failedCluster = cluster && hasFailed(cluster) ? result.imports.find(isCluster) : undefined;
   if (result.failedCluster) {
@@ -59,7 +66,16 @@ export async function checkAks(
     await checkCapacity(context, place);
     return 'new';
   }
-  if (cluster) return accessTo(context, place, cluster);
+  if (cluster) {
+    const access = checkRunning(context, place, cluster);
+    if (!ownsCluster || !access) return access;
+    await checkCapacity(context, place, cluster);
+    if (!noteRanges(context, cluster)) return access;
+    return reachCluster(services, access).then(
+      () => access,
+      () => 'closed' as const,
+    );
+  }
   if (!create) {
     result.refuse(
       'CLUSTER_NOT_FOUND',
@@ -70,27 +86,40 @@ export async function checkAks(
   }
 
   if (config.cluster.auth === 'entra') result.settings['cluster.auth'] = 'local';
-  await checkCapacity(context, place);
+  await Promise.all([
+    checkCapacity(context, place),
+    checkMayCreateCluster(context, place, group !== undefined),
+  ]);
   return 'new';
 }
 
-function accessTo(
-  context: CheckContext,
+function checkRunning(
+  { result, env, services, config, state }: CheckContext,
   place: AksLocation,
   cluster: AksCluster,
 ): ClusterAccess | undefined {
-  const { result, env, services, config } = context;
-  const problem = whyNotRunning(place, cluster);
-  if (problem) throw new KalypsoError(problem);
-
-  const auth = cluster.properties.aadProfile ? 'entra' : 'local';
-  if (auth !== (config.cluster.auth ?? 'local')) result.settings['cluster.auth'] = auth;
+  if (cluster.sku?.name === 'Automatic' && !state.has(ADDRESS.clusterIdentity)) {
+    refuse(
+      'CLUSTER_UNSUPPORTED',
+      `${place.name} is an AKS Automatic cluster, which Terraform's Azure provider refuses to read.`,
+      'Use an AKS cluster of the Base SKU, or add --create-cluster with another name.',
+    );
+  }
+  const access = accessTo(place, cluster);
+  if (hasFailed(cluster)) {
+    result.warn(
+      'CLUSTER_OPERATION_FAILED',
+      `The last operation on the AKS cluster ${place.name} failed. The cluster may still be running.`,
+      `If this run does not correct the cause, run \`az aks update ${azArguments(place)}\`.`,
+    );
+  }
+  if (access.auth !== (config.cluster.auth ?? 'local'))
+    result.settings['cluster.auth'] = access.auth;
+  if (access.auth !== 'entra') return access;
   const why = `because ${place.name} signs in with Entra ID`;
-  const tools =
-    services.azureLogin.kind === 'token'
-      ? (['kubelogin', 'az'] as const)
-      : (['kubelogin'] as const);
-  if (auth === 'entra' && tools.map((tool) => requireTool(tool, why, env, result)).includes(false))
-    return undefined;
-  return { ...place, auth };
+  const usesAz = !('AAD_LOGIN_METHOD' in kubeloginEnvironment(services.azureLogin));
+  const tools = usesAz ? (['kubelogin', 'az'] as const) : (['kubelogin'] as const);
+  return tools.map((tool) => requireTool(tool, why, env, result)).includes(false)
+    ? undefined
+    : access;
 }

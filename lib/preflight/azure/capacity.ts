@@ -1,5 +1,6 @@
 import { closest } from 'fastest-levenshtein';
 import { API, type AksLocation, subscriptionPath } from '../../clients/azure-paths.js';
+import type { AksCluster } from '../../clients/azure.js';
 import type { CheckContext } from '../result.js';
 
 interface Sku {
@@ -19,10 +20,23 @@ interface Usage {
 /** General-purpose x86 sizes of version 5 and later, which every new subscription may use. */
 const CURRENT_SIZE = /^Standard_D[24]a?d?s_v([5-9]|\d\d)$/;
 
+/** The part of a pool that AKS adds while it upgrades. */
+const SURGE = 0.1;
+
 /** The region exists, and the subscription may run that many nodes of that size in it. */
-export async function checkCapacity(context: CheckContext, cluster: AksLocation): Promise<void> {
+export async function checkCapacity(
+  context: CheckContext,
+  cluster: AksLocation,
+  existing?: AksCluster,
+): Promise<void> {
   const { config, result, services, io } = context;
   const { location, nodeSize, nodeCount, autoscale } = config.cluster;
+  // Nodes that run count as used already. A new size gets a whole pool beside the old one.
+  const pool = existing?.properties.agentPoolProfiles?.find(({ name }) => name === 'system');
+  const running = pool?.vmSize.toLowerCase() === nodeSize.toLowerCase() ? pool.count : 0;
+  const nodes = (autoscale?.min ?? nodeCount) - running;
+  const mayGrow = nodes > 0 || (autoscale?.max ?? 0) > (pool?.maxCount ?? running);
+  if (!mayGrow || (existing && !pool)) return;
   const azure = await services.azure();
   const subscription = subscriptionPath(cluster);
   const regions = await azure.list<{ name: string }>(`${subscription}/locations`, API.resources);
@@ -52,10 +66,18 @@ export async function checkCapacity(context: CheckContext, cluster: AksLocation)
     );
   }
   const sizes = skus.filter(({ resourceType }) => resourceType === 'virtualMachines');
-  const nodes = autoscale?.min ?? nodeCount;
   const wanted = sizes.find(({ name }) => name.toLowerCase() === nodeSize.toLowerCase());
   const obstacle = wanted ? obstacleTo(wanted, nodes, usages) : 'is not offered';
-  if (!obstacle) return;
+  const most = autoscale?.max ?? nodeCount;
+  const later = wanted && obstacleTo(wanted, most + Math.ceil(most * SURGE) - running, usages);
+  if ((!obstacle || nodes <= 0) && later) {
+    result.warn(
+      'QUOTA_LOW',
+      `An upgrade${autoscale ? ' at autoscale.max' : ''} adds a surge node. ${nodeSize} then ${later}.`,
+      'Ask Azure for more vCPU quota.',
+    );
+  }
+  if (!obstacle || nodes <= 0) return;
 
   const offer = sizes
     .filter((size) => CURRENT_SIZE.test(size.name) && !obstacleTo(size, nodes, usages))

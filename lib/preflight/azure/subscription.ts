@@ -14,7 +14,7 @@ interface Subscription {
 }
 
 const NEW_TOKEN =
-  'Set AZURE_TOKEN again from `az account get-access-token --query accessToken --output tsv`.';
+  'Unset AZURE_TOKEN and use `az login`, whose sign-in renews itself. Or, because az repeats its token, sign out of all accounts with `az account clear`, run `az login`, and set it from `az account get-access-token --query accessToken --output tsv`.';
 
 /** A cluster takes about ten minutes to create, and the token cannot be renewed meanwhile. */
 const MINUTES_TO_CREATE = 20;
@@ -53,7 +53,11 @@ export async function findSubscription(context: CheckContext): Promise<string | 
   result.refuse(
     'AZURE_SUBSCRIPTION_UNUSABLE',
     `${id ? `The subscription ${id} ${reason}` : 'No subscription is chosen'}. Visible: ${known || 'none'}.`,
-    'Set ARM_SUBSCRIPTION_ID, or cluster.subscriptionId.',
+    id === undefined
+      ? 'Set ARM_SUBSCRIPTION_ID, or cluster.subscriptionId.'
+      : subscription
+        ? 'Reactivate it in the Azure portal, or name another in cluster.subscriptionId.'
+        : 'Correct ARM_SUBSCRIPTION_ID or cluster.subscriptionId, or sign in to the tenant that it belongs to.',
   );
   return undefined;
 }

@@ -27,6 +27,7 @@ export async function checkCluster(
     ? config.cluster
     : await result.attempt('Azure', () => checkAks(context));
   if (access === 'new') assumeEmpty(context);
+  else if (access === 'closed') result.clusterFirst = true;
   else if (access === 'replaced')
     await result.attempt('Azure', () => leaveCluster(context, config.cluster));
   else if (access)

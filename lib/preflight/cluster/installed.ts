@@ -7,6 +7,7 @@ import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import { revisionsOf } from '../../resources/cluster/helm-records.js';
 import { stillTerminating } from '../../resources/cluster/terminating.js';
 import { clusterKey, type ManagedResource, meaningOf } from '../../resources/managed-resource.js';
+import { checkFluxReach } from './flux-reach.js';
 import { checkOwnership, ours } from '../ownership.js';
 import type { CheckContext } from '../result.js';
 
@@ -42,7 +43,7 @@ async function checkFlux(context: CheckContext, kubernetes: Kubernetes): Promise
   const { result, config } = context;
   const [isOurs, deployments, crds] = await Promise.all([
     ownsRelease(context, kubernetes, ADDRESS.flux, layout.FLUX_NAMESPACE, layout.FLUX_RELEASE),
-    kubernetes.list(kinds.DEPLOYMENTS),
+    kubernetes.list<kinds.Deployment>(kinds.DEPLOYMENTS),
     Promise.all(
       kinds.FLUX_CRDS.map((name) => kubernetes.get<kinds.Crd>(kinds.CRDS, undefined, name)),
     ),
@@ -82,6 +83,8 @@ async function checkFlux(context: CheckContext, kubernetes: Kubernetes): Promise
       `The cluster's Flux does not serve ${FLUX_API}, which the scheduler and its chart use. Flux 2.8 removed it.`,
       'Use a cluster with Flux 2.7 or older, or with no Flux.',
     );
+  } else if (!context.state.has(ADDRESS.scheduler)) {
+    await checkFluxReach(context, kubernetes, deployments);
   }
 }
 

@@ -6,6 +6,7 @@ import { type Account, planOf } from './account.js';
 import type { Declarations } from './control-plane.js';
 import type { FoundRepository } from './repositories.js';
 import { repositoryRecord } from '../../../constructs/terraform/state-addresses.js';
+import { checkReviewers } from './reviewers.js';
 import { ours } from '../ownership.js';
 
 /** Settles whether the chain lives in GitHub environments, and whether reviewers can be enforced. */
@@ -36,6 +37,7 @@ export async function checkPlan(
     result.warn(
       'PLAN_UNKNOWN',
       `The token may not see the plan of ${address.owner}. Reviewers of a private repository need GitHub Enterprise.`,
+      'Go on if you have it. To have it checked first, give the token the scope admin:org.',
     );
   } else if (isPrivate && !/enterprise|business/.test(plan ?? '')) {
     return result.refuse(
@@ -45,6 +47,7 @@ export async function checkPlan(
     );
   }
   await Promise.all(gated.map(({ name }) => checkGate(context, controlPlane, name, declarations)));
+  await checkReviewers(context, account, controlPlane, gated);
 }
 
 /** What was there before is never overwritten, so a gate that we cannot set must not pass in silence. */

@@ -3,7 +3,7 @@ import {
   repositoryUrl,
   sameRepository,
 } from '../../../constructs/github/repository-address.js';
-import { declarationPath, MAIN_BRANCH } from '../../../constructs/layout.js';
+import { declarationPath, MAIN_BRANCH, NEXT_EXPRESSION } from '../../../constructs/layout.js';
 import { environmentNameProblem } from '../../../constructs/names.js';
 import { at, headOf } from '../../clients/github.js';
 import { unlessAbsent } from '../../clients/http.js';
@@ -18,6 +18,7 @@ import {
   describeFinding,
   type Finding,
   validateRepository,
+  type WorkflowTraits,
 } from '../../control-plane/index.js';
 import type { FoundRepositories } from './index.js';
 import { inChainOrder } from './chain.js';
@@ -31,6 +32,8 @@ export interface Declarations {
   readonly returning: readonly string[];
   /** What a brought control plane declares. */
   readonly declared: readonly DeclaredEnvironment[];
+  /** The workflows of a brought control plane. */
+  readonly workflows?: WorkflowTraits;
 }
 
 /** Compares the configured environments with those that the control plane declares. */
@@ -64,6 +67,7 @@ export async function readDeclarations(
     added,
     returning: added.filter((_, index) => heads[index]),
     declared: report?.environments ?? [],
+    workflows: report?.workflows,
   };
   if (report) judge(context, found, report, declarations);
   return declarations;
@@ -130,18 +134,10 @@ function judge(
 ): void {
   const { result, state } = context;
   const name = fullName(found.controlPlane.address);
-  const gitops = found.gitops.address;
   const listed = report.environments.filter((one) =>
     environments.some((wanted) => wanted.name === one.name),
   );
-  for (const { branch, gitops: target } of listed) {
-    if (!target || (target.repository && sameRepository(target.repository, gitops))) continue;
-    result.refuse(
-      'GITOPS_MISMATCH',
-      `The branch ${branch} of ${name} sends its manifests to ${target.url}, not to ${fullName(gitops)}.`,
-      `In ${target.file}, line ${target.line}, on that branch, write "repo: ${repositoryUrl(gitops)}". Or bring that repository with --gitops-repo.`,
-    );
-  }
+  if (!checkDestinations(context, found, report, listed)) return;
 
   const chain = environments.filter(({ ephemeral }) => !ephemeral).map((one) => one.name);
   for (const one of listed.filter(({ name: own, branch }) => branch !== own)) {
@@ -180,6 +176,34 @@ function judge(
   if (added.length > 0) warnOfWorkflows(context, name, report, environments);
 }
 
+/** Returns false for a fork that still reads its origin, whose other faults cannot be mended here. */
+function checkDestinations(
+  { result }: CheckContext,
+  { controlPlane, gitops }: FoundRepositories,
+  { findings }: ControlPlaneReport,
+  listed: readonly DeclaredEnvironment[],
+): boolean {
+  const name = fullName(controlPlane.address);
+  let readsItself = true;
+  for (const { branch, file, gitops: target } of listed) {
+    if (!target || (target.repository && sameRepository(target.repository, gitops.address)))
+      continue;
+    const sends = `sends its manifests to ${target.url}, not to ${fullName(gitops.address)}.`;
+    const origin = findings.find((one) => one.rule === 'other-repository' && one.file === file);
+    readsItself &&= !origin;
+    result.refuse(
+      'GITOPS_MISMATCH',
+      origin
+        ? `${name} reads the branch ${branch} from another repository, as a new fork does. That branch ${sends}`
+        : `The branch ${branch} of ${name} ${sends}`,
+      origin
+        ? `In ${file}, line ${origin.line ?? 1}, on main, write "repo: ${repositoryUrl(controlPlane.address)}". Correct the addresses on your branch ${branch} too.`
+        : `In ${target.file}, line ${target.line}, on that branch, write "repo: ${repositoryUrl(gitops.address)}". Or bring that repository with --gitops-repo.`,
+    );
+  }
+  return readsItself;
+}
+
 function warnOfWorkflows(
   { result }: CheckContext,
   name: string,
@@ -192,7 +216,7 @@ function warnOfWorkflows(
   if (!workflows.present) {
     return warn(
       'lacks ci.yaml, cd.yaml or check-promote.yaml, so nothing is promoted.',
-      'Copy them from templates/control-plane/main/.github/workflows.',
+      'Copy them from templates/control-plane/main/.github/workflows in the kalypso-bootstrap package.',
     );
   }
   if (first !== undefined && first !== environments[0]?.name) {
@@ -204,7 +228,7 @@ function warnOfWorkflows(
   if (workflows.readsLinkAsSecretOnly) {
     warn(
       'reads NEXT_ENVIRONMENT as a secret, and the link is written as a variable.',
-      'Have its workflows read ${{ vars.NEXT_ENVIRONMENT || secrets.NEXT_ENVIRONMENT }}.',
+      `Have its workflows read ${NEXT_EXPRESSION}.`,
     );
   }
 }

@@ -1,11 +1,13 @@
 import { fullName } from '../../../constructs/github/repository-address.js';
 import { at, headOf, openPullRequests, readFile } from '../../clients/github.js';
+import type { Assignments, DeclaredEnvironment } from '../../control-plane/index.js';
+import { someOf } from '../../words.js';
 import type { CheckContext } from '../result.js';
 import type { GitHubFacts } from './index.js';
 
 const WORKFLOW = '.github/workflows/check-promote.yaml';
 const SEEDED_CLUSTER_TYPE = 'default';
-const GENERATED = /^[^/]+\/(README\.md|[^/]+\/(reconciler|namespace|platform-config)\.(yaml|sh))$/;
+const GENERATED = /^(reconciler\.yaml|namespace\.yaml|platform-config\.(yaml|sh))$/;
 const MOST_LISTED = 20;
 
 /** Looks at each GitOps branch that a scheduler is about to write to for the first time. */
@@ -51,20 +53,24 @@ async function checkBranch(
     );
   }
 
-  const own = facts.declared.filter((one) => one.gitops?.branch === branch);
-  const types =
-    facts.declared.length > 0
-      ? (own.length > 0 ? own : facts.declared).flatMap((one) => one.clusterTypes)
-      : [SEEDED_CLUSTER_TYPE];
-  const foreign = tree.data.tree
+  const own = facts.declared
+    .filter((one) => one.gitops?.branch === branch)
+    .map((one) => ({ ...one, ...one.assignments() }));
+  const fates = tree.data.tree
     .filter(({ type, path }) => type === 'blob' && path.includes('/') && !path.startsWith('.'))
-    .flatMap(({ path }) => {
-      const [folder = ''] = path.split('/');
-      // Our own control plane may have gained cluster types since it was seeded.
-      const isType = types.includes(folder) || facts.found.controlPlane.kind === 'ours';
-      if (isType && GENERATED.test(path)) return [];
-      return isType ? path : `${folder}/`;
-    });
+    .map(({ path }) => fateOf(path, own, facts));
+  const foreign = fates.flatMap(({ deleted }) => deleted ?? []);
+  const stale = someOf(
+    'It keeps',
+    fates.flatMap((fate) => fate.stale ?? []),
+  );
+  if (stale) {
+    result.warn(
+      'GITOPS_FILE_STALE',
+      `On ${place}, the scheduler keeps whatever is in a scheduled target's folder. ${stale}, which it did not write.`,
+      'Delete that yourself. A second copy of an object fails the sync of every member cluster.',
+    );
+  }
   const losses = [
     ...pulls
       .filter((pull) => !pull.isSchedulers)
@@ -86,4 +92,32 @@ async function checkBranch(
       message,
       'Merge or move them first, or add --allow-destroy to go on.',
     );
+}
+
+/** What the scheduler's first pull request does to a file. `own` are the environments that write there. */
+function fateOf(
+  path: string,
+  own: readonly (DeclaredEnvironment & Assignments)[],
+  { declared, found }: GitHubFacts,
+): { deleted?: string; stale?: string } {
+  const [type = '', target = '', ...rest] = path.split('/');
+  const types = (own.length > 0 ? own : declared).flatMap((one) => one.clusterTypes);
+  // Our own control plane may have gained cluster types since it was seeded.
+  const isType =
+    found.controlPlane.kind === 'ours' ||
+    (declared.length > 0 ? types : [SEEDED_CLUSTER_TYPE]).includes(type);
+  if (!isType) return { deleted: `${type}/` };
+  if (target === 'README.md') return {};
+  const folder = `${type}/${target}`;
+  const isGenerated = GENERATED.test(rest.join('/'));
+  if (own.some(({ folders }) => folders.includes(folder)))
+    return isGenerated ? {} : { stale: path };
+  if (rest.length === 0) return { deleted: path };
+  if (own.length === 0 || own.some(({ mayHaveMore }) => mayHaveMore))
+    return isGenerated ? {} : { deleted: path };
+  const unless = someOf(
+    ', unless its token can read',
+    own.flatMap(({ unread }) => unread),
+  );
+  return { deleted: `${folder}/${unless ?? ''}` };
 }

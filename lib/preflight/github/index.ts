@@ -21,6 +21,9 @@ import { findRepository, type FoundRepository, recordRepositories } from './repo
 import { checkGitHubOwnership } from './ownership.js';
 import { unlessAbsent } from '../../clients/http.js';
 import { checkStoredTokens } from './tokens.js';
+import { checkActions } from './actions.js';
+import { checkOrganization } from './organization.js';
+import { plannedWrites } from './writes.js';
 
 interface Located {
   readonly account: Account;
@@ -32,6 +35,8 @@ export type FoundRepositories = Readonly<Record<Role, FoundRepository>>;
 export interface GitHubFacts extends Declarations {
   readonly repositories: Repositories;
   readonly found: FoundRepositories;
+  /** The main token's account. An app's token has none. */
+  readonly login?: string;
   /** Whether the GitOps repository's secret is ours to write. */
   readonly writesSecret: boolean;
 }
@@ -99,13 +104,32 @@ export async function checkGitHub(
       checkPlan(context, account, found.controlPlane, declarations),
     ),
     result.attempt('branch protection', () => checkWritable(context, found, declarations.added)),
+    result.attempt('GitHub Actions', () => checkActions(context, found, declarations)),
+    mayCreate.then(() => checkOrganizations(context, account, found, declarations)),
     result.attempt('the GitOps repository', () => findFirstCommits(context, found, declarations)),
     ...[findStaleLinks, checkReturningBranches, checkOneOwner].map((check) =>
       result.attempt('the promotion chain', () => check(context, found, declarations)),
     ),
-    mayCreate,
   ]);
-  return { ...declarations, repositories, found, writesSecret };
+  return { ...declarations, repositories, found, writesSecret, login: account.login };
+}
+
+/** New repositories have one owner, since both are given as bare names. */
+async function checkOrganizations(
+  context: CheckContext,
+  { login }: Account,
+  found: FoundRepositories,
+  { added }: Declarations,
+): Promise<void> {
+  const { state, result } = context;
+  const made = ROLES.filter((role) => found[role].kind === 'new').map((role) => ({
+    address: found[role].address,
+    writes: plannedWrites(state, role, found[role], added),
+  }));
+  const owner = made[0]?.address.owner;
+  if (owner === undefined || owner.toLowerCase() === login?.toLowerCase()) return;
+  if (result.problems.some(({ code }) => code === 'GITHUB_OWNER_UNUSABLE')) return;
+  await result.attempt(owner, () => checkOrganization(context, owner, made));
 }
 
 /** Terraform can make neither a repository's first commit nor a branch with no history. */

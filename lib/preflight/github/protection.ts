@@ -1,5 +1,5 @@
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
-import { MAIN_BRANCH } from '../../../constructs/layout.js';
+import { declarationPath, MAIN_BRANCH } from '../../../constructs/layout.js';
 import { at, type GitHub, headOf } from '../../clients/github.js';
 import { archived } from '../../clients/github-refusals.js';
 import { unlessAbsent, unlessHidden } from '../../clients/http.js';
@@ -8,12 +8,12 @@ import { ROLES } from '../../../constructs/terraform/state-addresses.js';
 import type { CheckContext } from '../result.js';
 import type { FoundRepositories } from './index.js';
 import { TITLES } from './repositories.js';
-
-const STOPS_A_PUSH = ['pull_request', 'update', 'required_status_checks', 'merge_queue'];
+import { type BranchWrite, type Rule, stoppingRules } from './rules.js';
+import { plannedWrites } from './writes.js';
 
 /** The token may write where this run has to. A control plane that gains nothing is only read. */
 export async function checkWritable(
-  { services, result }: CheckContext,
+  { services, result, state }: CheckContext,
   found: FoundRepositories,
   added: readonly string[],
 ): Promise<void> {
@@ -30,20 +30,15 @@ export async function checkWritable(
           };
       result.refuse('REPOSITORY_READ_ONLY', message, remedy);
     }
-    if (!mayWrite || !hasCommits || added.length === 0) continue;
-    const branches = role === 'controlPlane' ? [MAIN_BRANCH, ...added] : added;
-    for (const branch of branches) {
-      const exists = (await headOf(github, address, branch)) !== undefined;
-      // An environment's branch that is there already is left alone.
-      if (exists && branch !== MAIN_BRANCH) continue;
-      const problem = await whyProtected(
-        github,
-        address,
-        branch,
-        exists,
-        `adding ${added.join(', ')}`,
-      );
-      if (problem) result.problems.push(problem);
+    if (!mayWrite || kind === 'new') continue;
+    const purpose = added.length > 0 ? `adding ${added.join(', ')}` : 'seeding';
+    for (const write of plannedWrites(state, role, found[role], added)) {
+      // A branch that is there already is left alone.
+      if (write.isNew && hasCommits && (await headOf(github, address, write.branch))) continue;
+      const problem = await whyProtected(github, address, write, purpose);
+      if (!problem) continue;
+      result.problems.push(problem);
+      break;
     }
   }
 }
@@ -54,48 +49,44 @@ export async function requireWritableMain(
   address: RepositoryAddress,
   purpose: string,
 ): Promise<void> {
-  const problem = await whyProtected(github, address, MAIN_BRANCH, true, purpose);
+  const write = { branch: MAIN_BRANCH, isNew: false, files: [declarationPath('any')] };
+  const problem = await whyProtected(github, address, write, purpose);
   if (problem) throw new KalypsoError(problem);
 }
 
 async function whyProtected(
   github: GitHub,
   address: RepositoryAddress,
-  branch: string,
-  exists: boolean,
+  write: BranchWrite,
   purpose: string,
 ): Promise<Problem | undefined> {
-  const isClosed =
-    (await isRuledOut(github, address, branch, exists)) ||
-    (exists && (await isProtected(github, address, branch)));
-  if (!isClosed) return undefined;
+  const rule = await bindingRule(github, address, write);
+  if (!rule && (write.isNew || !(await isProtected(github, address, write.branch))))
+    return undefined;
   return {
     code: 'BRANCH_PROTECTED',
-    message: `A rule of ${fullName(address)} forbids writing to the branch ${branch}, which ${purpose} needs.`,
-    remedy: `Let this token bypass it for one run, at https://github.com/${fullName(address)}/settings/branches.`,
+    message: `${rule ? `The rule ${rule.type}` : 'A rule'} of ${fullName(address)} forbids writing to the branch ${write.branch}, which ${purpose} needs.`,
+    remedy: `Let this token bypass it for one run, at https://github.com/${fullName(address)}/settings/${rule ? 'rules' : 'branches'}.`,
   };
 }
 
-async function isRuledOut(
+/** A rule of the repository or its organization that stops a write, and that this token cannot bypass. */
+async function bindingRule(
   github: GitHub,
   address: RepositoryAddress,
-  branch: string,
-  exists: boolean,
-): Promise<boolean> {
+  write: BranchWrite,
+): Promise<Rule | undefined> {
   // A plan without rulesets answers 403.
   const rules = await unlessHidden(
-    github.repos.getBranchRules({ ...at(address), branch, per_page: 100 }),
+    github.repos.getBranchRules({ ...at(address), branch: write.branch, per_page: 100 }),
   );
-  const stopping = (rules?.data ?? []).filter(
-    ({ type }) => STOPS_A_PUSH.includes(type) || (!exists && type === 'creation'),
-  );
-  for (const id of new Set(stopping.map((rule) => rule.ruleset_id ?? 0))) {
+  for (const rule of stoppingRules(rules?.data ?? [], write)) {
     const ruleset = await unlessHidden(
-      github.repos.getRepoRuleset({ ...at(address), ruleset_id: id }),
+      github.repos.getRepoRuleset({ ...at(address), ruleset_id: rule.ruleset_id ?? 0 }),
     );
-    if (!['always', 'exempt'].includes(ruleset?.data.current_user_can_bypass ?? '')) return true;
+    if (!['always', 'exempt'].includes(ruleset?.data.current_user_can_bypass ?? '')) return rule;
   }
-  return false;
+  return undefined;
 }
 
 async function isProtected(

@@ -35,6 +35,9 @@ export interface FoundRepository {
   readonly isPrivate: boolean;
   readonly mayWrite: boolean;
   readonly isArchived?: boolean;
+  readonly hasIssues?: boolean;
+  /** For a new one, the renamed repository that its name still leads to. */
+  readonly redirectsTo?: string;
   /** Whether it has a commit by now. */
   readonly hasCommits: boolean;
 }
@@ -71,6 +74,8 @@ export async function findRepository(
   const wanted = repositoryOf(config, role);
   const isCreated = isOurs(context, ADDRESS[role]);
   const found = (await unlessAbsent(services.github.repos.get(at(address))))?.data;
+  const isPrivate = wanted.visibility !== 'public';
+  const toCreate = { address, kind: 'new', isPrivate, mayWrite: true, hasCommits: false } as const;
   if (!found) {
     // Planned with a token that cannot see it, all that is in it would drop out of state.
     if (state.has(ADDRESS[role]) && !context.allowDestroy) {
@@ -82,15 +87,7 @@ export async function findRepository(
       });
     }
     if (state.has(ADDRESS[role])) letGoOf(context, role, 'is gone');
-    const isPrivate = wanted.visibility !== 'public';
-    if (isCreated || wanted.create)
-      return {
-        address,
-        kind: 'new',
-        isPrivate,
-        mayWrite: true,
-        hasCommits: false,
-      };
+    if (isCreated || wanted.create) return toCreate;
     throw new KalypsoError({
       code: 'REPOSITORY_NOT_FOUND',
       message: `The ${TITLES[role]} repository ${fullName(address)} does not exist, or the token cannot see it.`,
@@ -98,6 +95,16 @@ export async function findRepository(
     });
   }
   if (found.full_name.toLowerCase() !== fullName(address).toLowerCase()) {
+    const isNew = wanted.create && !pinned && !state.has(ADDRESS[role]);
+    // An installation whose state is lost may still depend on the redirect.
+    if (isNew && !(await wasSeededByUs(services.github, address))) {
+      result.warn(
+        'NAME_REDIRECTS',
+        `${fullName(address)} is the old name of ${found.full_name}. Once it is created, clones with that address reach the new repository.`,
+        `To keep the redirect, give ${FLAGS[role]} another name.`,
+      );
+      return { ...toCreate, redirectsTo: found.full_name };
+    }
     throw new KalypsoError({
       code: 'REPOSITORY_CHANGED',
       message: `${fullName(address)} has moved to ${found.full_name}.`,
@@ -115,6 +122,7 @@ export async function findRepository(
     isPrivate: found.private,
     mayWrite: mayPush(found, context.githubToken),
     isArchived: found.archived,
+    hasIssues: found.has_issues,
     hasCommits: isCreated || (await hasCommits(services.github, address)),
   };
   if (isCreated) return { ...facts, kind: 'ours' };

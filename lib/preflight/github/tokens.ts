@@ -1,34 +1,24 @@
-import { fullName } from '../../../constructs/github/repository-address.js';
 import { PROMOTION_SECRET } from '../../../constructs/layout.js';
 import { at } from '../../clients/github.js';
-import { unlessAbsent, unlessHidden } from '../../clients/http.js';
+import { unlessAbsent } from '../../clients/http.js';
 import {
   type GitHubToken,
   isShortLived,
+  rightsFor,
   tokenKind,
   type TokenPurpose,
 } from '../../credentials/tokens.js';
 import { commandLine } from '../../command-line.js';
 import type { Warning } from '../../io.js';
 import { isOurs } from '../ownership.js';
-import {
-  ADDRESS,
-  recordAddress,
-  type Role,
-} from '../../../constructs/terraform/state-addresses.js';
+import { ADDRESS, recordAddress, ROLES } from '../../../constructs/terraform/state-addresses.js';
 import type { CheckContext } from '../result.js';
 import { type Account, accountOf, requireScopes } from './account.js';
 import type { FoundRepositories } from './index.js';
-import { mayPush } from './repositories.js';
+import { lackingRights } from '../../health/promotion/token-rights.js';
 
 const WARN_DAYS = 14;
 const DAY_MS = 86_400_000;
-
-const NEEDS: Readonly<Record<TokenPurpose, Partial<Record<Role, 'read' | 'write'>>>> = {
-  scheduler: { controlPlane: 'read', gitops: 'write' },
-  // Its right to start workflows cannot be asked for, and a brought control plane may be read-only.
-  promotion: {},
-};
 
 /** Tries the two tokens that outlive the run. Returns whether the promotion token is stored by us. */
 export async function checkStoredTokens(
@@ -83,17 +73,27 @@ async function checkToken(
     requireScopes(account, ['repo'], token, result);
   const expiry = expiryWarning(purpose, token, account);
   if (expiry) result.warnings.push(expiry);
+  await checkRights({ services, result }, found, purpose, token);
+}
 
-  for (const [role, need] of Object.entries(NEEDS[purpose]) as [Role, string][]) {
+/** A repository that this run creates is tried in the round after that. */
+export async function checkRights(
+  { services, result }: Pick<CheckContext, 'services' | 'result'>,
+  found: FoundRepositories,
+  purpose: TokenPurpose,
+  token: GitHubToken,
+): Promise<void> {
+  for (const role of ROLES) {
     const { address, kind, mayWrite } = found[role];
-    if (kind === 'new' || (need === 'write' && !mayWrite)) continue;
-    const seen = await unlessHidden(github.repos.get(at(address)));
-    if (seen && (need === 'read' || mayPush(seen.data, token))) continue;
-    result.refuse(
-      'REPOSITORY_READ_ONLY',
-      `The ${purpose} token from ${token.source} cannot ${need} ${fullName(address)}.`,
-      `Set ${token.variable} to one that can, or fork it with \`gh repo fork ${fullName(address)}\` and bring the fork.`,
-    );
+    // A GitOps repository that nobody here can write to has been refused already.
+    if (kind === 'new' || (role === 'gitops' && !mayWrite)) continue;
+    const lacking = await lackingRights(services, token, purpose, role, address);
+    if (!lacking) continue;
+    const message = `The ${purpose} token from ${token.source} cannot ${lacking}.`;
+    const remedy = `Give it ${rightsFor(purpose)}, or set ${token.variable} to one that has them.`;
+    // Someone else's control plane can be followed, although nothing is promoted in it.
+    if (purpose === 'promotion' && !mayWrite) result.warn('PROMOTION_WILL_NOT_FOLLOW', message);
+    else result.refuse('REPOSITORY_READ_ONLY', message, remedy);
   }
 }
 

@@ -41,6 +41,15 @@ const COLLECTIONS: readonly (readonly [path: string, noun: string, ourKind?: str
   ['/keys', 'deploy key'],
 ];
 
+const deleted = new WeakMap<LiveInstallation['installation'], Set<string>>();
+
+/** The repositories that this command has deleted. For those, a 404 cannot mean "no access". */
+function deletedBy({ installation }: LiveInstallation): Set<string> {
+  const names = deleted.get(installation) ?? new Set();
+  deleted.set(installation, names);
+  return names;
+}
+
 /** Its identity is in its location, because everything in it depends on the same proof. */
 export const repository: ResourceKind<Repository> = {
   noun: 'repository',
@@ -54,6 +63,7 @@ export const repository: ResourceKind<Repository> = {
       !found &&
       home &&
       home.mark === undefined &&
+      !deletedBy(live).has(fullName(home)) &&
       !live.installation.invocation.options.allowDestroy
     )
       await requireInSight(live.services.github, home);
@@ -96,7 +106,11 @@ export const repository: ResourceKind<Repository> = {
     const reply = await services.github.repos.get(homeOf(resource)).catch(() => undefined);
     if (lacksDeleteScope(scopesOf(reply?.headers))) live.installation.warnOnce(CANNOT_DELETE);
   },
-  delete: (resource, _, live) => send(live, resource, 'DELETE', ''),
+  async delete(resource, _, live) {
+    await send(live, resource, 'DELETE', '');
+    const { owner, repo } = homeOf(resource);
+    deletedBy(live).add(fullName({ owner, name: repo }));
+  },
 };
 
 /** Whether a branch has only our commits, on top of the README that GitHub itself commits. */

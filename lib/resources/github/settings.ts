@@ -95,8 +95,9 @@ interface Environment {
   }[];
 }
 
-function reviewersValue(reviewers: readonly Reviewer[]): string {
-  return JSON.stringify(reviewers.toSorted((one, other) => one.id - other.id));
+export function reviewersValue(reviewers: readonly Reviewer[]): string {
+  const ids = reviewers.map(({ type, id }) => ({ type, id }));
+  return JSON.stringify(ids.sort((one, other) => one.id - other.id));
 }
 
 /** A GitHub environment as we made it, when we gave it no reviewers. State refreshes them from GitHub. */

@@ -58,6 +58,19 @@ data "github_user" "creator" {
   username = ""
 }
 
+data "github_repository" "named" {
+  count = var.create && local.exists ? 1 : 0
+  name  = local.name
+
+  lifecycle {
+    postcondition {
+      # The name is null when the read has missed a repository that was only just made.
+      condition     = lower(coalesce(self.full_name, var.full_name)) == lower(var.full_name)
+      error_message = "GitHub redirects ${var.full_name} to ${coalesce(self.full_name, "another")}. Rename that back, or pick another name."
+    }
+  }
+}
+
 # Ownership records describe one repository. In another, they would overwrite or restore files.
 resource "terraform_data" "address" {
   input = { repository = lower(var.full_name) }

@@ -44,3 +44,19 @@ resource "github_repository_environment" "settings" {
     ignore_changes = [can_admins_bypass, deployment_branch_policy, wait_timer]
   }
 }
+
+# GitHub drops a reviewer who has no access, and still answers 200. The runner reads them back itself.
+data "github_rest_api" "settings" {
+  provider   = github.control_plane
+  count      = var.control_plane.runner.is_running ? 0 : min(length(var.reviewers), length(module.settings_ownership.ours))
+  endpoint   = "${var.control_plane.api}/environments/${var.name}"
+  depends_on = [github_repository_environment.settings]
+
+  lifecycle {
+    postcondition {
+      # Provider 5.45 gives no usable body, but reads the resource back.
+      condition     = length(var.reviewers) <= try(length(flatten([for rule in jsondecode(self.body).protection_rules : try(rule.reviewers, [])])), length(flatten([for ids in github_repository_environment.settings[var.name].reviewers : [ids.users, ids.teams]])))
+      error_message = "Not every reviewer of ${var.name} is required. Give them access to ${var.control_plane.full_name}, and add them in its settings under Environments."
+    }
+  }
+}

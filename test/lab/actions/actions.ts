@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sandbox } from '../environment.js';
+import { actionsPolicyOf } from '../github/actions-policy.js';
 import type { GitHub } from '../github/model.js';
 import type { Push } from '../github/pushes.js';
 import type { Dispatch } from '../github/workflows.js';
@@ -22,7 +23,10 @@ export function startActions(github: GitHub, sandbox: Sandbox) {
   };
 
   function start(trigger: Trigger): void {
-    if (stopping.signal.aborted) return;
+    const { repository, workflow } = trigger;
+    const isOff =
+      !actionsPolicyOf(repository).enabled || workflow.file in repository.workflowStates;
+    if (stopping.signal.aborted || isOff) return;
     const run = new WorkflowRun(github.nextId(), trigger, runners);
     runs.push(run);
     run.perform().catch(crashed);

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { BlockList } from 'node:net';
 import { stringify } from 'yaml';
-import { NO_CONTENT, ok, type Routes } from '../http.js';
+import { LOOPBACK, NO_CONTENT, ok, type Routes } from '../http.js';
 import { requireCapacity } from './compute.js';
 import { GROUP, requireGroup } from './groups.js';
 import {
@@ -22,6 +23,11 @@ const ENTRA_SERVER_ID = '6dae42f8-4368-4678-94ff-3960e28e3630';
 export function newCluster(group: string, name: string, wanted: any, earlier?: any): Resource {
   const { location, identity, properties } = wanted;
   const version = properties.kubernetesVersion || KUBERNETES_VERSION;
+  // AKS keeps the ranges when a request leaves them out. Only an empty list lifts them.
+  const { authorizedIPRanges: ranges, ...access } = {
+    authorizedIPRanges: earlier?.properties.apiServerAccessProfile?.authorizedIPRanges,
+    ...properties.apiServerAccessProfile,
+  };
   return {
     sku: { name: 'Base', tier: 'Free' },
     ...wanted,
@@ -39,6 +45,10 @@ export function newCluster(group: string, name: string, wanted: any, earlier?: a
       enableRBAC: true,
       servicePrincipalProfile: { clientId: 'msi' },
       ...properties,
+      apiServerAccessProfile: {
+        ...access,
+        ...(ranges?.length > 0 && { authorizedIPRanges: ranges }),
+      },
       kubernetesVersion: version,
       currentKubernetesVersion: version,
       fqdn: `${properties.dnsPrefix}.lab.test`,
@@ -117,6 +127,15 @@ function showPool(cluster: Resource, wanted: string) {
   };
 }
 
+/** Every caller in the lab comes from loopback. */
+function admitsCaller(ranges: string[] = []): boolean {
+  const admitted = new BlockList();
+  for (const [address, bits = 32] of ranges.map((range) => range.split('/'))) {
+    admitted.addSubnet(address!, Number(bits));
+  }
+  return ranges.length === 0 || admitted.check(LOOPBACK);
+}
+
 function credentials(call: Call, role: 'clusterUser' | 'clusterAdmin') {
   const { name, properties } = requireCluster(call);
   if (role === 'clusterAdmin' && properties.disableLocalAccounts) {
@@ -129,13 +148,17 @@ function credentials(call: Call, role: 'clusterUser' | 'clusterAdmin') {
   const exec = {
     apiVersion: 'client.authentication.k8s.io/v1beta1',
     command: 'kubelogin',
-    args: ['get-token', '--server-id', ENTRA_SERVER_ID, '--login', 'devicecode'],
+    args: [
+      ...['get-token', '--environment', 'AzurePublicCloud', '--server-id', ENTRA_SERVER_ID],
+      ...['--tenant-id', IDENTITY.tenantId, '--login', 'devicecode'],
+    ],
   };
   const kubeconfig = call.azure.cluster.kubeconfig(name, {
     user: role === 'clusterUser' && properties.aadProfile ? { exec } : undefined,
     unreachable:
       properties.powerState.code === 'Stopped' ||
-      properties.apiServerAccessProfile?.enablePrivateCluster,
+      properties.apiServerAccessProfile.enablePrivateCluster ||
+      !admitsCaller(properties.apiServerAccessProfile.authorizedIPRanges),
   });
   const value = Buffer.from(stringify(kubeconfig, { lineWidth: 0 })).toString('base64');
   return ok({ kubeconfigs: [{ name: role, value }] });

@@ -22,6 +22,8 @@ interface Placed {
 export interface ClusterSetup extends Placed {
   resourceGroup: string;
   state?: 'running' | 'stopped' | 'failed';
+  /** The SKU Automatic, in place of Base. */
+  automatic?: boolean;
   /** Entra ID with local accounts disabled. */
   entra?: boolean;
   /** A private cluster, whose API server cannot be reached from here. */
@@ -69,7 +71,8 @@ export function azureControls(azure: Azure, binDir: string) {
         }),
       };
       const identity = { type: 'SystemAssigned' };
-      azure.save(newCluster(resourceGroup, name, { location, tags, identity, properties }));
+      const sku = setup.automatic && { sku: { name: 'Automatic', tier: 'Standard' } };
+      azure.save(newCluster(resourceGroup, name, { location, tags, identity, properties, ...sku }));
     },
 
     /** The next such operation on a cluster is accepted and then fails, leaving it Failed. */

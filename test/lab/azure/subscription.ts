@@ -39,7 +39,20 @@ const showProvider = ({ subscription }: Azure, namespace: string) => ({
       : [],
 });
 
+/** The built-in roles, as far as they concern us. */
+const ROLES = {
+  Reader: { actions: ['*/read'], notActions: [] },
+  Contributor: {
+    actions: ['*'],
+    notActions: ['Microsoft.Authorization/*/Delete', 'Microsoft.Authorization/*/Write'],
+  },
+};
+const PERMISSIONS = 'providers/Microsoft.Authorization/permissions';
+const listPermissions: Handler = ({ azure }) => ok({ value: [ROLES[azure.subscription.role]] });
+
 export const subscriptionRoutes: Routes<Handler> = {
+  [`GET /subscriptions/:subscription/${PERMISSIONS}`]: listPermissions,
+  [`GET /subscriptions/:subscription/resourceGroups/:group/${PERMISSIONS}`]: listPermissions,
   'GET /subscriptions': ({ azure }) => ok({ value: [showSubscription(azure)] }),
   'GET /subscriptions/:subscription': ({ azure }) => ok(showSubscription(azure)),
   'GET /subscriptions/:subscription/locations': () =>

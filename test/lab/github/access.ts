@@ -1,5 +1,12 @@
 import { Refusal, type Request } from '../http.js';
-import { fullName, type GitHub, type Repository, type Role, type Token } from './model.js';
+import {
+  fullName,
+  type Account,
+  type GitHub,
+  type Repository,
+  type Role,
+  type Token,
+} from './model.js';
 import { notFound, refuse } from './replies.js';
 
 /** A route's fine-grained permission, as GitHub's reference names it. */
@@ -44,7 +51,14 @@ export function roleIn(repository: Repository, token?: Token): Role | undefined 
     return reaches(token, repository) ? 'admin' : everyone;
   }
   if (owner.login === token.user || owner.members[token.user] === 'admin') return 'admin';
-  return collaborators[token.user] ?? (owner.members[token.user] ? 'read' : everyone);
+  const isReader = owner.members[token.user] && owner.basePermission === 'read';
+  return collaborators[token.user] ?? (isReader ? 'read' : everyone);
+}
+
+/** Whether a token sees an organization's billing plan, rulesets and Actions policy. */
+export function administers(org: Account, token?: Token): boolean {
+  if (!token || org.members[token.user] !== 'admin') return false;
+  return token.scopes?.includes('admin:org') ?? grants(token, 'organization_administration:read');
 }
 
 export function grants(token: Token, permission: Permission): boolean {

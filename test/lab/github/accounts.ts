@@ -1,7 +1,7 @@
-import { ok, type Routes } from '../http.js';
-import { notAccessible } from './access.js';
+import { NO_CONTENT, ok, type Routes } from '../http.js';
+import { administers, grants, notAccessible } from './access.js';
 import type { Account, GitHub, Token } from './model.js';
-import { notFound, showAccount, type Handler } from './replies.js';
+import { notFound, page, showAccount, type Handler } from './replies.js';
 
 const HOUR_SECONDS = 3600;
 
@@ -17,7 +17,9 @@ export function organization(github: GitHub, login: string): Account {
   return account?.type === 'Organization' ? account : notFound();
 }
 
-const showPlan = ({ plan, hidePlan }: Account) => (hidePlan ? {} : { plan: { name: plan } });
+const seesOwnPlan = (token: Token) =>
+  token.scopes?.some((scope) => /^(read:)?user$/.test(scope)) ?? grants(token, 'plan:read');
+const showPlan = ({ plan }: Account, isSeen: boolean) => (isSeen ? { plan: { name: plan } } : {});
 
 export const accountRoutes: Routes<Handler> = {
   'GET /rate_limit': ({ token }) =>
@@ -26,7 +28,7 @@ export const accountRoutes: Routes<Handler> = {
   'GET /user': ({ github, token }) => {
     if (token.isInstallation) notAccessible(token);
     const account = github.accounts.get(token.user)!;
-    return ok({ ...showAccount(account), ...showPlan(account) });
+    return ok({ ...showAccount(account), ...showPlan(account, seesOwnPlan(token)) });
   },
   'GET /users/:login': ({ github, params }) =>
     ok(showAccount(github.accounts.get(params.login) ?? notFound())),
@@ -40,7 +42,7 @@ export const accountRoutes: Routes<Handler> = {
     if (!token || !org.members[token.user]) return ok(showAccount(org));
     return ok({
       ...showAccount(org),
-      ...showPlan(org),
+      ...showPlan(org, administers(org, token)),
       members_can_create_repositories: org.membersCanCreateRepositories,
       members_can_create_public_repositories: org.membersCanCreateRepositories,
       members_can_create_private_repositories: org.membersCanCreateRepositories,
@@ -52,6 +54,16 @@ export const accountRoutes: Routes<Handler> = {
     const id = org.teams[slug];
     return ok({ id, node_id: `T_${id}`, slug, name: slug, privacy: 'closed', permission: 'pull' });
   },
+  'GET /orgs/:org/members/:login': ({ github, params }) =>
+    organization(github, params.org).members[params.login] ? NO_CONTENT : notFound(),
+  'GET /user/memberships/orgs': ({ github, request, token }) =>
+    page(
+      request,
+      [...github.accounts.values()].flatMap((org) => {
+        const role = org.members[token.user];
+        return role ? { state: 'active', role, organization: showAccount(org) } : [];
+      }),
+    ),
   'GET /user/memberships/orgs/:org': ({ github, token, params }) => {
     const org = organization(github, params.org);
     const role = org.members[token.user] ?? notFound();

@@ -3,8 +3,11 @@ import { Refusal, router, type Reply, type Request } from '../http.js';
 import type { Service } from '../traffic.js';
 import { authenticate, authorize, requireSingleSignOn } from './access.js';
 import { accountRoutes, rateLimit } from './accounts.js';
+import { organizationPolicyRoutes, policyRoutes } from './actions-policy.js';
 import { branchRoutes } from './branches.js';
+import { collaboratorRoutes, teamRoutes } from './collaborators.js';
 import { contentRoutes } from './contents.js';
+import type { Description } from './description.js';
 import { environmentRoutes } from './environments.js';
 import { historyRoutes } from './history.js';
 import { issueRoutes } from './issues.js';
@@ -14,7 +17,7 @@ import { pullRoutes } from './pulls.js';
 import { announcingPushes } from './pushes.js';
 import { notFound, refuse } from './replies.js';
 import { ownerRoutes, repositoryRoutes } from './repositories.js';
-import { ruleRoutes } from './rules.js';
+import { organizationRuleRoutes, ruleRoutes } from './rules.js';
 import { settingRoutes } from './settings.js';
 import { gitService } from './smart-http.js';
 import { statusRoutes } from './statuses.js';
@@ -23,7 +26,13 @@ import { workflowRoutes } from './workflows.js';
 const API_PREFIX = '/api/v3';
 const REPOSITORY_PATH = /^\/(?:repos\/([^/]+\/[^/]+)|repositories\/(\d+))/;
 
-const findRoute = router({ ...accountRoutes, ...ownerRoutes });
+const findRoute = router({
+  ...accountRoutes,
+  ...ownerRoutes,
+  ...teamRoutes,
+  ...organizationRuleRoutes,
+  ...organizationPolicyRoutes,
+});
 const findRepositoryRoute = router({
   ...repositoryRoutes,
   ...branchRoutes,
@@ -38,11 +47,17 @@ const findRepositoryRoute = router({
   ...settingRoutes,
   ...environmentRoutes,
   ...workflowRoutes,
+  ...policyRoutes,
+  ...collaboratorRoutes,
 });
 
 /** One server is both github.com with api.github.com, and an Enterprise-style `/api/v3`. */
-export function githubServices(github: GitHub): (url: URL) => Service {
-  const handle = (request: Request) => answer(github, request);
+export function githubServices(github: GitHub, description: Description): (url: URL) => Service {
+  const handle = async (request: Request) => {
+    const reply = await answer(github, request);
+    description.check(request, reply);
+    return reply;
+  };
   return ({ hostname, pathname }) => {
     if (hostname === 'api.github.com') return { name: 'github', handle };
     if (pathname.startsWith(API_PREFIX)) return { name: 'github', prefix: API_PREFIX, handle };
@@ -52,10 +67,12 @@ export function githubServices(github: GitHub): (url: URL) => Service {
 
 async function answer(github: GitHub, request: Request): Promise<Reply> {
   const token = authenticate(github, request);
-  const reply = await dispatch(github, request, token).catch((error): Reply => {
-    if (error instanceof Refusal) return error.reply;
-    throw error;
-  });
+  const reply = await github.lag
+    .around(request, () => dispatch(github, request, token))
+    .catch((error): Reply => {
+      if (error instanceof Refusal) return error.reply;
+      throw error;
+    });
   const headers = { ...tokenHeaders(token), ...reply.headers };
   if (request.method !== 'GET') github.emit('change');
   if (request.method !== 'GET' || reply.status !== 200) return { ...reply, headers };
@@ -85,6 +102,8 @@ async function dispatch(github: GitHub, request: Request, token?: Token): Promis
     name
       ? github.repositories.get(name)
       : [...github.repositories.values()].find((repository) => repository.id === Number(id));
+  const renamed = name && github.redirects.get(name);
+  if (renamed) return redirect(request, renamed, request.path.slice(prefix.length), token);
   const repository = lookUp() ?? notFound();
   const path = request.path.slice(prefix.length) || '/';
   const { handler: route, params } = findRepositoryRoute({ ...request, path }) ?? notFound();
@@ -98,6 +117,15 @@ async function dispatch(github: GitHub, request: Request, token?: Token): Promis
     if (request.method === 'GET') return perform();
     return announcingPushes(github, { repository, actor: token!.user }, perform);
   });
+}
+
+/** Only a GET is moved permanently, so that clients repeat any other method unchanged. */
+function redirect(request: Request, repository: Repository, rest: string, token?: Token): Reply {
+  authorize(repository, token, 'metadata:read');
+  const query = request.query.size > 0 ? `?${request.query}` : '';
+  const location = `${request.base}/repositories/${repository.id}${rest}${query}`;
+  const status = request.method === 'GET' ? 301 : 307;
+  return { status, headers: { location }, body: { message: 'Moved Permanently', url: location } };
 }
 
 function parseBody({ body }: Request): unknown {

@@ -1,4 +1,5 @@
 import { created, NO_CONTENT, ok, type Routes } from '../http.js';
+import { authorizePath } from './access.js';
 import { showCommit } from './history.js';
 import { setDefaultBranch, type Repository } from './model.js';
 import {
@@ -36,6 +37,22 @@ async function refsUnder({ repository, params, url }: RepositoryCall) {
 async function requireCommit({ git }: Repository, sha: string): Promise<void> {
   if (!/^[0-9a-f]{40}$/.test(sha) || !(await git.resolve(sha)))
     refuse(422, 'Object does not exist');
+}
+
+/**
+ * GitHub's reference lists Workflows write for creating a ref, without saying when. Reports are of
+ * fine-grained tokens, and a workflow that the default branch lacks.
+ */
+async function authorizeWorkflows(
+  { repository: { git, settings }, token }: RepositoryCall,
+  sha: string,
+) {
+  if (token.scopes) return;
+  const head = await git.head(settings.default_branch);
+  const known = head ? await git.tree(head) : [];
+  for (const entry of await git.tree(sha)) {
+    if (!known.some(({ path }) => path === entry.path)) authorizePath(token, entry.path);
+  }
 }
 
 /** The ref that a route is about to move or delete, and its sha. */
@@ -118,11 +135,13 @@ export const branchRoutes: Routes<RepositoryRoute> = {
   'GET /git/matching-refs/*ref': ['contents:read', async (call) => ok(await refsUnder(call))],
   'POST /git/refs': [
     'contents:write',
-    async ({ repository, body, url }) => {
+    async (call) => {
+      const { repository, body, url } = call;
       requireFields(body, 'ref', 'sha');
       if (!/^refs\/.+\/./.test(body.ref)) refuse(422, 'Reference name must start with refs/');
       if ((await requireCommits(repository)).has(body.ref)) refuse(422, 'Reference already exists');
       await requireCommit(repository, body.sha);
+      await authorizeWorkflows(call, body.sha);
       obeyRules(repository, body.ref, 'create');
       await repository.git
         .run(['update-ref', body.ref, body.sha])

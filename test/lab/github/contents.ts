@@ -81,7 +81,10 @@ async function write(
   if (repository.protectedBranches.includes(branch)) {
     refuse(409, 'Could not update file: Changes must be made through a pull request.');
   }
-  obeyRules(repository, `refs/heads/${branch}`, parent ? 'update' : 'create', 409);
+  obeyRules(repository, `refs/heads/${branch}`, parent ? 'update' : 'create', 409, {
+    path,
+    message: body.message,
+  });
 
   const author = body.committer?.name ? body.committer : person(token.user);
   const changes = { [path]: content };

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { newIssue } from './issues.js';
+import type { LagOptions } from './lag.js';
 import {
   fullName,
   LAB_ORG,
@@ -9,6 +10,7 @@ import {
   putValue,
   setDefaultBranch,
   type Account,
+  type ActionsPolicy,
   type GitHub,
   type Issue,
   type Names,
@@ -29,7 +31,14 @@ export interface RepositorySetup {
   name: string;
   private?: boolean;
   archived?: boolean;
+  hasIssues?: boolean;
   defaultBranch?: string;
+  actions?: ActionsPolicy;
+  /** Replaces the earlier ones. */
+  workflowStates?: Repository['workflowStates'];
+  /** Roles by login, and by the slug of a team. */
+  collaborators?: Record<string, Role>;
+  teams?: Record<string, Role>;
   /** The lab user's role in someone else's repository. */
   permission?: Role;
   /** One commit for each branch, where `null` deletes a file. A new branch has no parent. */
@@ -57,6 +66,11 @@ function arrangeSettings(github: GitHub, repository: Repository, setup: Reposito
   settings.private = setup.private ?? settings.private;
   settings.archived = setup.archived ?? settings.archived;
   repository.protectedBranches = setup.protectedBranches ?? repository.protectedBranches;
+  settings.has_issues = setup.hasIssues ?? settings.has_issues;
+  repository.actions = setup.actions ?? repository.actions;
+  repository.workflowStates = setup.workflowStates ?? repository.workflowStates;
+  Object.assign(repository.collaborators, setup.collaborators);
+  Object.assign(repository.teams, setup.teams);
   repository.rulesets = setup.rulesets ?? repository.rulesets;
   for (const issue of setup.issues ?? []) {
     repository.issues.push(newIssue(repository, issue.author ?? TEAMMATE, issue));
@@ -104,6 +118,14 @@ export function githubControls(github: GitHub) {
     setAccount(account: Partial<Account> & { login: string }): void {
       github.setAccount(account);
     },
+
+    /** From now on, some writes take a moment to show. The seed decides which, and none turns it off. */
+    setLag(options: LagOptions = {}): void {
+      github.lag.options = options;
+    },
+
+    /** How many requests have missed a write so far. */
+    lagged: (): number => github.lag.misses,
 
     addTeam({ org = LAB_ORG, slug }: { org?: string; slug: string }): void {
       github.setAccount({ login: org }).teams[slug] ??= github.nextId();

@@ -1,4 +1,5 @@
 import { NO_CONTENT, ok, type Routes } from '../http.js';
+import { hasAccess } from './collaborators.js';
 import { hasEnvironments, putEnvironment, type Environment, type GitHub } from './model.js';
 import { notFound, page, refuse, type RepositoryCall, type RepositoryRoute } from './replies.js';
 import { variableRoutes } from './variables.js';
@@ -44,7 +45,10 @@ function put(call: RepositoryCall) {
     );
   }
   const environment = Object.assign(putEnvironment(github, repository, params.environment), body);
-  environment.reviewers ??= [];
+  // GitHub drops a reviewer who has no access, and still answers 200.
+  environment.reviewers = ((environment as Environment).reviewers ?? []).filter(({ id }) =>
+    hasAccess(github, repository, id),
+  );
   environment.prevent_self_review ??= false;
   return ok(show(github, environment));
 }

@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Git, type Person } from './git.js';
+import { Lag } from './lag.js';
 
 export const LAB_USER = 'lab-user';
 export const LAB_ORG = 'lab-org';
@@ -11,13 +12,28 @@ export interface Account {
   login: string;
   type: 'User' | 'Organization';
   plan: 'free' | 'pro' | 'team' | 'enterprise';
-  /** GitHub leaves the plan out for a token that may not see private account details. */
-  hidePlan: boolean;
   defaultBranch: string;
   members: Record<string, 'admin' | 'member'>;
   membersCanCreateRepositories: boolean;
   /** Ids by slug. */
   teams: Record<string, number>;
+  /** What every member may do in an organization's repositories. */
+  basePermission: 'none' | 'read';
+  /** An organization's, which also apply to repositories that are made later. */
+  rulesets: Ruleset[];
+  /** An organization's policy, which wins over that of its repositories. */
+  actions?: ActionsPolicy;
+}
+
+export interface ActionsPolicy {
+  enabled: boolean;
+  allowed_actions?: 'all' | 'local_only' | 'selected';
+  sha_pinning_required?: boolean;
+  selected?: {
+    github_owned_allowed: boolean;
+    verified_allowed: boolean;
+    patterns_allowed: string[];
+  };
 }
 
 export type Role = 'read' | 'write' | 'admin';
@@ -95,12 +111,18 @@ export interface CommitStatus {
   created_at: string;
 }
 
-export type RuleType = 'creation' | 'update' | 'deletion' | 'non_fast_forward' | 'pull_request';
+export interface Rule {
+  type: string;
+  parameters?: any;
+}
 
 export interface Ruleset {
   /** Names, patterns such as `kalypso/*`, `~ALL` or `~DEFAULT_BRANCH`. */
   branches: string[];
-  rules: RuleType[];
+  /** For an organization's: names or patterns. All repositories when left out. */
+  repositories?: string[];
+  /** A rule with no parameters can be given as its type. */
+  rules: (string | Rule)[];
 }
 
 export interface Repository {
@@ -113,6 +135,11 @@ export interface Repository {
   settings: { default_branch: string; private: boolean; [setting: string]: unknown };
   vulnerabilityAlerts: boolean;
   collaborators: Record<string, Role>;
+  /** Roles by the team's slug. */
+  teams: Record<string, Role>;
+  actions: ActionsPolicy;
+  /** By file name, where it is not `active`. GitHub does not list an `unregistered` one at all. */
+  workflowStates: Record<string, 'disabled_fork' | 'disabled_manually' | 'unregistered'>;
   protectedBranches: string[];
   rulesets: Ruleset[];
   variables: Names<Value>;
@@ -208,6 +235,9 @@ export async function setDefaultBranch(repository: Repository, branch: string): 
 export class GitHub extends EventEmitter {
   readonly accounts = new Names<Account>();
   readonly repositories = new Names<Repository>();
+  /** Old names, which lead to their repository until they are used again. */
+  readonly redirects = new Names<Repository>();
+  readonly lag = new Lag();
   readonly tokens = new Map<string, Token>();
   private lastId = 1000;
 
@@ -232,11 +262,12 @@ export class GitHub extends EventEmitter {
       login: changes.login,
       type: 'User',
       plan: 'free',
-      hidePlan: false,
       defaultBranch: 'main',
       members: {},
       membersCanCreateRepositories: true,
       teams: {},
+      basePermission: 'read',
+      rulesets: [],
     };
     this.accounts.set(account.login, Object.assign(account, changes));
     return account;
@@ -256,6 +287,9 @@ export class GitHub extends EventEmitter {
       settings: { ...DEFAULT_SETTINGS, private: true, default_branch: owner.defaultBranch },
       vulnerabilityAlerts: false,
       collaborators: { [creator]: 'admin' },
+      teams: {},
+      actions: { enabled: true },
+      workflowStates: {},
       protectedBranches: [],
       rulesets: [],
       variables: new Names(),
@@ -270,6 +304,7 @@ export class GitHub extends EventEmitter {
     };
     // Claimed before the first await, so that two creations of one name cannot both pass.
     this.repositories.set(fullName(repository), repository);
+    this.redirects.delete(fullName(repository));
     const { git } = repository;
     await git.exclusively(async () => {
       await mkdir(dirname(git.dir), { recursive: true });
@@ -282,7 +317,9 @@ export class GitHub extends EventEmitter {
     const folder = this.folder(repository.owner, name);
     await rename(repository.git.dir, folder);
     this.repositories.delete(fullName(repository));
+    this.redirects.set(fullName(repository), repository);
     repository.name = name;
+    this.redirects.delete(fullName(repository));
     repository.git.dir = folder;
     this.repositories.set(fullName(repository), repository);
   }
@@ -290,6 +327,8 @@ export class GitHub extends EventEmitter {
   async deleteRepository(repository: Repository): Promise<void> {
     await rm(repository.git.dir, { recursive: true });
     this.repositories.delete(fullName(repository));
+    for (const [name, target] of this.redirects)
+      if (target === repository) this.redirects.delete(name);
   }
 
   private folder(owner: Account, name: string): string {

@@ -77,7 +77,9 @@ async function create(call: Call, owner: Account) {
   const name = repaired(body.name);
   requireFreeName(call, owner, name);
   const repository = await github.createRepository(owner, name, token.user);
-  changeSettings(repository, { private: false, ...body });
+  // Only an organization's route declares `visibility`.
+  const visibility = owner.type === 'Organization' ? body.visibility : undefined;
+  changeSettings(repository, { private: false, ...body, visibility });
   if (body.auto_init) {
     await repository.git.commitFiles({
       branch: owner.defaultBranch,

@@ -50,6 +50,11 @@ export const settingRoutes: Routes<RepositoryRoute> = {
     ({ repository, request }) =>
       page(request, [...repository.secrets.values()].map(showSecret), 'secrets'),
   ],
+  // The stand-in's organizations hold no secrets.
+  'GET /actions/organization-secrets': [
+    'secrets:read',
+    ({ request }) => page(request, [], 'secrets'),
+  ],
   'GET /actions/secrets/public-key': [
     'secrets:read',
     () => ok({ key_id: KEY_ID, key: Buffer.from(publicKey).toString('base64') }),

@@ -1,10 +1,12 @@
 import { posix } from 'node:path';
 import { parse } from 'yaml';
 import { NO_CONTENT, type Routes } from '../http.js';
+import { actionsPolicyOf } from './actions-policy.js';
 import type { Git } from './git.js';
 import type { Repository } from './model.js';
 import {
   notFound,
+  page,
   refuse,
   requireFields,
   type RepositoryCall,
@@ -67,7 +69,12 @@ async function dispatch({ github, repository, token, params, body }: RepositoryC
     commit ? (await workflowsAt(git, commit)).find(({ file }) => file === params.file) : undefined;
   // GitHub knows a workflow by its copy on the default branch, and runs the one on `ref`.
   if (!(await workflowAt(await git.head(settings.default_branch)))) notFound();
+  const state = repository.workflowStates[params.file];
+  if (state === 'unregistered') notFound();
   requireFields(body, 'ref');
+  if (state || !actionsPolicyOf(repository).enabled) {
+    refuse(422, "Cannot trigger a 'workflow_dispatch' on a disabled workflow");
+  }
   const branch = String(body.ref).replace(/^refs\/heads\//, '');
   const sha = (await git.head(branch)) ?? refuse(422, `No ref found for: ${body.ref}`);
   const workflow = await workflowAt(sha);
@@ -79,6 +86,24 @@ async function dispatch({ github, repository, token, params, body }: RepositoryC
   return NO_CONTENT;
 }
 
+async function list({ repository: { git, settings, workflowStates }, request }: RepositoryCall) {
+  const head = await git.head(settings.default_branch);
+  const workflows = (head ? await workflowsAt(git, head) : []).map(
+    ({ file, definition }, index) => ({
+      id: index + 1,
+      name: definition?.name ?? file,
+      path: `.github/workflows/${file}`,
+      state: workflowStates[file] ?? 'active',
+    }),
+  );
+  return page(
+    request,
+    workflows.filter(({ state }) => state !== 'unregistered'),
+    'workflows',
+  );
+}
+
 export const workflowRoutes: Routes<RepositoryRoute> = {
+  'GET /actions/workflows': ['actions:read', list],
   'POST /actions/workflows/:file/dispatches': ['actions:write', dispatch],
 };

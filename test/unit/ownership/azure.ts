@@ -61,6 +61,8 @@ export class AzureApi extends Azure {
       return { value: [{ subscriptionId: SUBSCRIPTION, state: 'Enabled' }] };
     if (path.endsWith('/locations')) return { value: [{ name: REGION }] };
     if (path.endsWith('/usages')) return { value: [] };
+    if (path.endsWith('/permissions')) return { value: [{ actions: ['*'] }] };
+    if (path.endsWith('/Microsoft.ContainerService')) return { registrationState: 'Registered' };
     if (path.includes('/skus'))
       return { value: [{ name: NODE_SIZE, resourceType: 'virtualMachines' }] };
     const [, , , , group = '', rest, , , name = ''] = path.split('/');

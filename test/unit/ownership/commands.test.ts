@@ -29,9 +29,9 @@ test('rollback undoes a killed up', async () => {
 
 test('after a kill that loses state, up takes over what the killed run made', async () => {
   const world = newWorld({ losesStateOnKill: true });
-  const fault = { how: 'kill after', at: /^create github_repository.gitops$/ } as const;
+  const fault = { how: 'kill after', at: /^create azurerm_kubernetes_cluster/ } as const;
   await world.run({ name: 'up', fault });
-  expect(world.state.isEmpty).toBe(true);
+  expect(world.state.addresses.filter(({ type }) => type.startsWith('azurerm'))).toEqual([]);
   expect((await world.run({ name: 'up' })).exitCode).toBe(0);
   await world.run({ name: 'destroy', deletesMore: true });
   expect(world.ledger.root.children.size).toBe(0);

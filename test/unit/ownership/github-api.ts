@@ -65,6 +65,8 @@ function reply(url: string, status: number, data: unknown): object {
 
 function answer(model: GitHubModel, request: string, input: any): unknown {
   if (request === 'GET /user') return { login: OWNER, plan: { name: 'pro' } };
+  if (request === 'POST /user/repos')
+    return showRepository(model.createRepository(input.name, input.homepage));
   const [, method, name = '', rest] = /^(\w+) \/repos\/\w+\/([^/]+)(.*)$/.exec(request) ?? [];
   const repository = found(model.repository(name));
   for (const [pattern, handle] of [
@@ -75,6 +77,18 @@ function answer(model: GitHubModel, request: string, input: any): unknown {
     if (match) return handle(...match.slice(1));
   }
   throw new Error(`The model of GitHub has no route for ${request}.`);
+}
+
+function showRepository({ id, name, data }: Item): object {
+  return {
+    id,
+    full_name: `${OWNER}/${name}`,
+    homepage: data.homepage,
+    default_branch: 'main',
+    description: null,
+    private: true,
+    permissions: { push: true },
+  };
 }
 
 function shown({ sha, parent, message, path }: Commit): object {
@@ -92,15 +106,7 @@ function gitRoutes(model: GitHubModel, repository: Item, input: any): Route[] {
   };
   // prettier-ignore
   return [
-    [/^GET $/, () => ({
-      id: repository.id,
-      full_name: `${OWNER}/${repository.name}`,
-      homepage: repository.data.homepage,
-      default_branch: 'main',
-      description: null,
-      private: true,
-      permissions: { push: true },
-    })],
+    [/^GET $/, () => showRepository(repository)],
     [/^DELETE $/, () => model.ledger.remove(repository)],
     [/^GET \/git\/ref\/heads\/(.+)/, (name) => ({ object: { sha: branch(name).data.head.sha } })],
     [/^DELETE \/git\/refs\/heads\/(.+)/, (name) => model.ledger.remove(branch(name))],
@@ -121,6 +127,10 @@ function gitRoutes(model: GitHubModel, repository: Item, input: any): Route[] {
     [/^DELETE \/contents\/(.+)/, (path) => changeFile(path)],
     [/^GET \/tarball\/(.+)/, (ref) => tarball(at(ref))],
     [/^GET \/rules\/branches\//, () => []],
+    [/^GET \/actions\/permissions$/, () => ({ enabled: true })],
+    [/^GET \/actions\/workflows$/, () => Object.keys(at().tree)
+      .filter((path) => path.startsWith('.github/workflows/'))
+      .map((path) => ({ path, state: 'active' }))],
   ];
 }
 

@@ -17,7 +17,8 @@ function crd(name: string): Manifest {
 
 function deployment(name: string, namespace: string): Manifest {
   const status = { replicas: 1, availableReplicas: 1 };
-  return { kind: 'Deployment', metadata: { name, namespace }, spec: { replicas: 1 }, status };
+  const spec = { replicas: 1, template: { spec: { containers: [{}] } } };
+  return { kind: 'Deployment', metadata: { name, namespace }, spec, status };
 }
 
 export function sync(name: string, url: string, branch: string, target?: string): Manifest[] {

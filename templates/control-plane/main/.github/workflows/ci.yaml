@@ -20,9 +20,16 @@ jobs:
     permissions:
       contents: read
     steps:
-      - uses: actions/checkout@v5
-        with:
-          persist-credentials: false
+      # Plain git, because an organization may forbid actions, or demand that they are pinned.
+      - name: Check out the commit
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          git init --quiet
+          # shellcheck disable=SC2016 # git expands the token, which keeps it off the disk
+          git -c credential.helper= -c credential.helper='!f() { echo username=x-access-token; echo "password=$GH_TOKEN"; }; f' \
+            fetch --quiet --depth 1 "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" "$GITHUB_SHA"
+          git checkout --quiet FETCH_HEAD
 
       - name: Check the manifests
         run: |

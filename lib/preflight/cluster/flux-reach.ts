@@ -1,0 +1,55 @@
+import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
+import { type Deployment, FLUX_CONTROLLERS, KALYPSO_GROUP } from '../../clients/kinds.js';
+import type { Kubernetes } from '../../clients/kubernetes.js';
+import type { CheckContext } from '../result.js';
+
+function flagOf({ spec }: Deployment, flag: string): string | undefined {
+  const args = spec.template.spec.containers.flatMap((container) => container.args ?? []);
+  return new RegExp(`^--${flag}[=\\n](.*)`, 'm').exec(args.join('\n'))?.[1];
+}
+
+/** A brought Flux sees the scheduler's syncs in flux-system, and may apply them in any namespace. */
+export async function checkFluxReach(
+  { result }: CheckContext,
+  kubernetes: Kubernetes,
+  deployments: readonly Deployment[],
+): Promise<void> {
+  for (const name of FLUX_CONTROLLERS) {
+    const watching = deployments.filter(
+      (one) =>
+        one.metadata.name === name &&
+        (one.metadata.namespace === FLUX_NAMESPACE ||
+          flagOf(one, 'watch-all-namespaces') !== 'false'),
+    );
+    if (watching.length === 0) {
+      result.refuse(
+        'FLUX_INCOMPATIBLE',
+        `Flux's ${name} watches only its own namespace, and the scheduler writes to ${FLUX_NAMESPACE}.`,
+        'Run it with --watch-all-namespaces=true.',
+      );
+    }
+    const account = watching.map((one) => flagOf(one, 'default-service-account')).find(Boolean);
+    if (name !== 'kustomize-controller' || !account || (await mayApply(kubernetes, account)))
+      continue;
+    result.refuse(
+      'FLUX_INCOMPATIBLE',
+      `Flux applies as the service account ${account} of ${FLUX_NAMESPACE}, which may not write to the scheduler's namespaces.`,
+      `On AKS, set multiTenancy.enforce=false on the microsoft.flux extension. Or run \`kubectl create clusterrolebinding kalypso-flux --clusterrole cluster-admin --serviceaccount ${FLUX_NAMESPACE}:${account}\`.`,
+    );
+  }
+}
+
+async function mayApply(kubernetes: Kubernetes, account: string): Promise<boolean> {
+  const review = await kubernetes.send<{ status: { allowed: boolean } }>(
+    'POST',
+    '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+    {
+      spec: {
+        user: `system:serviceaccount:${FLUX_NAMESPACE}:${account}`,
+        groups: ['system:serviceaccounts', `system:serviceaccounts:${FLUX_NAMESPACE}`],
+        resourceAttributes: { verb: 'create', group: KALYPSO_GROUP, resource: 'environments' },
+      },
+    },
+  );
+  return review.status.allowed;
+}

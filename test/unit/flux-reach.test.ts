@@ -1,0 +1,18 @@
+import { expect, test } from '@jest/globals';
+import { checkFluxReach } from '../../lib/preflight/cluster/flux-reach.js';
+import { PreflightResult } from '../../lib/preflight/result.js';
+
+test.each([
+  ['gitops', ['--watch-all-namespaces=false'], 2],
+  ['gitops', ['--watch-all-namespaces=true'], 0],
+  ['gitops', [], 0],
+  ['flux-system', ['--watch-all-namespaces=false'], 0],
+])('controllers in %s with %j give %d problems', async (namespace, args, count) => {
+  const result = new PreflightResult();
+  const deployments = ['source-controller', 'kustomize-controller'].map((name) => ({
+    metadata: { name, namespace },
+    spec: { template: { spec: { containers: [{ args }] } } },
+  }));
+  await checkFluxReach({ result } as any, {} as any, deployments as any);
+  expect(result.problems.map(({ code }) => code)).toEqual(Array(count).fill('FLUX_INCOMPATIBLE'));
+});
