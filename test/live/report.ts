@@ -1,0 +1,25 @@
+import type { Event } from '../../lib/io.js';
+
+export interface Outcome {
+  readonly title: string;
+  /** `seen` answers a question about GitHub, where either answer is fine. */
+  readonly verdict: 'passed' | 'failed' | 'seen' | 'not run';
+  readonly detail: string;
+  readonly seconds?: number;
+}
+
+export function reportOf(outcomes: readonly Outcome[]): string {
+  return outcomes
+    .map(({ title, verdict, detail, seconds }) => {
+      const time = seconds === undefined ? '' : ` (${seconds}s)`;
+      return `${verdict.padEnd(7)}  ${title}${time}\n${detail.replace(/^/gm, ' '.repeat(9))}`;
+    })
+    .join('\n');
+}
+
+export function printEvent(event: Event): void {
+  if (event.type === 'step' && event.status === 'done') console.error(`  ${event.title}`);
+  if (event.type === 'info' && !event.changes) console.error(event.message);
+  if (event.type === 'warning' || event.type === 'error')
+    console.error(`${event.code}: ${event.message} ${event.remedy ?? ''}`);
+}

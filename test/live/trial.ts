@@ -1,0 +1,162 @@
+/** The steps of the live test, in order. */
+import { randomBytes } from 'node:crypto';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import { stringify } from 'yaml';
+import type { RepositoryAddress } from '../../constructs/github/repository-address.js';
+import { at } from '../../lib/clients/github.js';
+import { unlessAbsent } from '../../lib/clients/http.js';
+import type { Services } from '../../lib/clients/services.js';
+import { loadConfig } from '../../lib/config/load.js';
+import { knownTokens } from '../../lib/credentials/tokens.js';
+import { EXIT, KalypsoError, messageOf } from '../../lib/errors.js';
+import type { Host } from '../../lib/host.js';
+import { connect } from '../../lib/installation/connect.js';
+import type { Invocation } from '../../lib/installation/invocation.js';
+import * as runner from '../../lib/runner.js';
+import { State } from '../../lib/terraform/state.js';
+import { promoteCommit } from './promotion.js';
+import { askAboutBranches, askAboutVisibility, askAboutWorkflows } from './questions.js';
+import type { Outcome } from './report.js';
+
+export interface Place {
+  readonly owner: string;
+  readonly kubeContext?: string;
+  readonly subscription?: string;
+  readonly location?: string;
+  readonly nodeSize?: string;
+  readonly waitMinutes: number;
+}
+
+export interface Trial {
+  readonly name: string;
+  readonly controlPlane: RepositoryAddress;
+  readonly gitops: RepositoryAddress;
+  readonly environments: readonly string[];
+  readonly services: Services;
+  readonly signal: AbortSignal;
+}
+
+const describeError = (error: unknown): string =>
+  error instanceof KalypsoError
+    ? error.problems.map(({ message, remedy = '' }) => `${message} ${remedy}`).join('\n')
+    : messageOf(error);
+
+export async function runTrial(invocation: Invocation, place: Place, signal: AbortSignal) {
+  const { io } = invocation;
+  // As a setting, this variable would win over a personal account.
+  const env = { ...invocation.env, GITHUB_ORG: undefined };
+  const id = randomBytes(3).toString('hex');
+  const name = `kalypso-live-${id}`;
+  const cwd = join(invocation.cwd, '.kalypso', name);
+  const { owner, kubeContext, subscription, location, nodeSize } = place;
+  const [controlPlane, gitops] = ['control-plane', 'gitops'].map((role) => ({
+    owner,
+    name: `${name}-${role}`,
+  })) as [RepositoryAddress, RepositoryAddress];
+  // These are also the names of namespaces.
+  const environments = [`dev${id}`, `prod${id}`];
+  const aks = { create: true, name, resourceGroup: name, subscriptionId: subscription };
+  const config = join(cwd, 'kalypso.yaml');
+  const settings = {
+    name,
+    cluster: kubeContext ? { kubeContext } : { ...aks, nodeCount: 1, location, nodeSize },
+    repositories: { create: true, controlPlane: controlPlane.name, gitops: gitops.name },
+    environments,
+    state: { backend: 'local' },
+  };
+  const save = (github: object) => writeFile(config, stringify({ ...settings, github }));
+  const host: Host = { cwd, env, signal, onEvent: io.tell, program: 'npm run bootstrap --' };
+
+  const outcomes: Outcome[] = [];
+  async function attempt(title: string, verdict: Outcome['verdict'], work: () => Promise<string>) {
+    io.tell({ type: 'info', message: title });
+    const start = Date.now();
+    const outcome = await work().then(
+      (detail) => ({ verdict, detail }),
+      (error) => ({ verdict: 'failed' as const, detail: describeError(error) }),
+    );
+    outcomes.push({ title, ...outcome, seconds: Math.round((Date.now() - start) / 1000) });
+    return outcome.verdict !== 'failed';
+  }
+  const skip = (title: string, detail: string) =>
+    outcomes.push({ title, verdict: 'not run', detail });
+
+  await mkdir(cwd, { recursive: true, mode: 0o700 });
+  let [isOwn, mainToken] = [false, ''];
+  let trial!: Trial;
+  const mayStart = await attempt('Checks', 'passed', async () => {
+    await save({});
+    const loaded = loadConfig({ env: { ...env, KALYPSO_CONFIG: config }, cwd });
+    const { services, githubToken } = await connect(invocation, loaded.config);
+    const { data } = await services.github.users.getByUsername({ username: owner });
+    [isOwn, mainToken] = [data.type === 'User', githubToken?.value ?? ''];
+    trial = { name, controlPlane, gitops, environments, services, signal };
+    await save(isOwn ? { user: owner } : { org: owner });
+    const { warnings } = await runner.check({ config, yes: true }, host);
+    const blocking = warnings.find(({ code }) => code === 'TOKEN_CANNOT_DELETE');
+    if (blocking) throw new Error(`${blocking.message} ${blocking.remedy}`);
+    return `The installation is named ${name}.`;
+  });
+  if (!mayStart) return rm(cwd, { recursive: true }).then(() => outcomes);
+
+  let [isSeeded, hasWritten] = [false, true];
+  const isInstalled = await attempt('Install', 'passed', async () => {
+    const result = await runner.up({ config, yes: true }, host).catch((error: KalypsoError) => {
+      [isSeeded, hasWritten] = [error.exitCode === EXIT.unhealthy, error.details !== undefined];
+      throw error;
+    });
+    isSeeded = true;
+    await runner.plan({ config, yes: true }, host).then(({ changes, repairs }) => {
+      const pending = [...changes.map(({ description }) => description), ...repairs];
+      if (pending.length > 0) throw new Error(`A second plan is not empty: ${pending.join(', ')}`);
+    });
+    return `It made ${result.changes.length} changes, and a second plan is empty.`;
+  });
+
+  const schedulerToken = knownTokens(env, new State()).scheduler?.value ?? mainToken;
+  const questions = {
+    'Does POST /user/repos honour "visibility"?': isOwn && (() => askAboutVisibility(trial)),
+    'Does a new branch that holds a workflow need the right to write workflows?': () =>
+      askAboutBranches(trial, schedulerToken),
+    'Does GitHub register workflows that were committed with [skip ci]?': () =>
+      askAboutWorkflows(trial),
+  };
+  for (const [question, ask] of Object.entries(questions)) {
+    if (!ask) skip(question, 'It concerns personal accounts only.');
+    else if (!isSeeded || signal.aborted) skip(question, 'The test ended before it.');
+    else await attempt(question, 'seen', ask);
+  }
+
+  const promotion = 'Promote one commit through two environments';
+  if (isInstalled)
+    await attempt(promotion, 'passed', () => promoteCommit(trial, place.waitMinutes));
+  else skip(promotion, 'The install failed.');
+
+  await attempt('Remove', 'passed', async () => {
+    const again = `The state is kept. Run \`npm run bootstrap -- destroy --delete-repos --config ${relative(invocation.cwd, config)}\`.`;
+    const detail = hasWritten
+      ? await remove(trial, config, { ...host, signal: undefined }).catch((error) => {
+          throw new Error(`${describeError(error)}\n${again}`);
+        })
+      : 'Nothing had been made.';
+    await rm(cwd, { recursive: true });
+    return detail;
+  });
+  return outcomes;
+}
+
+async function remove(trial: Trial, config: string, host: Host): Promise<string> {
+  const { errors, removed, kept } = await runner.destroy(
+    { config, yes: true, deleteRepos: true },
+    host,
+  );
+  if (errors.length > 0) throw new KalypsoError(errors);
+  for (const address of [trial.controlPlane, trial.gitops]) {
+    if (await unlessAbsent(trial.services.github.repos.get(at(address))))
+      throw new Error(`The repository ${address.name} is still there.`);
+  }
+  return [`It removed ${removed.length} resources.`, ...kept.map((line) => `Kept: ${line}`)].join(
+    '\n',
+  );
+}
