@@ -58,6 +58,7 @@ data "github_user" "creator" {
   username = ""
 }
 
+# tflint-ignore: terraform_unused_declarations
 data "github_repository" "named" {
   count = var.create && local.exists ? 1 : 0
   name  = local.name

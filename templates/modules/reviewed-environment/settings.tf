@@ -46,6 +46,7 @@ resource "github_repository_environment" "settings" {
 }
 
 # GitHub drops a reviewer who has no access, and still answers 200. The runner reads them back itself.
+# tflint-ignore: terraform_unused_declarations
 data "github_rest_api" "settings" {
   provider   = github.control_plane
   count      = var.control_plane.runner.is_running ? 0 : min(length(var.reviewers), length(module.settings_ownership.ours))
