@@ -64,8 +64,10 @@ export async function readHealth(invocation: Invocation, config: Config): Promis
       settle(view, () => allLinks(view, all), patience),
       readPromotion(services.github, view.repositories, config),
     ]);
+    // In the order that a commit travels: into an environment, and on to its pull request.
     const rank = ({ id }: HealthLink): number =>
-      all.environments.findIndex(({ name }) => id.startsWith(`${name}:`));
+      all.environments.findIndex(({ name }) => id.startsWith(`${name}:`)) -
+      (id.endsWith(':promotion') ? 0.5 : 0);
     const links: HealthLink[] = [
       { ...cluster, state: 'ok', message: `Kubernetes ${reached.version}` },
       ...[...inCluster, ...promotion.links].sort((one, other) => rank(one) - rank(other)),

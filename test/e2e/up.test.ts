@@ -367,8 +367,8 @@ describe('built by cdktf deploy', () => {
       'control-plane ok',
       'repositories ok',
       'actions ok',
-      'dev:sync failed',
       'dev:promotion ok',
+      'dev:sync failed',
     ]);
   });
 
