@@ -13,8 +13,8 @@ import {
 import { freshLabs, resourcesInState, sharedLab, writesDuring } from './support.js';
 
 const INSTALL = 'up --create-cluster --create-repos';
-/** These tests are about the cluster, and a run that cannot make its repositories is shorter. */
-const NO_REPOSITORIES = { method: 'POST', path: '^/user/repos' };
+/** These tests are about the cluster, and a run that cannot seed its repositories is shorter. */
+const NO_BRANCHES = { method: 'POST', path: '/git/refs$' };
 const VERSION = '?api-version=2025-02-01';
 
 async function clusterIn(lab: Lab, group: string, name: string) {
@@ -69,7 +69,7 @@ describe('rollback of the run that made a cluster', () => {
   beforeAll(async () => {
     lab.addAksCluster({ resourceGroup: 'kalypso-rg-2', name: 'kalypso-cluster' });
     azureBefore = (await lab.snapshot()).azure;
-    await failOnGitHub(lab, INSTALL, NO_REPOSITORIES);
+    await failOnGitHub(lab, INSTALL, NO_BRANCHES);
     expect(await clusterIn(lab, 'kalypso-rg', 'kalypso-cluster')).toBeDefined();
   });
   afterEach(async () => {
@@ -104,7 +104,7 @@ describe('destroy after two failed runs with different cluster names', () => {
 
   /** Returns the tags of the first cluster that a teammate could give another by convention. */
   async function failTwice() {
-    lab.fault({ service: 'github', status: 403, ...NO_REPOSITORIES });
+    lab.fault({ service: 'github', status: 403, ...NO_BRANCHES });
     for (const name of NAMES) {
       lab.failOperation();
       expectExit(await attempt(lab, `${INSTALL} --cluster-name ${name}`), 1);
