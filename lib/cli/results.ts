@@ -50,8 +50,11 @@ export function chainText({ environments, ephemeral }: runner.EnvironmentList): 
   const row = ({ name, commit, problem }: (typeof ephemeral)[number]): string =>
     `${name.padEnd(width)}  ${(commit ?? '-').slice(0, 7).padEnd(7)}  ${problem ?? 'healthy'}`;
   const rows = environments.flatMap((environment) => {
-    const { linked, reviewers } = environment;
-    const arrow = reviewers.length > 0 ? ` ↓ once ${reviewers.join(' or ')} approves` : ' ↓';
+    const { linked, reviewers, reviewersRequired } = environment;
+    const gate = reviewersRequired
+      ? `once ${reviewers.join(' or ')} approves`
+      : 'without the approval that the file asks for';
+    const arrow = reviewers.length > 0 ? ` ↓ ${gate}` : ' ↓';
     const gap = linked === null ? ' ? the link cannot be read' : '   no link';
     return [linked ? arrow : gap, row(environment)];
   });

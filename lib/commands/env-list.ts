@@ -19,6 +19,8 @@ export interface EnvironmentList {
     /** Whether anything is promoted into it. Null where that cannot be read. */
     readonly linked: boolean | null;
     readonly reviewers: readonly string[];
+    /** Whether GitHub requires each of them. Null where that cannot be read. */
+    readonly reviewersRequired: boolean | null;
   })[];
   /** The names of the environments outside the chain. */
   readonly outside: readonly string[];
@@ -50,6 +52,7 @@ export async function listEnvironments(invocation: Invocation): Promise<Environm
       next: next !== undefined && isLinked(next) !== false ? next : null,
       linked: isLinked(name),
       reviewers,
+      reviewersRequired: promotion ? !promotion.ungated.includes(name) : null,
     };
   });
   const listed = config.environments.filter(({ ephemeral }) => ephemeral).map(({ name }) => name);

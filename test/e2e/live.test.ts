@@ -12,17 +12,26 @@ const lab = sharedLab();
 const binaries = givenFolder('LAB_CONTROLLERS');
 const hasScheduler = binaries && controllersIn(binaries).includes('kalypso-scheduler');
 
+let expectUntouched: () => Promise<void>;
+
 function live(flags: string, env = {}) {
   const args = ['--prefix', PROJECT, 'run', '--silent', 'test:live', '--', ...flags.split(' ')];
   const all = { ...lab.env, npm_config_update_notifier: 'false', ...env };
-  return lab.run({ env: all, reject: false, all: true })('npm', args);
+  return lab.run({ env: all, reject: false, all: true, detached: true })('npm', args);
 }
 
 /** Runs the whole test, and requires that it leaves nothing behind and prints no secret. */
-async function cleanRun(flags: string) {
-  const expectUntouched = await plantBystanders(lab);
+async function cleanRun(flags: string, interruptAt?: string) {
+  expectUntouched ??= await plantBystanders(lab);
   const before = await lab.snapshot();
-  const result = await live(flags, { GITHUB_ORG: 'elsewhere' });
+  const running = live(flags, { GITHUB_ORG: 'elsewhere', TSX_DISABLE_CACHE: '1' });
+  running.stderr.on('data', (text) => {
+    if (!interruptAt || !String(text).includes(interruptAt)) return;
+    interruptAt = undefined;
+    // A terminal signals the whole process group.
+    process.kill(-running.pid!, 'SIGINT');
+  });
+  const result = await running;
   const after = await lab.snapshot();
   const namespaces = ({ cluster }: typeof before) =>
     Object.keys(cluster).filter((key) => key.startsWith('Namespace/'));
@@ -52,6 +61,11 @@ test('it makes nothing that its token could not remove', async () => {
     stdout: expect.stringMatching(/^failed +Checks.*delete_repo/s),
   });
   expect(lab.requests().filter(({ method }) => method !== 'GET')).toEqual([]);
+});
+
+test('it cleans up after Ctrl-C', async () => {
+  const { stdout } = await cleanRun('--owner lab-org --kube-context lab', 'Outside Terraform');
+  expect(stdout).toMatch(/^failed +Install.*It removed [1-9]/ms);
 });
 
 (hasScheduler ? test.skip : test)('it fails, and cleans up, when no workflow runs', async () => {

@@ -123,6 +123,7 @@ describe('after the install', () => {
     expect(await faults()).toMatch(
       /^repositories: .* is public.*\nprod:promotion: .*prod needs no approval/,
     );
+    expect((await bootstrap(lab, 'env list')).stdout).toContain('↓ without the approval');
     await succeed(lab, 'up');
     expect(await faults()).toBe('');
     expect(await approvers()).toHaveLength(2);

@@ -1,7 +1,10 @@
-/** The acceptance test against real accounts: `npm run test:live`. `docs/live-test.md` describes it. */
+/**
+ * The acceptance test against real accounts, which `docs/live-test.md` describes. It imports the
+ * build, because Ctrl-C also ends tsx's compiler, and the removal loads its modules after that.
+ */
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { EXIT } from '../../lib/errors.js';
-import { runFor } from '../../lib/host.js';
+import { EXIT } from '../../dist/lib/errors.js';
+import { runFor } from '../../dist/lib/host.js';
 import { printEvent, reportOf } from './report.js';
 import { type Place, runTrial } from './trial.js';
 

@@ -1,4 +1,4 @@
-import type { Event } from '../../lib/io.js';
+import type { Event } from '../../dist/lib/io.js';
 
 export interface Outcome {
   readonly title: string;
@@ -19,7 +19,8 @@ export function reportOf(outcomes: readonly Outcome[]): string {
 
 export function printEvent(event: Event): void {
   if (event.type === 'step' && event.status === 'done') console.error(`  ${event.title}`);
-  if (event.type === 'info' && !event.changes) console.error(event.message);
+  // The essential ones advise a rerun or a rollback, and this test removes everything by itself.
+  if (event.type === 'info' && !event.changes && !event.essential) console.error(event.message);
   if (event.type === 'warning' || event.type === 'error')
     console.error(`${event.code}: ${event.message} ${event.remedy ?? ''}`);
 }

@@ -22,6 +22,8 @@ export interface Promotion {
   readonly unlinked: readonly string[];
   /** Those whose link cannot be read. */
   readonly unverified: readonly string[];
+  /** Those with a reviewer whom GitHub does not require. */
+  readonly ungated: readonly string[];
   /** What stops promotion in the team's own workflows, links and secrets. */
   readonly warnings: readonly Warning[];
 }
@@ -64,6 +66,7 @@ export async function readPromotion(
     links,
     unlinked: names.filter((_, index) => inChain[index]?.exists === false),
     unverified: names.filter((_, index) => inChain[index]?.exists === undefined),
+    ungated: names.filter((_, index) => reviewers[index]),
     warnings: links
       .filter(({ state, remedy }) => state === 'waiting' && remedy)
       .map(({ message, remedy }) => ({ code: 'PROMOTION_WILL_NOT_FOLLOW', message, remedy })),

@@ -67,7 +67,7 @@ data "github_repository" "named" {
     postcondition {
       # The name is null when the read has missed a repository that was only just made.
       condition     = lower(coalesce(self.full_name, var.full_name)) == lower(var.full_name)
-      error_message = "GitHub redirects ${var.full_name} to ${coalesce(self.full_name, "another")}. Rename that back, or pick another name."
+      error_message = "GitHub redirects ${var.full_name} to ${coalesce(self.full_name, "another")}. If that is this installation's repository, rename it back. Otherwise pick another name, or create it with kalypso-bootstrap up."
     }
   }
 }

@@ -57,7 +57,7 @@ data "github_rest_api" "settings" {
     postcondition {
       # Provider 5.45 gives no usable body, but reads the resource back.
       condition     = length(var.reviewers) <= try(length(flatten([for rule in jsondecode(self.body).protection_rules : try(rule.reviewers, [])])), length(flatten([for ids in github_repository_environment.settings[var.name].reviewers : [ids.users, ids.teams]])))
-      error_message = "Not every reviewer of ${var.name} is required. Give them access to ${var.control_plane.full_name}, and add them in its settings under Environments."
+      error_message = "Not every reviewer of ${var.name} is required, so a promotion may need no approval. Give them access to ${var.control_plane.full_name}, and add them in its settings under Environments."
     }
   }
 }

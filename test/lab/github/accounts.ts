@@ -54,8 +54,10 @@ export const accountRoutes: Routes<Handler> = {
     const id = org.teams[slug];
     return ok({ id, node_id: `T_${id}`, slug, name: slug, privacy: 'closed', permission: 'pull' });
   },
-  'GET /orgs/:org/members/:login': ({ github, params }) =>
-    organization(github, params.org).members[params.login] ? NO_CONTENT : notFound(),
+  'GET /orgs/:org/members/:login': ({ github, params }) => {
+    const { login } = github.accounts.get(params.login) ?? notFound();
+    return organization(github, params.org).members[login] ? NO_CONTENT : notFound();
+  },
   'GET /user/memberships/orgs': ({ github, request, token }) =>
     page(
       request,
