@@ -1,0 +1,32 @@
+/**
+ * - `parse`, `execute`: the scheduler fails too.
+ * - `limit`: the input met one of `LIMITS`. The scheduler has none, so it may succeed or hang.
+ * - `unpreviewable`: the result depends on chance, the time or the scheduler's pod.
+ */
+export type TemplateErrorKind = 'parse' | 'execute' | 'limit' | 'unpreviewable';
+
+export class TemplateError extends Error {
+  override readonly name = 'TemplateError';
+
+  /** From 1, in the text that pass number `pass` read. */
+  line: number | undefined;
+
+  /** 1 for the template itself, 2 for the rendering of its output, and so on. */
+  pass = 1;
+
+  /** After the first pass, the text of the line at fault, because no file holds that line. */
+  excerpt: string | undefined;
+
+  /** The function that is not defined, that failed or that cannot be previewed. */
+  functionName: string | undefined;
+
+  constructor(
+    readonly kind: TemplateErrorKind,
+    message: string,
+    where: { line?: number; functionName?: string } = {},
+  ) {
+    super(message);
+    this.line = where.line;
+    this.functionName = where.functionName;
+  }
+}
