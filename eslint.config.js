@@ -29,6 +29,23 @@ const layer = (files, folders, ...more) => ({
   },
 });
 
+/** `files` may not import through `wayOut`, the relative path that leaves their folder. */
+const sealed = (files, wayOut) => ({
+  files: [files],
+  rules: {
+    'no-restricted-imports': [
+      'error',
+      {
+        patterns: [
+          { regex: `^(${wayOut}|#)`, message: 'This folder knows nothing of the rest.' },
+          { regex: '^node:(?!(buffer|crypto|module)$)', message: 'Templates are untrusted.' },
+        ],
+      },
+    ],
+    'no-restricted-globals': ['error', 'process', 'fetch'],
+  },
+});
+
 export default defineConfig(
   globalIgnores(['dist', '.lab', '.kalypso', 'cdktf.out']),
   js.configs.recommended,
@@ -56,6 +73,9 @@ export default defineConfig(
   layer('lib/{preflight,health}/**', ['cli', 'commands', 'apply', 'remove']),
   layer('lib/resources/**', ['cli', 'commands', 'preflight', 'remove']),
   layer('lib/{clients,config,credentials,terraform,control-plane}/**', ENGINE),
+  // The template engine imports nothing else of the project, and nothing that reaches the machine.
+  sealed('lib/go-template/*.ts', '\\.\\./'),
+  sealed('lib/go-template/*/*.ts', '\\.\\./\\.\\./'),
   {
     files: ['lib/**'],
     ignores: ['lib/cli.ts', 'lib/cli/**', 'lib/host.ts'],

@@ -30,3 +30,12 @@ export class TemplateError extends Error {
     this.functionName = where.functionName;
   }
 }
+
+/** Fails where Go returns an error or panics. The executor adds the line. */
+export function fail(message: string): never {
+  throw new TemplateError('execute', message);
+}
+
+/** Keeps a message short when it repeats a part of the input. */
+export const abridged = (text: string, length = 60): string =>
+  text.length > length ? `${text.slice(0, length)}…` : text;

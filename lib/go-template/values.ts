@@ -48,9 +48,7 @@ export class GoSlice {
 }
 
 export type MapType =
-  | 'map[string]interface {}'
-  | 'map[string]string'
-  | 'map[interface {}]interface {}';
+  'map[string]interface {}' | 'map[string]string' | 'map[interface {}]interface {}';
 
 export class GoMap {
   constructor(
@@ -115,3 +113,7 @@ export function integerOf(value: Value | undefined): bigint | undefined {
   if (typeof value === 'bigint') return value;
   return value instanceof SizedInt ? value.value : undefined;
 }
+
+/** The fields that other packages can see, which are those that start with a capital. */
+export const exportedFields = ({ fields }: GoStruct): [string, Value][] =>
+  [...fields].filter(([name]) => /^\p{Lu}/u.test(name));
