@@ -36,6 +36,11 @@ export function fail(message: string): never {
   throw new TemplateError('execute', message);
 }
 
+/** Stops where the scheduler may well succeed, but its result cannot be known here. */
+export function cannotPreview(message: string): never {
+  throw new TemplateError('unpreviewable', message);
+}
+
 /** Keeps a message short when it repeats a part of the input. */
 export const abridged = (text: string, length = 60): string =>
   text.length > length ? `${text.slice(0, length)}…` : text;

@@ -1,3 +1,4 @@
+import { cannotPreview } from '../errors.js';
 import { isAscii, withReplacementCharacters } from '../go/bytes.js';
 import { charactersOf, isSpace, toLower, toTitle, toUpper } from '../go/unicode.js';
 import { replaced, spend } from '../limits.js';
@@ -76,6 +77,9 @@ const WORD = new RegExp(
 );
 
 function joinWords(text: string, connector: string): string {
+  if (withReplacementCharacters(text).includes('\ufffd')) {
+    cannotPreview('the words of text that is not valid UTF-8 cannot be previewed');
+  }
   spend(4 * text.length);
   const words = Array.from(text.matchAll(WORD), ({ 0: word, groups = {} }) => ({
     word,

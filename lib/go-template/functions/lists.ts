@@ -13,7 +13,7 @@ const sliceOf = (value: Value): GoSlice =>
 /** The items of a list that is about to be copied. */
 function itemsOf(value: Value): Value[] {
   const { items } = sliceOf(value);
-  spend(items.length >> 2);
+  spend(items.length >> 1);
   return items;
 }
 

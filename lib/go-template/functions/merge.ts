@@ -1,5 +1,5 @@
 /** `merge` and `mergeOverwrite`, with the habits of mergo 0.3.13, which does the work in Sprig. */
-import { fail } from '../errors.js';
+import { cannotPreview, fail } from '../errors.js';
 import { isTrue } from '../go/compare.js';
 import { nested, spend } from '../limits.js';
 import { dict, GoMap, GoSlice, GoStruct, typeOf, type Value } from '../values.js';
@@ -34,8 +34,8 @@ function mergeMaps(target: GoMap, source: GoMap, overwrite: boolean): void {
 function mergeInto(old: Value | undefined, value: GoMap | GoStruct, overwrite: boolean): void {
   if (old instanceof GoMap && value instanceof GoMap) {
     if (!old.isNil) mergeMaps(old, value, overwrite);
-  } else if (old instanceof GoMap ? overwrite : old instanceof GoStruct && value instanceof GoMap) {
-    mismatch(old ?? null, value);
+  } else if (old instanceof GoMap || old instanceof GoStruct) {
+    cannotPreview(`merging a ${value.type} into a ${old.type} cannot be previewed`);
   }
 }
 

@@ -36,7 +36,7 @@ export const STRINGS: Functions = {
   trimSuffix: searching((part, text) =>
     text.endsWith(part) ? text.slice(0, text.length - part.length) : text,
   ),
-  contains: searching((part, text) => text.includes(part)),
+  contains: searching((part, text) => text.includes(searchedFor(part, text))),
   hasPrefix: searching((part, text) => text.startsWith(part)),
   hasSuffix: searching((part, text) => text.endsWith(part)),
   trunc: fn(['int', 'string'], (count, text) => {
@@ -91,9 +91,17 @@ function indent(width: bigint, text: string): string {
   return margin + joined(text.split('\n'), `\n${margin}`);
 }
 
+/** JavaScript's search for a long part can compare most of it at every position. */
+function searchedFor(part: string, text: string): string {
+  spend((part.length >> 8) * Math.max(0, text.length - part.length));
+  return part;
+}
+
 function split(text: string, separator: string): string[] {
   const parts = separator
-    ? toBinary(text).split(toBinary(separator)).map(fromBinary)
+    ? toBinary(text)
+        .split(toBinary(searchedFor(separator, text)))
+        .map(fromBinary)
     : charactersOf(text);
   spend(parts.length);
   return parts;

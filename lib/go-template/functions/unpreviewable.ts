@@ -1,14 +1,12 @@
 /** These have their parameters, so that a call that Go would reject still fails. */
-import { TemplateError } from '../errors.js';
+import { cannotPreview } from '../errors.js';
 import { fn, type Functions, type GoFunction, type Parameter } from './signature.js';
 
 const because = (reason: string, signatures: Record<string, Parameter[]>): Functions =>
   Object.fromEntries(
     Object.entries(signatures).map(([name, parameters]): [string, GoFunction] => [
       name,
-      fn(parameters, () => {
-        throw new TemplateError('unpreviewable', `${name} cannot be previewed: it ${reason}`);
-      }),
+      fn(parameters, () => cannotPreview(`${name} cannot be previewed: it ${reason}`)),
     ]),
   );
 

@@ -1,4 +1,4 @@
-import { abridged, fail } from '../errors.js';
+import { abridged, cannotPreview, fail } from '../errors.js';
 import { compareVersions, IDENTIFIERS } from '../go/semver.js';
 import { int64, type Value } from '../values.js';
 import { Version, type VersionParts, versionText } from '../version.js';
@@ -26,6 +26,7 @@ function readers(parts: VersionParts): Functions {
     Metadata: constant(parts.metadata),
     Original: constant(parts.original),
     String: constant(versionText(parts)),
+    MarshalJSON: fn([], () => cannotPreview('MarshalJSON cannot be previewed: use toJson')),
     Compare: comparing(BigInt),
     Equal: comparing((order) => order === 0),
     LessThan: comparing((order) => order < 0),

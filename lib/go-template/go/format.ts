@@ -1,5 +1,5 @@
 /** How Go's fmt package prints a value. */
-import { TemplateError } from '../errors.js';
+import { cannotPreview } from '../errors.js';
 import { joined, nested, spend, spendOn } from '../limits.js';
 import { Complex, GoMap, GoSlice, GoStruct, SizedInt, typeOf, type Value } from '../values.js';
 import { isPointer, versionText } from '../version.js';
@@ -43,7 +43,7 @@ export function format(value: Value, directive: Directive): string {
 }
 
 function address(): never {
-  throw new TemplateError('unpreviewable', 'the result is an address in memory');
+  cannotPreview('an address in memory cannot be previewed');
 }
 
 const usesStringMethod = ({ verb, goSyntax }: Directive): boolean =>

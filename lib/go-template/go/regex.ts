@@ -1,6 +1,6 @@
 /** Go's `regexp` over re2js, whose searches take linear time. */
 import type * as Re2 from 're2js';
-import { abridged } from '../errors.js';
+import { abridged, cannotPreview } from '../errors.js';
 import { checkClock, LIMITS, refuse, spend, spendOn } from '../limits.js';
 import { lazily } from '../load.js';
 import { isValidUtf8, withReplacementCharacters } from './bytes.js';
@@ -44,15 +44,21 @@ function compile(pattern: string): Regex | string {
     const program = RE2JS.compile(pattern);
     return { program, names: new Map(Object.entries(program.namedGroups())) };
   } catch (error) {
-    if (error instanceof RE2JSException) return abridged(error.message, 200);
-    throw error;
+    if (!(error instanceof RE2JSException)) throw error;
+    // Go allows this, and re2js does not.
+    if (error.message.includes('duplicate capture group name')) {
+      cannotPreview('an expression with two groups of one name cannot be previewed');
+    }
+    return abridged(error.message, 200);
   }
 }
 
 /** The first `count` matches. As in Go, an empty match right after another does not count. */
 export function matchesOf(regex: Regex, text: string, count: number, withGroups = false): Match[] {
   const { program } = regex;
-  spend(Math.floor((program.programSize() * text.length) / 8));
+  const length = withGroups ? program.groupCount() + 1 : 0;
+  // At worst, every instruction runs at every position and copies the groups.
+  spend(Math.floor((program.programSize() * text.length * (1 + length / 16)) / 8));
   const matcher = program.matcher(withReplacementCharacters(text));
   const group = (index: number): string =>
     spendOn(text.slice(Math.max(0, matcher.start(index)), Math.max(0, matcher.end(index))));
@@ -61,7 +67,6 @@ export function matchesOf(regex: Regex, text: string, count: number, withGroups 
     // Each search may read to the end of the text, so many of them can be slow.
     checkClock();
     const [start, end] = [matcher.start(), matcher.end()];
-    const length = withGroups ? program.groupCount() + 1 : 0;
     spend(8 + length);
     if (end > start || start !== matches.at(-1)?.end) {
       const groups = Array.from({ length }, (_, index) => group(index));

@@ -59,7 +59,7 @@ export class Lexer {
   constructor(private readonly source: string) {}
 
   next(): Token {
-    spend(2);
+    spend(4);
     return this.openLine === undefined ? this.outsideAction() : this.insideAction(this.openLine);
   }
 

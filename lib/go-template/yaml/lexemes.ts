@@ -43,3 +43,16 @@ export function* lexemesOf(text: string, start = 0): Generator<Lexeme> {
     }
   }
 }
+
+/** The end of the flow collection or quoted scalar at `start`, however its lines are indented. */
+export function endOfFlow(text: string, start: number): number | undefined {
+  for (const lexeme of lexemesOf(text, start)) {
+    if (lexeme.type === 'flow-error-end') break;
+    if (isClosing(lexeme) ? lexeme.depth === 1 : !lexeme.depth && !isOpening(lexeme))
+      return lexeme.end;
+  }
+  return undefined;
+}
+
+export const columnOf = (text: string, offset: number): number =>
+  offset && offset - text.lastIndexOf('\n', offset - 1) - 1;

@@ -9,11 +9,12 @@ import {
   type Node,
   type Pair,
   Parser,
+  type Scalar as ScalarNode,
 } from 'yaml';
 import { copyOf } from '../convert.js';
 import { nested, refuse, spend, spendOn } from '../limits.js';
 import { anyMap, GoMap, GoSlice, list, type Scalar, type Value } from '../values.js';
-import { asYaml12 } from './dialect.js';
+import { asYaml12, FILLER } from './dialect.js';
 import { resolvePlain, resolveTagged } from './resolve.js';
 
 /** Most configuration values are like this, and need no parser. */
@@ -40,7 +41,7 @@ export function readYaml(text: string): Value | undefined {
   }
   if (!document || document.errors.some(({ code }) => code !== 'TAB_AS_INDENT')) return undefined;
   try {
-    return new Reader().value(document.contents);
+    return new Reader(source).value(document.contents);
   } catch (error) {
     if (error instanceof Rejected) return undefined;
     throw error;
@@ -58,6 +59,8 @@ class Reader {
   private nodes = 1;
   private aliasedNodes = 0;
 
+  constructor(private readonly source: string) {}
+
   value(node: unknown): Value {
     const before = this.nodes++;
     if (isAlias(node)) return this.alias(node.source);
@@ -74,9 +77,18 @@ class Reader {
     if (isSeq(node)) return nested(() => list(node.items.map((item) => this.value(item))));
     if (isMap(node)) return nested(() => this.mapping(node.items));
     if (!isScalar(node)) return null;
-    const value = resolveTagged(node.source ?? '', node.tag, node.type === 'PLAIN');
+    const value = resolveTagged(this.text(node), node.tag, node.type === 'PLAIN');
     if (value === undefined) throw new Rejected();
     return value;
+  }
+
+  private text({ source: text = '', type, range }: ScalarNode): string {
+    if (type === 'PLAIN') return text.replaceAll(FILLER, '');
+    if (!type?.startsWith('BLOCK') || range?.[1] !== this.source.length) return text;
+    // The package ends a block with a line break, even if the input ends without one.
+    const [, ...lines] = this.source.slice(range[0]).split('\n');
+    const indent = lines.find((line) => /[^ ]/.test(line))?.search(/[^ ]/) ?? Infinity;
+    return (lines.at(-1)?.length ?? 0) > indent ? text.replace(/\n$/, '') : text;
   }
 
   private alias(name: string): Value {
