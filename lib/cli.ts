@@ -9,7 +9,7 @@ const { version } = createRequire(import.meta.url)('#package.json') as { version
 const words = process.argv.slice(2);
 
 function addFlags(command: Command, flags: readonly Flag[], group: string): void {
-  for (const { flags: spelling, help, accepts } of flags) {
+  for (const { flags: spelling, help, accepts, repeats } of flags) {
     const option = new Option(spelling, help).helpGroup(group);
     if (accepts) {
       option.argParser((value) => {
@@ -17,6 +17,7 @@ function addFlags(command: Command, flags: readonly Flag[], group: string): void
         return value;
       });
     }
+    if (repeats) option.argParser<string[]>((value, earlier = []) => [...earlier, value]);
     command.addOption(option);
   }
 }

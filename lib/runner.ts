@@ -11,9 +11,10 @@ import type { EnvironmentList } from './commands/env-list.js';
 import type { RemoveEnvironmentOptions, RemoveEnvironmentResult } from './commands/env-remove.js';
 import type { ExportOptions, ExportResult } from './commands/export.js';
 import type { InitResult } from './commands/init.js';
+import type { PreviewOptions, PreviewResult } from './commands/preview.js';
 import type { StatusResult } from './commands/status.js';
 import type { UnlockOptions, UnlockResult } from './commands/unlock.js';
-import type { ValidateResult } from './commands/validate.js';
+import type { ValidateOptions, ValidateResult } from './commands/validate.js';
 import type { RemovalResult } from './errors.js';
 import { type Host, runFor } from './host.js';
 import type { CommonOptions, PlanOptions, UpOptions } from './installation/invocation.js';
@@ -39,6 +40,8 @@ export type {
 export type { CheckResult, EnvironmentList, ExportResult, InitResult, PlanSummary, RemovalResult };
 export type { RemoveEnvironmentOptions, RemoveEnvironmentResult, StatusResult, UnlockOptions };
 export type { UnlockResult, UpOptions, UpResult, ValidateResult };
+export type { PreviewOptions, PreviewResult, ValidateOptions };
+export type { EnvironmentPreview } from './control-plane/preview/environment.js';
 
 /** Checks, plans, confirms, applies, verifies, and writes the manual. */
 export function up(options: UpOptions = {}, host: Host = {}): Promise<UpResult> {
@@ -109,11 +112,22 @@ export function listEnvironments(
 /** Checks a control plane: a folder, a repository, or with an empty `source` the installation's own. */
 export function validate(
   source = '',
-  options: CommonOptions = {},
+  options: ValidateOptions = {},
   host: Host = {},
 ): Promise<ValidateResult> {
   return runFor(host, options, async (run) =>
     (await import('./commands/validate.js')).validate(run, source),
+  );
+}
+
+/** Says what the scheduler would do with a control plane, which is given as for `validate`. */
+export function preview(
+  source = '',
+  options: PreviewOptions = {},
+  host: Host = {},
+): Promise<PreviewResult> {
+  return runFor(host, options, async (run) =>
+    (await import('./commands/preview.js')).preview(run, source),
   );
 }
 

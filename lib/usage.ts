@@ -5,6 +5,8 @@ export interface Flag {
   readonly help: string;
   /** What a value must look like, and how to say so. */
   readonly accepts?: readonly [RegExp, string];
+  /** Whether it may be given more than once. */
+  readonly repeats?: boolean;
 }
 
 export interface CommandUsage {
@@ -59,6 +61,12 @@ const APPLYING: readonly Flag[] = [
   NO_SAVE,
 ];
 const EPHEMERAL: Flag = { flags: '--ephemeral', help: 'outside the chain, with its own state' };
+
+const SOURCE: Flag = {
+  flags: '--source <repository=folder>',
+  help: 'read this repository from a folder; may be repeated',
+  repeats: true,
+};
 
 export const COMMANDS = {
   up: {
@@ -117,7 +125,24 @@ export const COMMANDS = {
   validate: {
     help: 'check a control-plane repository; a folder is checked offline',
     argument: '[folder or URL]',
+    flags: [SOURCE],
     example: 'validate https://github.com/acme/control-plane',
+  },
+  preview: {
+    help: 'what the scheduler would do with a control plane; writes to no service',
+    argument: '[folder or URL]',
+    flags: [
+      { flags: '--env <name>', help: 'only this environment' },
+      { flags: '--workload <name>', help: 'where this one runs, why, and with which values' },
+      { flags: '--out <folder>', help: 'write the files that the scheduler would commit' },
+      SOURCE,
+      {
+        flags: '--format <format>',
+        help: 'text (the default) or markdown',
+        accepts: [/^(text|markdown)$/, 'Give text or markdown.'],
+      },
+    ],
+    example: 'preview . --env dev',
   },
   export: {
     help: 'write Terraform to commit; needs no credentials',

@@ -1,8 +1,7 @@
 /** The results of commands, as people read them. */
 import path from 'node:path';
-import { describeFinding } from '../control-plane/finding.js';
 import type * as runner from '../runner.js';
-import { counted, section } from '../words.js';
+import { section } from '../words.js';
 
 export function upText(result: runner.UpResult): string {
   const apart = [...result.ephemeral, ...result.unlinked];
@@ -60,15 +59,6 @@ export function chainText({ environments, ephemeral }: runner.EnvironmentList): 
   });
   const others = ephemeral.length > 0 ? ['', 'Outside the chain:', ...ephemeral.map(row)] : [];
   return ['main', ...rows, ...others].join('\n');
-}
-
-export function findingsText({ findings }: runner.ValidateResult): string {
-  const errors = findings.filter(({ severity }) => severity === 'error').length;
-  const lines = findings.map((one) => `${one.severity} ${describeFinding(one)}\n  Fix: ${one.fix}`);
-  return [
-    ...lines,
-    `${counted(errors, 'error')}, ${counted(findings.length - errors, 'warning')}.`,
-  ].join('\n');
 }
 
 export function exportText({ name, written, removed }: runner.ExportResult, out: string): string {

@@ -4,6 +4,7 @@ import { commandLine, spellCommands } from '../command-line.js';
 import { runFor } from '../host.js';
 import * as runner from '../runner.js';
 import type { CommandName } from '../usage.js';
+import { findingsText } from './findings.js';
 import { trapInterrupts } from './interrupts.js';
 import { cwd, program } from './process.js';
 import * as texts from './results.js';
@@ -14,6 +15,7 @@ type Flags = OutputOptions &
   runner.RemoveEnvironmentOptions &
   runner.DestroyOptions &
   runner.ExportOptions &
+  runner.PreviewOptions &
   runner.UnlockOptions & { readonly detailedExitcode?: boolean; readonly cleanup?: boolean };
 
 type Output = readonly [result: object, text: string];
@@ -52,8 +54,14 @@ const COMMANDS: Readonly<Record<CommandName, Command>> = {
       texts.removalText(result, result.exitCode ? undefined : `${name} is gone already.`),
     ),
   'env list': (flags, host) => shown(runner.listEnvironments(flags, host), texts.chainText),
-  validate: (flags, host, source) =>
-    shown(runner.validate(source, flags, host), texts.findingsText),
+  validate: (flags, host, source) => shown(runner.validate(source, flags, host), findingsText),
+  async preview(flags, host, source) {
+    const result = await runner.preview(source, flags, host);
+    if (flags.json) return [result, ''];
+    const { previewMarkdown, previewText } = await import('./preview-text.js');
+    const isMarkdown = (flags.format as string | undefined) === 'markdown';
+    return [result, isMarkdown ? previewMarkdown(result) : previewText(result)];
+  },
   export: (flags, host) =>
     shown(runner.exportTerraform(flags, host), (result) =>
       texts.exportText(result, flags.out ?? ''),

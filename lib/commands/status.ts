@@ -1,3 +1,5 @@
+import { kubectlKustomize } from '../control-plane/index.js';
+import { withCauses } from '../health/causes.js';
 import { schedulerTokenWarning } from '../health/token.js';
 import { type HealthLink, isFault, unhealthy } from '../health/index.js';
 import { EXIT, type Problem } from '../errors.js';
@@ -18,7 +20,10 @@ export interface StatusResult {
 export async function status(invocation: Invocation): Promise<StatusResult> {
   const { io } = invocation;
   const { config } = requireComplete(readSettings(invocation));
-  const { links, view, services, promotion, unlisted } = await readHealth(invocation, config);
+  const health = await readHealth(invocation, config);
+  const { links: reported, view, services, promotion, unlisted } = health;
+  const model = { kustomize: kubectlKustomize(invocation.env, io.signal), signal: io.signal };
+  const links = view ? await withCauses(reported, view, model) : reported;
   const warning = view && (await schedulerTokenWarning(view, services, config));
   const warnings = [...(warning ? [warning] : []), ...(promotion?.warnings ?? [])];
   for (const one of warnings) io.tell({ type: 'warning', ...one });

@@ -1,12 +1,16 @@
 import type { RepositoryAddress } from '../../constructs/github/repository-address.js';
+import { DEFAULTS } from '../../constructs/defaults.js';
 import { MAIN_BRANCH } from '../../constructs/layout.js';
 import { addressIn } from './read/addresses.js';
 import { mapBounded } from './collections.js';
-import type { Assignments, CheckedEnvironment } from './environment.js';
+import { refuse } from '../errors.js';
+import { built } from './read/kustomize.js';
+import { checkTargetEnvironments } from './rules/unmatched.js';
+import type { CheckedEnvironment, Outcome } from './environment.js';
 import { checkWithPins } from './stale-pins.js';
 import { asWarning, error, type Finding, warning } from './finding.js';
 import { type Branch, DECLARATIONS_FOLDER } from './read/branch.js';
-import type { Sync } from './read/sync.js';
+import { fails, type Sync } from './read/sync.js';
 import { hasKind, type Manifest, validOfKind } from './read/manifest.js';
 import { checkContents, judged } from './rules/contents.js';
 import { checkDestinations } from './rules/gitops.js';
@@ -25,7 +29,8 @@ export interface DeclaredEnvironment {
   readonly branch: string;
   readonly clusterTypes: string[];
   readonly gitops?: Destination;
-  readonly assignments: () => Assignments;
+  /** A function, so that a report can be printed or compared without it. */
+  readonly outcome: () => Outcome;
 }
 
 /** Where a GitOpsRepo sends manifests. */
@@ -53,9 +58,14 @@ export async function checkControlPlane(
   sources: Sources,
   main: Branch,
 ): Promise<CheckedControlPlane> {
-  const declarations = main.declarations();
+  const { kustomize, only } = sources.options;
+  const declarations = await built(main.declarations(), DEFAULTS.scheduler.namespace, kustomize);
+  const declared = validOfKind(declarations.manifests, 'Environment');
+  const names = declared.map(({ name }) => name);
+  if (only && !names.includes(only) && !fails(declarations))
+    refuse('USAGE', `There is no environment ${only}.`, `Give --env one of: ${names.join(', ')}.`);
   const environments = await mapBounded(
-    validOfKind(declarations.manifests, 'Environment'),
+    declared.filter(({ name }) => !only || name === only),
     ENVIRONMENTS_AT_ONCE,
     (declaration) => followEnvironment(sources, declaration),
   );
@@ -69,14 +79,24 @@ export async function checkControlPlane(
   const followed = [
     ...environments.flatMap(({ findings }) => findings),
     ...checkDestinations(destinations, read),
+    ...(declarations.complete
+      ? checkTargetEnvironments(
+          environments.map(({ schedule }) => schedule),
+          names,
+        )
+      : []),
+    ...(only ? [] : unmatchedEverywhere(environments)),
   ];
   return {
     findings: [
       ...checkDeclarations(declarations, main),
-      ...checkNextPromotion(sources, main, environments),
+      ...(await checkNextPromotion(sources, main, environments)),
       ...judged(followed, [declarations]),
     ],
-    environments: environments.map(summarize),
+    environments: environments.map((one) => {
+      const { name, spec, placeOf } = one.declaration;
+      return summarize(one, { name, file: placeOf().file ?? '', branch: spec.controlPlane.branch });
+    }),
   };
 }
 
@@ -86,7 +106,7 @@ async function followEnvironment(
 ): Promise<Followed> {
   const { name, title, spec } = declaration;
   const pointer = pointerAt(declaration, spec.controlPlane, 'controlPlane');
-  const own = await follow(sources, pointer);
+  const own = await follow(sources, pointer, name);
   const place = { branch: own.manifests[0]?.placeOf().branch ?? spec.controlPlane.branch };
   const checked = await checkWithPins(sources, own, place, name);
   if (sources.isOwn(spec.controlPlane) || !addressIn(spec.controlPlane.repo)) {
@@ -119,36 +139,46 @@ function checkDeclarations(declarations: Sync, main: Branch): Finding[] {
 }
 
 /** Environments may be pinned to older commits, but the head of main is what they get next. */
-function checkNextPromotion(
+async function checkNextPromotion(
   sources: Sources,
   main: Branch,
   environments: readonly Followed[],
-): Finding[] {
+): Promise<Finding[]> {
+  const namespace = environments[0]?.declaration.name ?? 'default';
+  const check = async (sync: Sync): Promise<Finding[]> =>
+    checkContents(await built(sync, namespace, sources.options.kustomize));
   const bases = environments.flatMap(({ baseRepos }) => baseRepos);
   const onMain = bases.filter(({ spec }) => sources.isOwn(spec) && spec.branch === MAIN_BRANCH);
   if (onMain.length > 0) {
     const syncs = onMain.map(({ spec, placeOf }) => main.sync(spec.path, placeOf('spec', 'path')));
-    return [...new Set(syncs)].flatMap(checkContents);
+    return (await Promise.all([...new Set(syncs)].map(check))).flat();
   }
   // An environment that lives in a folder of main has been followed there already.
   const holdsEnvironments = environments.some(
     ({ declaration }) => declaration.spec.controlPlane.branch === MAIN_BRANCH,
   );
   if (holdsEnvironments) return [];
-  const findings = checkContents(main.sync());
+  const findings = await check(main.sync());
   const isKnownToBeUnread = bases.length > 0;
   return isKnownToBeUnread ? findings.map(asWarning) : findings;
 }
 
-function summarize(followed: Followed): DeclaredEnvironment {
-  const { declaration, clusterTypes, gitopsRepos, assignments } = followed;
-  const { name, spec, placeOf } = declaration;
-  const environment = { name, file: placeOf().file ?? '', branch: spec.controlPlane.branch };
-  const [gitops] = gitopsRepos;
+/** An object of main may be meant for any one environment. */
+function unmatchedEverywhere([first, ...others]: readonly Followed[]): Finding[] {
+  return [...(first?.unmatchedHere ?? [])]
+    .filter(([id]) => others.every(({ unmatchedHere }) => unmatchedHere.has(id)))
+    .flatMap(([, findings]) => findings);
+}
+
+export function summarize(
+  checked: CheckedEnvironment,
+  declared: Pick<DeclaredEnvironment, 'name' | 'file' | 'branch'>,
+): DeclaredEnvironment {
+  const [gitops] = checked.gitopsRepos;
   return {
-    ...environment,
-    clusterTypes,
-    assignments,
+    ...declared,
+    clusterTypes: [...checked.schedule.clusterTypes],
+    outcome: () => checked,
     ...(gitops && { gitops: destinationOf(gitops) }),
   };
 }

@@ -5,7 +5,7 @@ export interface Place {
 }
 
 export interface Finding extends Place {
-  /** An error stops the scheduler. A warning does not, or cannot be shown to. */
+  /** An error stops the scheduler, loses a workload or is unsafe. A warning does not, or cannot be shown to. */
   readonly severity: 'error' | 'warning';
   /** Stable: programs match on it. */
   readonly rule: string;
@@ -19,6 +19,10 @@ export function error(rule: string, place: Place, message: string, fix: string):
 
 export function warning(rule: string, place: Place, message: string, fix: string): Finding {
   return { severity: 'warning', rule, ...place, message, fix };
+}
+
+export function isError({ severity }: Finding): boolean {
+  return severity === 'error';
 }
 
 export function asWarning(finding: Finding): Finding {

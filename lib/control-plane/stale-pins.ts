@@ -21,6 +21,7 @@ export async function checkWithPins(
   if (!base || !head || head === base.spec.commit) return checked;
 
   const moved: Sources = {
+    options: sources.options,
     isOwn: (reference) => sources.isOwn(reference),
     headOf: (reference) => sources.headOf(reference),
     checkDestination: (pointer) => sources.checkDestination(pointer),

@@ -1,88 +1,183 @@
-import { statSync } from 'node:fs';
 import { MAIN_BRANCH } from '../../constructs/layout.js';
-import { KalypsoError } from '../errors.js';
-import { addressIn } from './read/addresses.js';
 import { groupBy } from './collections.js';
-import { checkControlPlane } from './control-plane.js';
+import { checkControlPlane, type CheckedControlPlane, summarize } from './control-plane.js';
 import { checkEnvironment } from './environment.js';
-import { readFolder } from './read/read-folder.js';
-import type { Snapshot } from './read/snapshot.js';
 import { error, type Finding, tidy } from './finding.js';
+import { repositoryKey, repositoryName } from './read/addresses.js';
 import { Branch, isDeclaration } from './read/branch.js';
+import type { Clone } from './read/clone.js';
+import { built } from './read/kustomize.js';
+import {
+  ClonedRepository,
+  type Folder,
+  type LocalRepository,
+  openFolder,
+  standIn,
+  subfolderOf,
+  withoutHistory,
+} from './read/local-repository.js';
+import { LocalSources } from './read/local-sources.js';
 import { hasKind, validOfKind } from './read/manifest.js';
-import type { Sources } from './read/sources.js';
+import type { Snapshot } from './read/snapshot.js';
+import type { ModelOptions, Sources } from './read/sources.js';
 
-/** Checks a folder as one branch, or as several if main is one of its subfolders. Offline. */
-export async function validateFolder(folder: string): Promise<Finding[]> {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
-    const remedy = 'Give the folder of a checked-out branch, or the URL of a repository.';
-    throw new KalypsoError({ code: 'USAGE', message: `${folder} is not a folder.`, remedy });
-  }
-  const snapshot = await readFolder(folder);
-  if (declaresEnvironments(snapshot)) {
-    const branch = new Branch(snapshot);
-    return tidy(await (isCutFromMain(branch) ? checkAlone(branch) : checkFromMain(branch, [])));
-  }
-
-  const subfolders = subfoldersOf(snapshot);
-  // A branch that was cut from main may still have its declarations.
-  const candidates = subfolders.filter(declaresEnvironments);
-  const main = candidates.find(({ branch }) => branch === MAIN_BRANCH) ?? candidates[0];
-  if (!main) return tidy(await checkAlone(new Branch(snapshot)));
-  const others = subfolders.filter((other) => other !== main).map((other) => new Branch(other));
-  return tidy(await checkFromMain(new Branch(main), others));
+export interface FolderOptions extends ModelOptions {
+  /** What git gets. */
+  readonly env?: NodeJS.ProcessEnv;
+  /** Folders that stand in for repositories, by address. */
+  readonly standIns?: ReadonlyMap<string, string>;
+  /** Reads what no folder has. Without it, nothing is fetched. */
+  readonly remote?: () => Promise<Sources>;
 }
 
-async function checkFromMain(main: Branch, others: readonly Branch[]): Promise<Finding[]> {
-  const branches = new Map(others.map((other) => [other.snapshot.branch, other]));
-  branches.set(MAIN_BRANCH, main);
-  const declared = validOfKind(main.declarations().manifests, 'Environment');
-  const ownUrls = declared.map(({ spec }) => spec.controlPlane.repo);
-  const sources = folderSources(branches, ownUrls);
-
-  const { findings, environments } = await checkControlPlane(sources, main);
-  const followed = new Set<string | undefined>(environments.map(({ branch }) => branch));
-  const all: (readonly Finding[])[] = [findings];
-  for (const other of others.filter(({ snapshot }) => !followed.has(snapshot.branch))) {
-    const sync = other.sync();
-    if (!hasKind(sync.manifests, 'BaseRepo', 'GitOpsRepo')) continue;
-    all.push((await checkEnvironment(sources, sync, { branch: other.snapshot.branch })).findings);
-  }
-  return all.flat();
+export async function validateFolder(
+  folder: string,
+  options: FolderOptions = {},
+): Promise<Finding[]> {
+  return (await checkFolder(folder, options)).findings;
 }
 
-/** With no declarations to go by, the objects tell what kind of branch this is. */
-async function checkAlone(branch: Branch): Promise<readonly Finding[]> {
-  const sync = branch.sync();
-  const { manifests } = sync;
-  const looksLikeMain = hasKind(manifests, 'Environment', 'Template', 'WorkloadRegistration');
-  if (looksLikeMain && !hasKind(manifests, 'BaseRepo', 'GitOpsRepo'))
-    return checkFromMain(branch, []);
-  if (hasKind(manifests, 'BaseRepo', 'GitOpsRepo', 'ClusterType', 'SchedulingPolicy')) {
-    return (await checkEnvironment(folderSources(new Map(), []), sync, {})).findings;
+/** Reads a clone, one branch, or several branches if main is one of the folder's subfolders. */
+export async function checkFolder(
+  path: string,
+  options: FolderOptions,
+): Promise<CheckedControlPlane> {
+  const [folder, standIns] = await Promise.all([
+    openFolder(path, options.env ?? {}),
+    openStandIns(options),
+  ]);
+  const checked = await checkLayout(folder, (main, own) => {
+    const ownKeys = main ? ownKeysOf(main, folder.clone) : new Set<string>();
+    const repositories = new Map([
+      ...(own ? [...ownKeys].map((key) => [key, own] as const) : []),
+      ...standIns,
+    ]);
+    return new LocalSources(repositories, ownKeys, options, options.remote);
+  });
+  return { ...checked, findings: tidy([...folder.findings, ...checked.findings]) };
+}
+
+export async function openStandIns({
+  standIns,
+  env = {},
+}: FolderOptions): Promise<Map<string, LocalRepository>> {
+  const opened = [...(standIns ?? [])].map(
+    async ([url, folder]) =>
+      [repositoryKey(url), standIn(await openFolder(folder, env), repositoryName(url))] as const,
+  );
+  return new Map(await Promise.all(opened));
+}
+
+type SourcesFor = (main?: Branch, own?: LocalRepository) => Sources;
+
+async function checkLayout(
+  { snapshot, clone }: Folder,
+  sourcesFor: SourcesFor,
+): Promise<CheckedControlPlane> {
+  if (!declaresEnvironments(snapshot)) {
+    const subfolders = subfoldersOf(snapshot);
+    // A branch that was cut from main may still have its declarations.
+    const candidates = subfolders.filter(declaresEnvironments);
+    const main = candidates.find(({ branch }) => branch === MAIN_BRANCH) ?? candidates[0];
+    if (main) return checkBranchFolders(snapshot, main, subfolders, sourcesFor);
   }
+  const branch = new Branch(snapshot);
+  const role = roleOf(branch);
+  const checked = clone && (await checkClone(clone, branch, role, sourcesFor));
+  if (checked) return checked;
+  if (role === 'environment') return checkAlone(sourcesFor(), branch);
+  if (role === 'main') {
+    const own = withoutHistory((name) => (name === MAIN_BRANCH ? branch : undefined));
+    return checkControlPlane(sourcesFor(branch, own), branch);
+  }
+  const sync = await built(branch.sync(), 'default', sourcesFor().options.kustomize);
   const isUnread = sync.findings.some(({ rule }) => rule === 'not-checked');
-  if (isUnread || hasKind(manifests, 'Workload')) return sync.findings;
+  if (isUnread || hasKind(sync.manifests, 'Workload'))
+    return { findings: [...sync.findings], environments: [] };
   const message = 'This folder has no Kalypso objects that Flux would apply.';
   const fix = "Give the folder of a control plane's main or environment branch.";
-  return [...sync.findings, error('not-a-control-plane', {}, message, fix)];
+  return {
+    findings: [...sync.findings, error('not-a-control-plane', {}, message, fix)],
+    environments: [],
+  };
 }
 
-/** A folder has no history, so it stands for every commit; a branch that is not here is unknown. */
-function folderSources(
-  branches: ReadonlyMap<string | undefined, Branch>,
-  ownUrls: readonly string[],
-): Sources {
-  const keyOf = (url: string): string => JSON.stringify(addressIn(url) ?? url).toLowerCase();
-  const own = new Set(ownUrls.map(keyOf));
-  const isOwn: Sources['isOwn'] = ({ repo }) => own.has(keyOf(repo));
-  return {
-    isOwn,
-    open: ({ reference }) =>
-      Promise.resolve((isOwn(reference) && branches.get(reference.branch)) || []),
-    headOf: () => Promise.resolve(undefined),
-    checkDestination: () => Promise.resolve([]),
-  };
+/** Undefined if the clone has no main, or no environment that its working tree can stand for. */
+async function checkClone(
+  clone: Clone,
+  { snapshot }: Branch,
+  role: ReturnType<typeof roleOf>,
+  sourcesFor: SourcesFor,
+): Promise<CheckedControlPlane | undefined> {
+  const own = new ClonedRepository(clone, snapshot);
+  if (role === 'main') own.checkedOut = MAIN_BRANCH;
+  const main = await own.read(MAIN_BRANCH);
+  if (!(main instanceof Branch)) return undefined;
+  const declared = validOfKind(main.declarations().manifests, 'Environment');
+  const branches = declared.map(({ spec }) => spec.controlPlane.branch);
+  if (role !== 'main' && branches.length === 0) return undefined;
+  if (role === 'environment' && !branches.includes(clone.current ?? '')) {
+    own.checkedOut = await clone.nearest(branches.filter((name) => name !== MAIN_BRANCH));
+    if (!own.checkedOut) return undefined;
+  }
+  return checkControlPlane(sourcesFor(main, own), main);
+}
+
+async function checkBranchFolders(
+  root: Snapshot,
+  mainFolder: Snapshot,
+  subfolders: readonly Snapshot[],
+  sourcesFor: SourcesFor,
+): Promise<CheckedControlPlane> {
+  const main = new Branch(mainFolder);
+  const others = subfolders.filter((one) => one !== mainFolder).map((one) => new Branch(one));
+  const own = withoutHistory((name) => {
+    if (name === MAIN_BRANCH) return main;
+    const nested = name.includes('/') ? subfolderOf(root, name) : undefined;
+    return nested?.files.size
+      ? new Branch(nested)
+      : others.find(({ snapshot }) => snapshot.branch === name);
+  });
+  const sources = sourcesFor(main, own);
+  const { findings, environments } = await checkControlPlane(sources, main);
+  const declared = validOfKind(main.declarations().manifests, 'Environment');
+  const followed = new Set<string | undefined>(
+    declared.map(({ spec }) => spec.controlPlane.branch),
+  );
+  const all: (readonly Finding[])[] = [findings];
+  for (const other of others.filter(({ snapshot }) => !followed.has(snapshot.branch))) {
+    if (hasKind(other.sync().manifests, 'BaseRepo', 'GitOpsRepo'))
+      all.push((await checkAlone(sources, other)).findings);
+  }
+  return { findings: all.flat(), environments };
+}
+
+/** With no declaration to go by, an environment is taken to have the name of its GitOps branch. */
+async function checkAlone(sources: Sources, branch: Branch): Promise<CheckedControlPlane> {
+  const sync = branch.sync();
+  const label = branch.snapshot.branch;
+  const name = validOfKind(sync.manifests, 'GitOpsRepo')[0]?.spec.branch ?? label ?? 'default';
+  const own = await built(sync, name, sources.options.kustomize);
+  const checked = await checkEnvironment(sources, own, label ? { branch: label } : {}, name);
+  const environment = summarize(checked, { name, file: '', branch: label ?? name });
+  return { findings: [...checked.findings], environments: [environment] };
+}
+
+/** The objects tell what kind of branch this is. */
+function roleOf(branch: Branch): 'main' | 'environment' | undefined {
+  if (declaresEnvironments(branch.snapshot)) return isCutFromMain(branch) ? 'environment' : 'main';
+  const { manifests } = branch.sync();
+  if (hasKind(manifests, 'BaseRepo', 'GitOpsRepo')) return 'environment';
+  if (hasKind(manifests, 'Environment', 'Template', 'WorkloadRegistration')) return 'main';
+  return hasKind(manifests, 'ClusterType', 'SchedulingPolicy') ? 'environment' : undefined;
+}
+
+/** The addresses by which the declarations mean this folder. A clone's origin settles it. */
+function ownKeysOf(main: Branch, clone?: Clone): Set<string> {
+  const declared = validOfKind(main.declarations().manifests, 'Environment');
+  const keys = declared.map(({ spec }) => repositoryKey(spec.controlPlane.repo));
+  const origin = repositoryKey(clone?.origin ?? '');
+  return new Set(keys.includes(origin) ? [origin] : keys);
 }
 
 function declaresEnvironments({ files }: Snapshot): boolean {

@@ -8,6 +8,13 @@ import {
   destinationOf,
 } from './control-plane.js';
 import { error, type Finding, tidy } from './finding.js';
+import { checkEnvironment } from './environment.js';
+import { repositoryKey } from './read/addresses.js';
+import { Branch } from './read/branch.js';
+import { built } from './read/kustomize.js';
+import { LocalSources } from './read/local-sources.js';
+import type { ModelOptions } from './read/sources.js';
+import { type FolderOptions, openStandIns } from './validate-folder.js';
 import { GitHubSources } from './read/github-sources.js';
 import { readWorkflows, type WorkflowTraits } from './workflows.js';
 import { validOfKind } from './read/manifest.js';
@@ -24,11 +31,19 @@ export interface ControlPlaneReport {
 export async function validateRepository(
   github: GitHub,
   address: RepositoryAddress,
+  options: Omit<FolderOptions, 'remote'> = {},
 ): Promise<ControlPlaneReport> {
-  const sources = new GitHubSources(github, address);
-  const main = await sources.read(address, MAIN_BRANCH);
+  const remote = new GitHubSources(github, address, options);
+  const standIns = await openStandIns(options);
+  const key = repositoryKey(fullName(address));
+  const sources =
+    standIns.size > 0
+      ? new LocalSources(standIns, new Set([key]), options, () => Promise.resolve(remote))
+      : remote;
+  const local = await standIns.get(key)?.read(MAIN_BRANCH);
+  const main = local instanceof Branch ? local : await remote.read(address, MAIN_BRANCH);
   if (!main) {
-    const finding = await explainMissingMain(github, sources, address);
+    const finding = await explainMissingMain(github, remote, address);
     const empty = finding.rule === 'repository-empty';
     return { empty, findings: [finding], environments: [], workflows: readWorkflows(new Map()) };
   }
@@ -45,6 +60,25 @@ export async function destinationsOf(
 ): Promise<Destination[]> {
   const read = await new GitHubSources(github, address).read(address, branch);
   return validOfKind(read?.sync().manifests ?? [], 'GitOpsRepo').map(destinationOf);
+}
+
+/** The workloads that a branch's policies select, and that would not run in a copy named `name`. */
+export async function workloadsLostInCopy(
+  github: GitHub,
+  address: RepositoryAddress,
+  { from, name }: { readonly from: string; readonly name: string },
+  options: ModelOptions,
+): Promise<string[]> {
+  const sources = new GitHubSources(github, address, options);
+  const branch = await sources.read(address, from);
+  if (!branch) return [];
+  const workloadsAs = async (environment: string): Promise<Set<string>> => {
+    const own = await built(branch.sync(), environment, options.kustomize);
+    const { schedule } = await checkEnvironment(sources, own, {}, environment);
+    return new Set(schedule.assignments.map(({ target }) => target.workload));
+  };
+  const [original, copy] = await Promise.all([workloadsAs(from), workloadsAs(name)]);
+  return [...original].filter((workload) => !copy.has(workload));
 }
 
 async function explainMissingMain(

@@ -51,7 +51,7 @@ export async function schedulingLinks(
   const syncs = await Promise.all(
     registrations.map(({ metadata }) => view.sync(`${name}-${metadata.name}`)),
   );
-  const validate = `Correct the control plane and push. \`${commandLine('validate')}\` finds most such faults.`;
+  const validate = `Correct what it names and push. If \`${commandLine('preview')}\` finds no fault, look for objects in the namespace ${name} that are not in Git.`;
   const unassigned: Verdict = {
     state: 'waiting',
     message: 'No policy pairs a deployment target with a cluster type, so there are no manifests.',

@@ -10,7 +10,8 @@ import { azArguments } from '../clients/reach-cluster.js';
 import { shellWord } from '../command-line.js';
 import type { Role } from '../../constructs/terraform/state-addresses.js';
 import type { Repositories } from '../installation/repositories.js';
-import { code, referenceTables, table } from './reference.js';
+import { code, table } from '../markdown.js';
+import { referenceTables } from './reference.js';
 
 /** The manual of one installation. It names no path of this machine, so that it can be committed. */
 export function renderManual(

@@ -8,22 +8,9 @@ import {
 import { FLAGS, flagName } from '../config/sources/flags.js';
 import { VARIABLES } from '../config/sources/variables.js';
 import { ERROR_CODES, type ErrorCode } from '../errors.js';
+import { code, table } from '../markdown.js';
 import { COMMANDS, type CommandUsage, RUN_FLAGS, SETTING_FLAGS } from '../usage.js';
 import { ERROR_ADVICE, WARNING_ADVICE } from './troubleshooting.js';
-
-export function table(header: readonly string[], rows: readonly (readonly string[])[]): string {
-  const line = (cells: readonly string[]): string =>
-    `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
-  return [header, header.map(() => '---'), ...rows].map(line).join('\n');
-}
-
-/** A code span, fenced so that no text can end it. */
-export function code(value: unknown): string {
-  const text = (typeof value === 'string' ? value : JSON.stringify(value)).replace(/\s+/g, ' ');
-  const longest = Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length));
-  const fence = '`'.repeat(longest + 1);
-  return longest > 0 ? `${fence} ${text} ${fence}` : `${fence}${text}${fence}`;
-}
 
 export function defaultOf(path: SettingPath): unknown {
   const value = derivedDefaults('<name>')[path] ?? SETTING_SCHEMAS[path].safeParse(undefined).data;

@@ -4,6 +4,9 @@ import { at, headOf, readFile } from '../clients/github.js';
 import { DEPLOYMENTS } from '../clients/kinds.js';
 import { commandLine } from '../command-line.js';
 import { ROLES } from '../../constructs/terraform/state-addresses.js';
+import { workloadsLostInCopy } from '../control-plane/index.js';
+import { someOf } from '../words.js';
+import { modelOptions } from './github/control-plane.js';
 import { noteContents } from './cluster/index.js';
 import { checkEnvironmentNames } from './cluster/names.js';
 import type { CheckContext } from './result.js';
@@ -97,9 +100,28 @@ async function checkRepositories(
     returning: [],
     declared: [],
   };
+  if (!declaration) await warnOfLostWorkloads(context, repositories.controlPlane, name, from);
   await checkWritable(context, found, declarations.added);
   await findFirstCommits(context, found, declarations);
   return { ...declarations, repositories, found, writesSecret: false };
+}
+
+async function warnOfLostWorkloads(
+  context: CheckContext,
+  address: RepositoryAddress,
+  name: string,
+  from: string,
+): Promise<void> {
+  // This is advice, so a source that cannot be read stops nothing.
+  const lost = await workloadsLostInCopy(
+    context.services.github,
+    address,
+    { from, name },
+    modelOptions(context),
+  ).catch(() => []);
+  const message = someOf(`${name} will lack these workloads of ${from}:`, lost);
+  const remedy = `Each target names one environment. Give each Workload a target with "environment: ${name}".`;
+  if (message) context.result.warn('CONTROL_PLANE_DOUBTFUL', `${message}.`, remedy);
 }
 
 async function asBrought(

@@ -18,10 +18,15 @@ export async function runChecks(context: CheckContext): Promise<GitHubFacts | un
       located.then((found) => found?.repositories.controlPlane),
     ),
   ]);
-  if (!facts) return undefined;
-
   const schedulerRuns =
     state.has(ADDRESS.scheduler) || result.effective(context.config, 'scheduler.install') === false;
+  // A faulty commit must not keep a running installation from getting a new token.
+  for (const { message, fix } of result.controlPlaneErrors) {
+    if (schedulerRuns) result.warn('CONTROL_PLANE_INVALID', message, fix);
+    else result.refuse('CONTROL_PLANE_INVALID', message, fix);
+  }
+  if (!facts) return undefined;
+
   const served = [...facts.environments, ...facts.declared].map(({ name }) => name);
   const arriving = schedulerRuns ? facts.added : [...new Set(served)];
   // An environment that was declared before, or has been here before, may have kept its namespace.

@@ -77,6 +77,8 @@ export class PreflightResult {
   readonly missingNamespaces: string[] = [];
   readonly unfinishedReleases: UnfinishedRelease[] = [];
 
+  /** What is wrong in a brought control plane. That stops only a first installation. */
+  readonly controlPlaneErrors: { readonly message: string; readonly fix: string }[] = [];
   /** Brought repositories that are to be seeded and have no commit yet. */
   readonly emptyRepositories: RepositoryAddress[] = [];
   /** Whether a brought GitOps repository lacks a commit for new branches to start from. */

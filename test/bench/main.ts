@@ -1,15 +1,17 @@
 /** `npm run bench [group...]` prints the table of docs/performance.md. */
-import { table } from '../../lib/manual/reference.js';
+import { table } from '../../lib/markdown.js';
 import { installTools } from '../lab/tools.js';
 import { atRealSpeed, firstAndSecondRun, manyEnvironments } from './applying.js';
 import type { Row } from './measure.js';
 import { exporting, exportSize, startUp, validating } from './offline.js';
+import { previewing } from './preview.js';
 
 const GROUPS: Record<string, () => Promise<Row[]>> = {
   start: startUp,
   export: exporting,
   size: exportSize,
   validate: validating,
+  preview: previewing,
   up: firstAndSecondRun,
   real: atRealSpeed,
   environments: manyEnvironments,

@@ -27,7 +27,7 @@ const policy = (targets: object, clusterTypes: object = {}): string =>
     clusterTypeSelector: { labelSelector: clusterTypes },
   });
 const WORKLOAD = object('Workload', 'sample', {
-  deploymentTargets: [{ name: 'web', environment: 'dev', manifests: {} }],
+  deploymentTargets: [{ name: 'web', environment: 'dev', manifests: { repo: 'a' } }],
 });
 const ALIAS_BOMB = Array.from({ length: 12 }, (_, level) => {
   const items = Array(9).fill(level === 0 ? 'x' : `*a${level - 1}`);
@@ -138,7 +138,7 @@ describe('a folder', () => {
     ['a stray Environment', { 'main/a.yaml': SEEDED[DECLARATION]! }, 'warning misplaced'],
 
     ['a catch-all policy', { [NEW]: policy({}) }, 'warning policy-collision'],
-    ['a catch-all for other clusters', { [NEW]: policy({}, { matchLabels: { size: 'large' } }) }],
+    ['a catch-all for other clusters', { [NEW]: policy({}, { matchLabels: { size: 'large' } }) }, 'warning policy-unmatched'],
     ['a policy for other targets', { [NEW]: policy({ matchLabels: { workload: 'other' } }) }],
     ['a policy that selects nothing', { 'dev/scheduling-policies/sample.yaml': policy({}).replace('second', 'all'), [NEW]: policy({ matchExpressions: [{ key: 'workload', operator: 'DoesNotExist' }] }) }],
     ['a known target selected twice', { [NEW]: policy({}), [REGISTRATION]: ['kalypso/sample', 'apps'], 'apps/workload/a.yaml': WORKLOAD }, 'error policy-collision'],
@@ -182,6 +182,7 @@ describe('a folder', () => {
     const files = edited(SEEDED, {
       [DECLARATION]: [/branch: "dev"\s+path: \./, 'branch: main\n    path: envs/dev'],
       [BASE]: ['path: .', 'path: templates'],
+      'dev/scheduling-policies/': null,
     });
     const layout = { ...inside('main', files), ...under('envs/dev', inside('dev', files)) };
     expect(await check(layout)).toEqual([]);

@@ -122,7 +122,7 @@ describe('a repository', () => {
     ['a Template that only the pin has', { 'plane/main/templates/flux.yaml': null }],
     ['a fault of both head and pin', { 'plane/main/a.yaml': 'a: 1', [`plane/${PIN}/a.yaml`]: 'a: 1' }, 'error not-kubernetes'],
     ['a fork that points home', { [`plane/${DECLARATION}`]: ['acme/plane', 'acme/origin'] }, 'warning other-repository', 'warning repository-unreadable'],
-    ['a hidden registration', { 'plane/kalypso/sample/.sourceignore': 'workload/' }, 'warning path-missing'],
+    ['a hidden registration', { 'plane/kalypso/sample/.sourceignore': 'workload/' }, 'error path-missing'],
     ['a link, a long path and a big image', { 'plane/dev/a.yaml': { link: 'b' }, [`plane/dev/${'long/'.repeat(60)}a.yaml`]: '[', 'plane/dev/a.png': Buffer.alloc(9e6) }, 'error invalid-yaml', 'warning symlink'],
   ])('%s', async (_name, edits, ...expected) => {
     const { findings, empty } = await check(edits);

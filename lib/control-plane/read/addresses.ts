@@ -1,4 +1,5 @@
 import {
+  fullName,
   parseRepositoryAddress,
   type RepositoryAddress,
   repositoryUrl,
@@ -11,6 +12,17 @@ export function addressIn(url: string): RepositoryAddress | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** How messages name a repository: never with a credential that its address may hold. */
+export function repositoryName(url: string): string {
+  const address = addressIn(url);
+  return address ? fullName(address) : url.replace(/^.*@|^\w+:\/\/|[?#].*|(\.git)?\/*$/gs, '');
+}
+
+/** Equal for all spellings of one repository. */
+export function repositoryKey(url: string): string {
+  return repositoryName(url).toLowerCase();
 }
 
 /** The scheduler calls GitHub with the first two segments of the path, exactly as written. */

@@ -1,8 +1,11 @@
-import { Composer, isMap, isNode, isScalar, isSeq, LineCounter, Parser } from 'yaml';
+import { Composer, isMap, isNode, isScalar, isSeq, LineCounter, Parser, Scalar } from 'yaml';
 import { error, type Finding, type Place } from '../finding.js';
 
 /** Far more than people write, and far less than aliases of aliases expand to. */
 const MAX_ALIAS_EXPANSION = 10_000;
+/** What YAML 1.2 reads as text, and YAML 1.1 as a boolean, a number or a date. */
+const TYPED_IN_YAML_1_1 =
+  /^(yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF|[-+]?(0b[01_]+|0x[\da-fA-F_]+|\d[\d_]*(:[0-5]?\d)*(\.[\d_]*)?)|\d{4}-\d\d?-\d\d?([Tt ]+\d\d?:\d\d:\d\d[\d.:Z +-]*)?)$/;
 
 export type FieldPath = readonly PropertyKey[];
 
@@ -10,34 +13,60 @@ export interface YamlDocument {
   readonly value: unknown;
   /** Where a field is or, if it is missing, the nearest field around it. */
   readonly placeOf: (...path: FieldPath) => Place;
+  /** Where a line of a field's text is, counting from 1. Only a `|` block keeps its lines. */
+  readonly placeInText: (line: number, ...path: FieldPath) => Place;
+  /** The values without quotes that not every YAML reader takes for text. */
+  readonly unquoted: readonly { readonly path: FieldPath; readonly text: string }[];
 }
 
 /** The line of a field and of those inside it: a small part of what a syntax tree would hold. */
 interface Outline {
   readonly line: number;
+  readonly isBlock?: boolean;
   readonly fields?: ReadonlyMap<string, Outline>;
+}
+
+export class YamlFault extends Error {
+  constructor(
+    readonly line: number,
+    reason: string,
+  ) {
+    super(reason);
+  }
 }
 
 /** Yields each document that is not empty, and ends with a finding at the first that is broken. */
 export function* readDocuments(text: string, place: Place): Generator<YamlDocument | Finding> {
+  try {
+    yield* parseDocuments(text, place);
+  } catch (cause) {
+    if (!(cause instanceof YamlFault)) throw cause;
+    yield error(
+      'invalid-yaml',
+      { ...place, line: cause.line },
+      `This is not valid YAML, so Flux applies nothing from this source: ${cause.message}.`,
+      'Correct the file, or list it in .sourceignore.',
+    );
+  }
+}
+
+/** As `readDocuments`, but throws a YamlFault. */
+export function* parseDocuments(text: string, place: Place): Generator<YamlDocument> {
   const lines = new LineCounter();
   const tokens = new Parser(lines.addNewLine).parse(text);
-  const composer = new Composer({ merge: true, logLevel: 'silent' });
+  // The library's own search for repeated keys is quadratic, so `outlineOf` does that.
+  const composer = new Composer({ merge: true, uniqueKeys: false, logLevel: 'silent' });
   for (const document of composer.compose(tokens)) {
     const [fault] = document.errors;
-    if (fault) {
-      yield invalidYaml({ ...place, line: lines.linePos(fault.pos[0]).line }, fault.message);
-      return;
-    }
-    const outline = outlineOf(document.contents, document.contents, lines);
+    if (fault) throw new YamlFault(lines.linePos(fault.pos[0]).line, fault.message);
+    const { outline, unquoted } = outlineOf(document.contents, lines);
     let value: unknown;
     try {
       value = document.toJS({ maxAliasCount: MAX_ALIAS_EXPANSION });
     } catch (cause) {
-      yield invalidYaml({ ...place, line: outline.line }, (cause as Error).message);
-      return;
+      throw new YamlFault(outline.line, (cause as Error).message);
     }
-    if (value !== null) yield { value, placeOf: locator(place, outline) };
+    if (value !== null) yield { value, unquoted, ...locators(place, outline) };
   }
 }
 
@@ -45,39 +74,63 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-function invalidYaml(place: Place, reason: string): Finding {
-  return error(
-    'invalid-yaml',
-    place,
-    `This is not valid YAML, so Flux applies nothing from this source: ${reason}.`,
-    'Correct the file, or list it in .sourceignore.',
-  );
+/** A document for an object that no file spells out, such as one that Kustomize has generated. */
+export function documentAt(place: Place, value: unknown): YamlDocument {
+  return { value, placeOf: () => place, placeInText: () => place, unquoted: [] };
 }
 
-function outlineOf(start: unknown, node: unknown, lines: LineCounter): Outline {
-  const { line } = lines.linePos((isNode(start) && start.range?.[0]) || 0);
-  if (isSeq(node)) {
-    const items = node.items.map((item, at) => [String(at), outlineOf(item, item, lines)] as const);
-    return { line, fields: new Map(items) };
+function outlineOf(
+  root: unknown,
+  lines: LineCounter,
+): { outline: Outline; unquoted: YamlDocument['unquoted'] } {
+  const unquoted: { path: FieldPath; text: string }[] = [];
+  const path: string[] = [];
+
+  function visit(start: unknown, node: unknown): Outline {
+    const { line } = lines.linePos((isNode(start) && start.range?.[0]) || 0);
+    if (isScalar(node)) {
+      const { source: text = '', type, tag, value } = node;
+      const isTyped = typeof value === 'string' ? TYPED_IN_YAML_1_1.test(text) : value !== null;
+      if (type === Scalar.PLAIN && !tag && isTyped) unquoted.push({ path: [...path], text });
+      return type === Scalar.BLOCK_LITERAL ? { line, isBlock: true } : { line };
+    }
+    if (!isSeq(node) && !isMap(node)) return { line };
+    const fields = new Map<string, Outline>();
+    const add = (name: string, from: unknown, inner: unknown): void => {
+      path.push(name);
+      const field = visit(from, inner);
+      path.pop();
+      if (fields.has(name)) throw new YamlFault(field.line, `the key ${name} is repeated`);
+      fields.set(name, field);
+    };
+    if (isSeq(node)) for (const [at, item] of node.items.entries()) add(String(at), item, item);
+    else for (const { key, value } of node.items) add(nameOf(key), key, value);
+    return { line, fields };
   }
-  if (isMap(node)) {
-    const pairs = node.items.map(
-      ({ key, value }) =>
-        [isScalar(key) ? String(key.value) : '', outlineOf(key, value, lines)] as const,
-    );
-    return { line, fields: new Map(pairs) };
-  }
-  return { line };
+
+  return { outline: visit(root, root), unquoted };
 }
 
-function locator(place: Place, root: Outline): YamlDocument['placeOf'] {
-  return (...path) => {
+/** The library makes a symbol of the merge key. */
+function nameOf(key: unknown): string {
+  return isScalar(key) && typeof key.value === 'symbol' ? '<<' : String(key);
+}
+
+function locators(place: Place, root: Outline): Pick<YamlDocument, 'placeOf' | 'placeInText'> {
+  const find = (path: FieldPath): Outline => {
     let outline = root;
     for (const key of path) {
       const inner = outline.fields?.get(String(key));
       if (!inner) break;
       outline = inner;
     }
-    return { ...place, line: outline.line };
+    return outline;
+  };
+  return {
+    placeOf: (...path) => ({ ...place, line: find(path).line }),
+    placeInText: (offset, ...path) => {
+      const { line, isBlock } = find(path);
+      return { ...place, line: isBlock ? line + offset : line };
+    },
   };
 }

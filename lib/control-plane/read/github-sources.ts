@@ -12,7 +12,7 @@ import { error, type Finding, warning } from '../finding.js';
 import { Branch } from './branch.js';
 import { notChecked } from './sync.js';
 import type { Reference } from './schemas.js';
-import type { Pointer, Sources } from './sources.js';
+import type { ModelOptions, Pointer, Sources } from './sources.js';
 
 /** What GitHub answers about the refs of a repository that has no commits. */
 const EMPTY_REPOSITORY = 409;
@@ -25,12 +25,13 @@ export class GitHubSources implements Sources {
 
   constructor(
     private readonly github: GitHub,
-    private readonly own: RepositoryAddress,
+    private readonly own: RepositoryAddress | undefined,
+    readonly options: ModelOptions = {},
   ) {}
 
   isOwn({ repo }: Reference): boolean {
     const address = addressIn(repo);
-    return address !== undefined && sameRepository(address, this.own);
+    return address !== undefined && this.#isOwn(address);
   }
 
   async open(pointer: Pointer): Promise<Branch | Finding[]> {
@@ -39,7 +40,7 @@ export class GitHubSources implements Sources {
     // A malformed address or commit has been reported with its object.
     if (commit && !isFullCommitId(commit)) return [];
     if (!address) {
-      const fix = 'Run validate on a clone of it.';
+      const fix = 'Clone it, and add --source <its URL>=<folder>.';
       const reason = 'this repository is not on github.com';
       return fluxCanClone(repo) ? [notChecked(pointer.placeOf('repo'), reason, fix)] : [];
     }
@@ -76,7 +77,7 @@ export class GitHubSources implements Sources {
     const head = await this.#head(address, branch);
     const wanted = commit || head;
     if (!wanted) return undefined;
-    const prefix = sameRepository(address, this.own) ? '' : `${fullName(address)}/`;
+    const prefix = this.#isOwn(address) ? '' : `${fullName(address)}/`;
     const label = prefix + branch + (wanted === head ? '' : `@${wanted.slice(0, 7)}`);
     return remembered(this.#branches, `${label} ${wanted}`, async () => {
       const snapshot = await readTarball(this.github, address, wanted, label);
@@ -88,6 +89,10 @@ export class GitHubSources implements Sources {
     return remembered(this.#visible, keyOf(address), async () =>
       Boolean(await unlessAbsent(this.github.repos.get(at(address)))),
     );
+  }
+
+  #isOwn(address: RepositoryAddress): boolean {
+    return this.own !== undefined && sameRepository(address, this.own);
   }
 
   #head(address: RepositoryAddress, branch: string): Promise<string | undefined> {

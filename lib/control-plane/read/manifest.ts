@@ -1,8 +1,11 @@
-import { error, type Finding } from '../finding.js';
+import { error, type Finding, warning } from '../finding.js';
 import { isRecord, type YamlDocument } from './documents.js';
 import { explainIssue } from '../rules/schema-issues.js';
-import { API_VERSION, CONFIG_MAP_SCHEMA, KALYPSO_SCHEMAS } from './schemas.js';
+import { CONFIG_MAP_SCHEMA, KALYPSO_SCHEMAS } from './schemas.js';
 import type { Kind, Labels, ObjectSchema, Spec } from './schemas.js';
+
+const TEXT_OF_ANY_KIND = /^metadata\.(name$|labels\.|annotations\.)/;
+const TEXT_OF_OUR_KINDS = new RegExp(`${TEXT_OF_ANY_KIND.source}|^(spec|data)\\.`);
 
 /** One Kubernetes object, with where it was written. */
 export interface Manifest<S = unknown> {
@@ -16,8 +19,10 @@ export interface Manifest<S = unknown> {
   /** Whether it fits a schema of ours. If not, it has no labels or spec. */
   readonly valid: boolean;
   readonly labels: Labels;
+  /** Of a ConfigMap, its `data`. */
   readonly spec: S;
   readonly placeOf: YamlDocument['placeOf'];
+  readonly placeInText: YamlDocument['placeInText'];
 }
 
 export function validOfKind<K extends Kind>(
@@ -27,24 +32,33 @@ export function validOfKind<K extends Kind>(
   return manifests.filter((item): item is Manifest<Spec<K>> => item.kind === kind && item.valid);
 }
 
+export type ConfigMap = Manifest<Readonly<Record<string, string>>>;
+
+export function configMapsIn(manifests: readonly Manifest[]): ConfigMap[] {
+  return manifests.filter((item): item is ConfigMap => item.kind === 'ConfigMap' && item.valid);
+}
+
 export function hasKind(manifests: readonly Manifest[], ...kinds: Kind[]): boolean {
   return manifests.some((manifest) => kinds.some((kind) => kind === manifest.kind));
 }
 
 /** The objects that a document holds, and what is wrong with them. */
 export function readManifests(document: YamlDocument): (Manifest | Finding)[] {
-  const { value, placeOf } = document;
+  const { value, placeOf, placeInText } = document;
   const isList = isRecord(value) && typeof value.kind === 'string' && value.kind.endsWith('List');
   if (!isList || !('items' in value)) return readManifest(document);
-  return [value.items ?? []]
-    .flat()
-    .flatMap((item: unknown, index) =>
-      readManifest({ value: item, placeOf: (...path) => placeOf('items', index, ...path) }),
-    );
+  return [value.items ?? []].flat().flatMap((item: unknown, index) =>
+    readManifest({
+      value: item,
+      placeOf: (...path) => placeOf('items', index, ...path),
+      placeInText: (line, ...path) => placeInText(line, 'items', index, ...path),
+      unquoted: [],
+    }),
+  );
 }
 
 function readManifest(document: YamlDocument): (Manifest | Finding)[] {
-  const { value, placeOf } = document;
+  const { value, placeOf, placeInText } = document;
   if (isRecord(value) && Object.keys(value).length === 0) return [];
   const { apiVersion, kind, metadata } = isRecord(value) ? value : {};
   const { name, annotations } = isRecord(metadata) ? metadata : {};
@@ -68,16 +82,35 @@ function readManifest(document: YamlDocument): (Manifest | Finding)[] {
 
   const group = apiVersion.slice(0, apiVersion.lastIndexOf('/') + 1);
   const title = `${kind} ${name}`;
-  const unread = { id: group + title, name, title, valid: false, labels: {}, spec: null, placeOf };
+  const identity = { id: group + title, name, title, placeOf, placeInText };
+  const unread = { ...identity, valid: false, labels: {}, spec: null };
   const schema = schemaFor(apiVersion, kind);
-  if (!schema) return apiVersion === API_VERSION ? [unknownKind(kind, document)] : [unread];
+  if (!schema && apiVersion.includes('kalypso')) return [unknownKind(kind, document)];
+  if (!schema) return [unread, ...unquotedValues(title, document, TEXT_OF_ANY_KIND)];
 
   const known = { ...unread, kind: kind as Manifest['kind'] };
   const { data, error: failure } = schema.safeParse(value, { reportInput: true });
   if (failure) {
     return [known, ...failure.issues.flatMap((issue) => explainIssue(issue, title, document))];
   }
-  return [{ ...known, valid: true, labels: data.metadata.labels ?? {}, spec: data.spec ?? {} }];
+  const spec = data.spec ?? data.data ?? {};
+  return [
+    { ...known, valid: true, labels: data.metadata.labels ?? {}, spec },
+    ...unquotedValues(title, document, TEXT_OF_OUR_KINDS),
+  ];
+}
+
+function unquotedValues(title: string, document: YamlDocument, textFields: RegExp): Finding[] {
+  return document.unquoted
+    .filter(({ path }) => textFields.test(path.join('.')))
+    .map(({ path, text }) =>
+      warning(
+        'unquoted-value',
+        document.placeOf(...path),
+        `${title}: ${path.join('.')} must be text, and some YAML readers take ${text} for a boolean, number or date.`,
+        `Write "${text}".`,
+      ),
+    );
 }
 
 /** Other operators have an Environment or a Template too, in groups of their own. */

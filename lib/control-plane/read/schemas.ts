@@ -27,14 +27,13 @@ const labels = z
   )
   .nullish();
 
+export const OBJECT_NAME =
+  /^(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
+export const OBJECT_NAME_RULE =
+  'lowercase letters, digits, hyphens and dots, with a letter or digit at each end';
+
 const metadata = z.strictObject({
-  name: text.regex(
-    /^(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/,
-    {
-      error:
-        'must be lowercase letters, digits, hyphens and dots, with a letter or digit at each end',
-    },
-  ),
+  name: text.regex(OBJECT_NAME, { error: `must be ${OBJECT_NAME_RULE}` }),
   namespace: optionalText,
   labels,
   annotations: textMap.nullish(),
@@ -105,7 +104,11 @@ export type LabelSelector = z.infer<typeof labelSelector>;
 export type Labels = Readonly<Record<string, string>>;
 /** Where Flux reads from. */
 export type Reference = Spec<'BaseRepo'>;
-export type ObjectSchema = z.ZodType<{ metadata: z.infer<typeof metadata>; spec?: unknown }>;
+export type ObjectSchema = z.ZodType<{
+  metadata: z.infer<typeof metadata>;
+  spec?: unknown;
+  data?: unknown;
+}>;
 
 const envelope = z.strictObject({ apiVersion: text, kind: text, metadata, sops: anything });
 
@@ -126,7 +129,7 @@ export const CONFIG_MAP_SCHEMA: ObjectSchema = envelope.extend({
       text.regex(/^[\w.-]{1,253}$/, {
         error: 'must be named with letters, digits, hyphens, underscores and dots',
       }),
-      text.nullable(),
+      text.nullable().transform((value) => value ?? ''),
     )
     .nullish(),
   binaryData: textMap.nullish(),

@@ -6,6 +6,8 @@ export const LIMITS = {
   keptBytes: 64 * MIB,
   archiveBytes: 512 * MIB,
   files: 100_000,
+  otherFileBytes: MIB,
+  otherBytes: 32 * MIB,
 } as const;
 
 export const SOURCE_IGNORE = '.sourceignore';
@@ -13,12 +15,16 @@ export const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', '
 
 export type Entry =
   | { readonly type: 'text'; readonly text: string }
-  | { readonly type: 'symlink' | 'too-large' | 'other' };
+  /** Not YAML. A small one is kept, since a kustomization or a diff may need it. */
+  | { readonly type: 'other'; readonly content?: Buffer }
+  | { readonly type: 'symlink' | 'too-large' };
 
 /** The files of one branch or commit, by path from its root. */
 export interface Snapshot {
   /** How findings name it. A folder checked alone has no name. */
   readonly branch?: string;
+  /** Whether it is a clone's working tree, which may hold what no commit has. */
+  readonly isWorkingTree?: boolean;
   readonly files: ReadonlyMap<string, Entry>;
   /** Reading stopped at a limit, so nothing can be concluded from `files`. */
   readonly truncated: boolean;
@@ -28,10 +34,17 @@ export function isYaml(file: string): boolean {
   return /\.ya?ml$/.test(file);
 }
 
-/** Keeps the text that Flux would read, and only the names of other files. */
+/** The text of a file, if it was kept. */
+export function textOf(entry: Entry | undefined): string | undefined {
+  if (entry?.type === 'text') return entry.text;
+  return entry?.type === 'other' && entry.content ? decode(entry.content) : undefined;
+}
+
+/** Keeps the text that Flux would read, and only the names of large files of other types. */
 export class SnapshotBuilder {
   readonly files = new Map<string, Entry>();
   #keptBytes = 0;
+  #otherBytes = 0;
   #seenBytes = 0;
 
   get truncated(): boolean {
@@ -47,16 +60,26 @@ export class SnapshotBuilder {
   }
 
   async addFile(file: string, bytes: number, read: () => Buffer | Promise<Buffer>): Promise<void> {
+    const keep = this.reserve(file, bytes);
+    if (keep) keep(await read());
+  }
+
+  /** Notes a file. If its content is wanted, returns the function that takes it. */
+  reserve(file: string, bytes: number): ((content: Buffer) => void) | undefined {
+    // A crafted commit can hold such a path, which no checkout would write.
+    if (file.split('/').includes('..')) return undefined;
     const name = posix.basename(file);
     this.#seenBytes += bytes;
-    if (!isYaml(name) && name !== SOURCE_IGNORE && !KUSTOMIZATION_FILES.includes(name)) {
-      this.files.set(file, { type: 'other' });
-    } else if (bytes > LIMITS.fileBytes) {
+    if (isYaml(name) || name === SOURCE_IGNORE || KUSTOMIZATION_FILES.includes(name)) {
       this.files.set(file, { type: 'too-large' });
-    } else {
+      if (bytes > LIMITS.fileBytes) return undefined;
       this.#keptBytes += bytes;
-      this.files.set(file, { type: 'text', text: decode(await read()) });
+      return (content) => this.files.set(file, { type: 'text', text: decode(content) });
     }
+    this.files.set(file, { type: 'other' });
+    if (bytes > LIMITS.otherFileBytes || this.#otherBytes > LIMITS.otherBytes) return undefined;
+    this.#otherBytes += bytes;
+    return (content) => this.files.set(file, { type: 'other', content });
   }
 
   build(branch?: string): Snapshot {

@@ -1,6 +1,7 @@
 import type { Finding } from '../finding.js';
 import type { Branch } from './branch.js';
 import type { YamlDocument } from './documents.js';
+import { built, type Kustomize } from './kustomize.js';
 import { type Sync, unknownSync } from './sync.js';
 import type { Reference } from './schemas.js';
 
@@ -10,8 +11,18 @@ export interface Pointer {
   readonly placeOf: YamlDocument['placeOf'];
 }
 
+/** What the model gets from the command that runs it. */
+export interface ModelOptions {
+  /** Without it, a source that needs Kustomize stays unknown. */
+  readonly kustomize?: Kustomize;
+  readonly signal?: AbortSignal;
+  /** The one environment to follow. @default - all */
+  readonly only?: string;
+}
+
 /** Where the references of a control plane lead: to GitHub, or to folders. */
 export interface Sources {
+  readonly options: ModelOptions;
   /** Whether a reference points into the control plane that is being checked. */
   isOwn(reference: Reference): boolean;
   /** The branch, or what there is to say about not having it, which may be nothing. */
@@ -30,8 +41,12 @@ export function pointerAt(
   return { reference, placeOf: (...path) => placeOf('spec', ...field, ...path) };
 }
 
-export async function follow(sources: Sources, pointer: Pointer): Promise<Sync> {
+/** What Flux applies from a reference into `namespace`. */
+export async function follow(sources: Sources, pointer: Pointer, namespace: string): Promise<Sync> {
   const branch = await sources.open(pointer);
   if (Array.isArray(branch)) return unknownSync(...branch);
-  return branch.sync(pointer.reference.path, pointer.placeOf('path'));
+  const sync = branch.sync(pointer.reference.path, pointer.placeOf('path'));
+  const { branch: label, isWorkingTree } = branch.snapshot;
+  const read = isWorkingTree ? `the working tree as ${label ?? ''}` : label;
+  return { ...(await built(sync, namespace, sources.options.kustomize)), read };
 }

@@ -1,12 +1,18 @@
 import { posix } from 'node:path';
-import { isYaml, KUSTOMIZATION_FILES } from './snapshot.js';
-import { asWarning, describePlace, error, type Finding, type Place, warning } from '../finding.js';
+import { isYaml, KUSTOMIZATION_FILES, textOf } from './snapshot.js';
+import {
+  asWarning,
+  describePlace,
+  error,
+  type Finding,
+  isError,
+  type Place,
+  warning,
+} from '../finding.js';
 import { type Manifest, readManifests } from './manifest.js';
 import type { Artifact } from './artifact.js';
 import { readDocuments } from './documents.js';
-import { readKustomization } from './kustomization.js';
-
-const REMOTE_RESOURCE = /^(?:[a-z]+:\/\/|git@|git::|github\.com[:/])/;
+import { type Kustomization, REMOTE_PATH, readKustomization } from './kustomization.js';
 
 /** What one Flux Kustomization applies. */
 export interface Sync {
@@ -16,6 +22,26 @@ export interface Sync {
   readonly complete: boolean;
   /** Whether Kustomize changes the objects, so that no fault seen in one is certain. */
   readonly transformed: boolean;
+  /** Set where Kustomize is needed, and all that it would read is inside the source. */
+  readonly input?: KustomizeInput;
+  /** The branch or commit that was read, as findings name it. */
+  readonly read?: string;
+}
+
+/** All that Kustomize may read to build one folder. */
+export interface KustomizeInput {
+  readonly folder: string;
+  /** What Flux lists in the kustomization that it generates for a folder without one. */
+  readonly roots: readonly string[];
+  readonly kustomizations: ReadonlyMap<string, Kustomization['fields']>;
+  readonly files: ReadonlyMap<string, string | Buffer>;
+  /** The first kustomization that changes or adds objects. */
+  readonly place: Place;
+}
+
+/** Whether Flux refuses the source, and so applies none of it. */
+export function fails({ findings }: Sync): boolean {
+  return findings.some(isError);
 }
 
 export function unknownSync(...findings: Finding[]): Sync {
@@ -26,8 +52,10 @@ export function unknownSync(...findings: Finding[]): Sync {
 export function buildSync(artifact: Artifact, folder: string): Sync {
   const walk = new Walk(artifact);
   walk.scan(folder);
-  const { manifests, findings, complete, transformed } = walk;
-  return { manifests, findings, complete, transformed };
+  const { manifests, findings, complete, roots, kustomizations, files, firstTransform } = walk;
+  if (!firstTransform) return { manifests, findings, complete, transformed: false };
+  const input = { folder, roots, kustomizations, files, place: firstTransform };
+  return { manifests, findings, complete: false, transformed: true, ...(complete && { input }) };
 }
 
 export function notChecked(place: Place, reason: string, fix: string): Finding {
@@ -38,7 +66,10 @@ class Walk {
   readonly manifests: Manifest[] = [];
   readonly findings: Finding[] = [];
   complete = true;
-  transformed = false;
+  firstTransform?: Place;
+  readonly roots: string[] = [];
+  readonly kustomizations = new Map<string, Kustomization['fields']>();
+  readonly files = new Map<string, string | Buffer>();
   readonly #firstById = new Map<string, Manifest>();
   /** Each path read so far, and whether a transform applied to it. */
   readonly #visited = new Map<string, boolean>();
@@ -47,14 +78,19 @@ class Walk {
 
   scan(folder: string): void {
     if (this.#kustomizationIn(folder)) {
-      this.#include(folder, this.#placeOf(folder), false);
+      this.#includeRoot(folder);
       return;
     }
     for (const path of [...(this.artifact.folders.get(folder) ?? [])].sort()) {
       if (this.artifact.folders.has(path)) this.scan(path);
       else if (this.#isSymlink(path) && isYaml(path)) this.findings.push(this.#symlink(path));
-      else if (isYaml(path)) this.#include(path, this.#placeOf(path), false);
+      else if (isYaml(path)) this.#includeRoot(path);
     }
+  }
+
+  #includeRoot(path: string): void {
+    this.roots.push(path);
+    this.#include(path, this.#placeOf(path), false);
   }
 
   #include(path: string, from: Place, transformed: boolean): void {
@@ -81,31 +117,39 @@ class Walk {
       return;
     }
 
-    const { resources, transforms } = kustomization;
-    if (transforms.length > 0) {
-      this.transformed = true;
-      this.#skip(this.#placeOf(file), `the effect of ${transforms.join(', ')} is not followed`);
+    const { fields, resources, files, transforms, refused } = kustomization;
+    const place = this.#placeOf(file);
+    this.kustomizations.set(file, fields);
+    if (transforms.length > 0) this.firstTransform ??= place;
+    if (refused) this.#skip(place, `Kustomize is not run on ${refused}`);
+    else if (transforms.length > 0) {
+      const reason = `the effect of ${transforms.join(', ')} is not followed`;
+      this.findings.push(notChecked(place, reason, 'Install kubectl, which builds it.'));
     }
-    for (const { path: listed, place } of resources) {
-      const path = posix.join(posix.dirname(file), listed, '.').replace(/\/$/, '');
-      if (REMOTE_RESOURCE.test(listed)) {
-        this.#skip(place, 'a remote resource is not fetched');
-      } else if (this.#isReadable(path) || this.#kustomizationIn(path)) {
-        this.#include(path, place, inheritsTransforms || transforms.length > 0);
+    for (const listed of [...resources, ...files]) {
+      const path = posix.join(posix.dirname(file), listed.path, '.').replace(/\/$/, '');
+      const isInside = !posix.isAbsolute(listed.path);
+      if (REMOTE_PATH.test(listed.path)) {
+        this.#skip(listed.place, 'a remote resource is not fetched');
+      } else if (isInside && listed.isData && this.#isReadable(path)) {
+        this.#keep(path);
+      } else if (isInside && (this.#isReadable(path) || this.#kustomizationIn(path))) {
+        this.#include(path, listed.place, inheritsTransforms || transforms.length > 0);
       } else {
         const isFolder = this.artifact.folders.has(path);
-        const why = isFolder ? 'has no kustomization.yaml' : this.artifact.whyAbsent(path);
+        const absence = isFolder ? 'has no kustomization.yaml' : this.artifact.whyAbsent(path);
+        const message = `The resource ${listed.path} ${isInside ? absence : 'is outside the repository'}.`;
         const fix = 'Correct the entry, or remove it.';
-        this.#giveUp(error('kustomization', place, `The resource ${listed} ${why}.`, fix));
+        this.#giveUp(error('kustomization', listed.place, message, fix));
       }
     }
   }
 
   #read(file: string, transformed: boolean): void {
-    for (const document of readDocuments(this.#textOf(file) ?? '', this.#placeOf(file))) {
+    for (const document of readDocuments(this.#keep(file) ?? '', this.#placeOf(file))) {
       for (const item of 'rule' in document ? [document] : readManifests(document)) {
         if (!('rule' in item)) this.#add(item, transformed);
-        else if (item.rule !== 'schema') this.#giveUp(item);
+        else if (item.rule === 'not-kubernetes' || item.rule === 'invalid-yaml') this.#giveUp(item);
         else this.findings.push(transformed ? asWarning(item) : item);
       }
     }
@@ -124,12 +168,18 @@ class Walk {
     this.manifests.push(manifest);
   }
 
-  #textOf(file: string): string | undefined {
+  #keep(file: string): string | undefined {
     const entry = this.artifact.files.get(file);
-    if (entry?.type === 'text') return entry.text;
-    const reason = entry?.type === 'too-large' ? 'is too large to read' : 'is not named as YAML';
-    this.#skip(this.#placeOf(file), `the file ${reason}`);
-    return undefined;
+    const text = this.#textOf(file);
+    if (text !== undefined)
+      this.files.set(file, (entry?.type === 'other' && entry.content) || text);
+    return text;
+  }
+
+  #textOf(file: string): string | undefined {
+    const text = textOf(this.artifact.files.get(file));
+    if (text === undefined) this.#skip(this.#placeOf(file), 'the file is too large to read');
+    return text;
   }
 
   #skip(place: Place, reason: string): void {

@@ -1,23 +1,23 @@
 import { describePlace, error, type Finding, type Place, warning } from '../finding.js';
 import type { Sync } from '../read/sync.js';
 import { hasKind, type Manifest } from '../read/manifest.js';
-import { checkConfigReach } from './config.js';
+import type { Schedule } from '../schedule/schedule.js';
+import { MAX_LABEL_LENGTH } from '../schedule/targets.js';
 import { judged } from './contents.js';
-import { MAX_LABEL_LENGTH, takesOverBaseRepo } from './names.js';
+import { takesOverBaseRepo } from './names.js';
 import { checkPolicies } from './policies.js';
-import type { Selectable } from './selectors.js';
 import { checkTemplateUse } from './templates.js';
 
 /** All that meets in one environment's namespace. */
 export interface Namespace {
-  /** Unknown for a folder checked alone. */
-  readonly name?: string;
+  readonly name: string;
   /** Where to report what is missing. */
   readonly place: Place;
   readonly own: Sync;
   readonly bases: readonly Sync[];
-  /** The deployment targets that we could read. There may be more. */
-  readonly targets: readonly Selectable[];
+  /** The registered folders that we could read. There may be more. */
+  readonly teams: readonly Sync[];
+  readonly scheduled: Schedule;
 }
 
 /** The objects of a namespace, the environment's own first. */
@@ -31,17 +31,16 @@ export function manifestsIn({ own, bases }: Pick<Namespace, 'own' | 'bases'>): M
 
 /** What only shows when an environment's sources are put together. */
 export function checkNamespace(namespace: Namespace): Finding[] {
-  const { own, bases, targets } = namespace;
+  const { own, bases, teams, scheduled } = namespace;
   const syncs = [own, ...bases];
   const manifests = manifestsIn(namespace);
   const complete = syncs.every((sync) => sync.complete);
   const findings = [
     ...checkRequired(namespace, manifests, complete),
-    ...checkShared(syncs),
+    ...checkShared([...syncs, ...teams]),
     ...checkRegistrations(namespace, manifests),
-    ...checkTemplateUse(manifests, complete),
-    ...checkPolicies(manifests, targets),
-    ...checkConfigReach(own.complete ? own.manifests : [], manifests, targets),
+    ...checkTemplateUse(scheduled.objects, complete),
+    ...checkPolicies(scheduled),
   ];
   return judged(findings, syncs);
 }
@@ -74,7 +73,7 @@ function* checkRequired(
 
 function* checkShared(syncs: readonly Sync[]): Generator<Finding> {
   const earlier = new Map<string, Manifest>();
-  for (const { manifests } of new Set(syncs)) {
+  for (const manifests of new Set(syncs.map((sync) => sync.manifests))) {
     for (const { id, title, placeOf } of manifests) {
       const first = earlier.get(id);
       if (!first) continue;
@@ -92,7 +91,7 @@ function* checkRegistrations(
   const bases = new Set(manifests.filter(({ kind }) => kind === 'BaseRepo').map((b) => b.name));
   for (const registration of manifests.filter(({ kind }) => kind === 'WorkloadRegistration')) {
     if (bases.has(registration.name)) yield takesOverBaseRepo(registration);
-    const fluxName = `${name ?? ''}-${registration.name}`;
+    const fluxName = `${name}-${registration.name}`;
     if (fluxName.length <= MAX_LABEL_LENGTH) continue;
     yield warning(
       'name-too-long',

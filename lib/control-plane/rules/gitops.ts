@@ -1,9 +1,10 @@
-import { fullName } from '../../../constructs/github/repository-address.js';
-import { addressIn } from '../read/addresses.js';
+import { addressIn, repositoryKey } from '../read/addresses.js';
 import { groupBy } from '../collections.js';
 import { error, type Finding, warning } from '../finding.js';
 import type { Manifest } from '../read/manifest.js';
 import type { Reference } from '../read/schemas.js';
+import type { Snapshot } from '../read/snapshot.js';
+import { fateOf, type Layout } from '../schedule/files.js';
 
 export interface Destination {
   readonly environment: string;
@@ -31,23 +32,31 @@ export function* checkDestinations(
       const message = `${environment} and ${owner} both write to ${spec.branch}, and close each other's pull requests.`;
       yield error('gitops-branch-shared', placeOf('spec', 'branch'), message, fix);
     }
-    if (first && repositoryKey(spec) !== repositoryKey(first.gitops.spec)) {
+    if (first && repositoryKey(spec.repo) !== repositoryKey(first.gitops.spec.repo)) {
       yield warning(
         'gitops-repositories-differ',
         placeOf('spec', 'repo'),
-        `${environment} writes to ${repositoryKey(spec)}, but ${first.environment} writes to ` +
-          `${repositoryKey(first.gitops.spec)}.`,
+        `${environment} writes to ${repositoryKey(spec.repo)}, but ${first.environment} writes to ` +
+          `${repositoryKey(first.gitops.spec.repo)}.`,
         'Name one GitOps repository in every environment, unless this is meant.',
       );
     }
   }
 }
 
-function repositoryKey({ repo }: Reference): string {
-  const address = addressIn(repo);
-  return address ? fullName(address).toLowerCase() : repo;
+export function checkStaleFiles({ branch, files }: Snapshot, layout: Layout): Finding[] {
+  return [...files.keys()]
+    .filter((file) => fateOf(file, layout) === 'stale')
+    .map((file) =>
+      warning(
+        'gitops-file-stale',
+        { branch, file, line: 1 },
+        "The scheduler does not write this file, and never deletes one in a scheduled target's folder.",
+        'Delete it yourself. A second copy of an object fails the sync of every member cluster.',
+      ),
+    );
 }
 
 function branchKey(reference: Reference): string {
-  return `${repositoryKey(reference)} ${reference.branch}`;
+  return `${repositoryKey(reference.repo)} ${reference.branch}`;
 }

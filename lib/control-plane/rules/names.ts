@@ -1,8 +1,7 @@
 import { error, type Finding, warning } from '../finding.js';
 import type { Manifest } from '../read/manifest.js';
+import { MAX_LABEL_LENGTH } from '../schedule/targets.js';
 
-/** These names end up in label values. */
-export const MAX_LABEL_LENGTH = 63;
 const MAX_ENVIRONMENT_LENGTH = MAX_LABEL_LENGTH - '-main'.length;
 const TAKEN_ENVIRONMENT_NAMES = new Map([
   ['main', 'the branch that all environments share'],

@@ -23,6 +23,9 @@ export function* checkPlacement(manifests: readonly Manifest[]): Generator<Findi
         `${title} does not arrive through a WorkloadRegistration, so the scheduler fails on it.`,
         'Move it to a branch or repository of its own, and register that.',
       );
+    } else if (kind === 'Assignment' || kind === 'AssignmentPackage') {
+      const message = `${title} is of a kind that the scheduler makes itself, and a preview leaves it out.`;
+      yield warning('misplaced', place, message, 'Remove it, and write a SchedulingPolicy.');
     } else if (kind === 'Environment' && isDeclaration(place.file)) {
       yield warning(
         'sourceignore-environments',

@@ -9,7 +9,6 @@ import { at, headOf } from '../../clients/github.js';
 import { unlessAbsent } from '../../clients/http.js';
 import type { Environment } from '../../config/environments.js';
 import { commandLine } from '../../command-line.js';
-import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import { meaningOf } from '../../resources/managed-resource.js';
 import type { CheckContext } from '../result.js';
 import {
@@ -17,6 +16,8 @@ import {
   type DeclaredEnvironment,
   describeFinding,
   type Finding,
+  kubectlKustomize,
+  type ModelOptions,
   validateRepository,
   type WorkflowTraits,
 } from '../../control-plane/index.js';
@@ -36,6 +37,10 @@ export interface Declarations {
   readonly workflows?: WorkflowTraits;
 }
 
+export function modelOptions({ env, io: { signal } }: CheckContext): ModelOptions {
+  return { kustomize: kubectlKustomize(env, signal), signal };
+}
+
 /** Compares the configured environments with those that the control plane declares. */
 export async function readDeclarations(
   context: CheckContext,
@@ -44,7 +49,9 @@ export async function readDeclarations(
   const { config, services } = context;
   const { address, kind, hasCommits } = found.controlPlane;
   const report =
-    kind === 'brought' ? await validateRepository(services.github, address) : undefined;
+    kind === 'brought'
+      ? await validateRepository(services.github, address, modelOptions(context))
+      : undefined;
   const environments = report
     ? await adoptEnvironments(context, found, report)
     : config.environments;
@@ -132,7 +139,7 @@ function judge(
   report: ControlPlaneReport,
   { environments, added }: Declarations,
 ): void {
-  const { result, state } = context;
+  const { result } = context;
   const name = fullName(found.controlPlane.address);
   const listed = report.environments.filter((one) =>
     environments.some((wanted) => wanted.name === one.name),
@@ -160,12 +167,11 @@ function judge(
       ));
   const open = report.findings.filter((finding) => !isMended(finding));
   const errors = open.filter(({ severity }) => severity === 'error');
-  for (const error of errors) {
-    const message = `${name} ${describeFinding(error)}`;
-    // A faulty commit must not keep a running installation from getting a new token.
-    if (state.has(ADDRESS.scheduler)) result.warn('CONTROL_PLANE_INVALID', message, error.fix);
-    else result.refuse('CONTROL_PLANE_INVALID', message, error.fix);
-  }
+  for (const error of errors)
+    result.controlPlaneErrors.push({
+      message: `${name} ${describeFinding(error)}`,
+      fix: error.fix,
+    });
   if (open.length > errors.length) {
     result.warn(
       'CONTROL_PLANE_DOUBTFUL',

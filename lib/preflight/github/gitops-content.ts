@@ -1,13 +1,12 @@
 import { fullName } from '../../../constructs/github/repository-address.js';
 import { at, headOf, openPullRequests, readFile } from '../../clients/github.js';
-import type { Assignments, DeclaredEnvironment } from '../../control-plane/index.js';
+import { fateOf, isGenerated, type Outcome } from '../../control-plane/index.js';
 import { someOf } from '../../words.js';
 import type { CheckContext } from '../result.js';
 import type { GitHubFacts } from './index.js';
 
 const WORKFLOW = '.github/workflows/check-promote.yaml';
 const SEEDED_CLUSTER_TYPE = 'default';
-const GENERATED = /^(reconciler\.yaml|namespace\.yaml|platform-config\.(yaml|sh))$/;
 const MOST_LISTED = 20;
 
 /** Looks at each GitOps branch that a scheduler is about to write to for the first time. */
@@ -55,10 +54,10 @@ async function checkBranch(
 
   const own = facts.declared
     .filter((one) => one.gitops?.branch === branch)
-    .map((one) => ({ ...one, ...one.assignments() }));
+    .map(({ outcome }) => outcome());
   const fates = tree.data.tree
     .filter(({ type, path }) => type === 'blob' && path.includes('/') && !path.startsWith('.'))
-    .map(({ path }) => fateOf(path, own, facts));
+    .map(({ path }) => riskTo(path, own, facts));
   const foreign = fates.flatMap(({ deleted }) => deleted ?? []);
   const stale = someOf(
     'It keeps',
@@ -95,29 +94,27 @@ async function checkBranch(
 }
 
 /** What the scheduler's first pull request does to a file. `own` are the environments that write there. */
-function fateOf(
+function riskTo(
   path: string,
-  own: readonly (DeclaredEnvironment & Assignments)[],
+  own: readonly Outcome[],
   { declared, found }: GitHubFacts,
 ): { deleted?: string; stale?: string } {
   const [type = '', target = '', ...rest] = path.split('/');
-  const types = (own.length > 0 ? own : declared).flatMap((one) => one.clusterTypes);
+  const known =
+    declared.length > 0 ? declared.flatMap((one) => one.clusterTypes) : [SEEDED_CLUSTER_TYPE];
   // Our own control plane may have gained cluster types since it was seeded.
-  const isType =
-    found.controlPlane.kind === 'ours' ||
-    (declared.length > 0 ? types : [SEEDED_CLUSTER_TYPE]).includes(type);
-  if (!isType) return { deleted: `${type}/` };
-  if (target === 'README.md') return {};
-  const folder = `${type}/${target}`;
-  const isGenerated = GENERATED.test(rest.join('/'));
-  if (own.some(({ folders }) => folders.includes(folder)))
-    return isGenerated ? {} : { stale: path };
+  const clusterTypes = new Set(found.controlPlane.kind === 'ours' ? [type] : known);
+  const layout = own[0]?.schedule ?? { clusterTypes, folders: new Set<string>() };
+  const fate = fateOf(path, layout);
+  if (fate !== 'deleted') return fate === 'stale' ? { stale: path } : {};
+  if (!layout.clusterTypes.has(type)) return { deleted: `${type}/` };
   if (rest.length === 0) return { deleted: path };
-  if (own.length === 0 || own.some(({ mayHaveMore }) => mayHaveMore))
-    return isGenerated ? {} : { deleted: path };
+  const unknown = own.flatMap(({ sources }) => sources.filter((source) => source.unknown));
+  if (own.length === 0 || unknown.some(({ isHidden }) => !isHidden))
+    return isGenerated(path) ? {} : { deleted: path };
   const unless = someOf(
     ', unless its token can read',
-    own.flatMap(({ unread }) => unread),
+    unknown.flatMap(({ repository }) => (repository ? `https://github.com/${repository}` : [])),
   );
-  return { deleted: `${folder}/${unless ?? ''}` };
+  return { deleted: `${type}/${target}/${unless ?? ''}` };
 }

@@ -32,12 +32,12 @@ export function labelPairs({ labels }: Selectable): string[] {
 }
 
 /** Indexes `items` by label, so that a narrow selector does not visit them all. */
-export function selectorOver(
-  items: readonly Selectable[],
-): (requirements: readonly Requirement[]) => Selectable[] {
+export function selectorOver<T extends Selectable>(
+  items: readonly T[],
+): (requirements: readonly Requirement[]) => T[] {
   const byPair = groupBy(items, labelPairs);
   return (requirements) => {
-    let fewest: readonly (readonly Selectable[])[] = [items];
+    let fewest: readonly (readonly T[])[] = [items];
     for (const { key, operator, values } of requirements) {
       if (operator !== 'In') continue;
       const lists = [...new Set(values)].map((value) => byPair.get(`${key}=${value}`) ?? []);
@@ -51,8 +51,19 @@ function total(lists: readonly (readonly unknown[])[]): number {
   return lists.reduce((sum, list) => sum + list.length, 0);
 }
 
-function meets(labels: Labels, { key, operator, values }: Requirement): boolean {
-  const value = Object.hasOwn(labels, key) ? labels[key] : undefined;
+export function labelOf(labels: Labels, key: string): string | undefined {
+  return Object.hasOwn(labels, key) ? labels[key] : undefined;
+}
+
+/** As `kubectl --selector` spells it. */
+export function describeRequirement({ key, operator, values }: Requirement): string {
+  if (values.length === 0) return operator === 'Exists' ? key : `!${key}`;
+  if (values.length === 1) return `${key}${operator === 'In' ? '=' : '!='}${values.join()}`;
+  return `${key} ${operator.toLowerCase()} (${values.join(', ')})`;
+}
+
+export function meets(labels: Labels, { key, operator, values }: Requirement): boolean {
+  const value = labelOf(labels, key);
   const isListed = value !== undefined && values.includes(value);
   switch (operator) {
     case 'In':

@@ -1,0 +1,178 @@
+/** The result of `preview`, for a terminal and for a pull request. */
+import wrapAnsi from 'wrap-ansi';
+import { describeFinding } from '../control-plane/finding.js';
+import { code, codeBlock, table } from '../markdown.js';
+import type { EnvironmentPreview, PreviewResult } from '../runner.js';
+import { counted } from '../words.js';
+import { findingsText, findingsTotal, printable } from './findings.js';
+
+const WIDTH = 80;
+const GAP = '  ';
+/** GitHub drops a job's summary that is over 1 MiB. */
+const MAX_MARKDOWN_BYTES = 1_000_000;
+const MOST_ROWS_IN_MARKDOWN = 500;
+const HEADER = ['Target', 'Cluster type', 'Policy'];
+const SIGNS = { delete: '-', unknown: '?', update: '~', add: '+', write: '*' };
+const VERDICTS = {
+  ready: '',
+  blocked: ': blocked, so the scheduler opens no pull request',
+  incomplete: ': incomplete',
+};
+
+export function previewText(result: PreviewResult): string {
+  const sections = result.environments.map((environment) =>
+    [
+      [
+        `Environment ${environment.name}${VERDICTS[environment.verdict]}`,
+        ...sourceLines(environment).map((line) => wrap(line, GAP)),
+      ].join('\n'),
+      environment.assignments.length > 0
+        ? columns([HEADER, ...rowsOf(environment)])
+        : noAssignments(environment),
+      workloadLines(environment).join('\n'),
+      changeLines(environment).join('\n'),
+      wrap(changeTotal(environment), ''),
+    ]
+      .filter(Boolean)
+      .join('\n\n'),
+  );
+  return printable([...sections, findingsText(result)].join('\n\n'));
+}
+
+/** Whatever comes from a repository stays inside code, where it is text. */
+export function previewMarkdown(result: PreviewResult): string {
+  const blocks = [
+    `## Kalypso preview\n\n${findingsTotal(result)}`,
+    ...result.findings.map(
+      (one) => `- **${one.severity}** ${code(describeFinding(one))}\n  Fix: ${code(one.fix)}`,
+    ),
+    ...result.environments.flatMap((environment) => {
+      const rows = rowsOf(environment);
+      const more = rows.length - MOST_ROWS_IN_MARKDOWN;
+      const workload = workloadLines(environment);
+      return [
+        `### ${code(environment.name)}${VERDICTS[environment.verdict]}`,
+        sourceLines(environment)
+          .map((line) => `- ${code(line)}`)
+          .join('\n'),
+        rows.length > 0
+          ? table(
+              HEADER,
+              rows.slice(0, MOST_ROWS_IN_MARKDOWN).map((row) => row.map(code)),
+            )
+          : noAssignments(environment),
+        more > 0 ? `And ${counted(more, 'more assignment')}.` : '',
+        workload.length > 0 ? codeBlock('text', workload.join('\n')) : '',
+        changeTotal(environment, code),
+      ];
+    }),
+    // Diffs come last, so that they are what a cut leaves out.
+    ...result.environments.flatMap(({ name, files }) =>
+      files
+        .filter(({ change }) => change !== 'none')
+        .map(({ change, path, diff }) =>
+          [
+            `**${change}** ${code(`${name}/${path}`)}`,
+            ...(diff ? [codeBlock('diff', diff)] : []),
+          ].join('\n\n'),
+        ),
+    ),
+  ]
+    .filter(Boolean)
+    .map(printable);
+  let bytes = 0;
+  const fitting = blocks.filter(
+    (block) => (bytes += Buffer.byteLength(block) + 2) < MAX_MARKDOWN_BYTES,
+  );
+  const cut =
+    fitting.length < blocks.length
+      ? ['The rest does not fit. Run `preview` on a clone to see it.']
+      : [];
+  return [...fitting, ...cut].join('\n\n');
+}
+
+function sourceLines({ sources }: EnvironmentPreview): string[] {
+  const read = new Set(sources.flatMap((source) => source.read ?? []));
+  return [
+    ...(read.size > 0 ? [`Read from ${[...read].join(', ')}.`] : []),
+    ...sources.flatMap(({ title, unknown }) => (unknown ? `Unknown: ${title}. ${unknown}` : [])),
+  ];
+}
+
+function rowsOf({ assignments }: EnvironmentPreview): string[][] {
+  return assignments.map(({ target, clusterType, policy }) => [target, clusterType, policy]);
+}
+
+function noAssignments({ sources }: EnvironmentPreview): string {
+  return sources.some(({ unknown }) => unknown)
+    ? 'No assignments in what could be read.'
+    : 'No assignments.';
+}
+
+function workloadLines({ workload }: EnvironmentPreview): string[] {
+  if (!workload) return [];
+  const { name, placements, otherEnvironments } = workload;
+  const others =
+    otherEnvironments.length > 0
+      ? [`${name} has targets for other environments: ${otherEnvironments.join(', ')}.`]
+      : [];
+  const lines = placements.flatMap(({ target, clusterType, policy, values = [], reasons = [] }) => [
+    wrap(
+      policy
+        ? `${target} runs on ${clusterType}, by policy ${policy}`
+        : `${target} does not run on ${clusterType}`,
+      '',
+    ),
+    ...reasons.map((reason) => wrap(reason, GAP)),
+    ...values.flatMap(({ key, value, from }) => [
+      `${GAP}${key} = ${JSON.stringify(value)}`,
+      ...from.toReversed().map((place, at) => `${GAP}${GAP}${at === 0 ? 'from' : 'over'} ${place}`),
+    ]),
+  ]);
+  return [...lines, ...others];
+}
+
+function changeLines({ files }: EnvironmentPreview): string[] {
+  return files.flatMap(({ change, path, diff }) =>
+    change === 'none'
+      ? []
+      : [`${SIGNS[change]} ${path}`, ...(diff ? [diff.replace(/^/gm, GAP + GAP)] : [])],
+  );
+}
+
+function changeTotal(
+  { files, gitops, verdict }: EnvironmentPreview,
+  quote: (name: string) => string = String,
+): string {
+  if (!gitops || verdict === 'blocked') return '';
+  if (files.length === 0 && verdict === 'incomplete') return 'The files are unknown.';
+  const count = (wanted: string): number => files.filter(({ change }) => change === wanted).length;
+  const place = `${quote(gitops.branch)} of ${quote(gitops.repository)}`;
+  const unknown = count('unknown') > 0 ? `, ${count('unknown')} unknown` : '';
+  if (!gitops.compared)
+    return `${counted(count('write'), 'file')} to write${unknown}. The branch ${place} cannot be read, so what changes is unknown.`;
+  return `On ${place}: ${count('delete')} to delete, ${count('update')} to update, ${count('add')} to add, ${count('none')} unchanged${unknown}.`;
+}
+
+function wrap(text: string, indent: string): string {
+  return wrapAnsi(text, WIDTH - indent.length, { hard: true }).replace(/^(?=.)/gm, indent);
+}
+
+/** The widest column gives way until the table fits, and its names continue on the next line. */
+function columns(rows: readonly (readonly string[])[]): string {
+  const widths = HEADER.map((_, at) =>
+    rows.reduce((most, row) => Math.max(most, row[at]?.length ?? 0), 0),
+  );
+  while (widths.reduce((sum, width) => sum + width + GAP.length, 0) > WIDTH) {
+    const widest = Math.max(...widths);
+    widths[widths.indexOf(widest)] = widest - 1;
+  }
+  const linesOf = (row: readonly string[]): string[] => {
+    const rest = widths.map((width, at) => row[at]?.slice(width) ?? '');
+    const line = widths
+      .map((width, at) => GAP + (row[at] ?? '').slice(0, width).padEnd(width))
+      .join('');
+    return [line.trimEnd(), ...(rest.some(Boolean) ? linesOf(rest) : [])];
+  };
+  return rows.flatMap(linesOf).join('\n');
+}

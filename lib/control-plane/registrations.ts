@@ -1,0 +1,35 @@
+import { mapBounded } from './collections.js';
+import { type Manifest, validOfKind } from './read/manifest.js';
+import { follow, type Pointer, pointerAt, type Sources } from './read/sources.js';
+import type { Sync } from './read/sync.js';
+
+const REGISTRATIONS_AT_ONCE = 4;
+
+/** A source that Flux applies into an environment, with the object that names it. */
+export interface Followed {
+  readonly by: Manifest;
+  readonly pointer: Pointer;
+  readonly sync: Sync;
+}
+
+/** Reads each registered folder. A registration in such a folder counts like any other. */
+export async function followRegistrations(
+  sources: Sources,
+  manifests: readonly Manifest[],
+  namespace: string,
+): Promise<Followed[]> {
+  const all: Followed[] = [];
+  const seen = new Set<string>();
+  for (let found = manifests; found.length > 0;) {
+    const registrations = validOfKind(found, 'WorkloadRegistration').filter(
+      ({ name }) => !seen.has(name) && seen.add(name),
+    );
+    const followed = await mapBounded(registrations, REGISTRATIONS_AT_ONCE, async (by) => {
+      const pointer = pointerAt(by, by.spec.workload, 'workload');
+      return { by, pointer, sync: await follow(sources, pointer, namespace) };
+    });
+    all.push(...followed);
+    found = followed.flatMap(({ sync }) => sync.manifests);
+  }
+  return all;
+}

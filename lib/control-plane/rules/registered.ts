@@ -1,0 +1,33 @@
+import { someOf } from '../../words.js';
+import { type Finding, warning } from '../finding.js';
+import type { Followed } from '../registrations.js';
+import { checkConfig } from './config.js';
+import { judged } from './contents.js';
+import { checkTemplates } from './templates.js';
+
+/** What a team's folder shows by itself. Pull requests go on without a folder that Flux refuses. */
+export function checkRegistered({ by, sync }: Followed): Finding[] {
+  const others = sync.manifests.filter(({ kind }) => kind !== 'Workload');
+  const findings = [...checkTemplates(others), ...checkConfig(others)];
+  const [first] = others;
+  if (first) {
+    const listed =
+      someOf(
+        'also holds',
+        others.map(({ title }) => title),
+      ) ?? '';
+    findings.push(
+      warning(
+        'registration-contents',
+        first.placeOf(),
+        `The folder of ${by.title} ${listed}. Flux applies all of it to the control plane, where it can affect other teams.`,
+        'Keep only Workloads there, or register a folder that does.',
+      ),
+    );
+  }
+  // Our own sample needs Kustomize, and a machine without kubectl is not at fault.
+  return [
+    ...sync.findings.filter(({ rule }) => rule !== 'not-checked'),
+    ...judged(findings, [sync]),
+  ];
+}

@@ -1,0 +1,21 @@
+import { error, type Finding, type Place } from '../finding.js';
+
+export const MIB = 2 ** 20;
+
+/** What one environment may cost. The template engine has its own limits for each manifest. */
+export const LIMITS = {
+  assignments: 100_000,
+  outputBytes: 128 * MIB,
+  /** Processor time: this much to begin with, and more for each assignment that is done. */
+  startMs: 10_000,
+  msPerAssignment: 20,
+  /** For one validation against one schema. */
+  schemaReferences: 100_000,
+  schemaMs: 10_000,
+} as const;
+
+export const LIMIT_RULE = 'limit';
+
+export function overLimit(place: Place, what: string, fix: string): Finding {
+  return error(LIMIT_RULE, place, `The preview stopped at a limit: ${what}.`, fix);
+}
