@@ -7,11 +7,17 @@ import {
   RepositoryReference,
 } from './github/repository.js';
 import { DESCRIPTIONS } from './layout.js';
+import { literal } from './terraform/expressions.js';
 import { controlPlaneMoves } from './terraform/moves.js';
 
 export interface ControlPlaneRepoProps extends RepositoryProps {
   /** The GitOps repository that the READMEs point to. */
   readonly gitops: RepositoryAddress;
+  /**
+   * Where a workflow gets this program, as `npm install` takes it. It previews each pull request.
+   * @default - there is no such workflow
+   */
+  readonly ciPackage?: string;
 }
 
 /** The repository that says what runs where: templates, workloads, and a branch an environment. */
@@ -29,7 +35,10 @@ export class ControlPlaneRepo extends ManagedRepository {
     super(scope, id, props, {
       purpose: DESCRIPTIONS.controlPlane,
       module: 'control-plane',
-      inputs: { gitops: fullName(props.gitops) },
+      inputs: {
+        gitops: fullName(props.gitops),
+        ...(props.ciPackage && { ci_package: literal(props.ciPackage) }),
+      },
       moves: controlPlaneMoves,
     });
   }

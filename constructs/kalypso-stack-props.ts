@@ -74,6 +74,11 @@ export interface KalypsoStackProps extends GuardedProps {
    */
   readonly gitopsBaseCommit?: string;
   /**
+   * Where a workflow gets this program, as `npm install` takes it. It previews each pull request.
+   * @default - there is no such workflow
+   */
+  readonly ciPackage?: string;
+  /**
    * The pause between two writes to a repository.
    * @default 1000 - which keeps under GitHub's secondary rate limits
    */

@@ -59,7 +59,11 @@ export class KalypsoStack extends TerraformStack {
     this.cluster = this.#addCluster();
     const controlPlane = this.#repository('control_plane', props.controlPlane);
     const gitops = this.#repository('gitops', props.gitops);
-    this.controlPlane = new ControlPlaneRepo(this, 'control_plane', { ...controlPlane, gitops });
+    this.controlPlane = new ControlPlaneRepo(this, 'control_plane', {
+      ...controlPlane,
+      gitops,
+      ciPackage: props.ciPackage,
+    });
     this.gitops = new GitOpsRepo(this, 'gitops', {
       ...gitops,
       controlPlane,

@@ -92,6 +92,8 @@ const ROWS: readonly Row[] = [
   ...repositoryRows('controlPlane', 'control-plane'),
   ['module.control_plane_contents.module.sample_branch.github_branch.this', 'starter', 'control-plane', 'controlPlane'],
   ['module.control_plane_contents.module.sample.github_repository_file.this', 'starter', 'control-plane', 'controlPlane'],
+  ['module.control_plane_contents.module.preview.github_repository_file.this', 'starter', 'control-plane', 'controlPlane'],
+  ['module.control_plane_contents.module.package.github_actions_variable.this', 'integration', 'control-plane', 'controlPlane'],
   // The guard of the layout is needed for as long as anything of the control plane is in state.
   ['terraform_data.layout', 'record', 'control-plane', 'controlPlane'],
   ...repositoryRows('gitops', 'gitops'),

@@ -217,6 +217,19 @@ const flux = z.strictObject({
     .describe('The Helm repository of that chart.'),
 });
 
+const ci = z.strictObject({
+  // The value is not shown, because one that fails here may hold a password.
+  package: text()
+    .regex(
+      /^(?![a-z+]*https?:\/\/[^/]*@)[^\s-]\S*$/i,
+      'Expected what npm install takes, such as git+https://github.com/acme/kalypso-bootstrap#v1, with no user name or password in it.',
+    )
+    .optional()
+    .describe(
+      'Where workflows get this program, as `npm install` takes it. With it, a workflow previews each pull request.',
+    ),
+});
+
 const state = z.strictObject({
   backend: matching(/^[a-z][a-z0-9]*$/, 'a Terraform backend such as local, azurerm or s3')
     .default('local')
@@ -226,7 +239,7 @@ const state = z.strictObject({
     .describe('Passed through to that backend. Its credentials go in the environment.'),
 });
 
-export const SECTIONS = { cluster, repositories, github, scheduler, flux, state };
+export const SECTIONS = { cluster, repositories, github, scheduler, flux, ci, state };
 
 export const configSchema = z.strictObject({
   version: wholeNumber(1, FORMAT_VERSION)
@@ -243,6 +256,7 @@ export const configSchema = z.strictObject({
     .describe('In promotion order. Each is a name, or `{ name, reviewers, ephemeral }`.'),
   scheduler,
   flux,
+  ci,
   state,
 });
 

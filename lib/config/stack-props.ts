@@ -38,6 +38,7 @@ export function stackProps(config: Config): KalypsoStackProps {
     environments: config.environments,
     githubEnvironments: config.github.environments,
     gitopsBaseCommit: config.repositories.gitopsBaseCommit,
+    ciPackage: config.ci.package,
     // The provider refuses zero.
     writeDelayMs: Math.max(1, config.github.writeDelayMs),
     scheduler: config.scheduler,

@@ -25,7 +25,7 @@ const INTERFACES = {
   ChartOptions: 'install createNamespace chartVersion chartRepository',
   ClusterConnection:
     'host clusterCaCertificate clientCertificate clientKey configPaths configContext exec',
-  ControlPlaneRepoProps: 'gitops',
+  ControlPlaneRepoProps: 'gitops ciPackage',
   GitOpsRepoProps: 'controlPlane promotionToken',
   GuardedProps: 'allowDestroy',
   ICluster: 'connection',
@@ -34,7 +34,7 @@ const INTERFACES = {
   KalypsoClusterProps: `create createResourceGroup location nodeCount nodeSize autoscale
     kubernetesVersion authorizedIpRanges tags ignoreTags`,
   KalypsoStackProps: `cluster controlPlane gitops owner environments githubEnvironments
-    gitopsBaseCommit writeDelayMs scheduler flux schedulerToken promotionToken state`,
+    gitopsBaseCommit ciPackage writeDelayMs scheduler flux schedulerToken promotionToken state`,
   KubeContextAttributes: 'kubeContext kubeconfigPaths',
   PromotionEnvironmentProps: `name controlPlane gitops after from aheadOf first gitopsBaseCommit
     githubEnvironments reviewers`,
@@ -82,6 +82,8 @@ const UNCLAIMED = {
 const IN_MODULES = `
   control_plane_contents/main/github_repository_file.this
   control_plane_contents/marker/github_actions_variable.this
+  control_plane_contents/package/github_actions_variable.this
+  control_plane_contents/preview/github_repository_file.this
   control_plane_contents/sample/github_repository_file.this
   control_plane_contents/sample_branch/github_branch.this
   control_plane_contents/seed/github_repository_file.this
@@ -213,7 +215,7 @@ test('the variables, outputs and provider aliases', () => {
 test("the runner's exports", () => {
   expect(Object.keys(runner).sort()).toEqual(
     words(`EXIT KalypsoError up init check plan status rollback destroy addEnvironment
-      removeEnvironment listEnvironments validate exportTerraform unlock manual`),
+      removeEnvironment listEnvironments validate preview exportTerraform unlock manual`),
   );
 });
 

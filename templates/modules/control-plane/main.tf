@@ -22,6 +22,12 @@ variable "gitops" {
   type        = string
 }
 
+variable "ci_package" {
+  description = "Where the preview workflow gets kalypso-bootstrap. Without it, there is no such workflow."
+  type        = string
+  default     = null
+}
+
 locals {
   seeding = { repository = var.repository, branch = "main", values = local.values, enabled = var.seed, open = module.marker.is_missing }
   values  = { control_plane = var.repository.full_name, gitops = var.gitops }
@@ -80,8 +86,23 @@ module "marker" {
   after      = [module.main.done, module.sample.done, module.seed.done]
 }
 
+# Always enabled, so that a workflow that was seeded stays when `ci_package` is unset again.
+module "preview" {
+  source  = "../seeded-files"
+  seeding = merge(local.seeding, { enabled = true, open = module.package.is_missing })
+  files   = { ".github/workflows/kalypso-preview.yaml" = "control-plane/preview/.github/workflows/kalypso-preview.yaml" }
+  after   = module.marker.done
+}
+
+module "package" {
+  source     = "../variable"
+  repository = var.repository
+  values     = var.ci_package == null ? {} : { KALYPSO_PACKAGE = var.ci_package }
+  after      = module.preview.done
+}
+
 output "repository" {
   description = "As in the module inventory, once the repository is seeded."
   value       = var.repository
-  depends_on  = [module.marker.done]
+  depends_on  = [module.marker.done, module.package.done]
 }

@@ -121,6 +121,10 @@ jobs:
 
 
           def check_object(item, path, seen):
+              if isinstance(item, dict) and str(item.get("kind")).endswith("List") and isinstance(item.get("items"), list):
+                  for inner in item["items"]:
+                      yield from check_object(inner, path, seen)
+                  return
               metadata = item.get("metadata") if isinstance(item, dict) else None
               if not isinstance(metadata, dict):
                   yield "not a Kubernetes object; fix it, or list the file in .sourceignore"
@@ -129,15 +133,17 @@ jobs:
               if not all(isinstance(field, str) and field for field in (version, kind, name)):
                   yield "apiVersion, kind and metadata.name must all be strings"
                   return
+              if isinstance(metadata.get("annotations"), dict) and metadata["annotations"].get("config.kubernetes.io/local-config") == "true":
+                  return
               identity = (version.rpartition("/")[0], kind, name)
               if identity in seen:
                   yield f"{kind} {name} is also defined in {seen[identity]}"
               seen[identity] = path
               for field in ("labels", "annotations"):
                   yield from check_shape(metadata.get(field) or {}, {"*": str}, f"metadata.{field}")
-              if kind == "ConfigMap":
+              if (version, kind) == ("v1", "ConfigMap"):
                   yield from check_shape(item.get("data") or {}, {"*": str}, "data")
-              if "kalypso" not in version and kind not in ("Environment", "WorkloadRegistration", "SchedulingPolicy", "ClusterType"):
+              if "kalypso" not in version and ("/" in version or kind not in SPECS):
                   return
 
               if version != "scheduler.kalypso.io/v1alpha1":
@@ -157,7 +163,7 @@ jobs:
                   if item["spec"]["type"] not in ("reconciler", "namespace", "config"):
                       yield "spec.type must be reconciler, namespace or config"
                   manifests = item["spec"]["manifests"]
-                  if not all(text.endswith("\n") for text in manifests[:-1]):
+                  if not all(text.endswith("\n") for text in manifests[:-1] if text):
                       yield "a manifest must end with a newline, or the next one is glued to it: write it as a | block"
                   for text in manifests:
                       yield from check_template(text or "")
@@ -173,7 +179,7 @@ jobs:
                   else:
                       text = path.read_bytes()
                   for item in yaml.load_all(text, Loader):
-                      if item is not None:
+                      if item not in (None, {}):
                           yield from check_object(item, path, seen)
               except (yaml.YAMLError, OSError, ValueError) as error:
                   yield str(error)
