@@ -1,8 +1,8 @@
 import { fail } from '../errors.js';
 import { compareStrings } from '../go/bytes.js';
 import { deepEqual } from '../go/compare.js';
-import { Complex, GoMap, GoSlice, integerOf, typeOf, type Value } from '../values.js';
-import { Version } from '../version.js';
+import { Complex, GoMap, GoSlice, GoStruct, integerOf, typeOf, type Value } from '../values.js';
+import { isPointer, Version } from '../version.js';
 import { fn, type Functions, variadic } from './signature.js';
 
 export const COMPARISONS: Functions = {
@@ -33,6 +33,7 @@ function equal(a: Value, b: Value): boolean {
   if (a instanceof Version && b instanceof Version && a.type === b.type) {
     return a.isPointer ? a === b : deepEqual(a, b);
   }
+  if (a instanceof GoStruct && !isPointer(a) && b instanceof Version && !b.isPointer) return false;
   // Maps and slices can be compared only with nil.
   const isSameKind = a.constructor === b.constructor;
   return isSameKind && (isNil(a) || isNil(b)) ? isNil(a) && isNil(b) : incomparable(a, b);

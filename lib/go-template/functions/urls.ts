@@ -77,7 +77,8 @@ function join({ entries }: GoMap): string {
   const [query, fragment] = [part('query'), part('fragment')];
   const path = part('path') === '*' ? '*' : escapeUrl(part('path'), 'path');
   const userinfo = part('userinfo') && parse(`proto://${part('userinfo')}@host`).userinfo;
-  const authority = (userinfo && `${userinfo}@`) + escapeUrl(host, 'host');
+  const hasUser = userinfo || part('userinfo').startsWith('@');
+  const authority = (hasUser ? `${userinfo}@` : '') + escapeUrl(host, 'host');
   const start = authority || (scheme && path) ? `//${authority}` : '';
   let separator = host && /^[^/]/.test(path) ? '/' : '';
   // Otherwise the path's first segment would be read as a scheme.

@@ -10,7 +10,7 @@ import {
   TemplateError,
 } from '../../../lib/go-template/index.js';
 
-export const LABELS = { workload: 'shop', 'app.kubernetes.io/tier': 'web' };
+export const LABELS = { workload: 'shop', workspace: 'retail', 'app.kubernetes.io/tier': 'web' };
 export const MANIFESTS = { repo: 'https://example.com/shop', path: './web' };
 
 /** As the scheduler reads a ConfigMap's value. */
