@@ -51,12 +51,15 @@ export function asYaml12(text: string): string | undefined {
   return result;
 }
 
-function isRejected({ type, source, depth }: Lexeme, context: Context): boolean {
+function isRejected({ type, source, start, depth }: Lexeme, context: Context): boolean {
   const { previous, startsLine, afterColon, afterExplicitKey } = context;
   const afterDash = previous?.type === 'seq-item-ind';
   switch (type) {
     case 'flow-error-end':
       return true;
+    case 'flow-seq-end':
+      // go-yaml reads the bracket of `[!NOTE]` as part of the tag.
+      return previous?.type === 'tag' && previous.end === start;
     case 'anchor':
     case 'alias':
       return !/^.[\w-]+$/.test(source);
