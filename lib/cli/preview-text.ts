@@ -151,7 +151,7 @@ function changeTotal(
   const unknown = count('unknown') > 0 ? `, ${count('unknown')} unknown` : '';
   if (!gitops.compared)
     return `${counted(count('write'), 'file')} to write${unknown}. The branch ${place} cannot be read, so what changes is unknown.`;
-  return `On ${place}: ${count('delete')} to delete, ${count('update')} to update, ${count('add')} to add, ${count('none')} unchanged${unknown}.`;
+  return `${count('delete')} to delete, ${count('update')} to update, ${count('add')} to add, ${count('none')} unchanged${unknown} on ${place}.`;
 }
 
 function wrap(text: string, indent: string): string {

@@ -37,7 +37,8 @@ export async function preview(
       ({ name, outcome }) =>
         [name, outcome().isBlocked ? undefined : outcome().schedule.files] as const,
     );
-    writePreview(path.resolve(invocation.cwd, out), new Map(files));
+    const { cwd } = invocation;
+    writePreview(path.resolve(cwd, out), path.resolve(cwd, argument), new Map(files));
   }
   return { ...verdictOn(findings), environments: previews };
 }

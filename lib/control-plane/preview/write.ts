@@ -15,6 +15,7 @@ import { type Files, isGenerated, README, README_TEXT, TRACKING_FILE } from '../
 /** Replaces the folder of each environment. One that gets no pull request gets no folder. */
 export function writePreview(
   out: string,
+  previewed: string,
   environments: ReadonlyMap<string, Files | undefined>,
 ): void {
   for (const name of environments.keys()) {
@@ -27,6 +28,9 @@ export function writePreview(
         'Give --out another folder.',
       );
   }
+  // Otherwise the next preview would read these files as part of the control plane.
+  if (out.startsWith(previewed + path.sep) && mkdirSync(out, { recursive: true }))
+    writeFileSync(path.join(out, '.gitignore'), '*\n');
   for (const [name, files] of environments) {
     rmSync(path.join(out, name), { recursive: true, force: true });
     for (const [file, content] of files ?? []) {

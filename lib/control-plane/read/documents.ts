@@ -17,6 +17,8 @@ export interface YamlDocument {
   readonly placeInText: (line: number, ...path: FieldPath) => Place;
   /** The values without quotes that not every YAML reader takes for text. */
   readonly unquoted: readonly { readonly path: FieldPath; readonly text: string }[];
+  /** Whether it has text that Kustomize changes merely by reading and writing it. */
+  readonly isReformatted?: boolean;
 }
 
 /** The line of a field and of those inside it: a small part of what a syntax tree would hold. */
@@ -51,22 +53,24 @@ export function* readDocuments(text: string, place: Place): Generator<YamlDocume
 }
 
 /** As `readDocuments`, but throws a YamlFault. */
-export function* parseDocuments(text: string, place: Place): Generator<YamlDocument> {
+export function* parseDocuments(given: string, place: Place): Generator<YamlDocument> {
   const lines = new LineCounter();
+  // YAML takes a lone carriage return for a line break, and the library does not.
+  const text = given.replace(/\r(?!\n)/g, '\n');
   const tokens = new Parser(lines.addNewLine).parse(text);
   // The library's own search for repeated keys is quadratic, so `outlineOf` does that.
   const composer = new Composer({ merge: true, uniqueKeys: false, logLevel: 'silent' });
   for (const document of composer.compose(tokens)) {
     const [fault] = document.errors;
     if (fault) throw new YamlFault(lines.linePos(fault.pos[0]).line, fault.message);
-    const { outline, unquoted } = outlineOf(document.contents, lines);
+    const { outline, ...notes } = outlineOf(document.contents, lines, text);
     let value: unknown;
     try {
       value = document.toJS({ maxAliasCount: MAX_ALIAS_EXPANSION });
     } catch (cause) {
       throw new YamlFault(outline.line, (cause as Error).message);
     }
-    if (value !== null) yield { value, unquoted, ...locators(place, outline) };
+    if (value !== null) yield { value, ...notes, ...locators(place, outline) };
   }
 }
 
@@ -82,9 +86,11 @@ export function documentAt(place: Place, value: unknown): YamlDocument {
 function outlineOf(
   root: unknown,
   lines: LineCounter,
-): { outline: Outline; unquoted: YamlDocument['unquoted'] } {
+  file: string,
+): { outline: Outline } & Pick<YamlDocument, 'unquoted' | 'isReformatted'> {
   const unquoted: { path: FieldPath; text: string }[] = [];
   const path: string[] = [];
+  let isReformatted = false;
 
   function visit(start: unknown, node: unknown): Outline {
     const { line } = lines.linePos((isNode(start) && start.range?.[0]) || 0);
@@ -92,6 +98,10 @@ function outlineOf(
       const { source: text = '', type, tag, value } = node;
       const isTyped = typeof value === 'string' ? TYPED_IN_YAML_1_1.test(text) : value !== null;
       if (type === Scalar.PLAIN && !tag && isTyped) unquoted.push({ path: [...path], text });
+      if (typeof value === 'string') {
+        isReformatted ||= type === Scalar.PLAIN ? isTyped : isUnusualBlock(node, value);
+        if (endsWithoutLineBreak(node, file)) node.value = value.replace(/\n$/, '');
+      }
       return type === Scalar.BLOCK_LITERAL ? { line, isBlock: true } : { line };
     }
     if (!isSeq(node) && !isMap(node)) return { line };
@@ -108,7 +118,23 @@ function outlineOf(
     return { line, fields };
   }
 
-  return { outline: visit(root, root), unquoted };
+  const outline = visit(root, root);
+  return { outline, unquoted, isReformatted };
+}
+
+/** Go's YAML does not write back what it read from a folded block with indented or blank lines. */
+function isUnusualBlock({ type }: Scalar, value: string): boolean {
+  if (type === Scalar.BLOCK_FOLDED) return /\n[^]|^\s/.test(value);
+  return (
+    type === Scalar.BLOCK_LITERAL &&
+    (!/^\S/.test(value) || /\n\s/.test(value.slice(value.trimEnd().length)))
+  );
+}
+
+/** The library gives such a block a final line break, and Go's YAML does not. */
+function endsWithoutLineBreak({ type, range }: Scalar, file: string): boolean {
+  const isBlock = type === Scalar.BLOCK_LITERAL || type === Scalar.BLOCK_FOLDED;
+  return isBlock && range?.[1] === file.length && file.slice(file.lastIndexOf('\n')).trim() !== '';
 }
 
 /** The library makes a symbol of the merge key. */

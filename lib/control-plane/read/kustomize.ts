@@ -10,6 +10,8 @@ import { LIMITS } from './snapshot.js';
 import { type KustomizeInput, notChecked, type Sync, unknownSync } from './sync.js';
 
 const TIME_LIMIT_SECONDS = 30;
+/** kubectl reports a failure in one of two forms. Anything else is not about the files. */
+const KUBECTL_ERROR = /(?:(?:^|\n)error: |"command failed" err=[<"])(.*?)(?:\n >)?$/s;
 
 type Build = { readonly yaml: string } | { readonly fault: string } | { readonly limit: string };
 
@@ -39,7 +41,7 @@ export function kubectlKustomize(
           args,
           { env: { PATH, HOME }, signal, ...limits },
           (failure, yaml, said) => {
-            const fault = /^error: (.*)/ms.exec(said)?.[1];
+            const fault = KUBECTL_ERROR.exec(said.trim())?.[1];
             if (!failure) resolve({ yaml });
             else if (signal?.aborted) reject(signal.reason as Error);
             else if (fault)

@@ -6,8 +6,10 @@ import { isFullCommitId } from './addresses.js';
 import { Branch } from './branch.js';
 import { Clone } from './clone.js';
 import { readFolder } from './read-folder.js';
-import type { Snapshot } from './snapshot.js';
+import { type Snapshot, textOf } from './snapshot.js';
 import { notChecked } from './sync.js';
+
+const NO_INPUT = /^\.github\/|\.md$|(^|\/)\.DS_Store$/;
 
 /** A repository on this machine: a clone, a folder of branches, or the files of one branch. */
 export interface LocalRepository {
@@ -99,7 +101,7 @@ export class ClonedRepository implements LocalRepository {
   async #isEdited(branch: string): Promise<boolean> {
     const head = this.clone.publishedHeadOf(branch);
     const published = head && (await this.#at(branch, head, head));
-    return !published || !haveSameYaml(published.snapshot, this.workingTree);
+    return !published || !haveSameInput(published.snapshot, this.workingTree);
   }
 }
 
@@ -115,15 +117,13 @@ export function standIn({ snapshot, clone }: Folder, name: string): LocalReposit
   });
 }
 
-/** Git may check files out with other line endings than it stores. */
-function haveSameYaml(one: Snapshot, other: Snapshot): boolean {
+/** Leaves out what Flux does not read, and line endings, which git may change in a checkout. */
+function haveSameInput(one: Snapshot, other: Snapshot): boolean {
   const textsOf = ({ files }: Snapshot): Map<string, string> =>
     new Map(
-      [...files].flatMap(([file, entry]) =>
-        entry.type === 'text' && !file.startsWith('.github/')
-          ? [[file, entry.text.replaceAll('\r\n', '\n')] as const]
-          : [],
-      ),
+      [...files]
+        .filter(([file]) => !NO_INPUT.test(file))
+        .map(([file, entry]) => [file, textOf(entry)?.replaceAll('\r\n', '\n') ?? '']),
     );
   const [left, right] = [textsOf(one), textsOf(other)];
   return left.size === right.size && [...left].every(([file, text]) => right.get(file) === text);

@@ -1,10 +1,10 @@
-import { error, type Finding, warning } from '../finding.js';
+import { asWarning, error, type Finding, warning } from '../finding.js';
 import { isRecord, type YamlDocument } from './documents.js';
 import { explainIssue } from '../rules/schema-issues.js';
-import { CONFIG_MAP_SCHEMA, KALYPSO_SCHEMAS } from './schemas.js';
+import { CONFIG_MAP_SCHEMA, KALYPSO_SCHEMAS, OTHER_KIND_SCHEMA } from './schemas.js';
 import type { Kind, Labels, ObjectSchema, Spec } from './schemas.js';
 
-const TEXT_OF_ANY_KIND = /^metadata\.(name$|labels\.|annotations\.)/;
+const TEXT_OF_ANY_KIND = /^(apiVersion$|kind$|metadata\.(name$|labels\.|annotations\.))/;
 const TEXT_OF_OUR_KINDS = new RegExp(`${TEXT_OF_ANY_KIND.source}|^(spec|data)\\.`);
 
 /** One Kubernetes object, with where it was written. */
@@ -86,7 +86,7 @@ function readManifest(document: YamlDocument): (Manifest | Finding)[] {
   const unread = { ...identity, valid: false, labels: {}, spec: null };
   const schema = schemaFor(apiVersion, kind);
   if (!schema && apiVersion.includes('kalypso')) return [unknownKind(kind, document)];
-  if (!schema) return [unread, ...unquotedValues(title, document, TEXT_OF_ANY_KIND)];
+  if (!schema) return [unread, ...checkOtherKind(title, document)];
 
   const known = { ...unread, kind: kind as Manifest['kind'] };
   const { data, error: failure } = schema.safeParse(value, { reportInput: true });
@@ -98,6 +98,13 @@ function readManifest(document: YamlDocument): (Manifest | Finding)[] {
     { ...known, valid: true, labels: data.metadata.labels ?? {}, spec },
     ...unquotedValues(title, document, TEXT_OF_OUR_KINDS),
   ];
+}
+
+/** These are warnings, since Kustomize and Flux rewrite labels and annotations before they apply them. */
+function checkOtherKind(title: string, document: YamlDocument): Finding[] {
+  const issues = OTHER_KIND_SCHEMA.safeParse(document.value, { reportInput: true }).error?.issues;
+  if (!issues) return unquotedValues(title, document, TEXT_OF_ANY_KIND);
+  return issues.flatMap((issue) => explainIssue(issue, title, document)).map(asWarning);
 }
 
 function unquotedValues(title: string, document: YamlDocument, textFields: RegExp): Finding[] {
@@ -115,7 +122,8 @@ function unquotedValues(title: string, document: YamlDocument, textFields: RegEx
 
 /** Other operators have an Environment or a Template too, in groups of their own. */
 function schemaFor(apiVersion: string, kind: string): ObjectSchema | undefined {
-  if (apiVersion === 'v1' && kind === 'ConfigMap') return CONFIG_MAP_SCHEMA;
+  // A misspelled ConfigMap must not pass for a kind that the scheduler does not read.
+  if (!apiVersion.includes('/') && /^configmap/i.test(kind)) return CONFIG_MAP_SCHEMA;
   const meansKalypso = apiVersion.includes('kalypso') || !apiVersion.includes('/');
   return meansKalypso ? KALYPSO_SCHEMAS.get(kind) : undefined;
 }

@@ -124,6 +124,8 @@ export const KALYPSO_SCHEMAS: ReadonlyMap<string, ObjectSchema> = new Map(
 );
 
 export const CONFIG_MAP_SCHEMA: ObjectSchema = envelope.extend({
+  apiVersion: z.literal('v1'),
+  kind: z.literal('ConfigMap'),
   data: z
     .record(
       text.regex(/^[\w.-]{1,253}$/, {
@@ -134,4 +136,8 @@ export const CONFIG_MAP_SCHEMA: ObjectSchema = envelope.extend({
     .nullish(),
   binaryData: textMap.nullish(),
   immutable: z.boolean().nullish(),
+});
+
+export const OTHER_KIND_SCHEMA = z.object({
+  metadata: z.object({ labels: textMap.nullish(), annotations: textMap.nullish() }),
 });

@@ -35,7 +35,7 @@ export interface KustomizeInput {
   readonly roots: readonly string[];
   readonly kustomizations: ReadonlyMap<string, Kustomization['fields']>;
   readonly files: ReadonlyMap<string, string | Buffer>;
-  /** The first kustomization that changes or adds objects. */
+  /** The first file that needs Kustomize. */
   readonly place: Place;
 }
 
@@ -53,9 +53,10 @@ export function buildSync(artifact: Artifact, folder: string): Sync {
   const walk = new Walk(artifact);
   walk.scan(folder);
   const { manifests, findings, complete, roots, kustomizations, files, firstTransform } = walk;
-  if (!firstTransform) return { manifests, findings, complete, transformed: false };
-  const input = { folder, roots, kustomizations, files, place: firstTransform };
-  return { manifests, findings, complete: false, transformed: true, ...(complete && { input }) };
+  const place = firstTransform ?? walk.firstReformatted;
+  const input = place && complete ? { folder, roots, kustomizations, files, place } : undefined;
+  const transformed = firstTransform !== undefined;
+  return { manifests, findings, complete: complete && !transformed, transformed, input };
 }
 
 export function notChecked(place: Place, reason: string, fix: string): Finding {
@@ -67,6 +68,7 @@ class Walk {
   readonly findings: Finding[] = [];
   complete = true;
   firstTransform?: Place;
+  firstReformatted?: Place;
   readonly roots: string[] = [];
   readonly kustomizations = new Map<string, Kustomization['fields']>();
   readonly files = new Map<string, string | Buffer>();
@@ -147,6 +149,8 @@ class Walk {
 
   #read(file: string, transformed: boolean): void {
     for (const document of readDocuments(this.#keep(file) ?? '', this.#placeOf(file))) {
+      if (!('rule' in document) && document.isReformatted)
+        this.firstReformatted ??= this.#placeOf(file);
       for (const item of 'rule' in document ? [document] : readManifests(document)) {
         if (!('rule' in item)) this.#add(item, transformed);
         else if (item.rule === 'not-kubernetes' || item.rule === 'invalid-yaml') this.#giveUp(item);

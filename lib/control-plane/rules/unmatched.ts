@@ -20,6 +20,9 @@ import { isSelectedByLabels, TOOL_LABEL, unmatchedLabel } from './config.js';
 /** Only a team's Workload can answer these. */
 const TARGET_KEYS = ['deployment-target', 'workload', 'workspace'];
 
+/** A hint compares a target with every policy, which is too slow for thousands of them. */
+const MOST_HINTS = 100;
+
 /** By the id of the object. Unless `knowsTargets`, a registered folder may hold more targets. */
 export function findUnmatched(
   environment: string,
@@ -113,18 +116,11 @@ function* unscheduledTargets(
 ): Generator<[string, Finding]> {
   const select = selectorOver(targets);
   const selected = new Set(policies.flatMap(({ forTargets }) => select(forTargets)));
-  const wanted = [
-    ...new Set(policies.flatMap(({ forTargets }) => forTargets.map(describeRequirement))),
-  ];
-  const requirements = new Map(
-    policies.flatMap(({ forTargets }) =>
-      forTargets.map((one) => [describeRequirement(one), one] as const),
-    ),
-  );
-  for (const target of targets.filter((one) => !selected.has(one))) {
+  const requirements = policies.flatMap(({ forTargets }) => forTargets);
+  for (const [index, target] of targets.filter((one) => !selected.has(one)).entries()) {
     const { name, labels, placeOf } = target;
-    const unmet = wanted.filter((text) => !meets(labels, requirements.get(text) as Requirement));
-    const label = nearest(labelPairs(target), unmet);
+    const unmet = index < MOST_HINTS ? requirements.filter((one) => !meets(labels, one)) : [];
+    const label = nearest(labelPairs(target), unmet.map(describeRequirement));
     const hint = label ? ` The nearest label that a policy asks for is ${label}.` : '';
     const message = `No policy of ${target.environment} selects the target ${name}, so it runs nowhere.`;
     yield [

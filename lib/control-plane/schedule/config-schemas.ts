@@ -1,7 +1,8 @@
 /** Checks merged configuration against the schemas that apply, as the scheduler does before it renders. */
 import {
   dict,
-  type GoMap,
+  GoMap,
+  GoSlice,
   parseGoFloat,
   parseGoInt,
   toPlain,
@@ -78,14 +79,15 @@ export async function schemaCheck(
     const schemas = [...match(pair), ...pair.target.schemas];
     const [first] = schemas;
     if (!first) return undefined;
-    const data = toPlain(
-      dict([...values.entries].map(([key, value]) => [String(key), asNumber(value)])),
+    const entries = [...values.entries].map(
+      ([key, value]) => [String(key), asNumber(value)] as const,
     );
-    const endless = Object.entries(data ?? {}).find(([, value]) => !isFinite(value));
-    if (endless) {
-      const message = 'is infinite or not a number, which JSON cannot hold';
-      return violated(first, [{ path: [endless[0]], message }], pair, configuration);
+    const [key] = entries.find(([, value]) => !fitsJson(value)) ?? [];
+    if (key !== undefined) {
+      const message = 'holds an infinity, a NaN or a null key, which JSON cannot';
+      return violated(first, [{ path: [key], message }], pair, configuration);
     }
+    const data = toPlain(dict(entries));
     for (const schema of schemas) {
       const finding = check(schema, data, pair);
       if (finding) return finding;
@@ -101,9 +103,11 @@ function asNumber(value: Value): Value {
     : value;
 }
 
-function isFinite(value: unknown): boolean {
-  if (typeof value === 'number') return Number.isFinite(value);
-  return typeof value !== 'object' || Object.values(value ?? {}).every(isFinite);
+function fitsJson(value: Value): boolean {
+  if (value instanceof GoSlice) return value.items.every(fitsJson);
+  if (value instanceof GoMap)
+    return !value.entries.has(null) && [...value.entries.values()].every(fitsJson);
+  return typeof value !== 'number' || Number.isFinite(value);
 }
 
 /** Points at the value that is at fault, or at the schema where a value is missing. */
