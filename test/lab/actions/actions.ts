@@ -2,11 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sandbox } from '../environment.js';
 import { actionsPolicyOf } from '../github/actions-policy.js';
 import type { GitHub } from '../github/model.js';
+import type { Opened } from '../github/pulls.js';
 import type { Push } from '../github/pushes.js';
 import type { Dispatch } from '../github/workflows.js';
 import { ConcurrencyGroups } from './concurrency.js';
 import { WorkflowRun } from './run.js';
-import { dispatchTrigger, pushTriggers, type Trigger } from './triggers.js';
+import { dispatchTrigger, pullTriggers, pushTriggers, type Trigger } from './triggers.js';
 
 const POLL_MS = 50;
 
@@ -16,7 +17,7 @@ export function startActions(github: GitHub, sandbox: Sandbox) {
   const runners = { github, sandbox, groups: new ConcurrencyGroups(), signal: stopping.signal };
   const runs: WorkflowRun[] = [];
   const crashes = new Set<string>();
-  let unreadPushes = 0;
+  let unreadEvents = 0;
 
   const crashed = (error: Error) => {
     if (!stopping.signal.aborted) crashes.add(`a workflow: ${error.stack}`);
@@ -32,16 +33,16 @@ export function startActions(github: GitHub, sandbox: Sandbox) {
     run.perform().catch(crashed);
   }
 
-  function onPush(push: Push): void {
-    unreadPushes++;
-    void pushTriggers(push)
-      .then((triggers) => triggers.forEach(start), crashed)
-      .finally(() => unreadPushes--);
+  function startAll(triggers: Promise<Trigger[]>): void {
+    unreadEvents++;
+    void triggers.then((all) => all.forEach(start), crashed).finally(() => unreadEvents--);
   }
+  const onPush = (push: Push) => startAll(pushTriggers(push));
+  const onPull = (opened: Opened) => startAll(pullTriggers(opened));
   const onDispatch = (dispatch: Dispatch) => start(dispatchTrigger(dispatch));
 
   async function settle(): Promise<void> {
-    while (unreadPushes > 0 || runs.some(({ status }) => status === 'in_progress')) {
+    while (unreadEvents > 0 || runs.some(({ status }) => status === 'in_progress')) {
       await sleep(POLL_MS);
     }
   }
@@ -49,10 +50,10 @@ export function startActions(github: GitHub, sandbox: Sandbox) {
   return {
     crashes,
     controls: {
-      /** From now on, pushes and dispatches start workflows. */
+      /** From now on, pushes, dispatches and new pull requests start workflows. */
       enableWorkflows(): void {
         if (github.listenerCount('push') === 0)
-          github.on('push', onPush).on('dispatch', onDispatch);
+          github.on('push', onPush).on('dispatch', onDispatch).on('pull', onPull);
       },
       /** Every run, oldest first, once each has ended or can go no further without a reviewer. */
       async workflowRuns() {

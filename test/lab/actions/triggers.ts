@@ -1,4 +1,5 @@
 import { fullName } from '../github/model.js';
+import type { Opened } from '../github/pulls.js';
 import type { Push } from '../github/pushes.js';
 import { matchesPattern } from '../github/rules.js';
 import { workflowsAt, type Dispatch, type Workflow } from '../github/workflows.js';
@@ -9,7 +10,7 @@ const SKIP_MARKER = /\[(skip ci|ci skip|no ci|skip actions|actions skip)\]/;
 
 /** One workflow to run, and why. */
 export interface Trigger extends Omit<Dispatch, 'inputs'> {
-  event: 'push' | 'workflow_dispatch';
+  event: 'push' | 'workflow_dispatch' | 'pull_request_target';
   payload: { inputs?: Record<string, string>; [field: string]: unknown };
 }
 
@@ -46,4 +47,17 @@ export async function pushTriggers(push: Push): Promise<Trigger[]> {
   return (await workflowsAt(repository.git, sha))
     .filter((workflow) => watches(workflow, branch))
     .map((workflow) => ({ ...push, workflow, event: 'push', payload }));
+}
+
+/** GitHub takes these workflows from the default branch, whatever the pull request's base. */
+export async function pullTriggers({ repository, actor, pull }: Opened): Promise<Trigger[]> {
+  const branch = repository.settings.default_branch;
+  const sha = await repository.git.head(branch);
+  if (!sha || actor === ACTIONS_BOT) return [];
+  const at = { repository, actor, branch, sha };
+  const head = { ...pull.head, repo: { full_name: fullName(repository) } };
+  const payload = { ...basePayload(at), action: 'opened', pull_request: { ...pull, head } };
+  return (await workflowsAt(repository.git, sha))
+    .filter(({ triggers }) => triggers.pull_request_target)
+    .map((workflow) => ({ ...at, workflow, event: 'pull_request_target', payload }));
 }

@@ -11,6 +11,13 @@ import {
 } from './replies.js';
 import { obeyRules } from './rules.js';
 
+/** What GitHub emits as `pull`, when a pull request is opened through the API. */
+export interface Opened {
+  repository: Repository;
+  actor: string;
+  pull: { head: object };
+}
+
 async function showPulls(repository: Repository, pulls: PullRequest[]) {
   const refs = await repository.git.refs();
   const end = (ref: string) => ({ ref, sha: refs.get(`refs/heads/${ref}`) });
@@ -34,7 +41,7 @@ function invalid(problem: object): never {
   refuse(422, 'Validation Failed', [{ resource: 'PullRequest', code: 'custom', ...problem }]);
 }
 
-async function open({ repository, token, body }: RepositoryCall) {
+async function open({ github, repository, token, body }: RepositoryCall) {
   const { git, pulls } = repository;
   requireFields(body, 'title', 'head', 'base');
   const { head, base } = body;
@@ -49,7 +56,9 @@ async function open({ repository, token, body }: RepositoryCall) {
   const issue = newIssue(repository, token.user, { title: body.title, body: body.body });
   const pull = { ...issue, head, base };
   pulls.push(pull);
-  return created(await showPull(repository, pull));
+  const shown = (await showPull(repository, pull))!;
+  github.emit('pull', { repository, actor: token.user, pull: shown } satisfies Opened);
+  return created(shown);
 }
 
 async function merge(call: RepositoryCall) {

@@ -14,6 +14,7 @@ import { runKubelet, type StuckPods } from './kubelet.js';
 import { KustomizeController } from './kustomize-controller.js';
 import { controllersIn, RealController, type ControllerName } from './real-controllers.js';
 import { Scheduler, SCHEDULER_COLLECTIONS } from './scheduler.js';
+import type { Scheduling } from './scheduling.js';
 import { SourceController } from './source-controller.js';
 
 const WATCHED = [
@@ -59,6 +60,7 @@ export function startControllers(
   const watching = new Set<string>();
   const crashes = new Set<string>();
   let stuckPods: StuckPods[] = [];
+  let scheduling: Scheduling | undefined;
   let isPaused = false;
   let isStopped = false;
   let isQueued = false;
@@ -88,6 +90,8 @@ export function startControllers(
       if (real.has('source-controller')) await source.adoptArtifacts();
       await kustomize.run();
     }
+    const operator = standsIn('kalypso-scheduler');
+    if (operator) await scheduling?.run(operator.metadata.namespace);
   }
 
   function wake(): void {
@@ -111,6 +115,12 @@ export function startControllers(
   return {
     crashes,
     controls: {
+      /** From now on, the stand-in scheduler assigns targets and opens pull requests. */
+      async enablePullRequests(): Promise<void> {
+        // Loaded here, so that other labs start without the product's model.
+        scheduling ??= new (await import('./scheduling.js')).Scheduling(api, github);
+        wake();
+      },
       /** Flux and the scheduler stop acting, though their pods stay Ready. */
       async pauseControllers(): Promise<void> {
         isPaused = true;

@@ -9,7 +9,7 @@ import {
 import { failure, report } from './status.js';
 
 const FLUX_NAMESPACE = 'flux-system';
-const KALYPSO = '/apis/scheduler.kalypso.io/v1alpha1';
+export const KALYPSO = '/apis/scheduler.kalypso.io/v1alpha1';
 
 /** A folder of a repository, which Flux is to apply into `namespace` under the name `name`. */
 interface Sync {
@@ -38,8 +38,8 @@ const SYNC_OF: Record<string, (object: KubeObject) => Sync> = {
 export const SCHEDULER_COLLECTIONS = Object.keys(SYNC_OF);
 
 /**
- * Turns sources into Flux objects, and schedules nothing. Like the operator it acts only on a new
- * generation and sets no finalizer, so it misses whatever is deleted while it is down.
+ * Turns sources into Flux objects, and leaves the rest to `Scheduling`. Like the operator it acts
+ * only on a new generation and sets no finalizer, so it misses whatever is deleted while it is down.
  */
 export class Scheduler {
   private readonly seen = new Map<string, { syncName: string; doneGeneration?: number }>();
