@@ -11,24 +11,24 @@ import { bound, paired, ratio, type Row, seconds } from './measure.js';
 export const CLI = join(PROJECT, 'dist/lib/cli.js');
 const REPORT_MEMORY = `data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))`;
 
-const node =
+export const node =
   (...args: string[]) =>
   () =>
     seconds(() => execa('node', args));
-const megabytes = async (...args: string[]) =>
+export const megabytes = async (...args: string[]) =>
   Number((await execa('node', ['--import', REPORT_MEMORY, ...args])).stderr) / 1024;
 
 export const environments = (count: number) =>
   Array.from({ length: count }, (_, index) => `e${index + 1}`);
 
 /** What each unit costs between two sizes, in the later span and in the earlier one. */
-function marginal(sizes: number[], values: number[], scale = 1): number[] {
+export function marginal(sizes: number[], values: number[], scale = 1): number[] {
   const cost = (from: number) =>
     ((values[from + 1]! - values[from]!) / (sizes[from + 1]! - sizes[from]!)) * scale;
   return [cost(1), cost(0)];
 }
 
-async function inFolder(work: (folder: string) => Promise<Row[]>) {
+export async function inFolder(work: (folder: string) => Promise<Row[]>) {
   const folder = await mkdtemp(join(tmpdir(), 'kalypso-bench-'));
   return work(folder).finally(() => rm(folder, { recursive: true }));
 }

@@ -11,6 +11,7 @@ import {
 } from '../lab/kubernetes/client.js';
 import { controllersIn } from '../lab/kubernetes/real-controllers.js';
 import { givenFolder } from '../lab/lab.js';
+import { readFiles } from '../unit/preview/plane.js';
 import { ON_CONTEXT, readWorkFile, report, sharedLab, succeed } from './support.js';
 
 const SAMPLE = 'default/sample-web';
@@ -116,6 +117,16 @@ const objectsIn = (text = '') => parseAllDocuments(text).map((document) => docum
       'dev:pull-request': { url: dev.url },
       'stage:pull-request': { url: stage.url },
     });
+  });
+
+  test('preview writes the files of those pull requests', async () => {
+    await succeed(lab, 'preview --out previewed');
+    const generated = (files: object) =>
+      Object.entries(files).filter(([path]) => !/README\.md$|^\.github\/workflows/.test(path));
+    for (const environment of ['dev', 'stage']) {
+      const { files } = await currentProposal(environment);
+      expect(generated(readFiles(`${lab.dir}/previewed/${environment}`))).toEqual(generated(files));
+    }
   });
 
   test("the manual's first workload merges it and deploys the sample", async () => {
