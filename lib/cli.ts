@@ -17,7 +17,8 @@ function addFlags(command: Command, flags: readonly Flag[], group: string): void
         return value;
       });
     }
-    if (repeats) option.argParser<string[]>((value, earlier = []) => [...earlier, value]);
+    if (repeats)
+      option.argParser((value, earlier: string[] | undefined) => [...(earlier ?? []), value]);
     command.addOption(option);
   }
 }
