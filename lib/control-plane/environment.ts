@@ -12,6 +12,7 @@ import { checkNamespace, manifestsIn } from './rules/environment.js';
 import { checkStaleFiles } from './rules/gitops.js';
 import { checkRegistered } from './rules/registered.js';
 import { findUnmatched } from './rules/unmatched.js';
+import { stopsScheduler } from './schedule/limits.js';
 import { type Schedule, schedule } from './schedule/schedule.js';
 import { OWNER_LABEL, OWNER_NAMESPACE_LABEL } from './schedule/targets.js';
 
@@ -98,7 +99,11 @@ export async function checkEnvironment(
     ? findUnmatched(name, scheduled, knowsTargets)
     : new Map<string, Finding[]>();
   const shared = new Set(bases.flatMap((sync) => sync.manifests.map(({ id }) => id)));
-  const existing = scheduled.files && scheduled.folders.size > 0 ? await readGitOps() : undefined;
+  // It is read only for a warning, which must not stop `up`.
+  const existing =
+    scheduled.files && scheduled.folders.size > 0
+      ? await readGitOps().catch(() => undefined)
+      : undefined;
   return {
     schedule: scheduled,
     sources: [
@@ -111,7 +116,8 @@ export async function checkEnvironment(
     isBlocked:
       platform.some(fails) ||
       destinations.flat().some(isError) ||
-      (knowsPlatform && (scheduled.faults.size > 0 || gitopsRepos.length === 0)),
+      (knowsPlatform &&
+        ([...scheduled.faults.values()].some(stopsScheduler) || gitopsRepos.length === 0)),
     workloadFaults: [
       ...registered.flatMap(({ sync }) => sync.findings),
       ...scheduled.targetFaults,

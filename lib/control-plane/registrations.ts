@@ -1,7 +1,8 @@
 import { mapBounded } from './collections.js';
 import { type Manifest, validOfKind } from './read/manifest.js';
 import { follow, type Pointer, pointerAt, type Sources } from './read/sources.js';
-import type { Sync } from './read/sync.js';
+import { type Sync, unknownSync } from './read/sync.js';
+import { LIMITS, overLimit } from './schedule/limits.js';
 
 const REGISTRATIONS_AT_ONCE = 4;
 
@@ -20,12 +21,22 @@ export async function followRegistrations(
 ): Promise<Followed[]> {
   const all: Followed[] = [];
   const seen = new Set<string>();
+  let nested = 0;
   for (let found = manifests; found.length > 0;) {
     const registrations = validOfKind(found, 'WorkloadRegistration').filter(
       ({ name }) => !seen.has(name) && seen.add(name),
     );
+    if (found !== manifests) nested += registrations.length;
     const followed = await mapBounded(registrations, REGISTRATIONS_AT_ONCE, async (by) => {
       const pointer = pointerAt(by, by.spec.workload, 'workload');
+      if (nested > LIMITS.nestedRegistrations) {
+        const what = `registered folders hold more than ${LIMITS.nestedRegistrations} registrations`;
+        return {
+          by,
+          pointer,
+          sync: unknownSync(overLimit(by.placeOf(), what, 'Register them on main.')),
+        };
+      }
       return { by, pointer, sync: await follow(sources, pointer, namespace) };
     });
     all.push(...followed);

@@ -1,5 +1,6 @@
 /** The scheduler says that something failed. The model of the control plane says where. */
 import { describeFinding, type ModelOptions, validateRepository } from '../control-plane/index.js';
+import { stopsScheduler } from '../control-plane/schedule/limits.js';
 import type { HealthLink } from './verdict.js';
 import type { View } from './view.js';
 
@@ -22,8 +23,9 @@ export async function withCauses(
   return links.map((link) => {
     const [, name, stage] = (isExplained(link) && EXPLAINED.exec(link.id)) || [];
     const outcome = report?.environments.find((one) => one.name === name)?.outcome();
-    const [cause] =
-      (stage === 'assignments' ? outcome?.schedule.faults.values() : outcome?.workloadFaults) ?? [];
+    const faults =
+      stage === 'assignments' ? outcome?.schedule.faults.values() : outcome?.workloadFaults;
+    const cause = [...(faults ?? [])].find(stopsScheduler);
     return cause
       ? { ...link, message: `${describeFinding(cause)} (${link.message})`, remedy: cause.fix }
       : link;

@@ -333,6 +333,10 @@ export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
     'The cluster has authorized IP ranges, and the settings name none.',
     'List them, or lift them with `cluster.authorizedIpRanges: []`.',
   ],
+  PREVIEW_NOT_SEEDED: [
+    '`ci.package` is set, and the control plane is brought.',
+    'Add the preview workflow and its variable yourself.',
+  ],
   QUOTA_LOW: [
     'The vCPU quota is too low for an upgrade, or for `autoscale.max`.',
     'Ask Azure for more.',

@@ -304,6 +304,13 @@ describe('before anything is written', () => {
     expect(said).toMatch(/vars\.NEXT_ENVIRONMENT .*vars\[format\('NEXT_ENVIRONMENT_\{0\}'/);
   });
 
+  test('ci.package says that it seeds nothing in a brought control plane', async () => {
+    await writeConfig(lab, { ci: { package: './tool.tgz' } }, 'ci.yaml');
+    expect((await report(lab, `check ${brought()} --config ci.yaml`)).warnings).toEqual([
+      'PREVIEW_NOT_SEEDED',
+    ]);
+  });
+
   test('a control plane that writes elsewhere, with the edit to make', async () => {
     const said = await refused(
       `--kube-context lab --control-plane-repo ${THEIR_CONTROL_PLANE} --create-repos`,

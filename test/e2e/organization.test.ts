@@ -103,7 +103,12 @@ describe('while GitHub lags behind its writes', () => {
       ['controlPlane', PLANE],
       ['gitops', GITOPS],
     ] as const) {
-      const writes = plannedWrites(new State(), role, { kind: 'new' } as any, ['dev', 'prod']);
+      const writes = plannedWrites(
+        { state: new State(), config: { ci: {} } } as any,
+        role,
+        { kind: 'new' } as any,
+        ['dev', 'prod'],
+      );
       const branches = Object.keys((await repository(name)).refs).map((ref) => ref.slice(11));
       expect(writes.map(({ branch }) => branch).sort()).toEqual(branches.sort());
       for (const { branch, files } of writes) {

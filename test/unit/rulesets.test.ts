@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { stoppingRules } from '../../lib/preflight/github/rules.js';
+import { plannedWrites } from '../../lib/preflight/github/writes.js';
 
 const SEEDING = { branch: 'dev', isNew: true, files: ['.github/workflows/ci.yaml', 'README.md'] };
 
@@ -25,4 +26,19 @@ test.each([
 test('a branch that gets no commit is stopped only by the rules for new branches', () => {
   const rules = [{ type: 'pull_request' }, { type: 'creation' }];
   expect(stoppingRules(rules, { ...SEEDING, files: [] })).toEqual([{ type: 'creation' }]);
+});
+
+test.each([
+  [{ package: './tool.tgz' }, [], [['.github/workflows/kalypso-preview.yaml']]],
+  [{ package: './tool.tgz' }, [{ key: 'KALYPSO_PACKAGE' }], []],
+  [{}, [], []],
+])('with ci %j and the state %j, a seeded main gets %j', (ci, more, files) => {
+  const state = { addresses: [{ purpose: 'marker', role: 'controlPlane' }, ...more] };
+  const writes = plannedWrites(
+    { state, config: { ci } } as any,
+    'controlPlane',
+    { kind: 'ours' } as any,
+    [],
+  );
+  expect(writes.map((write) => write.files)).toEqual(files);
 });

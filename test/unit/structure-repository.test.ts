@@ -95,7 +95,7 @@ describe('a repository', () => {
           file: '.environments/dev.yaml',
           branch: 'dev',
           clusterTypes: ['default'],
-          assignments: expect.any(Function),
+          outcome: expect.any(Function),
           gitops: { repository, url, branch: 'dev', file: 'gitops-repo.yaml', line: 7 },
         },
       ],

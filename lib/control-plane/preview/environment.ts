@@ -37,7 +37,8 @@ export async function previewEnvironment(
   const existing = files && (await readGitOps());
   const isKnown = sources.every(({ unknown }) => !unknown);
   const changes = files ? changesOf({ ...schedule, files }, existing, isKnown) : [];
-  const isComplete = isKnown && changes.every(({ change }) => change !== 'unknown');
+  const isComplete =
+    isKnown && files !== undefined && changes.every(({ change }) => change !== 'unknown');
   const assignments = schedule.assignments
     .filter(({ target }) => !workload || target.workload === workload)
     .map(({ target, clusterType, policy }) => ({

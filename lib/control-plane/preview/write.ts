@@ -18,8 +18,18 @@ export function writePreview(
   previewed: string,
   environments: ReadonlyMap<string, Files | undefined>,
 ): void {
-  for (const name of environments.keys()) {
+  if (out === previewed)
+    refuse(
+      'USAGE',
+      'Flux would apply a preview that lies in the control plane itself.',
+      'Give --out a folder of its own.',
+    );
+  for (const [name, files] of environments) {
     const folder = path.join(out, name);
+    // The names come from the control plane's files.
+    const paths = [...(files?.keys() ?? [])].map((file) => path.join(folder, file));
+    if (!isInside(out, folder) || !paths.every((file) => isInside(folder, file)))
+      refuse('USAGE', `The files of ${name} would lie outside ${out}.`, 'Correct that name.');
     const isBlocked = [out, folder].some((one) => existsSync(one) && !statSync(one).isDirectory());
     if (isBlocked || (existsSync(folder) && !isEarlierPreview(folder)))
       refuse(
@@ -29,7 +39,8 @@ export function writePreview(
       );
   }
   // Otherwise the next preview would read these files as part of the control plane.
-  if (out.startsWith(previewed + path.sep) && mkdirSync(out, { recursive: true }))
+  mkdirSync(out, { recursive: true });
+  if (isInside(previewed, out) && readdirSync(out).length === 0)
     writeFileSync(path.join(out, '.gitignore'), '*\n');
   for (const [name, files] of environments) {
     rmSync(path.join(out, name), { recursive: true, force: true });
@@ -40,6 +51,10 @@ export function writePreview(
       writeFileSync(target, content);
     }
   }
+}
+
+function isInside(folder: string, file: string): boolean {
+  return file.startsWith(path.join(folder, path.sep));
 }
 
 /** Our own README tells a preview from a checkout of the GitOps branch. */

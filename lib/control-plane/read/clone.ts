@@ -57,6 +57,10 @@ export class Clone {
     return (await this.#count(`${remote}..${local}`)) === 0 ? remote : local;
   }
 
+  localHeadOf(branch: string): string | undefined {
+    return this.#local.get(branch);
+  }
+
   /** The commit that everyone else has for a branch. */
   publishedHeadOf(branch: string): string | undefined {
     return this.#remote.get(branch) ?? this.#local.get(branch);
@@ -110,7 +114,7 @@ export class Clone {
       if (keep) wanted.push({ id, size, keep });
       if (builder.truncated) return builder.build();
     }
-    // With an empty format, each file's content stands between two newlines.
+    // For each file, `--batch=` prints an empty header line, the content and a newline.
     const all = await this.#git(
       ['cat-file', '--batch='],
       wanted.map(({ id }) => `${id}\n`).join(''),

@@ -46,7 +46,7 @@ export class GitHubSources implements Sources {
     }
     // A team's organization can refuse this token, and still admit the scheduler's.
     const found = await this.read(address, branch, commit).catch((cause: unknown) => {
-      if (sameRepository(address, this.own) || !isForbidden(cause)) throw cause;
+      if (this.#isOwn(address) || !isForbidden(cause)) throw cause;
       return [unreadable(address, pointer)];
     });
     if (found) return found;

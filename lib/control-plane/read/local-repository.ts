@@ -79,7 +79,8 @@ export class ClonedRepository implements LocalRepository {
   async read(branch: string, commit?: string | null): Promise<Branch | 'missing' | undefined> {
     if (commit && !isFullCommitId(commit)) return undefined;
     // An edit is there to be previewed, so it is read as if it had been promoted.
-    if (branch === this.checkedOut && (!commit || (await this.#isEdited(branch)))) {
+    const isCheckedOut = branch === this.checkedOut && !(await this.#isOnlyBehind(branch));
+    if (isCheckedOut && (!commit || (await this.#isEdited(branch)))) {
       const snapshot = { ...this.workingTree, branch: this.prefix + branch, isWorkingTree: true };
       return remembered(this.#branches, branch, () => Promise.resolve(new Branch(snapshot)));
     }
@@ -96,6 +97,14 @@ export class ClonedRepository implements LocalRepository {
       const snapshot = await this.clone.readCommit(commit);
       return snapshot && new Branch({ ...snapshot, branch: label });
     });
+  }
+
+  /** After `git fetch`, an untouched checkout differs from origin, and holds no edit. */
+  async #isOnlyBehind(branch: string): Promise<boolean> {
+    const [local, head] = [this.clone.localHeadOf(branch), await this.headOf(branch)];
+    if (!local || local === head || branch !== this.clone.current) return false;
+    const committed = await this.#at(branch, local, head);
+    return committed !== undefined && haveSameInput(committed.snapshot, this.workingTree);
   }
 
   async #isEdited(branch: string): Promise<boolean> {

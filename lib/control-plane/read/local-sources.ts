@@ -51,7 +51,7 @@ export class LocalSources implements Sources {
       this.options.signal?.throwIfAborted();
       const name = repositoryName(pointer.reference.repo);
       const message = `${name} cannot be read: ${messageOf(cause)}`;
-      const fix = `Mend that, or clone it and add --source ${name}=<folder>.`;
+      const fix = `Fix that error, or clone the repository and add --source ${name}=<folder>.`;
       return [warning('repository-unreadable', pointer.placeOf('repo'), message, fix)];
     }
   }

@@ -39,6 +39,8 @@ export interface KustomizeInput {
   readonly place: Place;
 }
 
+export const INSTALL_KUBECTL = 'Install kubectl, which builds it.';
+
 /** Whether Flux refuses the source, and so applies none of it. */
 export function fails({ findings }: Sync): boolean {
   return findings.some(isError);
@@ -126,7 +128,7 @@ class Walk {
     if (refused) this.#skip(place, `Kustomize is not run on ${refused}`);
     else if (transforms.length > 0) {
       const reason = `the effect of ${transforms.join(', ')} is not followed`;
-      this.findings.push(notChecked(place, reason, 'Install kubectl, which builds it.'));
+      this.findings.push(notChecked(place, reason, INSTALL_KUBECTL));
     }
     for (const listed of [...resources, ...files]) {
       const path = posix.join(posix.dirname(file), listed.path, '.').replace(/\/$/, '');

@@ -13,7 +13,8 @@ export function checkContents(sync: Sync): Finding[] {
   return [...sync.findings, ...judged(findings, [sync])];
 }
 
-/** Kustomize may patch away a fault that is there in the file. */
+/** Kustomize may patch away a fault that is there in the file. A leak of the token gets no such benefit. */
 export function judged(findings: Finding[], syncs: readonly Sync[]): Finding[] {
-  return syncs.some((sync) => sync.transformed) ? findings.map(asWarning) : findings;
+  if (!syncs.some((sync) => sync.transformed)) return findings;
+  return findings.map((one) => (one.rule === 'template-reads-pod' ? one : asWarning(one)));
 }

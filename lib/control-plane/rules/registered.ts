@@ -1,11 +1,12 @@
 import { someOf } from '../../words.js';
 import { type Finding, warning } from '../finding.js';
+import { INSTALL_KUBECTL } from '../read/sync.js';
 import type { Followed } from '../registrations.js';
 import { checkConfig } from './config.js';
 import { judged } from './contents.js';
 import { checkTemplates } from './templates.js';
 
-/** What a team's folder shows by itself. Pull requests go on without a folder that Flux refuses. */
+/** What a team's folder shows by itself. If Flux refuses it, the scheduler goes on without its workloads. */
 export function checkRegistered({ by, sync }: Followed): Finding[] {
   const others = sync.manifests.filter(({ kind }) => kind !== 'Workload');
   const findings = [...checkTemplates(others), ...checkConfig(others)];
@@ -27,7 +28,7 @@ export function checkRegistered({ by, sync }: Followed): Finding[] {
   }
   // Our own sample needs Kustomize, and a machine without kubectl is not at fault.
   return [
-    ...sync.findings.filter(({ rule }) => rule !== 'not-checked'),
+    ...sync.findings.filter(({ fix }) => fix !== INSTALL_KUBECTL),
     ...judged(findings, [sync]),
   ];
 }

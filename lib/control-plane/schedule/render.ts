@@ -11,7 +11,7 @@ import { error, type Finding, type Place, warning } from '../finding.js';
 import { parseDocuments, YamlFault } from '../read/documents.js';
 import { describePair, type Pair } from './assignments.js';
 import type { Configuration } from './config.js';
-import { MIB, overLimit } from './limits.js';
+import { LIMITS, MIB, overLimit } from './limits.js';
 import { labelOf } from './selectors.js';
 import {
   callFault,
@@ -55,16 +55,24 @@ export class Renderer {
     const data = dataOf(pair, values);
     const files = new Map<string, string | undefined>();
     const findings: Finding[] = [];
+    const budget = { steps: LIMITS.steps };
     let bytes = 0;
+    let isDataKnown = true;
     for (const field of TEMPLATE_FIELDS) {
       const template = this.templates.get(pair.clusterType.spec[field]);
       if (!template) return { files, findings, fault: templateMissing(pair.clusterType, field) };
       const outputs: (string | undefined)[] = [];
       for (const index of template.spec.manifests.keys()) {
-        const output = this.#renderManifest(template, index, data, pair);
+        if (!isDataKnown) {
+          outputs.push(undefined);
+          continue;
+        }
+        const output = this.#renderManifest(template, index, data, pair, budget);
         if (typeof output === 'string') bytes += Buffer.byteLength(output);
         else if ('fault' in output) return { files, findings, fault: output.fault };
         else findings.push(output);
+        // All manifests share the data, and this one stopped before it had made its changes.
+        if (typeof output !== 'string' && changesData(template, index)) isDataKnown = false;
         if (bytes > MAX_PACKAGE_BYTES)
           return { files, findings, fault: tooLarge(template, index, pair) };
         if (output !== '') outputs.push(typeof output === 'string' ? output : undefined);
@@ -85,12 +93,13 @@ export class Renderer {
     index: number,
     data: GoStruct,
     pair: Pair,
+    budget: { steps: number },
   ): string | Finding | { fault: Finding } {
     const manifest = manifestsOf(template)[index];
     if (!manifest || 'rule' in manifest) return manifest ? { fault: manifest } : '';
     try {
       // The text passes through JSON, which replaces each byte that is not UTF-8.
-      return render(manifest, data).replace(/\p{Surrogate}/gu, '\uFFFD');
+      return render(manifest, data, { budget }).replace(/\p{Surrogate}/gu, '\uFFFD');
     } catch (cause) {
       if (!(cause instanceof TemplateError)) throw cause;
       const { kind, pass, line, message, functionName = '' } = cause;
@@ -135,6 +144,12 @@ export class Renderer {
       ? { subject: `manifests.${key} of ${name}`, place: placeOf('manifests', key) }
       : undefined;
   }
+}
+
+function changesData(template: Template, index: number): boolean {
+  const manifest = manifestsOf(template)[index];
+  const calls = manifest && 'calls' in manifest ? manifest.calls : [];
+  return calls.some(({ name }) => ['set', 'unset', 'merge', 'mergeOverwrite'].includes(name));
 }
 
 function dataOf({ target, clusterType }: Pair, values: GoMap): GoStruct {

@@ -72,7 +72,7 @@ export async function schedule(
     const fault = rendered.fault ?? budget.overrun(assignment);
     if (fault) faults.set(assignment, fault);
     for (const [name, text] of rendered.files) files.set(`${folder}/${name}`, text);
-    // One line of a Template fails for many targets, and is told for the first.
+    // Report each failing line once, for the first target.
     for (const finding of [...rendered.findings, ...(fault ? [fault] : [])]) {
       const key = `${finding.rule} ${describePlace(finding)}`;
       if (!told.has(key)) findings.push(finding);

@@ -22,7 +22,7 @@ export function placeIn(template: Template, index: number, line = 1): Place {
   return template.placeInText(line, 'spec', 'manifests', index);
 }
 
-/** Each manifest as a template, or why it is none. */
+/** Each manifest, parsed, or its parse error. */
 export function manifestsOf(template: Template): readonly (Parsed | Finding)[] {
   const known = parsed.get(template.spec);
   if (known) return known;

@@ -8,7 +8,7 @@ import type { FoundRepositories } from './index.js';
 
 /** Both repositories let the workflows run, and the scheduler can report its failures. */
 export async function checkActions(
-  { services: { github }, result, state }: CheckContext,
+  { services: { github }, result, state, config }: CheckContext,
   { controlPlane, gitops }: FoundRepositories,
   { workflows, environments }: Declarations,
 ): Promise<void> {
@@ -17,6 +17,13 @@ export async function checkActions(
       'ISSUES_DISABLED',
       `${fullName(gitops.address)} has issues turned off, as a fork does, so the scheduler cannot report failures there.`,
       `Turn them on at https://github.com/${fullName(gitops.address)}/settings.`,
+    );
+  }
+  if (config.ci.package !== undefined && controlPlane.kind === 'brought') {
+    result.warn(
+      'PREVIEW_NOT_SEEDED',
+      `ci.package has no effect, because ${fullName(controlPlane.address)} is brought and gets no starter files.`,
+      'Copy templates/control-plane/preview of the kalypso-bootstrap package onto main, set the Actions variable KALYPSO_PACKAGE, and remove the key.',
     );
   }
   // Someone else's control plane, or one with no workflows, promotes nothing whatever its settings.

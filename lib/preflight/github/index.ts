@@ -23,7 +23,7 @@ import { unlessAbsent } from '../../clients/http.js';
 import { checkStoredTokens } from './tokens.js';
 import { checkActions } from './actions.js';
 import { checkOrganization } from './organization.js';
-import { plannedWrites } from './writes.js';
+import { plannedWrites, seedsPreview } from './writes.js';
 
 interface Located {
   readonly account: Account;
@@ -82,7 +82,10 @@ export async function checkGitHub(
     found && (await result.attempt('the control plane', () => readDeclarations(context, found)));
   const seeds =
     found && ROLES.some((role) => found[role].kind === 'new' || !found[role].hasCommits);
-  const writesWorkflows = seeds === true || (declarations?.added.length ?? 0) > 0;
+  const writesWorkflows =
+    seeds === true ||
+    (found !== undefined && seedsPreview(context, found.controlPlane)) ||
+    (declarations?.added.length ?? 0) > 0;
   if (githubToken)
     requireScopes(account, ['repo', ...(writesWorkflows ? ['workflow'] : [])], githubToken, result);
 
@@ -121,10 +124,10 @@ async function checkOrganizations(
   found: FoundRepositories,
   { added }: Declarations,
 ): Promise<void> {
-  const { state, result } = context;
+  const { result } = context;
   const made = ROLES.filter((role) => found[role].kind === 'new').map((role) => ({
     address: found[role].address,
-    writes: plannedWrites(state, role, found[role], added),
+    writes: plannedWrites(context, role, found[role], added),
   }));
   const owner = made[0]?.address.owner;
   if (owner === undefined || owner.toLowerCase() === login?.toLowerCase()) return;

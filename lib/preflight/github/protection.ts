@@ -13,11 +13,12 @@ import { plannedWrites } from './writes.js';
 
 /** The token may write where this run has to. A control plane that gains nothing is only read. */
 export async function checkWritable(
-  { services, result, state }: CheckContext,
+  context: CheckContext,
   found: FoundRepositories,
   added: readonly string[],
 ): Promise<void> {
-  const { github } = services;
+  const { result } = context;
+  const { github } = context.services;
   for (const role of ROLES) {
     const { address, mayWrite, isArchived, hasCommits, kind } = found[role];
     const name = fullName(address);
@@ -32,7 +33,7 @@ export async function checkWritable(
     }
     if (!mayWrite || kind === 'new') continue;
     const purpose = added.length > 0 ? `adding ${added.join(', ')}` : 'seeding';
-    for (const write of plannedWrites(state, role, found[role], added)) {
+    for (const write of plannedWrites(context, role, found[role], added)) {
       // A branch that is there already is left alone.
       if (write.isNew && hasCommits && (await headOf(github, address, write.branch))) continue;
       const problem = await whyProtected(github, address, write, purpose);

@@ -143,3 +143,24 @@ test.each([
     'error kustomization kalypso/sample:workload/kustomization.yaml:1',
   ]);
 });
+
+test('a checkout that is only behind origin holds no edit', async () => {
+  const { cwd, git, edit, run } = await clone('--branch', 'dev');
+  const more = await commit(cwd, 'dev', {
+    'more.yaml': JSON.stringify(configMap('more', { MORE: 'x' })),
+  });
+  await git('update-ref', 'refs/remotes/origin/dev', more);
+  await git('reset', '--hard', 'HEAD~');
+  expect(holding(await run(), 'MORE')).toEqual(['dev']);
+  edit('configs/default.yaml', 'Hello', 'Welcome');
+  expect(holding(await run(), 'Welcome')).toEqual(['dev']);
+});
+
+test('--out never writes beside its folder, or into the control plane itself', async () => {
+  const { cwd, edit } = await clone('--branch', 'dev', '--depth=1');
+  await expect(preview('.', { out: '.' }, { cwd, env: ENV })).rejects.toThrow(
+    'control plane itself',
+  );
+  edit('gitops-repo.yaml', 'branch: "dev"', 'branch: ../beside');
+  await expect(preview('.', { out: 'out' }, { cwd, env: ENV })).rejects.toThrow('outside');
+});

@@ -149,3 +149,37 @@ describe('nothing outside the repository is read', () => {
     expect(requests).toEqual([]);
   });
 });
+
+test('a kustomization that is not built does not hide a call of env', async () => {
+  const more = {
+    'main/kustomization.yaml': 'resources: [leak.yaml]\nopenapi: { version: v1 }\n',
+    'main/leak.yaml': JSON.stringify(template('leak', ['{{ env "A" }}'])),
+  };
+  expect(await errorsOf({}, more)).toEqual([expect.stringMatching(/^template-reads-pod/)]);
+});
+
+test('many slow manifests share one limit, which leaves the outcome unknown', async () => {
+  const slow = many(500, () => '{{ range until 200000 }}{{ end }}\n');
+  const main = [template('name', []), template('config', slow)];
+  expect(await previewIn(scratch(), filesOf({ ...BASE, main }))).toMatchObject({
+    findings: [{ rule: 'limit' }],
+    environments: [{ verdict: 'incomplete' }],
+  });
+});
+
+test('registrations inside registered folders are limited', async () => {
+  const workload = { repo: 'https://github.com/acme/plane', branch: 'team', path: '.' };
+  const team = many(101, (n) => object('WorkloadRegistration', `r${n}`, { workload }));
+  expect(await errorsOf({ teams: { team } })).toContainEqual(
+    expect.stringContaining('more than 100 registrations'),
+  );
+});
+
+test('a random value that a manifest stores makes the later ones unknown, and fails nothing', async () => {
+  const manifests = ['{{ $_ := set .ConfigData "id" uuidv4 }}', '{{ upper .ConfigData.id }}'];
+  const main = [template('name', []), template('config', manifests)];
+  expect(await previewIn(scratch(), filesOf({ ...BASE, main }))).toMatchObject({
+    exitCode: 0,
+    environments: [{ verdict: 'incomplete' }],
+  });
+});

@@ -5,6 +5,8 @@ name: kalypso-preview
 
 on:
   pull_request_target:
+    # "edited" includes a change of the base branch.
+    types: [opened, synchronize, reopened, edited]
 
 permissions: {}
 
@@ -25,6 +27,8 @@ jobs:
       GH_TOKEN: ${{ github.event.pull_request.head.repo.full_name == github.event.repository.full_name && secrets.KALYPSO_PREVIEW_TOKEN || github.token }}
       BASE: ${{ github.event.pull_request.base.ref }}
       COMMIT: ${{ github.event.pull_request.head.sha }}
+      # Otherwise a pull request's .lfsconfig could send git to any host.
+      GIT_LFS_SKIP_SMUDGE: 1
       GIT_CONFIG_COUNT: 1
       GIT_CONFIG_KEY_0: credential.https://github.com.helper
       GIT_CONFIG_VALUE_0: '!f() { echo username=x-access-token; echo "password=$GH_TOKEN"; }; f'
