@@ -138,7 +138,19 @@ describe('from a preview to a merge, with the stand-in scheduler', () => {
       expect(all).toContain('Narrow one of them');
       expect(exitCode).toBe(4);
     });
+  });
+
+  test('that fault is only a warning to someone who brings the running installation', async () => {
+    const cwd = join(lab.dir, 'teammate');
+    await mkdir(cwd);
+    const repositories = `--control-plane-repo ${chain.controlPlane} --gitops-repo ${chain.gitops}`;
+    const checked = await report(lab, `check --kube-context lab ${repositories}`, { cwd });
     await chain.push({ 'second.yaml': null }, 'dev');
+    expect(checked).toMatchObject({
+      exitCode: 0,
+      warnings: expect.arrayContaining(['CONTROL_PLANE_INVALID']),
+      said: expect.stringContaining('both place sample-web on default'),
+    });
   });
 
   test('without ci.package, the workflow is turned off and its file stays', async () => {
