@@ -2,10 +2,10 @@ import { MAIN_BRANCH } from '../../constructs/layout.js';
 import { groupBy } from './collections.js';
 import { checkControlPlane, type CheckedControlPlane, summarize } from './control-plane.js';
 import { checkEnvironment } from './environment.js';
-import { error, type Finding, tidy } from './finding.js';
+import { error, type Finding, isError, tidy } from './finding.js';
 import { repositoryKey, repositoryName } from './read/addresses.js';
 import { Branch, isDeclaration } from './read/branch.js';
-import type { Clone } from './read/clone.js';
+import { type Clone, cloneAround } from './read/clone.js';
 import { built } from './read/kustomize.js';
 import {
   ClonedRepository,
@@ -20,6 +20,7 @@ import { LocalSources } from './read/local-sources.js';
 import { hasKind, validOfKind } from './read/manifest.js';
 import type { Snapshot } from './read/snapshot.js';
 import type { ModelOptions, Sources } from './read/sources.js';
+import { notChecked } from './read/sync.js';
 
 export interface FolderOptions extends ModelOptions {
   /** What git gets. */
@@ -54,7 +55,10 @@ export async function checkFolder(
     ]);
     return new LocalSources(repositories, ownKeys, options, options.remote);
   });
-  return { ...checked, findings: tidy([...folder.findings, ...checked.findings]) };
+  const root = !folder.clone && checked.findings.some(isError) ? cloneAround(path) : undefined;
+  const reason = `this folder is only a part of the clone ${root ?? ''}`;
+  const part = root ? [notChecked({}, reason, 'If that is the control plane, give its root.')] : [];
+  return { ...checked, findings: tidy([...folder.findings, ...part, ...checked.findings]) };
 }
 
 export async function openStandIns({
@@ -120,7 +124,25 @@ async function checkClone(
     own.checkedOut = await clone.nearest(branches.filter((name) => name !== MAIN_BRANCH));
     if (!own.checkedOut) return undefined;
   }
+  if (role === undefined) {
+    // Such a branch would otherwise go unread, and its faults would pass.
+    const followed = [MAIN_BRANCH, ...branches, ...(await registeredBranches(own, branches))];
+    if (!followed.includes(clone.current ?? ''))
+      own.checkedOut = await clone.nearest(followed.filter((name) => name !== MAIN_BRANCH));
+  }
   return checkControlPlane(sourcesFor(main, own), main);
+}
+
+/** The branches that the registrations on main and on the environments' branches name. */
+async function registeredBranches(
+  own: LocalRepository,
+  environments: readonly string[],
+): Promise<string[]> {
+  const read = await Promise.all([MAIN_BRANCH, ...environments].map((name) => own.read(name)));
+  return read
+    .flatMap((branch) => (branch instanceof Branch ? branch.sync().manifests : []))
+    .flatMap((one) => validOfKind([one], 'WorkloadRegistration'))
+    .map(({ spec }) => spec.workload.branch);
 }
 
 async function checkBranchFolders(

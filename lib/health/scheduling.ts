@@ -32,6 +32,21 @@ export function judgeScheduled(
   };
 }
 
+/** The first policy or assignment that the scheduler reports as failed, which blocks its environment. */
+export async function blockingFault(
+  view: View,
+  { scheduler }: Config,
+  name: string,
+): Promise<Verdict | undefined> {
+  const kinds = { SchedulingPolicy: 'schedulingpolicies', Assignment: 'assignments' };
+  const verdicts = Object.entries(kinds).map(async ([kind, plural]) =>
+    (await view.all(kalypso(plural), name)).map((one) =>
+      judgeScheduled(kind, one, scheduler.namespace),
+    ),
+  );
+  return (await Promise.all(verdicts)).flat().find(({ state }) => state === 'failed');
+}
+
 /** The links from an environment's synced objects to its pull request. */
 export async function schedulingLinks(
   view: View,

@@ -2,11 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { awaitPullRequest, installationLinks, isFault, settle } from './index.js';
 import { unhealthy, View } from './index.js';
 import { KalypsoError, messageOf, refuse } from '../errors.js';
+import { commandLine } from '../command-line.js';
 import { step } from '../io.js';
 import type { Installation } from '../installation/installation.js';
 import type { Repositories } from '../installation/repositories.js';
 import type { Preflight } from '../preflight/preflight.js';
 import { type Promotion, readPromotion } from './promotion/index.js';
+import { blockingFault } from './scheduling.js';
 import { revisionsOf } from '../resources/cluster/helm-records.js';
 
 /** Three of Flux's retries. */
@@ -75,6 +77,16 @@ export async function verify(
     if (fault) throw new KalypsoError(unhealthy(fault));
     const { links: onGitHub, unlinked } = await readBack(installation, facts.repositories);
     if (onGitHub.some(isFault)) throw new KalypsoError(onGitHub.filter(isFault).map(unhealthy));
+    // The team's own files must not fail the run, but neither may they pass in silence.
+    for (const { name } of config.environments) {
+      const blocking = await blockingFault(view, config, name);
+      if (!blocking) continue;
+      installation.warnOnce({
+        code: 'CONTROL_PLANE_INVALID',
+        message: `${name} gets no pull request. ${blocking.message}`,
+        remedy: `See where with \`${commandLine('status')}\`.`,
+      });
+    }
     if (announce === undefined) return { unlinked };
     progress('looking for the first pull request');
     const last = await awaitPullRequest(view, config, announce, signal).catch((error: unknown) => {

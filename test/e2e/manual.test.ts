@@ -90,6 +90,11 @@ describe('a running installation', () => {
       ),
     });
 
+    expect(await report(lab, 'up')).toMatchObject({
+      exitCode: 0,
+      said: expect.stringContaining('dev gets no pull request. SchedulingPolicy sample'),
+    });
+
     await kubectl('--namespace kalypso-system scale deployment --all --replicas 0');
     expect((await report(lab, 'status')).said).toMatch(
       /Scheduler is not working.*scaled to zero.*--replicas 1/,

@@ -28,6 +28,10 @@ export function changesOf(
   knowsTargets: boolean,
 ): FileChange[] {
   const changes: FileChange[] = [];
+  // git may have changed the line endings of a checkout.
+  const isSame = (text: string | undefined, content: string): boolean =>
+    text === content ||
+    (existing?.isWorkingTree === true && text?.replaceAll('\r\n', '\n') === content);
   for (const [path, entry] of existing?.files ?? []) {
     if (fateOf(path, layout) !== 'deleted') continue;
     const mayBeTarget = !knowsTargets && layout.clusterTypes.has(path.split('/')[0] ?? '');
@@ -40,7 +44,7 @@ export function changesOf(
     const isReadme = path.endsWith(`/${README}`);
     if (content === undefined) changes.push({ path, change: 'unknown' });
     else if (!existing) changes.push({ path, change: 'write', content });
-    else if (entry && (isReadme || textOf(entry) === content))
+    else if (entry && (isReadme || isSame(textOf(entry), content)))
       changes.push({ path, change: 'none', content });
     else {
       const diff = isReadme ? undefined : diffOf(entry ? textOf(entry) : '', content);

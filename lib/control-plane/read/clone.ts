@@ -7,6 +7,13 @@ const MAX_OUTPUT_BYTES = 2 ** 29;
 const SYMLINK_MODE = '120000';
 const BRANCH_REF = /^(.) (\w+) refs\/(heads|remotes\/origin)\/(.*)$/gm;
 
+/** The root of the clone that holds `folder`, if it is not the folder itself. */
+export function cloneAround(folder: string): string | undefined {
+  const parent = path.dirname(folder);
+  if (parent === folder) return undefined;
+  return existsSync(path.join(parent, '.git')) ? parent : cloneAround(parent);
+}
+
 /** A git repository on this machine. Reading it changes nothing and fetches nothing. */
 export class Clone {
   /** The branch that is checked out. */

@@ -7,6 +7,9 @@ const MAX_ALIAS_EXPANSION = 10_000;
 const TYPED_IN_YAML_1_1 =
   /^(yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF|[-+]?(0b[01_]+|0x[\da-fA-F_]+|\d[\d_]*(:[0-5]?\d)*(\.[\d_]*)?)|\d{4}-\d\d?-\d\d?([Tt ]+\d\d?:\d\d:\d\d[\d.:Z +-]*)?)$/;
 
+/** Go's YAML refuses these anywhere in a file, and the library does not. */
+const FORBIDDEN_CHARACTER = /(?![\t\n\r\x85])[\p{Cc}\uFFFE\uFFFF]/u;
+
 export type FieldPath = readonly PropertyKey[];
 
 export interface YamlDocument {
@@ -40,6 +43,9 @@ export class YamlFault extends Error {
 /** Yields each document that is not empty, and ends with a finding at the first that is broken. */
 export function* readDocuments(text: string, place: Place): Generator<YamlDocument | Finding> {
   try {
+    const at = text.search(FORBIDDEN_CHARACTER);
+    const reason = 'it has a control character, or a byte that is not UTF-8';
+    if (at >= 0) throw new YamlFault(text.slice(0, at).split('\n').length, reason);
     yield* parseDocuments(text, place);
   } catch (cause) {
     if (!(cause instanceof YamlFault)) throw cause;

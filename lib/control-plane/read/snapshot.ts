@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { posix } from 'node:path';
 
 const MIB = 2 ** 20;
@@ -89,5 +90,7 @@ export class SnapshotBuilder {
 
 /** Windows PowerShell writes UTF-16, which YAML allows. */
 function decode(content: Buffer): string {
-  return content.toString(content[0] === 0xff && content[1] === 0xfe ? 'utf16le' : 'utf8');
+  if (content[0] === 0xff && content[1] === 0xfe) return content.toString('utf16le');
+  // Flux refuses a byte that is not UTF-8, so it becomes a character that YAML forbids.
+  return isUtf8(content) ? content.toString() : content.toString().replaceAll('\uFFFD', '\uFFFF');
 }

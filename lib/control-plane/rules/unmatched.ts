@@ -100,7 +100,12 @@ function selectsNothing(
   const field = noun === 'target' ? 'deploymentTargetSelector' : 'clusterTypeSelector';
   const unmet = requirements.find((one) => !candidates.some(({ labels }) => meets(labels, one)));
   const wanted = (unmet ? [unmet] : requirements).map(describeRequirement).join(' and ');
-  const label = unmet && nearest(wanted, candidates.flatMap(labelPairs));
+  const label =
+    unmet &&
+    nearest(
+      wanted,
+      candidates.flatMap(labelPairs).filter((pair) => !pair.startsWith('kustomize.toolkit.')),
+    );
   const inSelector = ['labelSelector', 'matchLabels', unmet?.key ?? ''];
   return warning(
     'policy-unmatched',

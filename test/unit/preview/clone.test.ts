@@ -164,3 +164,48 @@ test('--out never writes beside its folder, or into the control plane itself', a
   edit('gitops-repo.yaml', 'branch: "dev"', 'branch: ../beside');
   await expect(preview('.', { out: 'out' }, { cwd, env: ENV })).rejects.toThrow('outside');
 });
+
+test.each([
+  ['kalypso/sample', { 'workload/kustomization.yaml': 'x: [' }],
+  ['dev', { '.sourceignore': '*.yaml\n' }],
+])('a branch cut from %s that shows no objects is still read', async (from, files) => {
+  const { cwd, git, run } = await clone('--branch', from);
+  await git('switch', '--create', 'idea');
+  writeFiles(cwd, files);
+  expect((await run()).exitCode).toBe(3);
+});
+
+test.each([['# caf\xe9\n'], ['# \x1b[0m\n']])(
+  'a file with the bytes %j is refused, as Flux refuses it',
+  async (bytes) => {
+    const { cwd, run } = await clone('--branch', 'dev');
+    writeFiles(cwd, { 'odd.yaml': Buffer.from(`\n${bytes}`, 'latin1') });
+    expect(located((await run()).findings)).toEqual(['error invalid-yaml dev:odd.yaml:2']);
+  },
+);
+
+test('errors in a subfolder of a clone come with a hint at its root', async () => {
+  const { cwd } = await clone('--branch', 'dev');
+  const { findings } = await validate('./cluster-types', {}, { cwd, env: ENV });
+  expect(findings.map(({ message }) => message).join()).toContain(
+    `only a part of the clone ${cwd}`,
+  );
+});
+
+test('a GitOps checkout with CRLF has no changes', async () => {
+  const { cwd, run } = await clone();
+  const gitops = scratch();
+  await gitIn(gitops)('init', '--initial-branch', 'dev');
+  const { files } = (await run()).environments[0]!;
+  await commit(
+    gitops,
+    'dev',
+    Object.fromEntries(files.map(({ path, content }) => [path, content!.replaceAll('\n', '\r\n')])),
+  );
+  const { environments } = await preview(
+    '.',
+    { env: 'dev', source: `acme/gitops=${gitops}` },
+    { cwd, env: ENV },
+  );
+  expect(new Set(environments[0]!.files.map(({ change }) => change))).toEqual(new Set(['none']));
+});

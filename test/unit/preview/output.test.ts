@@ -119,6 +119,11 @@ test('--out replaces an earlier preview, and nothing else', async () => {
     Object.keys(readFiles(join(cwd, 'out'))).filter((path) => path.includes('reconciler')),
   ).toEqual(['dev/edge/app-api/reconciler.yaml']);
 
+  const edit = { 'dev/edge/app-api/namespace.yaml': 'edited' };
+  writeFiles(join(cwd, 'out'), edit);
+  await expect(previewIn(cwd, {}, { out: 'out' })).rejects.toThrow('namespace.yaml is in the way');
+  expect(readFiles(join(cwd, 'out'))).toMatchObject(edit);
+
   const theirs = { 'edge/README.md': 'Any text', 'edge/app-web/namespace.yaml': 'theirs' };
   writeFiles(join(cwd, 'checkout/dev'), theirs);
   await expect(previewIn(cwd, {}, { out: 'checkout' })).rejects.toMatchObject({ exitCode: 2 });

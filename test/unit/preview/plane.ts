@@ -129,7 +129,9 @@ export function writeFiles(folder: string, files: Files): string {
 
 export function readFiles(folder: string): Record<string, string> {
   const entries = readdirSync(folder, { recursive: true, withFileTypes: true });
-  const paths = entries.filter((one) => one.isFile()).map((one) => join(one.parentPath, one.name));
+  const paths = entries
+    .filter((one) => one.isFile() && one.name !== '.kalypso-preview.json')
+    .map((one) => join(one.parentPath, one.name));
   return Object.fromEntries(
     paths.sort().map((path) => [relative(folder, path), readFileSync(path, 'utf8')]),
   );
