@@ -1,4 +1,4 @@
-import { created, NO_CONTENT, ok, type Routes } from '../http.js';
+import { created, NO_CONTENT, type Routes } from '../http.js';
 import { authorize, roleIn } from './access.js';
 import { organization } from './accounts.js';
 import type { GitHub, Repository, Role } from './model.js';
