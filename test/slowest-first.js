@@ -20,6 +20,8 @@ const SLOWEST = [
   'sweep',
   'promotion',
   'export',
+  'preview',
+  'live',
   'remedies',
   'constructs',
   'inventory',
