@@ -124,7 +124,7 @@ async function checkClone(
     own.checkedOut = await clone.nearest(branches.filter((name) => name !== MAIN_BRANCH));
     if (!own.checkedOut) return undefined;
   }
-  if (role === undefined) {
+  if (role === undefined && !clone.isBare) {
     // Such a branch would otherwise go unread, and its faults would pass.
     const followed = [MAIN_BRANCH, ...branches, ...(await registeredBranches(own, branches))];
     if (!followed.includes(clone.current ?? ''))
