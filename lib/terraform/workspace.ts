@@ -10,6 +10,7 @@ import {
 } from 'node:fs';
 import { devNull } from 'node:os';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { KalypsoError, messageOf } from '../errors.js';
 import { State, type StateFile } from './state.js';
 import { ownPrefix } from '../config/working-files.js';
@@ -20,6 +21,13 @@ import { type ResourceChange, resourceChanges } from './shown-plan.js';
 import { type Files, writeModules } from '../../constructs/terraform/module-files.js';
 import type { Move } from '../../constructs/terraform/moves.js';
 import { providerOf } from '../../constructs/terraform/state-addresses.js';
+
+/**
+ * While an Azure blob's lock is taken or released, it has a lease and no holder's name for a moment.
+ * Terraform then gives up at once, whatever its lock timeout.
+ */
+const LOCK_CHANGES_HANDS = /Error acquiring the state lock.*terraformlockid\W+was\s+empty/s;
+const LOCK_HANDOVER_MS = 2000;
 
 type Block = Record<string, unknown>;
 
@@ -181,13 +189,20 @@ export class Workspace {
     return runTerraform(this.terraform, this.folder, args, onEvent);
   }
 
-  runLocked(
+  async runLocked(
     command: readonly string[],
     args: readonly string[],
     onEvent?: (event: TerraformEvent) => void,
   ): Promise<string> {
-    const { lockTimeout = '0s' } = this.terraform;
-    return this.run([...command, '-no-color', `-lock-timeout=${lockTimeout}`, ...args], onEvent);
+    const { lockTimeout = '0s', io } = this.terraform;
+    const all = [...command, '-no-color', `-lock-timeout=${lockTimeout}`, ...args];
+    try {
+      return await this.run(all, onEvent);
+    } catch (error) {
+      if (!LOCK_CHANGES_HANDS.test(messageOf(error))) throw error;
+      await sleep(LOCK_HANDOVER_MS, undefined, { signal: io.signal });
+      return this.run(all, onEvent);
+    }
   }
 
   async #init(stack: StackJson, flags: readonly string[]): Promise<void> {

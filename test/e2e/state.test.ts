@@ -74,7 +74,8 @@ describe('state that moves from the folder to Kubernetes, and on to Azure Blob s
     });
     const waiting = report(lab, 'up --lock-timeout 2m', { env });
     await succeed(lab, `unlock ${id}`, teammate);
-    expect(await waiting).toMatchObject({ exitCode: 0 });
+    const { exitCode, said } = await waiting;
+    if (exitCode !== 0) throw new Error(`The waiting run exited ${exitCode}:\n${said}`);
   }
 
   test('an edit of the backend never starts from empty, and needs a confirmation', async () => {
