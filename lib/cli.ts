@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { program as programName } from './cli/process.js';
 import { type CommandName, COMMANDS, type CommandUsage, type Flag } from './usage.js';
-import { RUN_FLAGS, SETTING_FLAGS } from './usage.js';
+import { GROUPS, RUN_FLAGS, SETTING_FLAGS } from './usage.js';
 
 const { version } = createRequire(import.meta.url)('#package.json') as { version: string };
 const words = process.argv.slice(2);
@@ -37,18 +37,24 @@ const program = new Command('kalypso-bootstrap')
 addFlags(program, RUN_FLAGS, 'Options:');
 addFlags(program, SETTING_FLAGS, 'Settings, which beat the file:');
 
-let env: Command | undefined;
+function groupOf(name: string): Command {
+  const group = GROUPS[name];
+  if (!group) return program;
+  return (
+    program.commands.find((one) => one.name() === name) ??
+    program
+      .command(name)
+      .description(group[0])
+      .addHelpText('after', example(COMMANDS[group[1]].example))
+  );
+}
+
 for (const [name, usage] of Object.entries(COMMANDS) as [CommandName, CommandUsage][]) {
-  const parent = name.startsWith('env ')
-    ? (env ??= program
-        .command('env')
-        .description('add, remove or list promotion environments')
-        .addHelpText('after', example(COMMANDS['env add'].example)))
-    : program;
+  const [first = '', second] = name.split(' ');
   // A mistyped command must not be taken for an argument of the default one.
   const isDefault = name === 'up' && (words[0] ?? '-').startsWith('-');
-  const command = parent
-    .command(name.replace('env ', ''), { isDefault })
+  const command = groupOf(first)
+    .command(second ?? first, { isDefault })
     .description(usage.help)
     .addHelpText('after', example(usage.example))
     .action(async () => {

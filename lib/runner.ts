@@ -14,7 +14,9 @@ import type { InitResult } from './commands/init.js';
 import type { PreviewOptions, PreviewResult } from './commands/preview.js';
 import type { StatusResult } from './commands/status.js';
 import type { UnlockOptions, UnlockResult } from './commands/unlock.js';
+import type { UpgradeResult } from './commands/upgrade.js';
 import type { ValidateOptions, ValidateResult } from './commands/validate.js';
+import type { AddWorkloadOptions, AddWorkloadResult } from './commands/workload-add.js';
 import type { RemovalResult } from './errors.js';
 import { type Host, runFor } from './host.js';
 import type { CommonOptions, PlanOptions, UpOptions } from './installation/invocation.js';
@@ -41,6 +43,7 @@ export type { CheckResult, EnvironmentList, ExportResult, InitResult, PlanSummar
 export type { RemoveEnvironmentOptions, RemoveEnvironmentResult, StatusResult, UnlockOptions };
 export type { UnlockResult, UpOptions, UpResult, ValidateResult };
 export type { PreviewOptions, PreviewResult, ValidateOptions };
+export type { AddWorkloadOptions, AddWorkloadResult, UpgradeResult };
 export type { EnvironmentPreview } from './control-plane/preview/environment.js';
 
 /** Checks, plans, confirms, applies, verifies, and writes the manual. */
@@ -107,6 +110,22 @@ export function listEnvironments(
   return runFor(host, options, async (run) =>
     (await import('./commands/env-list.js')).listEnvironments(run),
   );
+}
+
+/** Proposes a team's repository to the control plane, in pull requests. */
+export function addWorkload(
+  repository: string,
+  options: AddWorkloadOptions = {},
+  host: Host = {},
+): Promise<AddWorkloadResult> {
+  return runFor(host, options, async (run) =>
+    (await import('./commands/workload-add.js')).addWorkload(run, repository),
+  );
+}
+
+/** Proposes this release's workflows and templates, in pull requests. */
+export function upgrade(options: CommonOptions = {}, host: Host = {}): Promise<UpgradeResult> {
+  return runFor(host, options, async (run) => (await import('./commands/upgrade.js')).upgrade(run));
 }
 
 /** Checks a control plane: a folder, a repository, or with an empty `source` the installation's own. */

@@ -62,6 +62,20 @@ const APPLYING: readonly Flag[] = [
 ];
 const EPHEMERAL: Flag = { flags: '--ephemeral', help: 'outside the chain, with its own state' };
 
+const WITHOUT_LOST: Flag = {
+  ...ALLOW_DESTROY,
+  help: 'go on without a cluster or repository that is gone',
+};
+const DELETE_WORKLOADS: Flag = {
+  flags: '--delete-workloads',
+  help: 'also delete the workloads that a member has synced',
+};
+const ONE_MEMBER: Flag = { flags: '--member <name>', help: 'work on this member alone' };
+const STACKS: readonly Flag[] = [
+  ONE_MEMBER,
+  { flags: '--no-members', help: 'work on the control plane alone' },
+];
+
 const SOURCE: Flag = {
   flags: '--source <repository=folder>',
   help: 'read this repository from a folder; may be repeated',
@@ -71,7 +85,7 @@ const SOURCE: Flag = {
 export const COMMANDS = {
   up: {
     help: 'check, plan, confirm, apply, verify, write the manual (the default)',
-    flags: [...APPLYING, { flags: '--cleanup', help: 'the same as destroy --delete-repos' }],
+    flags: [...APPLYING, ...STACKS, { flags: '--cleanup', help: 'the same as destroy --delete-repos' }],
     example: '--create-cluster --create-repos --non-interactive',
   },
   init: {
@@ -80,21 +94,22 @@ export const COMMANDS = {
   },
   check: {
     help: 'everything that up checks first; changes nothing',
-    flags: [ALLOW_DESTROY],
+    flags: [ALLOW_DESTROY, ...STACKS],
     example: 'check --config production.yaml',
   },
   plan: {
     help: 'what up would do; changes nothing',
-    flags: [{ flags: '--detailed-exitcode', help: 'exit 5 on pending changes' }, ALLOW_DESTROY],
+    flags: [{ flags: '--detailed-exitcode', help: 'exit 5 on pending changes' }, ALLOW_DESTROY, ...STACKS],
     example: 'plan --detailed-exitcode',
   },
-  status: { help: 'the health of each link from commit to pull request', example: 'status --json' },
-  rollback: { help: 'undo the last run, if it failed', example: 'rollback' },
+  status: { help: 'the health of each link from a commit to its workloads', example: 'status --json' },
+  rollback: { help: 'undo the last run, if it failed', flags: [ONE_MEMBER], example: 'rollback' },
   destroy: {
     help: 'remove what this installation created',
     flags: [
       { flags: '--delete-repos', help: 'also delete the repositories that it created' },
-      { ...ALLOW_DESTROY, help: 'go on without a cluster or repository that is gone' },
+      DELETE_WORKLOADS,
+      WITHOUT_LOST,
     ],
     example: 'destroy --yes',
   },
@@ -122,6 +137,40 @@ export const COMMANDS = {
     example: 'env remove stage',
   },
   'env list': { help: 'draw the chain, with commits and health', example: 'env list' },
+  'member add': {
+    help: 'attach a cluster, or change the environments that it serves',
+    argument: '<name>',
+    flags: [
+      { flags: '--env <list>', help: 'the environments that it serves' },
+      { flags: '--cluster-type <name>', help: 'its cluster type (default: default)' },
+      { flags: '--member-context <name>', help: 'its kubeconfig context' },
+      { flags: '--member-cluster <group/name>', help: 'or its AKS cluster' },
+      ...APPLYING,
+    ],
+    example: 'member add east1 --env dev --cluster-type default --member-context east1',
+  },
+  'member remove': {
+    help: 'detach a cluster, and keep its workloads',
+    argument: '<name>',
+    flags: [DELETE_WORKLOADS, WITHOUT_LOST, NO_SAVE],
+    example: 'member remove east1',
+  },
+  'member list': { help: 'which commit runs on which member', example: 'member list' },
+  'workload add': {
+    help: "propose a team's repository to the control plane, in pull requests",
+    argument: '<repository>',
+    flags: [
+      { flags: '--path <folder>', help: 'the folder of its Workload, or of its manifests' },
+      { flags: '--branch <name>', help: 'its branch (default: the default branch)' },
+      { flags: '--workspace <name>', help: 'the team that it belongs to' },
+      { flags: '--cluster-type <list>', help: 'the cluster types that run it' },
+    ],
+    example: 'workload add acme/shop',
+  },
+  upgrade: {
+    help: "propose this release's workflows and templates, in pull requests",
+    example: 'upgrade',
+  },
   validate: {
     help: 'check a control-plane repository; a folder is checked offline',
     argument: '[folder or URL]',
@@ -160,10 +209,17 @@ export const COMMANDS = {
   unlock: {
     help: 'release the state lock of a run that was killed',
     argument: '<id>',
-    flags: [{ flags: '--env <name>', help: 'the ephemeral environment whose state is locked' }],
+    flags: [{ flags: '--env <name>', help: 'the ephemeral environment whose state is locked' }, ONE_MEMBER],
     example: 'unlock 6f1c2d3e-8a41-4c1b-9d52-0e7f3a9b5c10',
   },
   manual: { help: 'write KALYPSO.md again', example: 'manual' },
 } as const satisfies Readonly<Record<string, CommandUsage>>;
+
+/** The commands that only hold others, each with its help and the one that serves as its example. */
+export const GROUPS: Readonly<Record<string, readonly [help: string, example: CommandName]>> = {
+  env: ['add, remove or list promotion environments', 'env add'],
+  member: ['attach, detach or list the clusters that run workloads', 'member add'],
+  workload: ["bring a team's application to the fleet", 'workload add'],
+};
 
 export type CommandName = keyof typeof COMMANDS;

@@ -7,12 +7,14 @@ import type { CommandName } from '../usage.js';
 import { findingsText } from './findings.js';
 import { trapInterrupts } from './interrupts.js';
 import { cwd, program } from './process.js';
+import { upgradeText, workloadText } from './proposals.js';
 import * as texts from './results.js';
 import { type OutputOptions, Terminal } from './terminal.js';
 
 type Flags = OutputOptions &
   runner.AddEnvironmentOptions &
   runner.RemoveEnvironmentOptions &
+  runner.AddWorkloadOptions &
   runner.DestroyOptions &
   runner.ExportOptions &
   runner.PreviewOptions &
@@ -54,6 +56,9 @@ const COMMANDS: Readonly<Record<CommandName, Command>> = {
       texts.removalText(result, result.exitCode ? undefined : `${name} is gone already.`),
     ),
   'env list': (flags, host) => shown(runner.listEnvironments(flags, host), texts.chainText),
+  'workload add': (flags, host, repository) =>
+    shown(runner.addWorkload(repository, flags, host), workloadText),
+  upgrade: (flags, host) => shown(runner.upgrade(flags, host), upgradeText),
   validate: (flags, host, source) => shown(runner.validate(source, flags, host), findingsText),
   async preview(flags, host, source) {
     const result = await runner.preview(source, flags, host);

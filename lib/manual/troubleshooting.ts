@@ -151,6 +151,22 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
     "The environment's name is in use by a branch or another state.",
     'Pick another, or remove that one where it was added.',
   ],
+  MEMBER_TAKEN: [
+    "A member's name or folder is in use, and not by this member's state.",
+    'Pick another name, or remove what the message names.',
+  ],
+  ENVIRONMENT_IN_USE: [
+    'A member still serves an environment that is to be removed.',
+    'Take the environment from it with `member add`, or run `member remove`.',
+  ],
+  WORKLOAD_UNUSABLE: [
+    "The team's repository has no Workload or manifests that the scheduler could use.",
+    'Correct what the message names, or give `--path` and `--branch`.',
+  ],
+  PROPOSAL_CONFLICT: [
+    "A pull request cannot be proposed without overwriting someone's work.",
+    'Merge, close or rename what the message names.',
+  ],
   NAMESPACE_TAKEN: [
     "An environment's namespace or Flux name is someone else's, or one is being deleted.",
     'Pick another name, or wait.',
@@ -270,6 +286,10 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
 };
 
 export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
+  CLUSTER_TYPE_MISSING: [
+    "An environment does not have a member's cluster type yet.",
+    'Merge the pull request that the message names.',
+  ],
   CONFIG_IGNORED: ['Part of the configuration has no effect.', 'Remove it.'],
   TOOL_SUGGESTED: [
     '`kubectl` or `git` is missing. Your next steps need both, and some kubeconfig contexts need `kubectl`.',
@@ -292,6 +312,10 @@ export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
     'Add the scope before `rollback` or `destroy --delete-repos`.',
   ],
   TOKEN_EXPIRES: ['A stored token expires within two weeks.', 'Set a new one and run `up`.'],
+  TOKEN_TOO_BROAD: [
+    "The members' token can change the GitOps repository, so one member could change all others.",
+    'Use a fine-grained token with Contents read and Commit statuses write.',
+  ],
   TOKEN_UNUSABLE: ["GitHub refuses the scheduler's token.", 'Set a new one and run `up`.'],
   STATE_MISSING: [
     'Something that this program created is not in this state.',
@@ -328,6 +352,18 @@ export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
   CLUSTER_OPERATION_FAILED: [
     'The AKS cluster runs, but its last operation failed.',
     'Correct the setting that failed and run `up`, or run the command shown.',
+  ],
+  HEALTH_GATE_MISSING: [
+    'The workflows promote a commit without waiting for the health of members.',
+    'Run `upgrade`, and merge its pull requests.',
+  ],
+  MEMBER_UNHEALTHY: [
+    'A member is attached, and one of its workloads is not healthy.',
+    'Run `status`, and correct what it names.',
+  ],
+  MEMBER_UNLISTED: [
+    'A member is attached, and the configuration file does not list it.',
+    'List it again, or run `member remove`.',
   ],
   IP_RANGES_KEPT: [
     'The cluster has authorized IP ranges, and the settings name none.',

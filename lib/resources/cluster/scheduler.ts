@@ -10,6 +10,8 @@ import { deleteFluxObjects, type FluxObject } from './flux.js';
 import { clusterOf, until } from './waiting.js';
 
 const ENVIRONMENTS = kinds.kalypso('environments');
+/** An environment's own sync brings that of `main`, which brings those of its workloads. */
+const SYNC_LAYERS = 3;
 
 async function runningScheduler(
   kubernetes: Kubernetes,
@@ -106,7 +108,12 @@ export const environmentSyncs: ResourceKind<FluxObject[]> = {
     const kubernetes = await clusterOf(resource, live);
     if (!(await until(live, async () => !(await isServed(kubernetes, resource)))))
       throw new Error('Flux has not yet taken the environment out of the cluster.');
-    await deleteFluxObjects(live, kubernetes, await syncsOf(live, kubernetes, resource));
+    // Until its sync is gone, each layer can still bring the next one.
+    for (let layer = 0; layer < SYNC_LAYERS; layer++) {
+      const objects = await syncsOf(live, kubernetes, resource);
+      if (objects.length === 0) return;
+      await deleteFluxObjects(live, kubernetes, objects);
+    }
   },
   isRegenerated: true,
 };

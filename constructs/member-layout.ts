@@ -1,0 +1,42 @@
+/** The names by which a member, the health gate and the runner find each other. */
+
+/** Starts the name of each Actions variable of the GitOps repository that registers a member. */
+export const REGISTRATION_PREFIX = 'KALYPSO_MEMBER_';
+
+/** A registration's value, as JSON. The seeded health gate reads it, so it is a stored format. */
+export interface Registration {
+  readonly environments: readonly string[];
+  readonly clusterType: string;
+  readonly healthTimeoutMinutes: number;
+}
+
+export function registrationName(member: string): string {
+  return REGISTRATION_PREFIX + member.toUpperCase().replaceAll('-', '_');
+}
+
+export function registeredMember(variable: string): string {
+  return variable.slice(REGISTRATION_PREFIX.length).toLowerCase().replaceAll('_', '-');
+}
+
+/** The name of a member's Helm release, and of its Secret and service account. */
+export function memberRelease(member: string): string {
+  return `kalypso-member-${member}`;
+}
+
+/** No environment is named kalypso, so this differs from every sync that the scheduler makes. */
+export function rootSync(member: string, environment: string): string {
+  return `kalypso-${member}-${environment}`;
+}
+
+/** The context of the commit status in which a member reports its root sync. */
+export function reportContext(member: string, environment: string): string {
+  return `kalypso/member/${member}/${environment}`;
+}
+
+/** Starts the context of a status that names what failed a health check, as `Kind/namespace/name`. */
+export function causeContext(member: string, environment: string): string {
+  return `kalypso/cause/${member}/${environment}: `;
+}
+
+/** Flux also reports other progress as a success, so only this description means healthy. */
+export const HEALTHY_DESCRIPTION = 'reconciliation succeeded';
