@@ -2,9 +2,12 @@ import { rmSync } from 'node:fs';
 import path from 'node:path';
 import { App } from 'cdktf';
 import { KalypsoStack } from './constructs/index.js';
+import { MemberStack } from './constructs/member-stack.js';
 import { loadConfig } from './lib/config/load.js';
+import { memberSettings, memberStackProps } from './lib/config/member-settings.js';
 import { missingSettings } from './lib/config/missing.js';
 import { localStackProps } from './lib/config/stack-props.js';
+import { memberFiles, memberStateOf, withAccess } from './lib/config/state-location.js';
 import { KalypsoError } from './lib/errors.js';
 import { formatMessage } from './lib/cli/format.js';
 import { prepareWorkingFiles, workingFiles } from './lib/config/working-files.js';
@@ -17,15 +20,23 @@ try {
       'Write kalypso.yaml with `npm run bootstrap -- init`, or name one in KALYPSO_CONFIG.';
     throw new KalypsoError(missing.map((problem) => ({ ...problem, remedy })));
   }
-  const { name } = loaded.config;
+  const { name, cluster, members } = loaded.config;
   prepareWorkingFiles(workingFiles(loaded.folder, name));
 
   const app = new App({ stackTraces: false });
   const allowDestroy = process.env.KALYPSO_ALLOW_DESTROY === '1';
   new KalypsoStack(app, name, localStackProps(loaded, process.env, allowDestroy));
+  for (const member of members) {
+    prepareWorkingFiles(memberFiles(loaded, member.name));
+    const own = memberSettings(loaded, member);
+    const state = withAccess(memberStateOf(loaded, member.name), cluster, process.env);
+    const props = { ...localStackProps(own, process.env, allowDestroy), state };
+    new MemberStack(app, `${name}-member-${member.name}`, memberStackProps(own.config, props));
+  }
   // CDKTF leaves the other format's file behind, and Terraform would read both.
-  for (const file of ['cdk.tf', 'cdk.tf.json']) {
-    rmSync(path.join(app.outdir, 'stacks', name, file), { force: true });
+  for (const { node } of app.node.children) {
+    for (const file of ['cdk.tf', 'cdk.tf.json'])
+      rmSync(path.join(app.outdir, 'stacks', node.id, file), { force: true });
   }
   app.synth();
 } catch (error) {

@@ -7,6 +7,8 @@ export const DEFAULTS = {
   kubeconfig: '~/.kube/config',
   visibility: 'private',
   environment: 'dev',
+  clusterType: 'default',
+  healthTimeoutMinutes: 15,
   writeDelayMs: 1000,
   scheduler: {
     namespace: 'kalypso-system',

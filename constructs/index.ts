@@ -1,5 +1,7 @@
 export type { ClusterConnection, ICluster } from './cluster-connection.js';
+export type { ChartOptions } from './cluster-installer.js';
 export { ControlPlaneRepo, type ControlPlaneRepoProps } from './control-plane-repo.js';
+export type { FluxOptions } from './flux-release.js';
 export type { RepositoryProps } from './github/managed-repository.js';
 export type { RepositoryAddress } from './github/repository-address.js';
 export type { IRepository, RepositoryAttributes } from './github/repository.js';
@@ -18,13 +20,13 @@ export type {
   StackRepository,
 } from './kalypso-stack-props.js';
 export { KalypsoStack } from './kalypso-stack.js';
+export { MemberCluster, type MemberClusterProps } from './member-cluster.js';
 export {
   type IPromotionEnvironment,
   PromotionEnvironment,
   type PromotionEnvironmentProps,
 } from './promotion-environment.js';
 export {
-  type ChartOptions,
   type SchedulerOptions,
   SchedulerRelease,
   type SchedulerReleaseProps,

@@ -1,6 +1,7 @@
+import type { FluxOptions } from './flux-release.js';
 import type { RepositoryProps } from './github/managed-repository.js';
 import type { KalypsoClusterProps, KubeContextAttributes } from './kalypso-cluster.js';
-import type { ChartOptions, SchedulerOptions } from './scheduler-release.js';
+import type { SchedulerOptions } from './scheduler-release.js';
 import type { SecretValue } from './secret-value.js';
 import type { GuardedProps } from './terraform/guards.js';
 import type { StateOptions } from './terraform/state-backend.js';
@@ -92,7 +93,7 @@ export interface KalypsoStackProps extends GuardedProps {
    * Flux's release.
    * @default - the pinned chart in `flux-system`
    */
-  readonly flux?: ChartOptions;
+  readonly flux?: FluxOptions;
   /**
    * The token of the scheduler and Flux.
    * @default - the sensitive variable `scheduler_token`

@@ -1,7 +1,5 @@
-import type * as Azure from '@cdktf/provider-azurerm/lib/provider/index.js';
 import { DataGithubUser } from '@cdktf/provider-github/lib/data-github-user/index.js';
 import { GithubProvider } from '@cdktf/provider-github/lib/provider/index.js';
-import { DataKubernetesNamespaceV1 } from '@cdktf/provider-kubernetes/lib/data-kubernetes-namespace-v1/index.js';
 import { TerraformOutput, TerraformStack } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { ICluster } from './cluster-connection.js';
@@ -10,17 +8,18 @@ import { DEFAULTS } from './defaults.js';
 import type { RepositoryProps } from './github/managed-repository.js';
 import { GitOpsRepo } from './gitops-repo.js';
 import { renderHcl } from './hcl/render.js';
-import { azurerm, KalypsoCluster } from './kalypso-cluster.js';
+import { KalypsoCluster } from './kalypso-cluster.js';
 import type {
   KalypsoStackProps,
   StackEnvironment,
   StackRepository,
 } from './kalypso-stack-props.js';
-import { checkKubeconfig, kubeconfigVariable } from './kubeconfig-lookup.js';
-import { AKS_PROVIDER, INSTALLATION_TAG } from './layout.js';
+import { checkKubeconfig } from './kubeconfig-lookup.js';
+import { INSTALLATION_TAG } from './layout.js';
 import { type IPromotionEnvironment, PromotionEnvironment } from './promotion-environment.js';
 import { SchedulerRelease } from './scheduler-release.js';
 import { SecretValue } from './secret-value.js';
+import { addAzureProvider, addContext, guardCluster } from './stack-cluster.js';
 import { StateBackend } from './terraform/state-backend.js';
 import { guardLayout } from './terraform/layout-guard.js';
 import { declare, resourceAddress } from './terraform/logical-ids.js';
@@ -28,7 +27,7 @@ import { evaluate, listOf, literal } from './terraform/expressions.js';
 import { preventDestroy, terraformData } from './terraform/guards.js';
 import { TERRAFORM_RANGE, useProviderRanges } from './terraform/provider-ranges.js';
 import { validate } from './validate.js';
-import { addRunInputs, runInputs } from './terraform/run-inputs.js';
+import { addRunInputs } from './terraform/run-inputs.js';
 
 /** One whole installation: a cluster, two repositories, the environments, Flux and the scheduler. */
 export class KalypsoStack extends TerraformStack {
@@ -94,7 +93,7 @@ export class KalypsoStack extends TerraformStack {
 
     if ('kubeContext' in props.cluster && !props.cluster.kubeconfigPaths)
       checkKubeconfig(this, this.scheduler);
-    this.#guardCluster();
+    guardCluster(this, props, this.scheduler.kubernetesProvider);
     guardLayout(this);
     addRunInputs(this);
     this.#output('control_plane_url', 'The control-plane repository.', this.controlPlane.url);
@@ -110,20 +109,8 @@ export class KalypsoStack extends TerraformStack {
 
   #addCluster(): ICluster {
     const { cluster, allowDestroy } = this.#props;
-    if ('kubeContext' in cluster) {
-      const kubeconfigPaths = cluster.kubeconfigPaths ?? kubeconfigVariable(this);
-      return KalypsoCluster.fromKubeContext(this, 'cluster', { ...cluster, kubeconfigPaths });
-    }
-    const { AzurermProvider } = azurerm('provider') as typeof Azure;
-    new AzurermProvider(this, 'azurerm', {
-      features: [{}],
-      subscriptionId: cluster.subscriptionId,
-      // The default registers some sixty resource providers.
-      resourceProviderRegistrations: 'none',
-      // The provider registers even while it plans, so the runner does that itself when it applies.
-      resourceProvidersToRegister:
-        cluster.create === false || runInputs(this) ? [] : [AKS_PROVIDER],
-    });
+    if ('kubeContext' in cluster) return addContext(this, cluster);
+    addAzureProvider(this, cluster);
     const tags = { ...cluster.tags, [INSTALLATION_TAG]: this.node.id };
     const made = new KalypsoCluster(this, 'cluster', { ...cluster, tags, allowDestroy });
     // Record the tag names, so that the runner can tell a tag removed from the file from one added in Azure.
@@ -198,32 +185,6 @@ export class KalypsoStack extends TerraformStack {
         });
       if (!ephemeral) last = environment;
       return environment;
-    });
-  }
-
-  /** Pointed at another cluster, Terraform would take any release of the same name for ours. */
-  #guardCluster(): void {
-    const { cluster } = this.#props;
-    const uid = (): string =>
-      declare(
-        new DataKubernetesNamespaceV1(this, 'kube_system', {
-          provider: this.scheduler.kubernetesProvider,
-          metadata: { name: 'kube-system' },
-        }),
-      ).metadata.uid;
-    // A brought cluster's name may mean another one in another subscription, or after a rebuild.
-    const identity =
-      'kubeContext' in cluster
-        ? { uid: uid() }
-        : {
-            name: `${cluster.resourceGroup}/${cluster.name}`,
-            ...(cluster.create === false && { uid: uid() }),
-          };
-    terraformData(this, 'cluster_identity', {
-      triggers_replace: identity,
-      depends_on:
-        this.cluster instanceof KalypsoCluster ? [resourceAddress(this.cluster.resource)] : [],
-      lifecycle: preventDestroy(this.#props),
     });
   }
 

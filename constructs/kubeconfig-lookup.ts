@@ -26,8 +26,10 @@ export function kubeconfigVariable(stack: Construct): string[] {
 }
 
 /** Holds the Kubernetes provider back until Helm has reached the cluster. */
-export function checkKubeconfig(stack: Construct, scheduler: SchedulerRelease): void {
-  const { kubernetesProvider, resource } = scheduler;
+export function checkKubeconfig(
+  stack: Construct,
+  { kubernetesProvider, resource }: Pick<SchedulerRelease, 'kubernetesProvider' | 'resource'>,
+): void {
   if (!kubernetesProvider) return;
   const check = new ModuleCall(stack, 'kubeconfig_check', {
     module: 'kubeconfig-check',

@@ -54,6 +54,10 @@ const NAMESPACE: NameRule = {
   repair: (value) => hyphenate(value.toLowerCase(), /[^a-z0-9]+/g),
 };
 
+// A root sync's name, kalypso-<member>-<env>, becomes a label of at most 63 characters.
+const MEMBER: NameRule = { ...NAMESPACE, subject: 'a member', maxLength: 30 };
+const CLUSTER_TYPE: NameRule = { ...NAMESPACE, subject: 'a cluster type' };
+
 const ENVIRONMENT: NameRule = {
   subject: 'an environment',
   pattern: /^[a-z0-9]+$/,
@@ -99,6 +103,8 @@ export const clusterNameProblem = checkerFor(CLUSTER);
 export const resourceGroupProblem = checkerFor(RESOURCE_GROUP);
 export const namespaceProblem = checkerFor(NAMESPACE);
 export const environmentNameProblem = checkerFor(ENVIRONMENT);
+export const memberNameProblem = checkerFor(MEMBER);
+export const clusterTypeProblem = checkerFor(CLUSTER_TYPE);
 export const repositoryNameProblem = checkerFor(REPOSITORY);
 export const ownerProblem = checkerFor(OWNER);
 

@@ -101,6 +101,17 @@ export interface Problem {
 export interface FailureDetails {
   readonly created?: readonly string[];
   readonly rollback?: Partial<RemovalResult>;
+  /** What became of each member, in a run that worked on several. */
+  readonly members?: readonly MemberOutcome[];
+  /** False where such a run has written nothing after all. */
+  readonly changed?: boolean;
+}
+
+export interface MemberOutcome {
+  readonly name: string;
+  readonly changed: boolean;
+  /** Empty if it succeeded. */
+  readonly errors: readonly Problem[];
 }
 
 /** What a removal did, what it chose to leave, and what it could not do. */
@@ -131,7 +142,7 @@ export class KalypsoError extends Error {
     const exitCode = Math.min(...all.map((problem) => ERROR_CODES[problem.code]));
     // Exit codes 2 and 3 promise that nothing was changed.
     const isRefusal = exitCode === EXIT.usage || exitCode === EXIT.checkFailed;
-    this.exitCode = this.details && isRefusal ? EXIT.failed : exitCode;
+    this.exitCode = this.details && this.details.changed !== false && isRefusal ? EXIT.failed : exitCode;
   }
 }
 

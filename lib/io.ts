@@ -106,6 +106,16 @@ export interface Io {
   onClose(close: () => unknown): void;
 }
 
+/** Runs `work` with an `Io` whose connections close when it ends, and not with the command. */
+export async function closing<T>(io: Io, work: (own: Io) => Promise<T>): Promise<T> {
+  const closers: (() => unknown)[] = [];
+  try {
+    return await work({ ...io, onClose: (close) => void closers.push(close) });
+  } finally {
+    await Promise.allSettled(closers.map((close) => close()));
+  }
+}
+
 /** Shows `work` as one step, from start to end. */
 export async function step<T>(
   io: Io,

@@ -11,6 +11,9 @@ import type { EnvironmentList } from './commands/env-list.js';
 import type { RemoveEnvironmentOptions, RemoveEnvironmentResult } from './commands/env-remove.js';
 import type { ExportOptions, ExportResult } from './commands/export.js';
 import type { InitResult } from './commands/init.js';
+import type { AddMemberOptions, AddMemberResult } from './commands/member-add.js';
+import type { MemberList } from './commands/member-list.js';
+import type { RemoveMemberOptions } from './commands/member-remove.js';
 import type { PreviewOptions, PreviewResult } from './commands/preview.js';
 import type { StatusResult } from './commands/status.js';
 import type { UnlockOptions, UnlockResult } from './commands/unlock.js';
@@ -19,9 +22,9 @@ import type { ValidateOptions, ValidateResult } from './commands/validate.js';
 import type { AddWorkloadOptions, AddWorkloadResult } from './commands/workload-add.js';
 import type { RemovalResult } from './errors.js';
 import { type Host, runFor } from './host.js';
-import type { CommonOptions, PlanOptions, UpOptions } from './installation/invocation.js';
+import type { CommonOptions, PlanOptions, RollbackOptions, UpOptions } from './installation/invocation.js';
 
-export { type ErrorCode, EXIT, type FailureDetails, KalypsoError, type Problem } from './errors.js';
+export { type ErrorCode, EXIT, type FailureDetails, KalypsoError, type MemberOutcome, type Problem } from './errors.js';
 export type {
   Choice,
   Event,
@@ -43,6 +46,7 @@ export type { CheckResult, EnvironmentList, ExportResult, InitResult, PlanSummar
 export type { RemoveEnvironmentOptions, RemoveEnvironmentResult, StatusResult, UnlockOptions };
 export type { UnlockResult, UpOptions, UpResult, ValidateResult };
 export type { PreviewOptions, PreviewResult, ValidateOptions };
+export type { AddMemberOptions, AddMemberResult, MemberList, RemoveMemberOptions, RollbackOptions };
 export type { AddWorkloadOptions, AddWorkloadResult, UpgradeResult };
 export type { EnvironmentPreview } from './control-plane/preview/environment.js';
 
@@ -66,13 +70,13 @@ export function plan(options: PlanOptions = {}, host: Host = {}): Promise<PlanSu
   return runFor(host, options, async (run) => (await import('./commands/plan.js')).plan(run));
 }
 
-/** Reads the health of each link from a commit to its pull request. */
+/** Reads the health of each link from a commit to its workloads. */
 export function status(options: CommonOptions = {}, host: Host = {}): Promise<StatusResult> {
   return runFor(host, options, async (run) => (await import('./commands/status.js')).status(run));
 }
 
 /** Undoes the last run, if it failed. */
-export function rollback(options: CommonOptions = {}, host: Host = {}): Promise<RemovalResult> {
+export function rollback(options: RollbackOptions = {}, host: Host = {}): Promise<RemovalResult> {
   return runFor(host, options, async (run) =>
     (await import('./commands/rollback.js')).rollback(run),
   );
@@ -110,6 +114,21 @@ export function listEnvironments(
   return runFor(host, options, async (run) =>
     (await import('./commands/env-list.js')).listEnvironments(run),
   );
+}
+
+/** Attaches a cluster, or changes the environments that it serves. */
+export function addMember(name: string, options: AddMemberOptions = {}, host: Host = {}): Promise<AddMemberResult> {
+  return runFor(host, options, async (run) => (await import('./commands/member-add.js')).addMember(run, name));
+}
+
+/** Detaches a cluster. Without prompts, `deleteWorkloads` needs `yes`. */
+export function removeMember(name: string, options: RemoveMemberOptions = {}, host: Host = {}): Promise<RemovalResult> {
+  return runFor(host, options, async (run) => (await import('./commands/member-remove.js')).removeMember(run, name));
+}
+
+/** Says which commit runs on which member. */
+export function listMembers(options: CommonOptions = {}, host: Host = {}): Promise<MemberList> {
+  return runFor(host, options, async (run) => (await import('./commands/member-list.js')).listMembers(run));
 }
 
 /** Proposes a team's repository to the control plane, in pull requests. */

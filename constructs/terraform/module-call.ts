@@ -43,11 +43,12 @@ export class ModuleCall extends TerraformElement {
 
   override toTerraform(): unknown {
     const { module, providers, moves } = this.props;
+    const passed = Object.entries(providers).map(
+      ([name, provider]) => [name, provider?.fqn ?? 'github'] as const,
+    );
     const call = {
       source: `./${this.#modules.folderOf(this).path}/${module}`,
-      providers: Object.fromEntries(
-        Object.entries(providers).map(([name, provider]) => [name, provider?.fqn ?? 'github']),
-      ),
+      ...(passed.length > 0 && { providers: Object.fromEntries(passed) }),
       ...this.inputs,
     };
     // The runner knows the state, and adds only the moves that it needs.

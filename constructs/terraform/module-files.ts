@@ -13,6 +13,7 @@ export type ModuleName =
   | 'control-plane'
   | 'gitops'
   | 'variable'
+  | 'member'
   | 'kubeconfig-check'
   | 'environment'
   | 'reviewed-environment'

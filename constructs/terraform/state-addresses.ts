@@ -1,6 +1,6 @@
 /**
- * The state addresses of `KalypsoStack`, and what each one means. No other file matches on the
- * text of an address. This file does not import CDKTF, which is slow to load.
+ * The state addresses of `KalypsoStack` and `MemberStack`, and what each one means. No other file
+ * matches on the text of an address. This file does not import CDKTF, which is slow to load.
  */
 import { controlPlaneMoves, ENVIRONMENT_KEY, environmentMoves, firstLinkMoves } from './moves.js';
 import { gitopsMoves, type Move, ownershipBlock } from './moves.js';
@@ -35,6 +35,7 @@ export const PARTS = {
   environments: 'Promotion chain',
   flux: 'Flux',
   scheduler: 'Scheduler',
+  member: 'Syncs and reports',
 } as const;
 
 type Part = keyof typeof PARTS;
@@ -56,6 +57,17 @@ export const ADDRESS = {
   flux: 'helm_release.scheduler_flux',
   schedulerNamespace: 'kubernetes_namespace_v1.scheduler_namespace',
   scheduler: 'helm_release.scheduler',
+} as const;
+
+/** The same for a member's stack, which also has the records of the cluster and the mark. */
+export const MEMBER_ADDRESS = {
+  fluxNamespace: 'kubernetes_namespace_v1.member_flux_namespace',
+  flux: 'helm_release.member_flux',
+  secret: 'kubernetes_secret_v1.member_secret',
+  workloadsSecret: 'kubernetes_secret_v1.member_workloads_secret',
+  release: 'helm_release.member',
+  source: 'terraform_data.member_source',
+  registration: 'github_actions_variable.member_registration',
 } as const;
 
 const PREFIX: Readonly<Record<Role, string>> = { controlPlane: 'control_plane', gitops: 'gitops' };
@@ -110,6 +122,12 @@ const ROWS: readonly Row[] = [
   [ADDRESS.schedulerNamespace, 'infrastructure', 'scheduler'],
   [ADDRESS.scheduler, 'infrastructure', 'scheduler'],
   ['kubernetes_annotations.scheduler_restart', 'setting', 'scheduler'],
+  [MEMBER_ADDRESS.fluxNamespace, 'infrastructure', 'flux'],
+  [MEMBER_ADDRESS.flux, 'infrastructure', 'flux'],
+  [MEMBER_ADDRESS.secret, 'infrastructure', 'member'],
+  [MEMBER_ADDRESS.workloadsSecret, 'infrastructure', 'member'],
+  [MEMBER_ADDRESS.release, 'infrastructure', 'member'],
+  [MEMBER_ADDRESS.registration, 'integration', 'member', 'gitops'],
 ];
 
 export interface StateAddress {
@@ -138,7 +156,8 @@ export function instanceAddress(block: string, key?: string | number): string {
 /** The records of a block. A release's holds its mark, and a GitHub resource's says that it was absent. */
 function recordBlocks(block: string): string[] {
   const [type, name = ''] = block.split('.');
-  if (type === 'helm_release') return [`terraform_data.${name}_mark`];
+  const source = block === MEMBER_ADDRESS.release ? [MEMBER_ADDRESS.source] : [];
+  if (type === 'helm_release') return [`terraform_data.${name}_mark`, ...source];
   if (type !== 'module') return [];
   const stored = block === SECRET ? ['module.gitops_contents.terraform_data.token_stored'] : [];
   return [ownershipBlock(block), ...stored];

@@ -21,6 +21,7 @@ function keyOf(change: PlannedChange): string {
 /** What the user has agreed to in this command. The journal records no change that is not here. */
 export class Confirmation {
   readonly #agreed = new Set<string>();
+  #isAccepted = false;
 
   constructor(
     private readonly invocation: Invocation,
@@ -34,7 +35,7 @@ export class Confirmation {
     const fresh = changes.filter((change) => !this.#covers(change));
     if (fresh.length === 0) return false;
     // A plan that follows a write may add resources, but may not destroy more than the first listed.
-    if (this.hasWritten()) for (const change of fresh.filter(isDestructive)) this.require(change);
+    if (this.hasWritten() || this.#isAccepted) for (const change of fresh.filter(isDestructive)) this.require(change);
     const prompts = invocation.options.yes ? undefined : io.prompts;
     const isUnanswered = !invocation.options.yes && !prompts && question.needsYes === true;
     io.tell({
@@ -66,6 +67,12 @@ export class Confirmation {
       );
     for (const change of changes) this.#agreed.add(keyOf(change));
     return prompts !== undefined;
+  }
+
+  /** Takes changes that were confirmed in one plan with those of other stacks. */
+  accept(changes: readonly PlannedChange[]): void {
+    for (const change of changes) this.#agreed.add(keyOf(change));
+    this.#isAccepted = true;
   }
 
   require(change: PlannedChange): void {

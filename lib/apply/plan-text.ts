@@ -20,6 +20,8 @@ export interface PlanSummary {
   readonly repairs: readonly string[];
   /** Whether more can be planned only after this. */
   readonly partial: boolean;
+  /** The plans of the members, each of which is a stack of its own. */
+  readonly members?: readonly (Omit<PlanSummary, 'members'> & { readonly name: string })[];
 }
 
 export interface Part {
@@ -55,8 +57,18 @@ function linesOf(changes: readonly PlannedChange[]): string[] {
   ];
 }
 
-/** The plan in the user's terms, part by part. */
-export function describePlan({ cluster, changes, repairs, partial }: PlanSummary): string {
+export function hasChanges({ changes, repairs, partial, members = [] }: PlanSummary): boolean {
+  return changes.length + repairs.length > 0 || partial || members.some(hasChanges);
+}
+
+/** The plan in the user's terms, stack by stack and part by part. */
+export function describePlan(plan: PlanSummary): string {
+  const members = (plan.members ?? []).filter(hasChanges);
+  const own = members.length === 0 || hasChanges({ ...plan, members: [] }) ? [describeStack(plan)] : [];
+  return [...own, ...members.map((one) => `Member ${one.name}: ${describeStack(one)}`)].join('\n\n');
+}
+
+function describeStack({ cluster, changes, repairs, partial }: PlanSummary): string {
   const titles = new Set(changes.map((change) => partOf(change).title));
   const sections = [
     ...[...titles].flatMap((title) =>
@@ -66,7 +78,7 @@ export function describePlan({ cluster, changes, repairs, partial }: PlanSummary
       'Outside Terraform',
       repairs.map((description) => `* ${description}`),
     ),
-    ...(partial ? ['The rest can be planned only after this.'] : []),
+    ...(partial ? [titles.size + repairs.length > 0 ? 'The rest can be planned only after this.' : 'It can be planned only after the control plane has been applied.'] : []),
   ];
   return sections.length > 0 ? [`On ${cluster}:`, ...sections].join('\n') : 'No changes.';
 }

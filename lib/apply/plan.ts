@@ -1,5 +1,6 @@
 import { ADDRESS, environmentRecord } from '../../constructs/terraform/state-addresses.js';
 import { commandLine } from '../command-line.js';
+import type { Config } from '../config/load.js';
 import { refuse } from '../errors.js';
 import type { Installation } from '../installation/installation.js';
 import { type Preflight, preflight } from '../preflight/preflight.js';
@@ -149,13 +150,8 @@ async function planDropped(
   };
 }
 
-function describeCluster({ live }: Preflight): string {
-  const {
-    kubeContext,
-    name,
-    resourceGroup,
-    subscriptionId = '',
-  } = live.installation.config.cluster;
+export function describeCluster({ cluster }: Config): string {
+  const { kubeContext, name, resourceGroup, subscriptionId = '' } = cluster;
   return kubeContext
     ? `the kubeconfig context ${kubeContext}`
     : `the AKS cluster ${name} in ${resourceGroup}, subscription ${subscriptionId}`;
@@ -169,7 +165,7 @@ export function summarize(plan: Plan): PlanSummary {
       action !== 'create' || !terraform.some((one) => one.address === address),
   );
   return {
-    cluster: describeCluster(plan.preflight),
+    cluster: describeCluster(plan.live.config),
     changes: terraform.map(({ action, address, description, detail }) => ({
       action,
       address,

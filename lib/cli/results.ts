@@ -2,6 +2,7 @@
 import path from 'node:path';
 import type * as runner from '../runner.js';
 import { section } from '../words.js';
+import { outcomesText } from './members.js';
 
 export function upText(result: runner.UpResult): string {
   const apart = [...result.ephemeral, ...result.unlinked];
@@ -18,6 +19,7 @@ export function upText(result: runner.UpResult): string {
   return [
     `${result.changed ? '' : 'No changes. '}${result.name} is running and in sync.`,
     ...rows,
+    ...(result.members ? [outcomesText(result.members)] : []),
   ].join('\n');
 }
 

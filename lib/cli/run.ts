@@ -1,11 +1,12 @@
 import path from 'node:path';
-import { describePlan } from '../apply/plan-text.js';
+import { describePlan, hasChanges } from '../apply/plan-text.js';
 import { commandLine, spellCommands } from '../command-line.js';
 import { runFor } from '../host.js';
 import * as runner from '../runner.js';
 import type { CommandName } from '../usage.js';
 import { findingsText } from './findings.js';
 import { trapInterrupts } from './interrupts.js';
+import { addedText, membersText, outcomesText } from './members.js';
 import { cwd, program } from './process.js';
 import { upgradeText, workloadText } from './proposals.js';
 import * as texts from './results.js';
@@ -14,6 +15,7 @@ import { type OutputOptions, Terminal } from './terminal.js';
 type Flags = OutputOptions &
   runner.AddEnvironmentOptions &
   runner.RemoveEnvironmentOptions &
+  runner.AddMemberOptions &
   runner.AddWorkloadOptions &
   runner.DestroyOptions &
   runner.ExportOptions &
@@ -41,7 +43,7 @@ const COMMANDS: Readonly<Record<CommandName, Command>> = {
   check: (flags, host) => shown(runner.check(flags, host), () => 'All checks passed.'),
   async plan(flags, host) {
     const plan = await runner.plan(flags, host);
-    const isPending = flags.detailedExitcode && plan.changes.length + plan.repairs.length > 0;
+    const isPending = flags.detailedExitcode && hasChanges(plan);
     return [
       { ...plan, exitCode: isPending ? runner.EXIT.changesPending : runner.EXIT.done },
       describePlan(plan),
@@ -56,6 +58,12 @@ const COMMANDS: Readonly<Record<CommandName, Command>> = {
       texts.removalText(result, result.exitCode ? undefined : `${name} is gone already.`),
     ),
   'env list': (flags, host) => shown(runner.listEnvironments(flags, host), texts.chainText),
+  'member add': (flags, host, name) => shown(runner.addMember(name, flags, host), addedText),
+  'member remove': (flags, host, name) =>
+    shown(runner.removeMember(name, flags, host), (result) =>
+      texts.removalText(result, result.exitCode ? undefined : `Nothing of ${name} was left to remove.`),
+    ),
+  'member list': (flags, host) => shown(runner.listMembers(flags, host), membersText),
   'workload add': (flags, host, repository) =>
     shown(runner.addWorkload(repository, flags, host), workloadText),
   upgrade: (flags, host) => shown(runner.upgrade(flags, host), upgradeText),
@@ -117,7 +125,8 @@ async function execute(
   const [result, text] = await command(host).catch((error: unknown): Output => {
     if (!(error instanceof runner.KalypsoError)) throw error;
     const { exitCode, problems: errors, details } = error;
-    return [{ exitCode, errors, ...details }, texts.removalText(details?.rollback ?? {}, '')];
+    const members = details?.members?.length === 1 ? [] : (details?.members ?? []);
+    return [{ exitCode, errors, ...details }, texts.removalText(details?.rollback ?? {}, outcomesText(members))];
   });
   const document = { type: 'result', command: name, exitCode: 0, ...result };
   terminal.finish(flags.json ? JSON.stringify(document) : text);

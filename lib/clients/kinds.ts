@@ -16,6 +16,7 @@ export function kalypso(plural: string): Kind {
 }
 
 export const FLUX_CONTROLLERS = ['source-controller', 'kustomize-controller'];
+export const NOTIFICATION_CONTROLLER = 'notification-controller';
 export const FLUX_CRDS = [
   'gitrepositories.source.toolkit.fluxcd.io',
   'kustomizations.kustomize.toolkit.fluxcd.io',
@@ -38,7 +39,12 @@ export type Pod = KubeObject<
   unknown,
   { containerStatuses?: { state?: { waiting?: { reason?: string; message?: string } } }[] }
 >;
-export type Crd = KubeObject<{ versions: { name: string; served: boolean }[] }>;
+interface JsonSchema {
+  readonly properties?: Readonly<Record<string, JsonSchema>>;
+}
+export type Crd = KubeObject<{
+  versions: { name: string; served: boolean; schema?: { openAPIV3Schema: JsonSchema } }[];
+}>;
 export type GitRepository = KubeObject<
   {
     url: string;
@@ -49,6 +55,6 @@ export type GitRepository = KubeObject<
   { artifact?: { revision: string } }
 >;
 export type Kustomization = KubeObject<
-  { suspend?: boolean; targetNamespace?: string; sourceRef: { name: string } },
-  { lastAppliedRevision?: string }
+  { suspend?: boolean; path?: string; targetNamespace?: string; sourceRef: { name: string; namespace?: string } },
+  { lastAppliedRevision?: string; inventory?: { entries: { id: string }[] } }
 >;

@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import type { RepositoryAddress } from '../../constructs/github/repository-address.js';
+import { fullName, type RepositoryAddress } from '../../constructs/github/repository-address.js';
 import {
   registeredMember,
   type Registration,
   REGISTRATION_PREFIX,
+  registrationName,
 } from '../../constructs/member-layout.js';
 import { at, type GitHub } from './github.js';
 import { unlessHidden } from './http.js';
@@ -39,4 +40,9 @@ export async function readRegistrations(
   return variables
     ?.filter(({ name }) => name.startsWith(REGISTRATION_PREFIX))
     .map(({ name, value }) => ({ name: registeredMember(name), ...parse(value) }));
+}
+
+/** The command that makes the health gate forget a member. */
+export function unregister(gitops: RepositoryAddress, member: string): string {
+  return `gh variable delete ${registrationName(member)} --repo ${fullName(gitops)}`;
 }

@@ -1,16 +1,14 @@
 import { repositoryUrl } from '../../constructs/github/repository-address.js';
 import { ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import { applyUp } from '../apply/apply.js';
-import { commandLine } from '../command-line.js';
-import { KalypsoError } from '../errors.js';
-import { reportFailure } from '../failure.js';
+import type { MemberOutcome } from '../errors.js';
 import { verify } from '../health/verify.js';
 import type { Installation } from '../installation/installation.js';
 import type { Repositories } from '../installation/repositories.js';
 import type { PlannedChange } from '../io.js';
 import { writeManual } from '../manual/write.js';
-import { rollBack } from '../remove/roll-back.js';
 import { meaningOf } from '../resources/managed-resource.js';
+import { recoverably } from './recover.js';
 
 export interface Summary {
   readonly name: string;
@@ -31,14 +29,13 @@ export interface UpResult extends Summary {
   readonly changes: readonly PlannedChange[];
   /** The first pull request of a new scheduler or environment, if one opened in time. */
   readonly pullRequest?: string;
+  /** Set by `up`, where there are members. */
+  readonly members?: readonly MemberOutcome[];
 }
 
-/** Applies, verifies and writes the manual. A failure after the first write offers a rollback. */
-export async function bringUp(installation: Installation): Promise<UpResult> {
-  const { journal } = installation;
-  // A move of the state changes nothing of the installation.
-  const moves = installation.stateMove ? 1 : 0;
-  try {
+/** Applies, verifies and writes the manual. */
+export function bringUp(installation: Installation): Promise<UpResult> {
+  return recoverably(installation, async () => {
     const { preflight, changes } = await applyUp(installation);
     const created = changes.filter(({ action }) => action === 'create').map(meaningOf);
     const announced = installation.config.environments.find(({ name }) =>
@@ -50,12 +47,8 @@ export async function bringUp(installation: Installation): Promise<UpResult> {
     );
     const { pullRequest, unlinked } = await verify(installation, preflight, announced?.name);
     const summary = await summarize(installation, preflight.facts.repositories, unlinked);
-    const changed = journal.hasBegun && (journal.record?.changes.length ?? 0) > moves;
-    await journal.succeed();
-    return { ...summary, changed, changes, pullRequest };
-  } catch (error) {
-    throw journal.hasBegun ? await recover(installation, error) : error;
-  }
+    return { ...summary, changes, pullRequest };
+  });
 }
 
 /** Writes the manual, and says where everything is. */
@@ -77,28 +70,3 @@ export async function summarize(
   };
 }
 
-async function recover(installation: Installation, error: unknown): Promise<KalypsoError> {
-  const { io, invocation, target, journal } = installation;
-  await journal.fail();
-  const { problems } = reportFailure(io, error);
-  const { created } = journal;
-  const lines =
-    created.length > 0
-      ? ['This run has created:', ...created]
-      : ['This run has created nothing so far.'];
-  io.tell({ type: 'info', message: `\n${lines.join('\n  ')}`, essential: true });
-
-  const isWanted =
-    !io.signal.aborted &&
-    (invocation.options.autoRollback ?? (await io.prompts?.confirm('Roll this run back?', false)));
-  if (!isWanted) {
-    const undo = target.ephemeral ? `env remove ${target.ephemeral}` : 'rollback';
-    const message = `Run the same command again to finish, or \`${commandLine(undo)}\` to undo it.`;
-    io.tell({ type: 'info', message, essential: true });
-    return new KalypsoError(problems, { details: { created } });
-  }
-  const rollback = await rollBack(installation, { isConfirmed: true }).catch((cause: unknown) => ({
-    errors: reportFailure(io, cause).problems,
-  }));
-  return new KalypsoError(problems, { details: { created, rollback } });
-}

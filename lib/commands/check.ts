@@ -1,10 +1,14 @@
 import type { Settings } from '../config/load.js';
+import type { Member } from '../config/members.js';
+import type { Installation } from '../installation/installation.js';
 import type { Invocation } from '../installation/invocation.js';
+import { aboutMember } from '../installation/open-member.js';
 import { openInstallation } from '../installation/open.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import type { Warning } from '../io.js';
-import { preflight } from '../preflight/preflight.js';
+import { type Preflight, preflight } from '../preflight/preflight.js';
 import { LiveInstallation } from '../resources/live-installation.js';
+import { chosenMembers, Fleet, requireSuccess } from './fleet.js';
 
 export interface CheckResult {
   readonly warnings: readonly Warning[];
@@ -12,14 +16,38 @@ export interface CheckResult {
   readonly found: Settings;
 }
 
-export async function check(invocation: Invocation): Promise<CheckResult> {
-  const installation = await openInstallation(
-    invocation,
-    requireComplete(readSettings(invocation)),
-  );
+export async function runChecksOf(installation: Installation): Promise<Preflight> {
   const state = await installation.stack.idleState();
-  const { result } = await preflight(
-    new LiveInstallation(installation, state, installation.journal.record),
+  return preflight(new LiveInstallation(installation, state, installation.journal.record));
+}
+
+/** Whether a member serves an environment, or runs on a cluster, that `up` has yet to make. */
+export function isAhead(fleet: Fleet, { environments }: Member, own?: Preflight): boolean {
+  if (!own) fleet.requireInstalled();
+  return !fleet.isInstalled || environments.some((name) => own?.facts.added.includes(name));
+}
+
+export async function check(invocation: Invocation): Promise<CheckResult> {
+  const loaded = requireComplete(readSettings(invocation));
+  const chosen = chosenMembers(loaded, invocation.options);
+  const installation = await openInstallation(invocation, loaded);
+  const own = invocation.options.member === undefined ? await runChecksOf(installation) : undefined;
+  const { warnings = [], settings: found = {} } = own?.result ?? {};
+  if (chosen.length === 0) return { warnings, found };
+
+  const fleet = await Fleet.of(installation);
+  const ahead = chosen.filter((member) => isAhead(fleet, member, own));
+  for (const { name } of ahead) {
+    const message = `Member ${name} can be checked only once the control plane has been applied.`;
+    invocation.io.tell({ type: 'info', message, essential: true });
+  }
+  const attempts = await fleet.each(
+    chosen.filter((member) => !ahead.includes(member)),
+    runChecksOf,
   );
-  return { warnings: result.warnings, found: result.settings };
+  requireSuccess(attempts);
+  const theirs = attempts.flatMap(
+    ({ name, value }) => value?.result.warnings.map((one) => aboutMember(name, one)) ?? [],
+  );
+  return { warnings: [...warnings, ...theirs], found };
 }

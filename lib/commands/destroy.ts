@@ -4,12 +4,15 @@ import { openInstallation } from '../installation/open.js';
 import { readSettings } from '../installation/settings.js';
 import { destroyInstallation } from '../remove/destroy.js';
 
-export interface DestroyOptions extends PlanOptions {
+export interface DestroyOptions extends Omit<PlanOptions, 'member' | 'members'> {
   /** Also deletes the repositories that this installation created, with all that they hold. */
   readonly deleteRepos?: boolean;
+  /** Also deletes the workloads that its members have synced. */
+  readonly deleteWorkloads?: boolean;
 }
 
 export async function destroy(invocation: Invocation<DestroyOptions>): Promise<RemovalResult> {
   const installation = await openInstallation(invocation, readSettings(invocation));
-  return destroyInstallation(installation, invocation.options.deleteRepos === true);
+  const { deleteRepos = false, deleteWorkloads } = invocation.options;
+  return destroyInstallation(installation, deleteRepos, deleteWorkloads);
 }

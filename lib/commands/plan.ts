@@ -1,15 +1,48 @@
-import type { PlanSummary } from '../apply/plan-text.js';
-import { planUp, summarize } from '../apply/plan.js';
+import { describePlan, type PlanSummary } from '../apply/plan-text.js';
+import { describeCluster, type Plan, planUp, summarize } from '../apply/plan.js';
+import { memberSettings } from '../config/member-settings.js';
+import type { Installation } from '../installation/installation.js';
 import type { Invocation } from '../installation/invocation.js';
 import { openInstallation } from '../installation/open.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
+import type { LoadedConfig } from '../config/load.js';
+import { isAhead } from './check.js';
+import { chosenMembers, Fleet, requireSuccess } from './fleet.js';
 
-export async function plan(invocation: Invocation): Promise<PlanSummary> {
-  const installation = await openInstallation(
-    invocation,
-    requireComplete(readSettings(invocation)),
-  );
+async function planOnly(installation: Installation): Promise<Plan> {
   const planned = await planUp(installation);
   planned.saved?.discard();
-  return summarize(planned);
+  return planned;
+}
+
+function unplanned({ config }: LoadedConfig, partial: boolean): PlanSummary {
+  return { cluster: describeCluster(config), changes: [], repairs: [], partial };
+}
+
+export async function plan(invocation: Invocation): Promise<PlanSummary> {
+  const loaded = requireComplete(readSettings(invocation));
+  const chosen = chosenMembers(loaded, invocation.options);
+  const installation = await openInstallation(invocation, loaded);
+  const own = invocation.options.member === undefined ? await planOnly(installation) : undefined;
+  const summary = own ? summarize(own) : unplanned(loaded, false);
+  if (chosen.length === 0) return summary;
+
+  const fleet = await Fleet.of(installation);
+  const attempts = await fleet.each(
+    chosen.filter((one) => !isAhead(fleet, one, own?.preflight) && !fleet.awaitsNotifications(one)),
+    async (member) => summarize(await planOnly(member)),
+  );
+  const members = chosen.flatMap((member) => {
+    const { name } = member;
+    const attempt = attempts.find((one) => one.name === name);
+    const planned = attempt ? attempt.value : unplanned(memberSettings(loaded, member), true);
+    return planned ? { name, ...planned } : [];
+  });
+  // The plans that could be made are still worth reading.
+  if (attempts.some(({ errors }) => errors.length > 0)) {
+    const message = `\n${describePlan({ ...summary, members })}\n`;
+    invocation.io.tell({ type: 'info', message, essential: true });
+  }
+  requireSuccess(attempts);
+  return { ...summary, members };
 }

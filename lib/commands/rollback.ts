@@ -1,9 +1,44 @@
+import { readRunRecord } from '../apply/run-record.js';
+import { memberFiles } from '../config/state-location.js';
+import { workingFiles } from '../config/working-files.js';
 import type { RemovalResult } from '../errors.js';
 import type { Invocation } from '../installation/invocation.js';
+import { listedMember, memberIo, openMember } from '../installation/open-member.js';
 import { openInstallation } from '../installation/open.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
+import { combined } from '../remove/report.js';
 import { rollBack } from '../remove/roll-back.js';
+import { reportFailure } from '../failure.js';
+import { EXIT } from '../errors.js';
+import type { WorkingFiles } from '../config/working-files.js';
+
+function failedAt(files: WorkingFiles): string | undefined {
+  const record = readRunRecord(files);
+  return record?.changes.length ? record.startedAt : undefined;
+}
 
 export async function rollback(invocation: Invocation): Promise<RemovalResult> {
-  return rollBack(await openInstallation(invocation, requireComplete(readSettings(invocation))));
+  const loaded = requireComplete(readSettings(invocation));
+  const { member: named } = invocation.options;
+  const own = named === undefined ? failedAt(workingFiles(loaded.folder, loaded.config.name)) : undefined;
+  // A member that failed before the control plane did is from an earlier run.
+  const members =
+    named === undefined
+      ? loaded.config.members.filter(({ name }) => (failedAt(memberFiles(loaded, name)) ?? '') > (own ?? ''))
+      : [listedMember(loaded, named)];
+  if (members.length === 0) return rollBack(await openInstallation(invocation, loaded));
+
+  const results = new Map<string | undefined, RemovalResult>();
+  for (const member of [...members, ...(own ? [undefined] : [])]) {
+    const io = member ? memberIo(invocation.io, member.name) : invocation.io;
+    const opened = member ? openMember({ ...invocation, io }, loaded, member) : openInstallation(invocation, loaded);
+    const result = await opened.then(rollBack).catch((error: unknown): RemovalResult => {
+      // Once another stack has been rolled back, a refusal no longer means that nothing was changed.
+      if (members.length === 1 && !own) throw error;
+      const errors = reportFailure(io, error).problems;
+      return { exitCode: EXIT.failed, removed: [], restored: [], kept: [], failed: [], errors };
+    });
+    results.set(member?.name, result);
+  }
+  return combined(results);
 }

@@ -4,6 +4,8 @@ import { schedulerTokenWarning } from '../health/token.js';
 import { type HealthLink, isFault, unhealthy } from '../health/index.js';
 import { EXIT, type Problem } from '../errors.js';
 import type { Invocation } from '../installation/invocation.js';
+import { type MemberHealth, readMembers } from '../health/members/index.js';
+import { repositoriesOf } from '../installation/repositories.js';
 import { readHealth } from '../health/read.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import type { Warning } from '../io.js';
@@ -11,7 +13,7 @@ import type { Warning } from '../io.js';
 export interface StatusResult {
   readonly exitCode: number;
   readonly healthy: boolean;
-  /** Each step from the cluster to an environment's pull request. */
+  /** Each step from the cluster to each environment's members. */
   readonly links: readonly HealthLink[];
   readonly warnings: readonly Warning[];
   readonly errors: readonly Problem[];
@@ -19,13 +21,16 @@ export interface StatusResult {
 
 export async function status(invocation: Invocation): Promise<StatusResult> {
   const { io } = invocation;
-  const { config } = requireComplete(readSettings(invocation));
+  const loaded = requireComplete(readSettings(invocation));
+  const { config } = loaded;
   const health = await readHealth(invocation, config);
   const { links: reported, view, services, promotion, unlisted } = health;
   const model = { kustomize: kubectlKustomize(invocation.env, io.signal), signal: io.signal };
-  const links = view ? await withCauses(reported, view, model) : reported;
+  const { gitops } = view?.repositories ?? (await repositoriesOf(config, services.github));
+  const fleet = await readMembers(invocation, loaded, health, gitops);
+  const links = withMembers(view ? await withCauses(reported, view, model) : reported, fleet.members);
   const warning = view && (await schedulerTokenWarning(view, services, config));
-  const warnings = [...(warning ? [warning] : []), ...(promotion?.warnings ?? [])];
+  const warnings = [...(warning ? [warning] : []), ...(promotion?.warnings ?? []), ...fleet.warnings];
   for (const one of warnings) io.tell({ type: 'warning', ...one });
   // An environment that the file does not list may be a teammate's experiment.
   const listed = links.filter(({ id }) => !unlisted.some((name) => id.startsWith(`${name}:`)));
@@ -34,4 +39,16 @@ export async function status(invocation: Invocation): Promise<StatusResult> {
   for (const error of errors) io.tell({ type: 'error', ...error });
   const exitCode = firstBroken ? EXIT.unhealthy : EXIT.done;
   return { exitCode, healthy: !firstBroken, links, warnings, errors };
+}
+
+/** Each member comes before its environment's gate, because it knows more of what stops that. */
+function withMembers(links: readonly HealthLink[], members: readonly MemberHealth[]): HealthLink[] {
+  const all = [...links];
+  for (const { name, environment, state, message, remedy } of members) {
+    const prefix = `${environment}:`;
+    const before = all.findLastIndex(({ id }) => id.startsWith(prefix) && id !== `${prefix}gate`);
+    const link = { id: `${prefix}member:${name}`, title: `${prefix} member ${name}` };
+    all.splice(before < 0 ? all.length : before + 1, 0, { ...link, state, message, remedy });
+  }
+  return all;
 }

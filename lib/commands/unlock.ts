@@ -1,11 +1,14 @@
 import { environmentNameProblem } from '../../constructs/names.js';
 import { refuse } from '../errors.js';
 import type { CommonOptions, Invocation } from '../installation/invocation.js';
+import { listedMember, openMember } from '../installation/open-member.js';
 import { openInstallation } from '../installation/open.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import { ephemeralEnvironment, wholeInstallation } from '../installation/stack-target.js';
 
 export interface UnlockOptions extends CommonOptions {
+  /** The member whose state is locked. */
+  readonly member?: string;
   /** The ephemeral environment whose state is locked. */
   readonly env?: string;
 }
@@ -20,16 +23,15 @@ export async function unlock(
   invocation: Invocation<UnlockOptions>,
   id: string,
 ): Promise<UnlockResult> {
-  const { env: name } = invocation.options;
+  const { env: name, member } = invocation.options;
   const problem = name === undefined ? undefined : environmentNameProblem(name);
   if (problem) refuse('USAGE', problem, 'Correct --env.');
   const loaded = requireComplete(readSettings(invocation));
   const target = name ? ephemeralEnvironment(loaded, name) : wholeInstallation(loaded);
-  const { stack, confirmation } = await openInstallation(invocation, loaded, {
-    target,
-    onMove: 'ignore',
-  });
-  if (target.state(loaded).backend === 'local') {
+  const { stack, confirmation } = await (member === undefined
+    ? openInstallation(invocation, loaded, { target, onMove: 'ignore' })
+    : openMember(invocation, loaded, listedMember(loaded, member), { onMove: 'ignore' }));
+  if (stack.backend.backend === 'local') {
     // Throws, with who holds the lock, while that process lives.
     await stack.idleState();
     return { id, released: false };

@@ -1,11 +1,42 @@
+import { readRegistrations } from '../clients/registrations.js';
+import { unlistedWarnings } from '../health/members/index.js';
+import type { Installation } from '../installation/installation.js';
 import type { Invocation } from '../installation/invocation.js';
 import { openInstallation } from '../installation/open.js';
+import { repositoriesOf } from '../installation/repositories.js';
 import { askSettings, saveSettings } from '../installation/settings.js';
-import { bringUp, type UpResult } from './bring-up.js';
+import { bringUpMembers } from './bring-up-members.js';
+import { bringUp, summarize, type UpResult } from './bring-up.js';
+import { chosenMembers } from './fleet.js';
 
 export async function up(invocation: Invocation): Promise<UpResult> {
   const { wasAsked, ...settings } = await askSettings(invocation);
   // Saved at once, so that a failed check loses no answer.
   const loaded = wasAsked ? saveSettings(invocation, settings) : settings;
-  return bringUp(await openInstallation(invocation, loaded, { onMove: 'allow' }));
+  const chosen = chosenMembers(loaded, invocation.options);
+  const isWhole = invocation.options.member === undefined;
+  const installation = await openInstallation(invocation, loaded, {
+    onMove: isWhole ? 'allow' : 'refuse',
+  });
+  const own = isWhole ? await bringUp(installation) : undefined;
+  if (own) await warnOfUnlisted(installation);
+  if (own && chosen.length === 0) return own;
+
+  const members = await bringUpMembers(installation, chosen, own?.changed);
+  const { config, services } = installation;
+  const summary = await summarize(
+    installation,
+    await repositoriesOf(config, services.github),
+    own?.unlinked ?? [],
+  );
+  const changed = [own, ...members].some((one) => one?.changed);
+  return { changes: [], ...own, ...summary, changed, members };
+}
+
+/** Taking a member out of the file removes nothing. This is advice, so its failure stops nothing. */
+async function warnOfUnlisted(installation: Installation): Promise<void> {
+  const { config, services } = installation;
+  const { gitops } = await repositoriesOf(config, services.github);
+  const registered = await readRegistrations(services.github, gitops).catch(() => undefined);
+  for (const warning of unlistedWarnings(config, gitops, registered)) installation.warnOnce(warning);
 }

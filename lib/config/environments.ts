@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { environmentNameProblem, ownerProblem } from '../../constructs/names.js';
-import { expected, fields, fromText, list, name, refusing, text, trueOrFalse } from './values.js';
+import { expected, fields, fromText, list, name, refusing } from './values.js';
+import { repeatedProblem, text, trueOrFalse } from './values.js';
 
 const MAX_ENVIRONMENTS = 100;
 const MAX_REVIEWERS = 6;
@@ -46,7 +47,5 @@ export const environmentList = list(
 );
 
 function duplicateProblem(environments: Environment[]): string | undefined {
-  const names = environments.slice(0, MAX_ENVIRONMENTS).map((entry) => entry.name);
-  const repeated = new Set(names.filter((each, index) => names.indexOf(each) < index));
-  return repeated.size > 0 ? `Listed more than once: ${[...repeated].join(', ')}.` : undefined;
+  return repeatedProblem(environments.slice(0, MAX_ENVIRONMENTS).map((entry) => entry.name));
 }

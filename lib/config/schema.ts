@@ -16,6 +16,7 @@ import {
   resourceGroupProblem,
 } from '../../constructs/names.js';
 import { environmentList } from './environments.js';
+import { memberList } from './members.js';
 import { secretKeyPaths } from './secrets.js';
 import {
   expected,
@@ -209,12 +210,22 @@ const scheduler = z.strictObject({
 const flux = z.strictObject({
   install: found(trueOrFalse(), 'Install Flux; false where a compatible one is there already.'),
   createNamespace: found(trueOrFalse(), 'Create the namespace `flux-system`.'),
+  notifications: found(
+    trueOrFalse(),
+    'Add notification-controller, for a member on this cluster.',
+  ),
   chartVersion: chartVersion
     .default(DEFAULTS.flux.chartVersion)
     .describe('The version of the flux2 chart. Its Flux must serve the `v1beta2` APIs.'),
   chartRepository: chartRepository
     .default(DEFAULTS.flux.chartRepository)
     .describe('The Helm repository of that chart.'),
+});
+
+const promotion = z.strictObject({
+  healthTimeoutMinutes: wholeNumber(1, 300)
+    .default(DEFAULTS.healthTimeoutMinutes)
+    .describe('How long promotion waits for members to report a commit as healthy.'),
 });
 
 const ci = z.strictObject({
@@ -239,7 +250,7 @@ const state = z.strictObject({
     .describe('Passed through to that backend. Its credentials go in the environment.'),
 });
 
-export const SECTIONS = { cluster, repositories, github, scheduler, flux, ci, state };
+export const SECTIONS = { cluster, repositories, github, promotion, scheduler, flux, ci, state };
 
 export const configSchema = z.strictObject({
   version: wholeNumber(1, FORMAT_VERSION)
@@ -254,6 +265,12 @@ export const configSchema = z.strictObject({
   environments: environmentList
     .default(() => [{ name: DEFAULTS.environment }])
     .describe('In promotion order. Each is a name, or `{ name, reviewers, ephemeral }`.'),
+  members: memberList
+    .default(() => [])
+    .describe(
+      'The clusters that run workloads. Each is `{ name, environments, clusterType }` with `kubeContext` or `aks: { name, resourceGroup }`.',
+    ),
+  promotion,
   scheduler,
   flux,
   ci,

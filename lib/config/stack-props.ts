@@ -6,6 +6,7 @@ import type { KalypsoStackProps, StackRepository } from '../../constructs/index.
 import type { Role } from '../../constructs/terraform/state-addresses.js';
 import { kubeconfigPaths } from './kubeconfig.js';
 import type { Config, LoadedConfig } from './load.js';
+import type { Member } from './members.js';
 import { stateOf, withAccess } from './state-location.js';
 
 /** Its owner is left out where that is the token's account, and the file does not name it. */
@@ -26,6 +27,20 @@ export function repositoryOf(
   };
 }
 
+/** Equal for two entries that name one cluster in the same way. */
+export function clusterNameOf({ kubeContext, aks }: Pick<Member, 'kubeContext' | 'aks'>): string {
+  return kubeContext ?? `${aks?.resourceGroup ?? ''}/${aks?.name ?? ''}`.toLowerCase();
+}
+
+export function isOnControlPlane({ cluster }: Config, member: Member): boolean {
+  return clusterNameOf(member) === clusterNameOf({ kubeContext: cluster.kubeContext, aks: cluster });
+}
+
+/** Whether the control plane's Flux is to report a member's health. */
+export function hasNotifications(config: Config): boolean {
+  return config.flux.notifications ?? config.members.some((one) => isOnControlPlane(config, one));
+}
+
 /** The stack that a configuration describes, but for what depends on the machine. */
 export function stackProps(config: Config): KalypsoStackProps {
   const { kubeContext, ...aks } = config.cluster;
@@ -42,7 +57,7 @@ export function stackProps(config: Config): KalypsoStackProps {
     // The provider refuses zero.
     writeDelayMs: Math.max(1, config.github.writeDelayMs),
     scheduler: config.scheduler,
-    flux: config.flux,
+    flux: { ...config.flux, notifications: hasNotifications(config) },
   };
 }
 
@@ -60,7 +75,7 @@ export function localStackProps(
   return {
     ...props,
     cluster,
-    state: withAccess(stateOf(loaded), loaded.config, env),
+    state: withAccess(stateOf(loaded), loaded.config.cluster, env),
     allowDestroy,
   };
 }

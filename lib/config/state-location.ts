@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { StateOptions } from '../../constructs/index.js';
-import { workingFiles } from './working-files.js';
+import { type WorkingFiles, workingFiles } from './working-files.js';
 import { kubeconfigPaths } from './kubeconfig.js';
 import type { Config, LoadedConfig } from './load.js';
 
@@ -29,16 +29,29 @@ export function stateOf({ config, folder }: LoadedConfig): StateOptions {
 }
 
 /** Beside the installation's state, or local where the backend has no key to derive one from. */
-export function ephemeralStateOf(loaded: LoadedConfig, environment: string): StateOptions {
+function stateBeside(loaded: LoadedConfig, suffix: string, files: WorkingFiles): StateOptions {
   const { backend, config = {} } = stateOf(loaded);
   const key = STATE_KEYS[backend];
-  if (key === undefined) {
-    const { localState } = workingFiles(loaded.folder, loaded.config.name, environment);
-    return { backend: 'local', config: { path: localState } };
-  }
-  // The kubernetes backend refuses a suffix that ends in a hyphen and digits.
-  const derived = String(config[key]).replace(/(\.tfstate)?$/, `-ephemeral${environment}$1`);
+  if (key === undefined) return { backend: 'local', config: { path: files.localState } };
+  const derived = String(config[key]).replace(/(\.tfstate)?$/, `-${suffix}$1`);
   return { backend, config: { ...config, [key]: derived } };
+}
+
+// The kubernetes backend refuses a suffix that ends in a hyphen and digits, as a name may.
+export function ephemeralStateOf(loaded: LoadedConfig, name: string): StateOptions {
+  return stateBeside(loaded, `ephemeral${name}`, ephemeralFiles(loaded, name));
+}
+
+export function memberStateOf(loaded: LoadedConfig, name: string): StateOptions {
+  return stateBeside(loaded, `${name}-member`, memberFiles(loaded, name));
+}
+
+export function ephemeralFiles({ folder, config }: LoadedConfig, name: string): WorkingFiles {
+  return workingFiles(folder, config.name, 'ephemeral', name);
+}
+
+export function memberFiles({ folder, config }: LoadedConfig, name: string): WorkingFiles {
+  return workingFiles(folder, config.name, 'members', name);
 }
 
 /**
@@ -47,7 +60,7 @@ export function ephemeralStateOf(loaded: LoadedConfig, environment: string): Sta
  */
 export function withAccess(
   state: StateOptions,
-  { cluster }: Config,
+  cluster: Config['cluster'],
   env: NodeJS.ProcessEnv,
 ): StateOptions {
   const { backend, config = {} } = state;

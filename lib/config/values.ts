@@ -48,6 +48,12 @@ export function refusing<T>(
   };
 }
 
+export function repeatedProblem(names: readonly string[]): string | undefined {
+  const seen = new Set<string>();
+  const repeated = new Set(names.filter((each) => seen.size === seen.add(each).size));
+  return repeated.size > 0 ? `Listed more than once: ${[...repeated].join(', ')}.` : undefined;
+}
+
 export function name(problemWith: (value: string) => string | undefined): z.ZodString {
   return text().superRefine(refusing(problemWith));
 }

@@ -16,10 +16,10 @@ export interface WorkingFiles {
   readonly home: string;
 }
 
-/** `.kalypso/<name>/` beside the configuration file, or an ephemeral environment's folder in it. */
-export function workingFiles(folder: string, name: string, ephemeral?: string): WorkingFiles {
+/** `.kalypso/<name>/` beside the configuration file, or the folder `below` it of another stack. */
+export function workingFiles(folder: string, name: string, ...below: string[]): WorkingFiles {
   const home = path.join(folder, '.kalypso');
-  const root = path.join(home, name, ...(ephemeral ? ['ephemeral', ephemeral] : []));
+  const root = path.join(home, name, ...below);
   return {
     home,
     root,

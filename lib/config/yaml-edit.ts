@@ -13,6 +13,7 @@ import {
   type Node,
 } from 'yaml';
 import { environmentEntry, type Environment } from './environments.js';
+import { type Member, memberEntry } from './members.js';
 import type { SettingPath } from './schema.js';
 
 /** `undefined` removes the key. */
@@ -32,7 +33,9 @@ export function editSetting(document: Document, path: SettingPath, value: unknow
   const replacement =
     path === 'environments'
       ? environmentsNode(document, old, value as Environment[])
-      : document.createNode(value, { aliasDuplicateObjects: false });
+      : path === 'members'
+        ? membersNode(document, old, value as Member[])
+        : document.createNode(value, { aliasDuplicateObjects: false });
   parent.set(document.createNode(key), withCommentsOf(old, replacement));
 }
 
@@ -97,6 +100,28 @@ function environmentsNode(document: Document, old: Node | undefined, wanted: Env
     if (item && isDeepStrictEqual(meaningOf(item), environment)) return item;
     const fresh = document.createNode(isBare(environment) ? environment.name : environment);
     return withCommentsOf(item, fresh);
+  });
+  return list;
+}
+
+/** Only the keys that change are written, so that the comments inside an entry stay too. */
+function membersNode(document: Document, old: Node | undefined, wanted: Member[]): Node {
+  const oldItems = (isSeq(old) ? old.items : []).filter(isMap).map((item) => {
+    const meaning: Partial<Member> = memberEntry.safeParse(item.toJS(document)).data ?? {};
+    return { item, meaning };
+  });
+  const list = new YAMLSeq();
+  list.items = wanted.map((member) => {
+    const { item = new YAMLMap(), meaning } =
+      oldItems.find((each) => each.meaning.name === member.name) ?? {};
+    for (const key of Object.keys({ ...member, ...meaning }) as (keyof Member)[]) {
+      const value = member[key];
+      if (isDeepStrictEqual(meaning?.[key], value)) continue;
+      const node = document.createNode(value, { flow: Array.isArray(value) });
+      if (value === undefined) removeKey(item, key);
+      else item.set(document.createNode(key), withCommentsOf(nodeAt(item, key), node));
+    }
+    return item;
   });
   return list;
 }

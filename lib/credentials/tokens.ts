@@ -12,7 +12,7 @@ export interface GitHubToken {
   readonly variable: string;
 }
 
-export type TokenPurpose = 'scheduler' | 'promotion';
+export type TokenPurpose = 'scheduler' | 'promotion' | 'member';
 export type StoredTokens = Readonly<Partial<Record<TokenPurpose, GitHubToken>>>;
 
 const PURPOSES = {
@@ -27,6 +27,12 @@ const PURPOSES = {
     place: 'an Actions secret of the GitOps repository',
     rights: 'Actions write on the control plane',
   },
+  member: {
+    variables: ['KALYPSO_MEMBER_TOKEN', 'TF_VAR_member_token'],
+    place: 'two Secrets in the member cluster',
+    rights:
+      "Contents read on the GitOps repository and on workloads' manifests; Commit statuses write on the GitOps repository",
+  },
 } as const;
 
 /** The permissions that a fine-grained token needs for a purpose. */
@@ -38,7 +44,13 @@ export function variableFor(purpose: TokenPurpose): string {
   return PURPOSES[purpose].variables[0];
 }
 
-const NEW_TOKEN = 'https://github.com/settings/personal-access-tokens/new';
+export function howToSet(purpose: TokenPurpose): string {
+  return `Set ${variableFor(purpose)} to a token from https://github.com/settings/personal-access-tokens/new with ${rightsFor(purpose)}.`;
+}
+
+export function askForToken(purpose: TokenPurpose, io: Io): Promise<GitHubToken | undefined> {
+  return fromPrompt(io, variableFor(purpose), `Token for the ${purpose} (${rightsFor(purpose)})`);
+}
 
 export const NO_GITHUB_TOKEN: Problem = {
   code: 'CREDENTIAL_MISSING',
@@ -110,7 +122,7 @@ export async function findAzureLogin(
   return token ? { kind: 'token', token: secrets.conceal(token) } : login;
 }
 
-/** The two tokens that outlive the run, as far as they are set or stored. Unset keeps the stored one. */
+/** The tokens that outlive the run, as far as they are set or stored. Unset keeps the stored one. */
 export function knownTokens(env: NodeJS.ProcessEnv, state: State): StoredTokens {
   const find = (purpose: TokenPurpose, stored = ''): GitHubToken | undefined =>
     fromEnvironment(env, PURPOSES[purpose].variables) ??
@@ -118,6 +130,7 @@ export function knownTokens(env: NodeJS.ProcessEnv, state: State): StoredTokens 
   return {
     scheduler: find('scheduler', state.schedulerToken),
     promotion: find('promotion', state.promotionToken),
+    member: find('member', state.memberToken),
   };
 }
 
@@ -138,8 +151,8 @@ export async function standIn(
   io: Io,
   confirmed: boolean,
 ): Promise<GitHubToken | Problem> {
-  const { variables, place, rights } = PURPOSES[purpose];
-  const remedy = `Set ${variables[0]} to a token from ${NEW_TOKEN} with ${rights}.`;
+  const { variables, place } = PURPOSES[purpose];
+  const remedy = howToSet(purpose);
   const question = `Store your gh login's token in ${place}, as the ${purpose} token?`;
   const allowed =
     !isShortLived(main) &&
@@ -153,7 +166,7 @@ export async function standIn(
     ? 'expires within hours'
     : 'is your own login, and --yes is not given';
   return (
-    (await fromPrompt(io, variables[0], `Token for the ${purpose} (${rights})`)) ?? {
+    (await askForToken(purpose, io)) ?? {
       code: 'CREDENTIAL_MISSING',
       message: `${variables[0]} is unset. The token from ${main.source} cannot stand in, because it ${why}.`,
       remedy,

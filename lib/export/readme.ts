@@ -1,4 +1,5 @@
 import type { Config } from '../config/load.js';
+import { memberOf } from '../config/member-settings.js';
 import { FORMATS } from './formats.js';
 import type { Subject } from './subjects.js';
 
@@ -8,12 +9,13 @@ export function readme(
   format: keyof typeof FORMATS,
   subjects: readonly Subject[],
 ): string {
-  const files = subjects.map(
-    ({ name, purpose }) => `- \`${name}${FORMATS[format].ending}\`: ${purpose}`,
-  );
+  const members =
+    config.members.length > 0
+      ? ' Each member cluster is a root module of its own in `members/`, to be applied after this one.'
+      : '';
   return `# Kalypso installation \`${config.name}\`
 
-A root module for Terraform or OpenTofu, 1.7 or later. It sets up a [Kalypso](https://github.com/microsoft/kalypso-scheduler) control plane: two GitHub repositories, the promotion environments, Flux and the scheduler.
+A root module for Terraform or OpenTofu, 1.7 or later. It sets up a [Kalypso](https://github.com/microsoft/kalypso-scheduler) control plane: two GitHub repositories, the promotion environments, Flux and the scheduler.${members}
 
 It is generated, and edits are overwritten. Change the configuration (\`kalypso.yaml\`), then run \`kalypso-bootstrap export --format ${format} --out <this folder>\`. Run \`terraform init\` again after each export. With \`--check\`, the export fails when this copy is stale. Files that you add here are left alone.
 
@@ -33,13 +35,13 @@ Give the same two \`TF_VAR_\` tokens each time, since another value rotates the 
 
 ## State
 
-State holds those two tokens${config.cluster.kubeContext ? '' : " and the cluster's credentials"} in clear. ${state(config)}
+State holds those two tokens${config.cluster.kubeContext ? '' : " and the cluster's credentials"} in clear. ${state(config, localFile(config))}
 
 ## What to review
 
 The root module holds everything that is particular to this installation:
 
-${files.join('\n')}
+${fileList(format, subjects)}
 
 Three values there may look odd. The \`uuid()\` is this installation's mark, which \`kalypso-bootstrap\` puts on what it creates as proof of ownership. A Helm release's mark is empty unless \`kalypso-bootstrap\` itself installs the release. And \`terraform_data.layout\` holds nothing: its provider alias makes any release from before the modules refuse this state.
 
@@ -76,6 +78,54 @@ That plan must destroy nothing but the record. To have Terraform make the resour
 `;
 }
 
+/** The same for one member. `own` are its settings, with the state that its module names. */
+export function memberReadme(
+  own: Config,
+  installation: Config,
+  format: keyof typeof FORMATS,
+  subjects: readonly Subject[],
+): string {
+  const { name } = memberOf(own);
+  const file = `<the configuration's folder>/.kalypso/${own.name}/members/${name}/terraform.tfstate`;
+  return `# Member \`${name}\` of \`${own.name}\`
+
+A root module that attaches one cluster to the installation [two folders up](../../README.md). It has its own state, so that a cluster which is out of reach blocks no other. It is generated with that module, and edits are overwritten.
+
+## Apply
+
+\`\`\`sh
+export GITHUB_TOKEN=...         # writes one Actions variable of the GitOps repository
+export TF_VAR_member_token=...  # for this cluster; never the scheduler's
+terraform init
+terraform apply
+\`\`\`
+
+${clusterAccess(own)}
+
+If the cluster has Flux or the Secret \`gh-repo-secret\` already, the apply fails and overwrites nothing. Then set \`flux: { install: false }\` or \`createSecret: false\` for this member, and export again. \`terraform destroy\` is refused; use \`kalypso-bootstrap member remove ${name}\`, which keeps the workloads.
+
+## State
+
+State holds the member's token${own.cluster.kubeContext ? '' : " and the cluster's credentials"} in clear. ${state({ ...own, cluster: installation.cluster }, file)}
+
+## What to review
+
+${fileList(format, subjects)}
+- \`modules/member/chart\`: The Helm chart of the root syncs. They apply the GitOps branches as a cluster administrator.
+`;
+}
+
+function fileList(format: keyof typeof FORMATS, subjects: readonly Subject[]): string {
+  const { ending } = FORMATS[format];
+  return subjects.map(({ name, purpose }) => `- \`${name}${ending}\`: ${purpose}`).join('\n');
+}
+
+function localFile({ name, state: { config } }: Config): string {
+  return 'path' in config
+    ? '<the file that state.config.path names>'
+    : `<the configuration's folder>/.kalypso/${name}/terraform.tfstate`;
+}
+
 function clusterAccess({ cluster }: Config): string {
   if (cluster.kubeContext) {
     return `The context \`${cluster.kubeContext}\` is looked for in the files of the variable \`kubeconfig_paths\`, by default \`~/.kube/config\`. Without that file, the providers read \`KUBE_CONFIG_PATH\` or \`KUBE_CONFIG_PATHS\`. To use one of those although the file exists, also set \`TF_VAR_kubeconfig_paths='[]'\`, or the two providers may reach different clusters.`;
@@ -85,7 +135,7 @@ function clusterAccess({ cluster }: Config): string {
   return `Sign in to Azure with \`az login\` or the \`ARM_*\` variables${subscription}.${kubelogin}`;
 }
 
-function state({ name, cluster, state: { backend, config } }: Config): string {
+function state({ cluster, state: { backend } }: Config, file: string): string {
   if (backend === 'kubernetes') {
     return `It is kept in the \`kubernetes\` backend, which this module and \`kalypso-bootstrap\` share, so they can take turns. Unless the backend's settings say how to reach that cluster, tell \`init\`, because the \`KUBE_*\` variables would redirect the providers too:
 
@@ -96,10 +146,6 @@ terraform init -backend-config="config_path=$HOME/.kube/config" -backend-config=
   if (backend !== 'local') {
     return `It is kept in the \`${backend}\` backend, whose credentials come from the environment. This module and \`kalypso-bootstrap\` share it and can take turns.`;
   }
-  const file =
-    'path' in config
-      ? '<the file that state.config.path names>'
-      : `<the configuration's folder>/.kalypso/${name}/terraform.tfstate`;
   return `It is local, and this module names no path, so a plain \`terraform init\` starts from an empty state here. To share the state of \`kalypso-bootstrap\`, point at it instead:
 
 \`\`\`sh

@@ -1,4 +1,5 @@
 import type { Block } from '../../constructs/hcl/blocks.js';
+import { MemberStack } from '../../constructs/member-stack.js';
 
 /** One file of the module. */
 export interface Subject {
@@ -20,6 +21,7 @@ const PURPOSES: Readonly<Record<string, string>> = {
   environments:
     'The environments in promotion order, and a guard against dropping one by accident.',
   scheduler: 'Flux and the Kalypso scheduler.',
+  member: 'Flux, the Secrets, the root syncs with their reports, and the registration.',
   moved: 'Moves a state of the first layout into the modules. It changes nothing else.',
 };
 
@@ -63,6 +65,8 @@ function place(block: Block): [string, Block][] {
   // The path starts with the stack's own id.
   const child = block.element?.node.path.split('/')[1] ?? 'main';
   const construct = child.replace(/^environment_.*/, 'environments');
+  const isMembers = block.element?.cdktfStack instanceof MemberStack;
+  if (isMembers && child === 'gitops') return [['member', block]];
   const name = BY_KIND[block.kind] ?? BY_CONSTRUCT[construct] ?? construct.replaceAll('_', '-');
   return [[name, block]];
 }

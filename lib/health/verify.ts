@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { awaitPullRequest, installationLinks, isFault, settle } from './index.js';
 import { unhealthy, View } from './index.js';
-import { KalypsoError, messageOf, refuse } from '../errors.js';
+import { KalypsoError, messageOf } from '../errors.js';
 import { commandLine } from '../command-line.js';
 import { step } from '../io.js';
 import type { Installation } from '../installation/installation.js';
@@ -9,7 +9,7 @@ import type { Repositories } from '../installation/repositories.js';
 import type { Preflight } from '../preflight/preflight.js';
 import { type Promotion, readPromotion } from './promotion/index.js';
 import { blockingFault } from './scheduling.js';
-import { revisionsOf } from '../resources/cluster/helm-records.js';
+import { requireSettledReleases } from './releases.js';
 
 /** Three of Flux's retries. */
 const FAILURE_PATIENCE_MS = 30_000;
@@ -49,24 +49,12 @@ export async function verify(
   { facts, result }: Preflight,
   announce: string | undefined,
 ): Promise<Verified> {
-  const { io, config, services, journal } = installation;
+  const { io, config, services } = installation;
   const { signal } = io;
   const kubernetes = result.kubernetes ?? (await services.kubernetes(config.cluster));
   const view = new View(kubernetes, services.github, facts.repositories);
   return step(io, 'verify', 'Verification', async (progress) => {
-    // Helm reports success even when it could not record that, and then refuses every upgrade.
-    for (const { resource: release, status } of journal.hasBegun
-      ? (journal.record?.changes ?? [])
-      : []) {
-      if (release?.kind !== 'helm_release' || status !== 'done') continue;
-      const last = (await revisionsOf(kubernetes, release.location.namespace, release.name)).at(-1);
-      if (last?.status.startsWith('pending-'))
-        refuse(
-          'HELM_RELEASE_STUCK',
-          `The Helm release ${release.name} is still ${last.status}.`,
-          'Run the same command again.',
-        );
-    }
+    await requireSettledReleases(installation, kubernetes);
     const links = await settle(view, () => installationLinks(view, config), {
       pendingMs: config.scheduler.timeoutMinutes * 60_000,
       failedMs: FAILURE_PATIENCE_MS,

@@ -10,10 +10,16 @@ export interface Connection {
   readonly services: Services;
 }
 
-/** Finds the credentials. No service is called yet. */
-export async function connect({ env, io }: Invocation, { cluster }: Config): Promise<Connection> {
-  const githubToken = await findGitHubToken(env, io);
-  const login = await findAzureLogin(env, cluster.kubeContext ? { ...io, prompts: undefined } : io);
+/** Finds the credentials, and asks for none that are `known`. No service is called yet. */
+export async function connect(
+  { env, io }: Invocation,
+  { cluster }: Config,
+  known?: Connection,
+): Promise<Connection> {
+  const githubToken = known ? known.githubToken : await findGitHubToken(env, io);
+  const typed = known?.services.azureLogin.kind === 'token' ? known.services.azureLogin : undefined;
+  const login =
+    typed ?? (await findAzureLogin(env, cluster.kubeContext ? { ...io, prompts: undefined } : io));
   const { subscriptionId } = withSubscription(cluster, env);
   const azure = cluster.kubeContext ? login : await inSubscription(login, subscriptionId, env);
   return { githubToken, services: new Services(env, io, azure, githubToken?.value) };

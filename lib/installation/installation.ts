@@ -8,7 +8,6 @@ import type { Io, Warning } from '../io.js';
 import type { DirectChange } from '../resources/change.js';
 import type { Connection } from './connect.js';
 import type { Invocation } from './invocation.js';
-import { saveSettings } from './settings.js';
 import type { StackTarget } from './stack-target.js';
 import type { Stack } from './stack.js';
 
@@ -55,7 +54,7 @@ export class Installation {
   }
 
   save(): void {
-    if (!this.target.ephemeral) this.loaded = saveSettings(this.invocation, this.loaded);
+    this.loaded = this.target.save(this.invocation, this.loaded);
   }
 
   /** The preflight may run several times in one command. */

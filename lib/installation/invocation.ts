@@ -25,7 +25,14 @@ export interface CommonOptions {
   readonly environments?: string | readonly string[];
 }
 
-export interface PlanOptions extends CommonOptions {
+export interface RollbackOptions extends CommonOptions {
+  /** Works on this member alone. */
+  readonly member?: string;
+}
+
+export interface PlanOptions extends RollbackOptions {
+  /** Whether to work on the members too. @default true */
+  readonly members?: boolean;
   /** Lets this run delete or replace a cluster or an environment, or let go of one that is lost. */
   readonly allowDestroy?: boolean;
 }

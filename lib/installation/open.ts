@@ -5,29 +5,32 @@ import { refuse } from '../errors.js';
 import { findTerraform } from '../preflight/prerequisites.js';
 import { PreflightResult } from '../preflight/result.js';
 import { terraformEnvironment } from '../terraform/environment.js';
-import { connect } from './connect.js';
+import { connect, type Connection } from './connect.js';
 import { Installation } from './installation.js';
 import type { Invocation } from './invocation.js';
 import { ephemeralEnvironment, type StackTarget, wholeInstallation } from './stack-target.js';
 import { findStateMove } from './state-move.js';
 import { TerraformStack } from './terraform-stack.js';
 
-interface OpenOptions {
+export interface OpenOptions {
   readonly target?: StackTarget;
   /** What to do when `state` names another place than the last run used. @default 'refuse' */
   readonly onMove?: 'refuse' | 'allow' | 'ignore';
+  /** The credentials that another stack of this command has found. */
+  readonly known?: Connection;
 }
 
 /** Finds the credentials and Terraform once, for any number of the installation's stacks. */
 async function prepare(
   invocation: Invocation,
   loaded: LoadedConfig,
+  known?: Connection,
 ): Promise<(settings: LoadedConfig, target: StackTarget) => Installation> {
   const { env, io, options } = invocation;
   const result = new PreflightResult();
   const [command, connection] = await Promise.all([
     findTerraform(env, result),
-    connect(invocation, loaded.config),
+    connect(invocation, loaded.config, known),
   ]);
   const credentials = {
     githubToken: connection.githubToken?.value,
@@ -59,9 +62,9 @@ async function prepare(
 export async function openInstallation(
   invocation: Invocation,
   loaded: LoadedConfig,
-  { target = wholeInstallation(loaded), onMove = 'refuse' }: OpenOptions = {},
+  { target = wholeInstallation(loaded), onMove = 'refuse', known }: OpenOptions = {},
 ): Promise<Installation> {
-  const installation = (await prepare(invocation, loaded))(loaded, target);
+  const installation = (await prepare(invocation, loaded, known))(loaded, target);
   if (onMove !== 'ignore')
     installation.stateMove = await findStateMove(installation, onMove === 'allow');
   return installation;

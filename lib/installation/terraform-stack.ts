@@ -38,7 +38,7 @@ export class TerraformStack implements Stack {
   async state(): Promise<State> {
     const file = this.#localFile;
     const state = file ? readLocalState(file) : await (await this.#initialized()).pullState();
-    for (const token of [state.schedulerToken, state.promotionToken])
+    for (const token of [state.schedulerToken, state.promotionToken, state.memberToken])
       this.installation.io.secrets.conceal(token);
     return state;
   }
@@ -127,7 +127,8 @@ export class TerraformStack implements Stack {
     });
     const home = await this.#initialized(stack);
     const providers = helmProviderOf(stack);
-    const resource = { helm_release: { this: { provider: 'helm.scheduler', name, chart: name } } };
+    const [{ alias }] = stack.provider?.helm as [{ alias: string }];
+    const resource = { helm_release: { this: { provider: `helm.${alias}`, name, chart: name } } };
     // `destroy -target` in the real state would take the release's dependents too.
     await home.scratch({ ...providers, resource }, new State(), async (scratch) => {
       await scratch.run([
@@ -169,21 +170,22 @@ export class TerraformStack implements Stack {
     const { target } = installation;
     if (!terraform) throw new KalypsoError(installation.missingPrerequisites);
     prepareWorkingFiles(target.files);
-    const { scheduler, promotion } = installation.tokens;
+    const tokens = Object.entries(installation.tokens).map(
+      ([purpose, token]) => [`TF_VAR_${purpose}_token`, token] as const,
+    );
     const env = {
       ...terraform.env,
       ...helmEnvironment(target.files.stack),
-      TF_VAR_scheduler_token: scheduler,
-      TF_VAR_promotion_token: promotion,
+      ...Object.fromEntries(tokens),
     };
     return new Workspace({ ...terraform, env, watch }, target.files.stack);
   }
 
   #synthesize(overrides: Partial<KalypsoStackProps> = {}, inputs?: RunInputs): StackJson {
     const { loaded, config, invocation, target } = this.installation;
-    const state = withAccess(this.backend, config, invocation.env);
+    const state = withAccess(this.backend, target.stateCluster, invocation.env);
     const props = { ...localStackProps(loaded, invocation.env, false), state, ...overrides };
-    return target.synthesize(config.name, props, inputs);
+    return target.synthesize(config, props, inputs);
   }
 
   /** The stack before the preflight, which may yet find that reviewers need GitHub environments. */

@@ -5,7 +5,7 @@ import { FLUX_CHART, SCHEDULER_RELEASE } from '../../constructs/layout.js';
 import { isNetworkError } from '../clients/http.js';
 import { messageOf } from '../errors.js';
 import { ADDRESS } from '../../constructs/terraform/state-addresses.js';
-import type { CheckContext } from './result.js';
+import { addressesOf, type CheckContext } from './result.js';
 
 interface Entry {
   readonly version: string;
@@ -26,9 +26,8 @@ export async function checkChart(context: CheckContext, key: 'flux' | 'scheduler
   const { chartRepository, chartVersion } = config[key];
   const install = result.effective(config, `${key}.install`);
   const chart = key === 'flux' ? FLUX_CHART : SCHEDULER_RELEASE;
-  const isCurrent =
-    state.attributes(ADDRESS[key]).version === chartVersion &&
-    state.attributes(ADDRESS[key]).repository === chartRepository;
+  const installed = state.attributes(key === 'flux' ? addressesOf(context).flux : ADDRESS.scheduler);
+  const isCurrent = installed.version === chartVersion && installed.repository === chartRepository;
   // A registry has no index, and Helm's provider looks there while planning, before any write.
   if (install === false || isCurrent || chartRepository.startsWith('oci:')) return;
 

@@ -1,6 +1,6 @@
 import { fullName, type RepositoryAddress } from '../../constructs/github/repository-address.js';
 import { declarationPath, MAIN_BRANCH, SCHEDULER_DEPLOYMENT } from '../../constructs/layout.js';
-import { at, headOf, readFile } from '../clients/github.js';
+import { headOf, readFile } from '../clients/github.js';
 import { DEPLOYMENTS } from '../clients/kinds.js';
 import { commandLine } from '../command-line.js';
 import { ROLES } from '../../constructs/terraform/state-addresses.js';
@@ -13,7 +13,7 @@ import type { CheckContext } from './result.js';
 import { requireScopes } from './github/account.js';
 import { type GitHubFacts, locateRepositories, findFirstCommits } from './github/index.js';
 import { checkWritable } from './github/protection.js';
-import { type FoundRepository, mayPush, requireSameRepository } from './github/repositories.js';
+import { asBrought, requireSameRepository } from './github/repositories.js';
 import { checkGitHubOwnership } from './github/ownership.js';
 import { ours } from './ownership.js';
 import { meaningOf } from '../resources/managed-resource.js';
@@ -124,18 +124,3 @@ async function warnOfLostWorkloads(
   if (message) context.result.warn('CONTROL_PLANE_DOUBTFUL', `${message}.`, remedy);
 }
 
-async function asBrought(
-  { services: { github }, githubToken }: CheckContext,
-  address: RepositoryAddress,
-): Promise<FoundRepository> {
-  const { data } = await github.repos.get(at(address));
-  const mayWrite = mayPush(data, githubToken);
-  return {
-    address,
-    id: data.id,
-    kind: 'brought',
-    isPrivate: data.private,
-    mayWrite,
-    hasCommits: true,
-  };
-}

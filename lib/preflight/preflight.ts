@@ -61,25 +61,22 @@ export async function preflight(
   });
   if (!facts) return preflight(saved, [...edits, ...result.stateEdits]);
   installation.amend(result.settings);
-  await supplyTokens(live, facts, {
-    scheduler: !target.ephemeral && installation.config.scheduler.install !== false,
-    promotion: facts.writesSecret,
-  });
+  await supplyTokens(live, facts);
   return { live, edits, result, facts };
 }
 
 async function supplyTokens(
   { installation, state, services }: LiveInstallation,
-  { found }: GitHubFacts,
-  needed: Readonly<Record<TokenPurpose, boolean>>,
+  facts: GitHubFacts,
 ): Promise<void> {
-  const { invocation, connection, tokens, target } = installation;
+  const { invocation, connection, tokens, target, config } = installation;
   const { env, io, options } = invocation;
   const known = knownTokens(env, state);
   const result = new PreflightResult();
-  for (const purpose of ['scheduler', 'promotion'] as const) {
+  const needed = target.tokens(config, facts);
+  for (const purpose of Object.keys(needed) as TokenPurpose[]) {
     const given = known[purpose];
-    if (given && !needed[purpose] && !target.ephemeral) {
+    if (given && !needed[purpose] && purpose !== 'member') {
       installation.warnOnce({
         code: 'TOKEN_NOT_STORED',
         message: `${given.variable} is not stored, because ${BROUGHT[purpose].holder} is not known to be ours and keeps its own token.`,
@@ -103,7 +100,7 @@ async function supplyTokens(
     const source =
       token.value === connection.githubToken?.value ? connection.githubToken.source : 'the prompt';
     const standing = { value: token.value, source, variable: variableFor(purpose) };
-    await checkRights({ services, result }, found, purpose, standing);
+    await checkRights({ services, result }, facts.found, purpose, standing);
   }
   for (const warning of result.warnings) installation.warnOnce(warning);
   if (result.problems.length > 0) throw new KalypsoError(result.problems);

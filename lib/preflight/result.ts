@@ -4,6 +4,7 @@ import type { Config, SettingPath, Settings } from '../config/load.js';
 import { valueAt } from '../config/resolve.js';
 import { type ErrorCode, KalypsoError, messageOf, type Problem } from '../errors.js';
 import { generalRemedy } from '../failure.js';
+import type { StackTarget } from '../installation/stack-target.js';
 import type { Io, Warning, WarningCode } from '../io.js';
 import type { State } from '../terraform/state.js';
 import type { RepositoryAddress } from '../../constructs/github/repository-address.js';
@@ -26,6 +27,11 @@ export interface CheckContext {
   readonly tokens: StoredTokens;
   readonly allowDestroy: boolean;
   readonly result: PreflightResult;
+}
+
+/** Where the stack that is being checked has Flux. */
+export function addressesOf({ live }: CheckContext): StackTarget['addresses'] {
+  return live.installation.target.addresses;
 }
 
 /** Resources to take out of state, with their ownership records. Nothing is deleted. */

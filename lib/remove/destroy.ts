@@ -1,15 +1,17 @@
 import { ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import { describeState } from '../config/state-location.js';
-import { EXIT, KalypsoError, refuse, type RemovalResult } from '../errors.js';
+import { refuse, type RemovalResult } from '../errors.js';
 import type { Installation } from '../installation/installation.js';
 import { requireComplete } from '../installation/settings.js';
 import {
   environmentNamespace,
   markedNamespaces,
 } from '../resources/cluster/namespaces-and-crds.js';
-import { describe, holds } from '../resources/kinds.js';
+import { describe } from '../resources/kinds.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import { type ManagedResource, meaningOf } from '../resources/managed-resource.js';
+import { letGoOfLost } from './lost.js';
+import { planMemberRemovals, unlistedMembers } from './member.js';
 import { Removal } from './remove.js';
 import { runRemoval } from './run.js';
 import { openForRemoval, stateWithout, withDependents } from './select.js';
@@ -17,6 +19,7 @@ import { openForRemoval, stateWithout, withDependents } from './select.js';
 export async function destroyInstallation(
   installation: Installation,
   deleteRepos: boolean,
+  deleteWorkloads = false,
 ): Promise<RemovalResult> {
   const { stack, journal, config, target, loaded } = installation;
   const state = await stack.idleState();
@@ -29,6 +32,9 @@ export async function destroyInstallation(
   }
   requireComplete(loaded);
   const live = await openForRemoval(installation, state);
+  const flags = [deleteRepos && '--delete-repos', deleteWorkloads && '--delete-workloads'];
+  const command = ['destroy', ...flags].filter(Boolean).join(' ');
+  const members = await planMemberRemovals(installation, { deleteWorkloads, command });
   const repositories = live.resources.filter(
     (one) => meaningOf(one).removedBy === 'destroy --delete-repos',
   );
@@ -39,6 +45,7 @@ export async function destroyInstallation(
   const namespaces = await environmentNamespaces(live, selected);
   const removal = await Removal.plan(live, [...selected, ...namespaces], {
     askedFor: ['azurerm_kubernetes_cluster', 'github_repository'],
+    after: members.onControlPlane,
   });
   const lost = letGoOfLost(live, removal);
 
@@ -48,10 +55,13 @@ export async function destroyInstallation(
     question: `Destroy ${config.name}?`,
     typed: config.name,
     needsYes: true,
-    command: deleteRepos ? 'destroy --delete-repos' : 'destroy',
-    alsoKept: (deleteRepos ? [] : repositories.filter((one) => live.inState.includes(one))).map(
-      (one) => `${describe(one)}: only --delete-repos deletes it`,
-    ),
+    command,
+    alsoKept: [
+      ...(deleteRepos ? [] : repositories.filter((one) => live.inState.includes(one))).map(
+        (one) => `${describe(one)}: only --delete-repos deletes it`,
+      ),
+      ...(await unlistedMembers(live, [...members.runs.keys()])),
+    ],
     stateAfter(isDone) {
       const shouldLeaveState = (one: ManagedResource): boolean =>
         removal.shouldLeaveState(one) || lost.includes(one);
@@ -66,7 +76,7 @@ export async function destroyInstallation(
           address === ADDRESS.mark ? !needsMark : forgetsGitHub || (!role && !environment),
       );
     },
-  });
+  }, members.runs);
 }
 
 /** Those with our mark, and those of the scheduler that goes, so that an unproven one is listed as kept. */
@@ -87,21 +97,3 @@ async function environmentNamespaces(
   return [...marked, ...served.map((name) => environmentNamespace(live, name))];
 }
 
-/** Refuses to start without a cluster or repository, unless --allow-destroy lets go of the cluster's contents. */
-function letGoOfLost(live: LiveInstallation, removal: Removal): ManagedResource[] {
-  const going = removal.changes.flatMap(({ resource }) => resource ?? []);
-  return [...removal.outcomes].flatMap(([resource, { error }]) => {
-    if (!(error instanceof KalypsoError) || error.exitCode !== EXIT.checkFailed) return [];
-    if (going.some((container) => holds(container, resource))) return [];
-    if (!resource.location.cluster) throw error;
-    if (!live.installation.invocation.options.allowDestroy) {
-      const otherwise =
-        'If the cluster is gone for good, add --allow-destroy to let go of what was on it.';
-      throw new KalypsoError(
-        error.problems.map((one) => ({ ...one, remedy: `${one.remedy} ${otherwise}` })),
-      );
-    }
-    removal.outcomes.set(resource, { is: 'kept', reason: 'its cluster is out of reach' });
-    return resource;
-  });
-}

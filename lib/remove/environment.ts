@@ -20,6 +20,7 @@ import { describe } from '../resources/kinds.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import { type ManagedResource, meaningOf, placeOf } from '../resources/managed-resource.js';
 import type { State } from '../terraform/state.js';
+import { requireUnserved } from './member.js';
 import { Removal } from './remove.js';
 import { runRemoval } from './run.js';
 import { stateWithout } from './select.js';
@@ -118,6 +119,7 @@ export async function selectEnvironment(
   live: LiveInstallation,
   { name, deleteBranches, hasReviewers }: EnvironmentRemoval,
 ): Promise<ManagedResource[]> {
+  await requireUnserved(live, name);
   const { github } = live.services;
   const own = live.resources
     .filter(({ environment }) => environment === name)

@@ -22,9 +22,11 @@ export interface RemovalOptions {
   readonly askedFor?: readonly string[];
   /** Whether an environment stays whole when a teammate has worked in one part of it. */
   readonly keepsEnvironments?: boolean;
+  /** What other stacks will have deleted from the same cluster by the time that this runs. */
+  readonly after?: readonly ManagedResource[];
 }
 
-const TITLES = { cluster: 'Flux and the scheduler', github: 'GitHub', azure: 'Azure' };
+const TITLES = { cluster: 'In the cluster', github: 'GitHub', azure: 'Azure' };
 const UNPROVEN =
   'nothing proves that it is the one that this installation made, or someone has changed it';
 
@@ -41,7 +43,7 @@ export class Removal {
     await step(live.installation.io, 'others-work', "Looking for others' work", async () => {
       // Contents come before their container, so a container sees which of them stay.
       for (const resource of removal.resources)
-        if (!removal.#isCommitOfRepository(resource)) await removal.#judge(resource);
+        if (!removal.#isCommitOfRepository(resource)) await removal.#judge(resource, options.after);
     });
     removal.#keepRelated();
     for (const resource of removal.#having('to-delete'))
@@ -181,7 +183,7 @@ export class Removal {
     );
   }
 
-  #judge(resource: ManagedResource): Promise<Outcome> {
+  #judge(resource: ManagedResource, after: readonly ManagedResource[] = []): Promise<Outcome> {
     const { live, options } = this;
     return this.#attempt(resource, async () => {
       live.installation.io.signal.throwIfAborted();
@@ -189,7 +191,7 @@ export class Removal {
       if (ownership.is !== 'ours') return { is: ownership.is, reason: UNPROVEN };
       const reason = options.askedFor?.includes(resource.kind)
         ? undefined
-        : await kindOf(resource).othersContent?.(resource, live, this.#having('to-delete'));
+        : await kindOf(resource).othersContent?.(resource, live, [...after, ...this.#having('to-delete')]);
       return reason ? { is: 'kept', reason } : { is: 'to-delete', found: ownership.found };
     });
   }

@@ -1,5 +1,6 @@
 import { commandLine } from '../command-line.js';
 import { EXIT, type Problem, type RemovalResult } from '../errors.js';
+import { aboutMember } from '../installation/open-member.js';
 import type { Io } from '../io.js';
 
 export type Report = Pick<RemovalResult, 'removed' | 'kept' | 'failed'>;
@@ -31,4 +32,23 @@ export function removalResult(
   const errors = left.length > 0 ? [incomplete(left, remedies, again)] : [];
   for (const error of errors) io.tell({ type: 'error', ...error });
   return { exitCode: errors.length > 0 ? EXIT.failed : EXIT.done, restored: [], ...report, errors };
+}
+
+/** The results of several stacks as one. Each member's lines name it. */
+export function combined(results: ReadonlyMap<string | undefined, RemovalResult>): RemovalResult {
+  const lines = (key: 'removed' | 'restored' | 'kept' | 'failed'): string[] =>
+    [...results].flatMap(([member, result]) =>
+      result[key].map((line) => (member === undefined ? line : `${member}: ${line}`)),
+    );
+  const errors = [...results].flatMap(([member, result]) =>
+    result.errors.map((error) => (member === undefined ? error : aboutMember(member, error))),
+  );
+  return {
+    exitCode: errors.length > 0 ? EXIT.failed : EXIT.done,
+    removed: lines('removed'),
+    restored: lines('restored'),
+    kept: lines('kept'),
+    failed: lines('failed'),
+    errors,
+  };
 }

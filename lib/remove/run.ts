@@ -1,16 +1,17 @@
 import { runDirect } from '../apply/apply.js';
 import type { Question } from '../apply/confirm.js';
-import { KalypsoError, type RemovalResult } from '../errors.js';
+import { EXIT, KalypsoError, type RemovalResult } from '../errors.js';
 import { reportFailure } from '../failure.js';
-import type { DirectChange } from '../resources/change.js';
+import type { Change, DirectChange } from '../resources/change.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import type { State } from '../terraform/state.js';
 import { section } from '../words.js';
 import type { Removal } from './remove.js';
-import { removalResult } from './report.js';
+import { combined, removalResult } from './report.js';
 import { recheckAfterPrompt } from './select.js';
 
-interface RemovalRun extends Omit<Question, 'text'> {
+/** The removal of one stack, planned and not yet confirmed. */
+export interface RemovalRun {
   readonly live: LiveInstallation;
   readonly removal: Removal;
   /** Made before anything is deleted. */
@@ -25,28 +26,67 @@ interface RemovalRun extends Omit<Question, 'text'> {
   finish?(): void;
 }
 
-/** Confirms, records and carries out the plan of `destroy` or `env remove`. */
-export async function runRemoval(run: RemovalRun): Promise<RemovalResult> {
-  const { live, removal, relinks = [], alsoKept } = run;
-  const { io, confirmation, journal } = live.installation;
-  const lines = (changes: readonly { description: string }[]): string[] =>
-    changes.map(({ description }) => description);
+const STATE_EDIT: Change = {
+  action: 'forget',
+  description: 'what is removed or kept leaves the state',
+};
+
+/** In the installation's record, so that its rollback does not claim to have restored the member. */
+function memberRemoved(name: string): Change {
+  return { action: 'delete', description: `remove the member ${name}`, irreversible: true };
+}
+
+function changesOf({ relinks = [], removal }: RemovalRun): Change[] {
+  return [...relinks, ...removal.changes, STATE_EDIT];
+}
+
+function describeRun({ relinks = [], removal, alsoKept }: RemovalRun): string {
+  const lines = (changes: readonly Change[]): string[] => changes.map((one) => one.description);
   const text = [
     ...section('To change:', lines(relinks)),
     ...section('To remove:', lines(removal.changes)),
     ...section('To keep:', [...removal.report.kept, ...alsoKept]),
     ...section('Cannot be looked into, so it stays:', removal.report.failed),
   ].join('\n');
-  const stateEdit = {
-    action: 'forget',
-    description: 'what is removed or kept leaves the state',
-  } as const;
-  const wasAsked = await confirmation.obtain([...relinks, ...removal.changes, stateEdit], {
-    ...run,
-    text: text || 'Only the state changes.',
-  });
-  if (wasAsked) await recheckAfterPrompt(live);
+  return text || 'Only the state changes.';
+}
 
+/**
+ * Confirms, records and carries out a removal. Those of `members`, by name, are part of the same
+ * plan and come first. A failure among them stops the rest, which may have counted on it.
+ */
+export async function runRemoval(
+  run: RemovalRun & Omit<Question, 'text'>,
+  members: ReadonlyMap<string, RemovalRun> = new Map(),
+): Promise<RemovalResult> {
+  const all = [...members.values(), run];
+  const changes = [...all.flatMap(changesOf), ...[...members.keys()].map(memberRemoved)];
+  const parts = [...members].flatMap(([name, one]) =>
+    section(`Member ${name}:`, describeRun(one).split('\n')),
+  );
+  const wasAsked = await run.live.installation.confirmation.obtain(changes, {
+    ...run,
+    text: [...parts, describeRun(run)].join('\n'),
+  });
+  for (const one of members.values()) one.live.installation.confirmation.accept(changesOf(one));
+  if (wasAsked) for (const { live } of all) await recheckAfterPrompt(live);
+
+  const results = new Map<string | undefined, RemovalResult>();
+  const { journal } = run.live.installation;
+  for (const [name, one] of members) {
+    const result = await carryOut(one);
+    results.set(name, result);
+    if (result.exitCode !== EXIT.done) return combined(results);
+    journal.begin(run.live);
+    await journal.write(memberRemoved(name), () => Promise.resolve());
+  }
+  results.set(undefined, await carryOut(run));
+  return combined(results);
+}
+
+async function carryOut(run: RemovalRun): Promise<RemovalResult> {
+  const { live, removal, relinks = [], alsoKept } = run;
+  const { io, journal } = live.installation;
   journal.begin(live);
   try {
     await runDirect(live.installation, relinks, 'before-apply');
@@ -54,7 +94,7 @@ export async function runRemoval(run: RemovalRun): Promise<RemovalResult> {
     const isDone = removal.report.failed.length === 0;
     if (isDone) run.finish?.();
     const state = run.stateAfter(isDone);
-    if (state !== live.state) await journal.editState([stateEdit], state);
+    if (state !== live.state) await journal.editState([STATE_EDIT], state);
     await (isDone ? journal.succeed() : journal.fail());
   } catch (error) {
     await journal.fail();

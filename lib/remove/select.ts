@@ -1,10 +1,11 @@
 /** Opening an installation for a removal, and what a removal takes along. */
 import { fullName, sameRepository } from '../../constructs/github/repository-address.js';
-import { ADDRESS, type StateAddress } from '../../constructs/terraform/state-addresses.js';
+import { ADDRESS, MEMBER_ADDRESS, type StateAddress } from '../../constructs/terraform/state-addresses.js';
 import { repositoryOf } from '../config/stack-props.js';
 import { KalypsoError, refuse } from '../errors.js';
 import type { Installation } from '../installation/installation.js';
 import { repositoriesOf } from '../installation/repositories.js';
+import { memberResources } from '../resources/cluster/member.js';
 import { schedulerResources } from '../resources/cluster/scheduler.js';
 import { KINDS } from '../resources/kinds.js';
 import { LiveInstallation } from '../resources/live-installation.js';
@@ -37,17 +38,24 @@ export async function openForRemoval(
   return live;
 }
 
-/** Adds the pods and syncs of a scheduler that is among the resources, if it is proven ours. */
+/** Adds what a scheduler's or a member's release has brought about, if the release is proven ours. */
 export async function withDependents(
   live: LiveInstallation,
   resources: readonly ManagedResource[],
+  { deleteWorkloads = false } = {},
 ): Promise<ManagedResource[]> {
+  const dependents: Record<string, (release: ManagedResource) => Promise<ManagedResource[]>> = {
+    [ADDRESS.scheduler]: (release) => schedulerResources(live, release),
+    [MEMBER_ADDRESS.release]: (release) => memberResources(live, release, deleteWorkloads),
+  };
   const all = [...resources];
-  for (const release of resources.filter(({ address }) => address === ADDRESS.scheduler)) {
+  for (const release of resources) {
+    const find = dependents[release.address ?? ''];
+    if (!find) continue;
     // A cluster that cannot be reached stays so for this command, and the removal reports it.
     const isInReach = await live.kubernetes(release.location.cluster).then(Boolean, () => false);
     const ownership = isInReach ? await live.look(release) : undefined;
-    if (ownership?.is === 'ours') all.push(...(await schedulerResources(live, release)));
+    if (ownership?.is === 'ours') all.push(...(await find(release)));
   }
   return all;
 }

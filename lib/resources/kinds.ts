@@ -2,7 +2,9 @@ import { fullName } from '../../constructs/github/repository-address.js';
 import { aksCluster, resourceGroup } from './azure.js';
 import { crd, namespace } from './cluster/namespaces-and-crds.js';
 import { helmRelease } from './cluster/helm-release.js';
+import { runningSync, workloadNamespace, workloads } from './cluster/member.js';
 import { environmentSyncs, schedulerPods } from './cluster/scheduler.js';
+import { clusterSecret } from './cluster/secret.js';
 import { branch, file } from './github/git.js';
 import { repository } from './github/repository.js';
 import { githubEnvironment, label, secret, variable } from './github/settings.js';
@@ -17,7 +19,11 @@ export const KINDS: Readonly<Record<string, ResourceKind>> = {
   scheduler_pods: schedulerPods,
   github_repository_file: file,
   environment_syncs: environmentSyncs,
+  running_sync: runningSync,
+  workloads,
+  workload_namespace: workloadNamespace,
   helm_release: helmRelease,
+  kubernetes_secret_v1: clusterSecret,
   kubernetes_namespace_v1: namespace,
   crd,
   github_actions_variable: variable,

@@ -6,6 +6,7 @@ import type { Services } from '../clients/services.js';
 import type { Config } from '../config/load.js';
 import type { Installation } from '../installation/installation.js';
 import type { Attributes, State } from '../terraform/state.js';
+import type { ReleaseObject } from './cluster/helm-records.js';
 import { kindOf, KINDS } from './kinds.js';
 import { clusterLocation, repositoryLocation, requireSameCluster } from './locations.js';
 import { clusterKey, type ClusterLocation, type ManagedResource } from './managed-resource.js';
@@ -105,6 +106,12 @@ export class LiveInstallation {
     return cached(this.#repositories, JSON.stringify(repository), () =>
       this.look({ kind: 'github_repository', name, location: { repository }, identity: {} }),
     );
+  }
+
+  /** The cluster objects that these resources consist of. */
+  async partsOf(resources: readonly ManagedResource[]): Promise<ReleaseObject[]> {
+    const parts = resources.map(async (one) => (await kindOf(one).parts?.(one, this)) ?? []);
+    return (await Promise.all(parts)).flat();
   }
 
   /** Call it after time has passed, such as at a prompt. */

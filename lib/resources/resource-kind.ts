@@ -1,4 +1,5 @@
 import type { Attributes } from '../terraform/state.js';
+import type { ReleaseObject } from './cluster/helm-records.js';
 import type { LiveInstallation } from './live-installation.js';
 import type { ManagedResource } from './managed-resource.js';
 
@@ -33,6 +34,8 @@ export interface ResourceKind<Found = unknown> {
     live: LiveInstallation,
     toDelete: readonly ManagedResource[],
   ): Promise<string | undefined>;
+  /** The cluster objects that it consists of, which go when it is deleted. */
+  parts?(resource: ManagedResource, live: LiveInstallation): Promise<ReleaseObject[]> | ReleaseObject[];
   /** The id that Terraform imports it by. Without one, an untracked resource is created again. */
   importId?(resource: ManagedResource): string;
   /** Whether its contents are deleted one by one first, so that a rollback can put each back. */

@@ -5,6 +5,7 @@ import {
   currentAddress,
   environmentRecord,
   instanceAddress,
+  MEMBER_ADDRESS,
   moveOf,
   parseAddress,
   splitAddress,
@@ -136,6 +137,10 @@ export class State {
 
   get promotionToken(): string | undefined {
     return this.attributes(ADDRESS.secret).plaintext_value as string | undefined;
+  }
+
+  get memberToken(): string | undefined {
+    return (this.attributes(MEMBER_ADDRESS.secret).data as { password?: string } | undefined)?.password;
   }
 
   isSameAs(other: State): boolean {

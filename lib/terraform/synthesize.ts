@@ -8,6 +8,7 @@ import {
   type StackRepository,
 } from '../../constructs/index.js';
 import type { RepositoryAttributes } from '../../constructs/github/repository.js';
+import { MemberStack, type MemberStackProps } from '../../constructs/member-stack.js';
 import { guardLayout } from '../../constructs/terraform/layout-guard.js';
 import { LocalModules } from '../../constructs/terraform/module-call.js';
 import { useProviderRanges } from '../../constructs/terraform/provider-ranges.js';
@@ -28,6 +29,10 @@ function toJson(stack: TerraformStack): StackJson {
 /** The stack as Terraform JSON, made in this process. Nothing is written. */
 export function synthesize(name: string, props: KalypsoStackProps, inputs?: RunInputs): StackJson {
   return toJson(new KalypsoStack(newApp(inputs), name, props));
+}
+
+export function synthesizeMember(name: string, props: MemberStackProps, inputs?: RunInputs): StackJson {
+  return toJson(new MemberStack(newApp(inputs), name, props));
 }
 
 /** One environment outside the chain, on references to an installation's repositories. */

@@ -50,7 +50,7 @@ describe('where state is', () => {
       'kalypso.yaml': { cluster: { kubeContext: 'ours' }, state: { backend: 'kubernetes' } },
     });
     expect(
-      withAccess(stateOf(loaded), loaded.config, { KUBECONFIG: '/a:/b' }).config,
+      withAccess(stateOf(loaded), loaded.config.cluster, { KUBECONFIG: '/a:/b' }).config,
     ).toMatchObject({
       config_paths: ['/a', '/b'],
       config_context: 'ours',

@@ -18,6 +18,7 @@ const PROBES = {
   'open pull requests': 'POST /pulls',
   'open issues': 'POST /issues',
   'start workflows': 'POST /actions/workflows/check-promote.yaml/dispatches',
+  'write commit statuses': `POST /statuses/${'0'.repeat(40)}`,
 } as const;
 
 type Right = keyof typeof PROBES;
@@ -28,6 +29,7 @@ const NEEDS: Readonly<Record<TokenPurpose, Partial<Record<Role, readonly Right[]
     gitops: ['write contents', 'open pull requests', 'open issues'],
   },
   promotion: { controlPlane: ['start workflows'] },
+  member: { gitops: ['read contents', 'write commit statuses'] },
 };
 
 /** Ends the sentence "The token cannot ...". Undefined if it has all that its purpose needs there. */
@@ -37,8 +39,8 @@ export async function lackingRights(
   purpose: TokenPurpose,
   role: Role,
   address: RepositoryAddress,
+  needed = NEEDS[purpose][role],
 ): Promise<string | undefined> {
-  const needed = NEEDS[purpose][role];
   if (!needed) return undefined;
   const name = fullName(address);
   const github = services.githubAs(token.value, `${purpose} token`, { paced: false });

@@ -15,6 +15,8 @@ import { checkMayCreateCluster } from './permissions.js';
 import { findSubscription } from './subscription.js';
 import type { ManagedResource } from '../../resources/managed-resource.js';
 
+const CHECK_NAMES = 'Check the names with `az aks list --output table`';
+
 /**
  * Settles whether the AKS cluster is created or brought. Returns the way in if it is running, or
  * `replaced` if another cluster has taken the name of ours, or `closed` if the API server is
@@ -77,11 +79,7 @@ export async function checkAks(
     );
   }
   if (!create) {
-    result.refuse(
-      'CLUSTER_NOT_FOUND',
-      `There is no AKS cluster ${place.name} in the resource group ${place.resourceGroup} of subscription ${subscriptionId}.`,
-      'Check the names with `az aks list --output table`, or add --create-cluster.',
-    );
+    result.refuse('CLUSTER_NOT_FOUND', noSuchCluster(place), `${CHECK_NAMES}, or add --create-cluster.`);
     return undefined;
   }
 
@@ -91,6 +89,22 @@ export async function checkAks(
     checkMayCreateCluster(context, place, group !== undefined),
   ]);
   return 'new';
+}
+
+/** The way into an AKS cluster that is only ever brought. */
+export async function checkBroughtAks(context: CheckContext): Promise<ClusterAccess | undefined> {
+  const { config, result, services } = context;
+  const subscriptionId = await findSubscription(context);
+  if (subscriptionId === undefined) return undefined;
+  result.settings['cluster.subscriptionId'] = subscriptionId;
+  const place = { ...config.cluster, subscriptionId };
+  const cluster = await (await services.azure()).get<AksCluster>(clusterPath(place), API.clusters);
+  if (cluster) return checkRunning(context, place, cluster);
+  return refuse('CLUSTER_NOT_FOUND', noSuchCluster(place), `${CHECK_NAMES}.`);
+}
+
+function noSuchCluster({ name, resourceGroup, subscriptionId = '' }: AksLocation): string {
+  return `There is no AKS cluster ${name} in the resource group ${resourceGroup} of subscription ${subscriptionId}.`;
 }
 
 function checkRunning(

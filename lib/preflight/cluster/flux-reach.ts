@@ -3,31 +3,41 @@ import { type Deployment, FLUX_CONTROLLERS, KALYPSO_GROUP } from '../../clients/
 import type { Kubernetes } from '../../clients/kubernetes.js';
 import type { CheckContext } from '../result.js';
 
-function flagOf({ spec }: Deployment, flag: string): string | undefined {
+export function flagOf({ spec }: Deployment, flag: string): string | undefined {
   const args = spec.template.spec.containers.flatMap((container) => container.args ?? []);
   return new RegExp(`^--${flag}[=\\n](.*)`, 'm').exec(args.join('\n'))?.[1];
 }
 
+/** The Deployments of one of Flux's controllers that see flux-system. It refuses if there is none. */
+export function requireWatching(
+  { result }: CheckContext,
+  deployments: readonly Deployment[],
+  name: string,
+): Deployment[] {
+  const watching = deployments.filter(
+    (one) =>
+      one.metadata.name === name &&
+      (one.metadata.namespace === FLUX_NAMESPACE || flagOf(one, 'watch-all-namespaces') !== 'false'),
+  );
+  if (watching.length === 0) {
+    result.refuse(
+      'FLUX_INCOMPATIBLE',
+      `Flux's ${name} watches only its own namespace, and Kalypso's syncs are in ${FLUX_NAMESPACE}.`,
+      'Run it with --watch-all-namespaces=true.',
+    );
+  }
+  return watching;
+}
+
 /** A brought Flux sees the scheduler's syncs in flux-system, and may apply them in any namespace. */
 export async function checkFluxReach(
-  { result }: CheckContext,
+  context: CheckContext,
   kubernetes: Kubernetes,
   deployments: readonly Deployment[],
 ): Promise<void> {
+  const { result } = context;
   for (const name of FLUX_CONTROLLERS) {
-    const watching = deployments.filter(
-      (one) =>
-        one.metadata.name === name &&
-        (one.metadata.namespace === FLUX_NAMESPACE ||
-          flagOf(one, 'watch-all-namespaces') !== 'false'),
-    );
-    if (watching.length === 0) {
-      result.refuse(
-        'FLUX_INCOMPATIBLE',
-        `Flux's ${name} watches only its own namespace, and the scheduler writes to ${FLUX_NAMESPACE}.`,
-        'Run it with --watch-all-namespaces=true.',
-      );
-    }
+    const watching = requireWatching(context, deployments, name);
     const account = watching.map((one) => flagOf(one, 'default-service-account')).find(Boolean);
     if (name !== 'kustomize-controller' || !account || (await mayApply(kubernetes, account)))
       continue;

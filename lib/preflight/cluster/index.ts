@@ -1,22 +1,15 @@
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import * as layout from '../../../constructs/layout.js';
-import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import * as kinds from '../../clients/kinds.js';
 import type { Kubernetes } from '../../clients/kubernetes.js';
-import { reachCluster } from '../../clients/reach-cluster.js';
 import type { ClusterAccess } from '../../clients/services.js';
-import { KalypsoError } from '../../errors.js';
 import { markedNamespaces } from '../../resources/cluster/namespaces-and-crds.js';
 import { stillTerminating } from '../../resources/cluster/terminating.js';
-import { clusterChanged, clusterUid } from '../../resources/locations.js';
 import { checkAks } from '../azure/aks.js';
 import { checkChart } from '../charts.js';
-import { isOurs } from '../ownership.js';
 import type { CheckContext } from '../result.js';
+import { enterCluster, leaveCluster } from './enter.js';
 import { checkInstalled } from './installed.js';
-
-/** What Flux 2.7 needs. */
-const OLDEST_MINOR = 32;
 
 export async function checkCluster(
   context: CheckContext,
@@ -47,56 +40,17 @@ function assumeEmpty({ config, result, live }: CheckContext): void {
   }
 }
 
-/** State describes another cluster than the one that the settings lead to. */
-function leaveCluster(
-  { allowDestroy, result, state }: CheckContext,
-  access: ClusterAccess,
-): Promise<void> {
-  if (!allowDestroy) throw new KalypsoError(clusterChanged(access));
-  const left = state.addresses.filter(
-    ({ part, address }) =>
-      ['cluster', 'flux', 'scheduler'].includes(part) && address !== ADDRESS.mark,
-  );
-  result.stateEdits.push({
-    addresses: left.map(({ address }) => address),
-    description: 'remove the earlier cluster and what is on it from state, deleting nothing',
-  });
-  return Promise.resolve();
-}
-
 async function inspect(
   context: CheckContext,
   access: ClusterAccess,
   controlPlane: RepositoryAddress | undefined,
 ): Promise<void> {
-  const { result, services, state, live } = context;
-  const { kubernetes, version } = await reachCluster(services, access);
-  if (!(await isAdministrator(kubernetes))) {
-    return result.refuse(
-      'CLUSTER_FORBIDDEN',
-      'These credentials do not administer the cluster, and both charts install CRDs and cluster roles.',
-      'Use credentials that are bound to cluster-admin.',
-    );
-  }
-  const uid = await clusterUid(kubernetes);
-  const recorded = state.record(ADDRESS.clusterIdentity);
-  const name = access.kubeContext ? undefined : `${access.resourceGroup}/${access.name}`;
-  if (recorded && (recorded.name !== name || (recorded.uid ?? uid) !== uid))
-    return leaveCluster(context, access);
-  if (!isOurs(context, ADDRESS.cluster)) result.clusterUid = uid;
-  live.useCluster(live.cluster, kubernetes);
+  const reached = await enterCluster(context, access);
+  if (!reached) return;
   await Promise.all([
-    noteContents(context, kubernetes),
-    checkInstalled(context, kubernetes, controlPlane),
+    noteContents(context, reached.kubernetes),
+    checkInstalled(context, reached, controlPlane),
   ]);
-  const installsFlux = result.settings['flux.install'] === true && !state.has(ADDRESS.flux);
-  if (installsFlux && Number(/^v1\.(\d+)/.exec(version)?.[1]) < OLDEST_MINOR) {
-    result.refuse(
-      'CLUSTER_TOO_OLD',
-      `The cluster runs Kubernetes ${version}, too old for Flux 2.7, which needs 1.${OLDEST_MINOR}.`,
-      'Upgrade the cluster, or install an older Flux on it first.',
-    );
-  }
 }
 
 export async function noteContents(
@@ -129,19 +83,3 @@ export async function noteContents(
   );
 }
 
-async function isAdministrator(kubernetes: Kubernetes): Promise<boolean> {
-  const review = await kubernetes.send<{ status: { allowed: boolean } }>(
-    'POST',
-    '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
-    {
-      spec: {
-        resourceAttributes: {
-          verb: 'create',
-          group: 'apiextensions.k8s.io',
-          resource: kinds.CRDS[1],
-        },
-      },
-    },
-  );
-  return review.status.allowed;
-}

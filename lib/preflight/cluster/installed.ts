@@ -3,88 +3,45 @@ import type { RepositoryAddress } from '../../../constructs/github/repository-ad
 import { isUrlOf } from '../../../constructs/github/repository-address.js';
 import * as kinds from '../../clients/kinds.js';
 import type { Kubernetes } from '../../clients/kubernetes.js';
+import type { Reached } from '../../clients/reach-cluster.js';
+import { hasNotifications } from '../../config/stack-props.js';
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import { revisionsOf } from '../../resources/cluster/helm-records.js';
-import { stillTerminating } from '../../resources/cluster/terminating.js';
-import { clusterKey, type ManagedResource, meaningOf } from '../../resources/managed-resource.js';
-import { checkFluxReach } from './flux-reach.js';
-import { checkOwnership, ours } from '../ownership.js';
 import type { CheckContext } from '../result.js';
+import { checkFluxReach } from './flux-reach.js';
+import { settleFlux } from './flux.js';
+import { checkClusterOwnership, ownsRelease, settleNamespace } from './releases.js';
 
 const FLUX_API = 'v1beta2';
 
 /** Finds Flux and the scheduler, and settles whether each is ours to install. */
 export async function checkInstalled(
   context: CheckContext,
-  kubernetes: Kubernetes,
+  reached: Reached,
   controlPlane: RepositoryAddress | undefined,
 ): Promise<void> {
-  const { live, config } = context;
-  // An untracked resource may be from a run whose settings named another cluster or namespace.
-  const isHere = (resource: ManagedResource): boolean => {
-    const { cluster, namespace = resource.name } = resource.location;
-    if (!cluster || clusterKey(cluster) !== clusterKey(live.cluster)) return false;
-    if (cluster.uid !== undefined && cluster.uid !== context.result.clusterUid) return false;
-    return meaningOf(resource).part !== 'scheduler' || namespace === config.scheduler.namespace;
-  };
-  await checkOwnership(context, [
-    ...live.inState.filter(({ location }) => location.cluster),
-    ...live.untracked.filter(isHere),
-  ]);
-  for (const release of ours(context).filter(({ kind }) => kind === 'helm_release'))
-    await checkRevisions(context, kubernetes, release);
+  await checkClusterOwnership(context, reached.kubernetes);
   await Promise.all([
-    checkFlux(context, kubernetes),
-    checkScheduler(context, kubernetes, controlPlane),
+    checkFlux(context, reached),
+    checkScheduler(context, reached.kubernetes, controlPlane),
   ]);
 }
 
-async function checkFlux(context: CheckContext, kubernetes: Kubernetes): Promise<void> {
-  const { result, config } = context;
-  const [isOurs, deployments, crds] = await Promise.all([
-    ownsRelease(context, kubernetes, ADDRESS.flux, layout.FLUX_NAMESPACE, layout.FLUX_RELEASE),
-    kubernetes.list<kinds.Deployment>(kinds.DEPLOYMENTS),
-    Promise.all(
-      kinds.FLUX_CRDS.map((name) => kubernetes.get<kinds.Crd>(kinds.CRDS, undefined, name)),
-    ),
-  ]);
-  const running = kinds.FLUX_CONTROLLERS.filter((name) =>
-    deployments.some(({ metadata }) => metadata.name === name),
-  );
-  const install = isOurs || (running.length === 0 && config.flux.install !== false);
-  result.settings['flux.install'] = install;
-  await settleNamespace(context, kubernetes, 'flux', layout.FLUX_NAMESPACE, true);
-  if (isOurs) return;
-
-  const refuse = (why: string, remedy: string): void =>
-    result.refuse('FLUX_INCOMPATIBLE', why, remedy);
-  if (install) {
-    const foreign = crds.find(
-      (crd) =>
-        crd && crd.metadata.annotations?.['meta.helm.sh/release-name'] !== layout.FLUX_RELEASE,
-    );
-    if (!foreign) return;
-    refuse(
-      `The cluster runs no Flux, but has the CRD ${foreign.metadata.name} of an earlier one, which Helm will not take over.`,
-      'Reinstall that Flux at 2.7, or remove what is left of it with `flux uninstall`.',
-    );
-  } else if (running.length < kinds.FLUX_CONTROLLERS.length) {
-    const missing = kinds.FLUX_CONTROLLERS.filter((name) => !running.includes(name));
-    refuse(
-      `The scheduler needs Flux's ${missing.join(' and ')}, which the cluster does not run.`,
-      running.length > 0
-        ? 'Add it to your Flux installation.'
-        : 'Remove flux.install: false to have Flux installed.',
-    );
-  } else if (
-    !crds.every((crd) => crd?.spec.versions.some(({ name, served }) => name === FLUX_API && served))
-  ) {
-    refuse(
+async function checkFlux(context: CheckContext, reached: Reached): Promise<void> {
+  const { result, config, state } = context;
+  const brought = await settleFlux(context, reached, 'The scheduler');
+  // Saved, so that removing the member leaves no change to Flux pending.
+  if (!brought && hasNotifications(config)) result.settings['flux.notifications'] = true;
+  if (!brought) return;
+  const serves = (crd?: kinds.Crd): boolean | undefined =>
+    crd?.spec.versions.some(({ name, served }) => name === FLUX_API && served);
+  if (!brought.crds.every(serves)) {
+    result.refuse(
+      'FLUX_INCOMPATIBLE',
       `The cluster's Flux does not serve ${FLUX_API}, which the scheduler and its chart use. Flux 2.8 removed it.`,
       'Use a cluster with Flux 2.7 or older, or with no Flux.',
     );
-  } else if (!context.state.has(ADDRESS.scheduler)) {
-    await checkFluxReach(context, kubernetes, deployments);
+  } else if (!state.has(ADDRESS.scheduler)) {
+    await checkFluxReach(context, reached.kubernetes, brought.deployments);
   }
 }
 
@@ -131,75 +88,4 @@ async function checkScheduler(
     result.settings['scheduler.namespace'] = home;
     result.settings['scheduler.createNamespace'] = false;
   }
-}
-
-/** Only a revision that our own run left unfinished may be given up. */
-async function checkRevisions(
-  { live, result }: CheckContext,
-  kubernetes: Kubernetes,
-  release: ManagedResource,
-): Promise<void> {
-  const {
-    name,
-    address,
-    location: { namespace = '' },
-  } = release;
-  const all = await revisionsOf(kubernetes, namespace, name);
-  const isUntracked = result.imports.includes(release);
-  const revisions = all.filter(({ status }) => status.startsWith('pending-'));
-  if (revisions.length === 0) return;
-  if (
-    isUntracked ||
-    live.record?.changes.some(
-      (one) => one.resource?.address === address && one.status !== 'planned',
-    )
-  )
-    result.unfinishedReleases.push({ release, revisions });
-  else {
-    result.refuse(
-      address === ADDRESS.flux ? 'FLUX_INCOMPATIBLE' : 'SCHEDULER_CONFLICT',
-      `The Helm release ${name} in ${namespace} is being changed, and not by a run from this folder.`,
-      `Wait for that to end. If it was killed, run \`helm rollback ${name} --namespace ${namespace}\`.`,
-    );
-  }
-}
-
-/** Whether the release is ours. Someone else's must be whole. */
-async function ownsRelease(
-  context: CheckContext,
-  kubernetes: Kubernetes,
-  address: string,
-  namespace: string,
-  name: string,
-): Promise<boolean> {
-  if (ours(context).some((one) => one.address === address)) return true;
-  const status = (await revisionsOf(kubernetes, namespace, name)).at(-1)?.status ?? 'deployed';
-  if (status !== 'deployed') {
-    context.result.refuse(
-      address === ADDRESS.flux ? 'FLUX_INCOMPATIBLE' : 'SCHEDULER_CONFLICT',
-      `The Helm release ${name} in ${namespace} is ${status}, and nothing proves that this installation began it.`,
-      `Finish it, or remove it with \`helm uninstall ${name} --namespace ${namespace}\`.`,
-    );
-  }
-  return false;
-}
-
-async function settleNamespace(
-  context: CheckContext,
-  kubernetes: Kubernetes,
-  key: 'flux' | 'scheduler',
-  name: string,
-  needed: boolean,
-): Promise<void> {
-  const { result, config } = context;
-  const address = ADDRESS[`${key}Namespace`];
-  const found = await kubernetes.get(kinds.NAMESPACES, undefined, name);
-  if (found?.metadata.deletionTimestamp) {
-    const { code, message, remedy } = stillTerminating(found);
-    result.refuse(code, message, remedy);
-  }
-  const isOurs = ours(context).some((one) => one.address === address && one.name === name);
-  const create = isOurs || (needed && !found);
-  const assumed = config[key].createNamespace ?? result.effective(config, `${key}.install`) ?? true;
-  if (create !== assumed) result.settings[`${key}.createNamespace`] = create;
 }

@@ -214,3 +214,20 @@ export function recordRepositories(
       result.settings[`repositories.${role}Seed`] = seed;
   }
 }
+
+/** A repository for a stack that never creates it. */
+export async function asBrought(
+  { services: { github }, githubToken }: CheckContext,
+  address: RepositoryAddress,
+): Promise<FoundRepository> {
+  const { data } = await github.repos.get(at(address));
+  const mayWrite = mayPush(data, githubToken);
+  return {
+    address,
+    id: data.id,
+    kind: 'brought',
+    isPrivate: data.private,
+    mayWrite,
+    hasCommits: true,
+  };
+}

@@ -54,7 +54,7 @@ async function ownsSecret(context: CheckContext, { gitops }: FoundRepositories):
   return (await unlessAbsent(secret)) === undefined;
 }
 
-async function checkToken(
+export async function checkToken(
   { services, result }: CheckContext,
   found: FoundRepositories,
   purpose: TokenPurpose,

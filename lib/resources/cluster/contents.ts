@@ -2,8 +2,6 @@
 import type { ApiResource, KubeObject, Kubernetes } from '../../clients/kubernetes.js';
 import type { LiveInstallation } from '../live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
-import { objectsOf, type ReleaseObject, revisionsOf } from './helm-records.js';
-import { environmentSyncs } from './scheduler.js';
 
 type Listed = KubeObject['metadata'] & { readonly type: ApiResource };
 
@@ -37,31 +35,19 @@ function isPlatforms({
   );
 }
 
-/** The sync that applied an object. A copy made with kubectl has the label, but not the manager. */
-function syncOf({ labels = {}, managedFields = [] }: Listed): string | undefined {
-  if (!managedFields.some(({ manager }) => manager === 'kustomize-controller')) return undefined;
-  const label = (key: string): string => labels[`kustomize.toolkit.fluxcd.io/${key}`] ?? '';
-  return `${label('namespace')}/${label('name')}`;
-}
-
-/** The objects that these resources consist of. */
-async function partsOf(
-  live: LiveInstallation,
-  kubernetes: Kubernetes,
-  resources: readonly ManagedResource[],
-): Promise<ReleaseObject[]> {
-  const parts: ReleaseObject[] = [];
-  for (const resource of resources) {
-    const { kind, name, location } = resource;
-    if (kind === 'helm_release')
-      parts.push(...objectsOf(await revisionsOf(kubernetes, location.namespace, name)));
-    if (kind === 'kubernetes_namespace_v1') parts.push({ kind: 'Namespace', name });
-    if (kind === 'crd') parts.push({ kind: 'CustomResourceDefinition', name });
-    if (kind !== 'environment_syncs') continue;
-    for (const [, sync] of (await environmentSyncs.find(resource, live)) ?? [])
-      parts.push({ ...sync, kind: 'Kustomization' }, { ...sync, kind: 'GitRepository' });
-  }
-  return parts;
+/** The sync that would prune an object. A copy made with kubectl has the label, but not the manager. */
+export function syncOf({
+  labels = {},
+  annotations = {},
+  managedFields = [],
+}: KubeObject['metadata']): string | undefined {
+  const key = (name: string): string => `kustomize.toolkit.fluxcd.io/${name}`;
+  const isKept = [labels, annotations].some((one) =>
+    [one[key('prune')], one[key('reconcile')]].includes('disabled'),
+  );
+  if (isKept || !managedFields.some(({ manager }) => manager === 'kustomize-controller'))
+    return undefined;
+  return `${labels[key('namespace')] ?? ''}/${labels[key('name')] ?? ''}`;
 }
 
 /** Lists every kind, and names what is neither the platform's nor a part or product of `toDelete`. */
@@ -83,9 +69,9 @@ export async function othersObjects(
     ),
   );
   // Read after the listing, so that a sync which has just appeared accounts for what it applied.
-  const parts = await partsOf(live, kubernetes, toDelete);
+  const parts = await live.partsOf(toDelete);
   const syncs = parts
-    .filter(({ kind }) => kind === 'Kustomization')
+    .filter(({ kind, orphans }) => kind === 'Kustomization' && !orphans)
     .map((one) => `${one.namespace ?? ''}/${one.name}`);
   const isPart = ({ type, name, namespace: home }: Listed): boolean =>
     parts.some(

@@ -5,6 +5,19 @@ import { until } from './waiting.js';
 
 export type FluxObject = readonly [Kind, KubeObject['metadata']];
 
+/** The objects that a sync has applied. A namespace is empty for an object outside any. */
+export function inventoryOf(
+  sync: kinds.Kustomization,
+): Record<'namespace' | 'name' | 'group' | 'kind', string>[] {
+  return (sync.status?.inventory?.entries ?? []).map(({ id }) => {
+    // Flux writes a colon in a name as two underscores.
+    const [namespace = '', name = '', group = '', kind = ''] = id
+      .replace(/^([^_]*)_(.*)_([^_]*)_([^_]*)$/, '$1/$2/$3/$4')
+      .split('/');
+    return { namespace, name: name.replaceAll('__', ':'), group, kind };
+  });
+}
+
 /** Deletes Flux objects in order. Where Flux does not finalize one, its finalizers are removed. */
 export async function deleteFluxObjects(
   live: LiveInstallation,

@@ -76,7 +76,11 @@ export interface ReleaseObject {
   readonly name: string;
   /** The release's own, unless the manifest names another. */
   readonly namespace?: string;
+  /** For a Flux sync, whether what it has applied stays when it is deleted. */
+  readonly orphans?: boolean;
 }
+
+type Manifest = KubeObject<{ deletionPolicy?: string } | undefined> & { readonly kind: string };
 
 /** What Helm made for a release's last revision, with its records of every revision. */
 export function objectsOf(revisions: readonly Revision[]): ReleaseObject[] {
@@ -85,10 +89,11 @@ export function objectsOf(revisions: readonly Revision[]): ReleaseObject[] {
   return [
     ...revisions.map(({ secret: { name, namespace } }) => ({ kind: 'Secret', name, namespace })),
     ...documents.flatMap((text) => {
-      const object = parse(text, { uniqueKeys: false }) as (KubeObject & { kind: string }) | null;
+      const object = parse(text, { uniqueKeys: false }) as Manifest | null;
       if (!object) return [];
       const { name, namespace = last?.secret.namespace } = object.metadata;
-      return { kind: object.kind, name, namespace };
+      const orphans = object.spec?.deletionPolicy === 'Orphan';
+      return { kind: object.kind, name, namespace, orphans };
     }),
   ];
 }

@@ -27,6 +27,7 @@ export const helmRelease: ResourceKind<Revision[]> = {
   },
   isOurs: ({ identity: { id, mark } }, revisions) =>
     revisions.every((one) => one.firstDeployed === id || (mark !== undefined && one.mark === mark)),
+  parts: async (resource, live) => objectsOf((await helmRelease.find(resource, live)) ?? []),
   /** Other people's Flux objects would stop working without Flux's controllers. */
   async othersContent(resource, live, toDelete) {
     const kubernetes = await clusterOf(resource, live);

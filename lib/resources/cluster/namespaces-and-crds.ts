@@ -30,7 +30,7 @@ function clusterObject(path: Kind): Pick<ResourceKind<KubeObject>, 'service' | '
   };
 }
 
-function hasMark({ name, labels }: KubeObject['metadata'], mark: string | undefined): boolean {
+export function hasMark({ name, labels }: KubeObject['metadata'], mark: string | undefined): boolean {
   return mark !== undefined && labels?.[MARK_LABEL] === namespaceMark(mark, name);
 }
 
@@ -50,6 +50,7 @@ export const namespace: ResourceKind<KubeObject> = {
       await othersObjects(live, kubernetes, toDelete, { namespace: resource.name }),
     );
   },
+  parts: ({ name }) => [{ kind: 'Namespace', name }],
   importId: ({ name }) => name,
   contentOf: ({ metadata: { labels, annotations, deletionTimestamp } }) =>
     JSON.stringify({ labels, annotations, deletionTimestamp }),
@@ -82,6 +83,7 @@ export async function markedNamespaces(live: LiveInstallation): Promise<ManagedR
 export const crd: ResourceKind<KubeObject> = {
   ...clusterObject(kinds.CRDS),
   noun: 'CRD',
+  parts: ({ name }) => [{ kind: 'CustomResourceDefinition', name }],
   isOurs: ({ identity }, { metadata }) => identity.id === metadata.uid,
   async othersContent(resource, live, toDelete) {
     const kubernetes = await clusterOf(resource, live);

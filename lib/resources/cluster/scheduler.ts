@@ -104,6 +104,10 @@ export const environmentSyncs: ResourceKind<FluxObject[]> = {
   },
   // `find` returns nothing else.
   isOurs: () => true,
+  parts: async (resource, live) =>
+    ((await environmentSyncs.find(resource, live)) ?? []).flatMap(([, sync]) =>
+      ['Kustomization', 'GitRepository'].map((kind) => ({ ...sync, kind })),
+    ),
   async delete(resource, _, live) {
     const kubernetes = await clusterOf(resource, live);
     if (!(await until(live, async () => !(await isServed(kubernetes, resource)))))

@@ -1,0 +1,109 @@
+/** Works on the stacks of several members at once. One that fails stops no other. */
+import { ADDRESS } from '../../constructs/terraform/state-addresses.js';
+import { commandLine } from '../command-line.js';
+import { concurrently } from '../concurrently.js';
+import type { LoadedConfig } from '../config/load.js';
+import type { Member } from '../config/members.js';
+import { clusterNameOf, isOnControlPlane } from '../config/stack-props.js';
+import { knownTokens } from '../credentials/tokens.js';
+import { KalypsoError, type Problem, refuse } from '../errors.js';
+import { reportFailure } from '../failure.js';
+import type { Installation } from '../installation/installation.js';
+import type { PlanOptions } from '../installation/invocation.js';
+import { aboutMember, listedMember, MEMBERS_AT_ONCE } from '../installation/open-member.js';
+import { memberIo, openMember } from '../installation/open-member.js';
+import type { OpenOptions } from '../installation/open.js';
+import { closing } from '../io.js';
+import { lacksNotifications } from '../preflight/member/index.js';
+import type { State } from '../terraform/state.js';
+
+export interface Attempt<T> {
+  readonly name: string;
+  readonly value?: T;
+  /** Told already. Empty if it succeeded. */
+  readonly errors: readonly Problem[];
+  readonly hasWritten: boolean;
+}
+
+/** The members that `--member` and `--no-members` leave to work on. */
+export function chosenMembers(loaded: LoadedConfig, { member, members }: PlanOptions): Member[] {
+  if (member !== undefined && members === false)
+    refuse('USAGE', '--member and --no-members contradict each other.', 'Give one of them.');
+  if (member !== undefined) return [listedMember(loaded, member)];
+  return members === false ? [] : loaded.config.members;
+}
+
+export class Fleet {
+  /** `controlPlane` is only read. */
+  static async of(controlPlane: Installation): Promise<Fleet> {
+    const { missingPrerequisites, stack } = controlPlane;
+    if (missingPrerequisites.length > 0) throw new KalypsoError(missingPrerequisites);
+    return new Fleet(controlPlane, await stack.state());
+  }
+
+  private constructor(
+    readonly controlPlane: Installation,
+    private readonly state: State,
+  ) {}
+
+  get isInstalled(): boolean {
+    return this.state.has(ADDRESS.clusterIdentity);
+  }
+
+  requireInstalled(): void {
+    if (this.isInstalled) return;
+    refuse(
+      'NO_STATE',
+      `There is no state for ${this.controlPlane.config.name}, so there is nothing to attach a member to.`,
+      `Run \`${commandLine('up')}\` first, or point \`state\` at the installation's state.`,
+    );
+  }
+
+  /** Whether the control plane's Flux must gain notification-controller for this member. */
+  awaitsNotifications(member: Member): boolean {
+    return isOnControlPlane(this.controlPlane.config, member) && lacksNotifications(this.state);
+  }
+
+  /** Nobody is asked anything while several run, because their questions would mix. */
+  each<T>(
+    members: readonly Member[],
+    work: (installation: Installation, member: Member) => Promise<T>,
+    { onMove }: OpenOptions = {},
+  ): Promise<Attempt<T>[]> {
+    const { invocation, loaded, connection: known } = this.controlPlane;
+    const tokens = knownTokens(invocation.env, this.state);
+    const prompts = members.length === 1 ? invocation.io.prompts : undefined;
+    const attempt = (member: Member): Promise<Attempt<T>> =>
+      closing({ ...memberIo(invocation.io, member.name), prompts }, async (io) => {
+        const { name } = member;
+        const controlPlane = { tokens, awaitsNotifications: this.awaitsNotifications(member) };
+        try {
+          const options = { known, onMove, controlPlane };
+          const opened = await openMember({ ...invocation, io }, loaded, member, options);
+          const value = await work(opened, member);
+          return { name, value, errors: [], hasWritten: opened.journal.hasBegun };
+        } catch (error) {
+          const { problems, details } = reportFailure(io, error);
+          const errors = problems.map((problem) => aboutMember(name, problem));
+          return { name, errors, hasWritten: details !== undefined };
+        }
+      });
+    // Members of one cluster take turns, so that only the first installs Flux.
+    const turns = new Map<string, Promise<unknown>>();
+    return concurrently(members, MEMBERS_AT_ONCE, (member) => {
+      const cluster = clusterNameOf(member);
+      const turn = Promise.resolve(turns.get(cluster)).then(() => attempt(member));
+      turns.set(cluster, turn);
+      return turn;
+    });
+  }
+}
+
+/** Throws the members' errors together. `hasWritten` is for what the command did before them. */
+export function requireSuccess(attempts: readonly Attempt<unknown>[], hasWritten = false): void {
+  const errors = attempts.flatMap((one) => one.errors);
+  if (errors.length === 0) return;
+  const members = attempts.map(({ name, errors: own, hasWritten: changed }) => ({ name, changed, errors: own }));
+  const changed = hasWritten || members.some((one) => one.changed);
+  throw new KalypsoError(errors, { details: { members, changed } });
+}

@@ -1,0 +1,128 @@
+import { commandLine } from '../command-line.js';
+import type { LoadedConfig } from '../config/load.js';
+import { type Member, memberEntry } from '../config/members.js';
+import { clusterNameOf } from '../config/stack-props.js';
+import { memberStateOf } from '../config/state-location.js';
+import { askForToken, knownTokens, variableFor } from '../credentials/tokens.js';
+import { KalypsoError, refuse } from '../errors.js';
+import { reportFailure } from '../failure.js';
+import type { Installation } from '../installation/installation.js';
+import type { Invocation, UpOptions } from '../installation/invocation.js';
+import { openInstallation } from '../installation/open.js';
+import { repositoriesOf } from '../installation/repositories.js';
+import { readSettings, requireComplete } from '../installation/settings.js';
+import { writeManual } from '../manual/write.js';
+import { State } from '../terraform/state.js';
+import { bringUpMembers, type MemberResult } from './bring-up-members.js';
+
+export interface AddMemberOptions extends Omit<UpOptions, 'member' | 'members'> {
+  /** The environments that it serves. */
+  readonly env?: string | readonly string[];
+  /** @default 'default' */
+  readonly clusterType?: string;
+  /** Its kubeconfig context. */
+  readonly memberContext?: string;
+  /** Or its AKS cluster, as `<resource group>/<name>`. */
+  readonly memberCluster?: string;
+}
+
+export interface AddMemberResult extends Omit<MemberResult, 'errors'> {
+  readonly environments: readonly string[];
+  readonly clusterType: string;
+  /** Those that propose its cluster type, for the environments that lack it. */
+  readonly pullRequests: readonly never[];
+}
+
+const FLAGS: Readonly<Record<string, string>> = {
+  name: 'The name',
+  environments: '--env',
+  clusterType: '--cluster-type',
+  kubeContext: '--member-context',
+  aks: '--member-cluster',
+};
+
+export async function addMember(
+  invocation: Invocation<AddMemberOptions>,
+  name: string,
+): Promise<AddMemberResult> {
+  const loaded = requireComplete(readSettings(invocation));
+  const listed = loaded.config.members.find((one) => one.name === name);
+  const member = entryFor(name, invocation.options, listed);
+  const installation = await openInstallation(listed ? invocation : await withToken(invocation), loaded);
+  tellConsequences(installation, member, listed);
+  const [{ changed, changes }] = (await bringUpMembers(installation, [member])) as [MemberResult];
+  const { environments, clusterType } = member;
+  const pullRequests = await followUp(installation, member).catch((error: unknown) => {
+    const { problems, details } = reportFailure(invocation.io, error);
+    throw new KalypsoError(problems, { details: details ?? { changed } });
+  });
+  return { name, environments, clusterType, changed, changes, pullRequests };
+}
+
+/** One that is listed already keeps what the flags leave out, so that a rerun finishes it. */
+function entryFor(name: string, options: AddMemberOptions, listed?: Member): Member {
+  const { env, clusterType, memberContext, memberCluster } = options;
+  const example = `Run \`${commandLine('member add NAME --env dev --member-context CONTEXT')}\`.`;
+  if (memberContext !== undefined && memberCluster !== undefined)
+    refuse('USAGE', '--member-context and --member-cluster contradict each other.', 'Give one of them.');
+  if (!listed && (env === undefined || (memberContext ?? memberCluster) === undefined))
+    refuse('USAGE', 'A new member needs --env, and --member-context or --member-cluster.', example);
+  const [, resourceGroup, cluster] = /^([^/]+)\/([^/]+)$/.exec(memberCluster ?? '') ?? [];
+  if (memberCluster !== undefined && !cluster)
+    refuse('USAGE', '--member-cluster needs a resource group and a name.', 'Write --member-cluster GROUP/NAME.');
+  const place = { kubeContext: memberContext, aks: cluster ? { name: cluster, resourceGroup: String(resourceGroup) } : undefined };
+  if (listed && (memberContext ?? memberCluster) !== undefined && clusterNameOf(place) !== clusterNameOf(listed)) {
+    refuse(
+      'MEMBER_TAKEN',
+      `The member ${name} is on ${clusterNameOf(listed)}.`,
+      `Pick another name, or first run \`${commandLine(`member remove ${name}`)}\`.`,
+    );
+  }
+  const parsed = memberEntry.safeParse({
+    ...(listed ?? { name, ...place }),
+    environments: env ?? listed?.environments,
+    clusterType: clusterType ?? listed?.clusterType,
+  });
+  if (parsed.success) return parsed.data;
+  throw new KalypsoError(
+    parsed.error.issues.map(({ path, message }) => ({
+      code: 'USAGE',
+      message: `${FLAGS[String(path[0])] ?? '--member-context'}: ${message}`,
+      remedy: example,
+    })),
+  );
+}
+
+async function withToken(invocation: Invocation<AddMemberOptions>): Promise<Invocation> {
+  const { env, io } = invocation;
+  const typed = knownTokens(env, new State()).member ? undefined : await askForToken('member', io);
+  return typed ? { ...invocation, env: { ...env, [variableFor('member')]: typed.value } } : invocation;
+}
+
+function tellConsequences(installation: Installation, member: Member, listed?: Member): void {
+  const { io, loaded } = installation;
+  const dropped = listed?.environments.filter((one) => !member.environments.includes(one)) ?? [];
+  if (dropped.length > 0) {
+    const message = `${member.name} will stop syncing ${dropped.join(', ')}. Those workloads go on running.`;
+    io.tell({ type: 'info', message, essential: true });
+  }
+  if (!hasOnlyLocalState(loaded, member)) return;
+  installation.warnOnce({
+    code: 'STATE_LOCAL',
+    message: `The ${loaded.config.state.backend} backend has no key to derive another state from, so that of ${member.name} is in .kalypso/.`,
+    remedy: 'Keep that folder, or use a backend that docs/state.md lists with a default key.',
+  });
+}
+
+function hasOnlyLocalState(loaded: LoadedConfig, { name }: Member): boolean {
+  return memberStateOf(loaded, name).backend !== loaded.config.state.backend;
+}
+
+/** What the control plane needs, so that the member gets workloads and promotion waits for it. */
+async function followUp(installation: Installation, member: Member): Promise<readonly never[]> {
+  const { invocation, config, services } = installation;
+  const repositories = await repositoriesOf(config, services.github);
+  const quiet = { ...invocation, io: { ...invocation.io, tell: () => undefined } };
+  await writeManual(readSettings(quiet), repositories, invocation);
+  return [];
+}

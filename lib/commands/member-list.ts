@@ -1,0 +1,26 @@
+import { NO_GITHUB_TOKEN } from '../credentials/tokens.js';
+import { KalypsoError } from '../errors.js';
+import { type MemberHealth, readMembers } from '../health/members/index.js';
+import { connect } from '../installation/connect.js';
+import type { Invocation } from '../installation/invocation.js';
+import { repositoriesOf } from '../installation/repositories.js';
+import { readSettings, requireComplete } from '../installation/settings.js';
+import { step } from '../io.js';
+
+export interface MemberList {
+  /** One entry for each member in each of its environments, in promotion order. */
+  readonly members: readonly MemberHealth[];
+}
+
+export async function listMembers(invocation: Invocation): Promise<MemberList> {
+  const { io } = invocation;
+  const loaded = requireComplete(readSettings(invocation));
+  const connection = await connect(invocation, loaded.config);
+  if (!connection.githubToken) throw new KalypsoError(NO_GITHUB_TOKEN);
+  const { gitops } = await repositoriesOf(loaded.config, connection.services.github);
+  const { members, warnings } = await step(io, 'health', 'Reading reports', () =>
+    readMembers(invocation, loaded, connection, gitops),
+  );
+  for (const warning of warnings) io.tell({ type: 'warning', ...warning });
+  return { members };
+}

@@ -1,0 +1,53 @@
+import { readRegistrations, unregister } from '../clients/registrations.js';
+import { commandLine } from '../command-line.js';
+import { amend } from '../config/load.js';
+import { refuse, type RemovalResult } from '../errors.js';
+import type { Installation } from '../installation/installation.js';
+import type { CommonOptions, Invocation } from '../installation/invocation.js';
+import { listedMember, openMember } from '../installation/open-member.js';
+import { repositoriesOf } from '../installation/repositories.js';
+import { readSettings, requireComplete, saveSettings } from '../installation/settings.js';
+import { planMemberRemoval } from '../remove/member.js';
+import { removalResult } from '../remove/report.js';
+import { runRemoval } from '../remove/run.js';
+
+export interface RemoveMemberOptions extends CommonOptions {
+  /** Also deletes what it has synced, and each namespace that holds nothing else. */
+  readonly deleteWorkloads?: boolean;
+  /** Goes on without a cluster that is out of reach. */
+  readonly allowDestroy?: boolean;
+  /** Whether to take it out of the configuration file. @default true */
+  readonly save?: boolean;
+}
+
+export async function removeMember(
+  invocation: Invocation<RemoveMemberOptions>,
+  name: string,
+): Promise<RemovalResult> {
+  const { deleteWorkloads = false } = invocation.options;
+  const loaded = requireComplete(readSettings(invocation));
+  const installation = await openMember(invocation, loaded, listedMember(loaded, name));
+  const command = `member remove ${name}${deleteWorkloads ? ' --delete-workloads' : ''}`;
+  const finish = (): void => {
+    // The file is read again, since the removal may have taken minutes.
+    const now = readSettings(invocation);
+    const members = now.config.members.filter((one) => one.name !== name);
+    saveSettings(invocation, amend(now, { members }));
+  };
+  const run = await planMemberRemoval(installation, { deleteWorkloads, command });
+  if (run) return runRemoval({ ...run, finish, question: `Remove ${name}?`, needsYes: deleteWorkloads });
+  await requireUnregistered(installation, name);
+  finish();
+  return removalResult(invocation.io, { removed: [], kept: [], failed: [] }, [], command);
+}
+
+async function requireUnregistered({ config, services }: Installation, name: string): Promise<void> {
+  const { gitops } = await repositoriesOf(config, services.github);
+  const registered = await readRegistrations(services.github, gitops);
+  if (registered?.every((one) => one.name !== name)) return;
+  refuse(
+    'NO_STATE',
+    `${name} ${registered ? 'is' : 'may be'} registered as a member, but there is no state for it here.`,
+    `Remove it where it was added, or with the same remote backend. If that state is lost, run \`${unregister(gitops, name)}\` and then \`${commandLine(`member remove ${name}`)}\`, and clean up the cluster yourself.`,
+  );
+}

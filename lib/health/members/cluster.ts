@@ -1,0 +1,127 @@
+/** What a member's own cluster shows, from its root sync down to an application's pods. */
+import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
+import { rootSync } from '../../../constructs/member-layout.js';
+import * as kinds from '../../clients/kinds.js';
+import type { Kubernetes } from '../../clients/kubernetes.js';
+import { commandLine } from '../../command-line.js';
+import { inventoryOf } from '../../resources/cluster/flux.js';
+import { judgeDeployment } from '../deployments.js';
+import { conditionOf, isFault, ok, type Verdict, worst } from '../verdict.js';
+
+export interface MemberSync {
+  /** Flux, and the fetching of the GitOps branch. These are ours to get right. */
+  readonly attachment: Verdict;
+  /** What the branch holds, which is the team's. */
+  readonly workloads: Verdict;
+  /** Whether the root sync has come to a result, which it must then have reported. */
+  readonly hasFinished: boolean;
+}
+
+const KUBECTL = `kubectl --namespace ${FLUX_NAMESPACE}`;
+const REPLACE_TOKEN = `To replace the member's token, set KALYPSO_MEMBER_TOKEN and run \`${commandLine('up')}\`.`;
+
+function judgeFlux(
+  kind: 'GitRepository' | 'Kustomization',
+  name: string,
+  object: kinds.GitRepository | kinds.Kustomization | undefined,
+  remedy: string,
+): Verdict {
+  const title = `${kind} ${name}`;
+  const see = `See \`${KUBECTL} describe ${kind.toLowerCase()} ${name}\` on the member.`;
+  if (!object) return { state: 'stopped', message: `${title} does not exist.`, remedy: see };
+  if (object.spec.suspend) {
+    const resume = `On the member, run \`${KUBECTL} patch ${kind.toLowerCase()} ${name} --type merge --patch '{"spec":{"suspend":false}}'\`.`;
+    return { state: 'stopped', message: `${title} is suspended.`, remedy: resume };
+  }
+  const { status, message = 'Flux has not looked at it yet.', observedGeneration } = conditionOf(object) ?? {};
+  const isCurrent = observedGeneration === object.metadata.generation;
+  if (isCurrent && status === 'True') return ok('healthy');
+  // A Kustomization says this until its source's first fetch.
+  const hasFailed = isCurrent && status === 'False' && !/artifact not found/i.test(message);
+  return {
+    state: hasFailed ? 'failed' : 'pending',
+    message: `${title}: ${message}`,
+    remedy: hasFailed ? `${remedy} ${see}` : see,
+  };
+}
+
+/** One member's cluster at one moment. */
+export class MemberView {
+  static async read(kubernetes: Kubernetes): Promise<MemberView> {
+    const [sources, syncs, deployments] = await Promise.all([
+      kubernetes.list<kinds.GitRepository>(kinds.GIT_REPOSITORIES, FLUX_NAMESPACE),
+      kubernetes.list<kinds.Kustomization>(kinds.KUSTOMIZATIONS, FLUX_NAMESPACE),
+      kubernetes.list<kinds.Deployment>(kinds.DEPLOYMENTS),
+    ]);
+    return new MemberView(kubernetes, sources, syncs, deployments);
+  }
+
+  private constructor(
+    private readonly kubernetes: Kubernetes,
+    private readonly sources: readonly kinds.GitRepository[],
+    private readonly syncs: readonly kinds.Kustomization[],
+    private readonly deployments: readonly kinds.Deployment[],
+  ) {}
+
+  async sync(member: string, environment: string): Promise<MemberSync> {
+    const name = rootSync(member, environment);
+    const root = this.syncs.find(({ metadata }) => metadata.name === name);
+    const controllers = [...kinds.FLUX_CONTROLLERS, kinds.NOTIFICATION_CONTROLLER].map((one) =>
+      judgeDeployment(this.kubernetes, one, this.#deployment(one)),
+    );
+    const own = judgeFlux('Kustomization', name, root, 'Correct what it names in the control plane.');
+    const fetching = this.#source(name, `Check that the token can read the GitOps repository. ${REPLACE_TOKEN}`);
+    const attachment = worst(
+      [...(await Promise.all(controllers)), fetching, ...(own.state === 'stopped' ? [own] : [])],
+      ok('attached'),
+    );
+    const targets = await Promise.all(
+      (root ? inventoryOf(root) : [])
+        .filter(({ kind, namespace }) => kind === 'Kustomization' && namespace === FLUX_NAMESPACE)
+        .map((target) => this.#target(target.name)),
+    );
+    // A root sync that waits for its targets says less than they do.
+    const isOwnFault = own.state === 'failed' && !own.message.includes('health check failed');
+    const all = isOwnFault ? [own] : [...targets, own];
+    const hasNoFolder = own.message.includes('kustomization path not found');
+    return {
+      attachment,
+      hasFinished: own.state === 'ok' || own.state === 'failed',
+      workloads: hasNoFolder
+        ? { state: 'waiting', message: 'The GitOps branch has no folder for it yet.' }
+        : (all.find(({ state }) => state === 'failed') ?? worst(all, own)),
+    };
+  }
+
+  #deployment(name: string, namespace?: string): kinds.Deployment | undefined {
+    return this.deployments.find(
+      ({ metadata }) => metadata.name === name && (!namespace || metadata.namespace === namespace),
+    );
+  }
+
+  #source(name: string, remedy: string): Verdict {
+    const source = this.sources.find(({ metadata }) => metadata.name === name);
+    return judgeFlux('GitRepository', name, source, remedy);
+  }
+
+  async #target(name: string): Promise<Verdict> {
+    const sync = this.syncs.find(({ metadata }) => metadata.name === name);
+    const own = judgeFlux('Kustomization', name, sync, "Correct the application's manifests.");
+    if (!sync) return { ...own, state: 'pending' };
+    const source = this.sources.some(({ metadata }) => metadata.name === sync.spec.sourceRef.name)
+      ? this.#source(
+          sync.spec.sourceRef.name,
+          `Check that the application's branch exists, and that the token in gh-repo-secret can read it. ${REPLACE_TOKEN}`,
+        )
+      : own;
+    if (source !== own && isFault(source)) return source;
+    // Flux shows a failure only between two tries, whereas the pods show it all the time.
+    const rollouts = await Promise.all(
+      inventoryOf(sync)
+        .flatMap((one) => (one.kind === 'Deployment' && this.#deployment(one.name, one.namespace)) || [])
+        .map((one) => judgeDeployment(this.kubernetes, one.metadata.name, one)),
+    );
+    const broken = rollouts.find(({ state }) => state === 'failed');
+    return broken ? { ...broken, message: `Kustomization ${name}: ${broken.message}` } : own;
+  }
+}

@@ -1,0 +1,141 @@
+/** The health of each member in each of its environments. It needs neither Terraform nor state. */
+import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
+import { at, type GitHub, readFile } from '../../clients/github.js';
+import { isHidden, unlessAbsent } from '../../clients/http.js';
+import { readRegistrations, type RegisteredMember, unregister } from '../../clients/registrations.js';
+import { commandLine } from '../../command-line.js';
+import type { Config, LoadedConfig } from '../../config/load.js';
+import type { Connection } from '../../installation/connect.js';
+import type { Invocation } from '../../installation/invocation.js';
+import type { Warning } from '../../io.js';
+import { isFault, type Verdict } from '../verdict.js';
+import { judgeReport, type Served } from './judge.js';
+import { lookAtMembers } from './look.js';
+import { readReports } from './reports.js';
+
+const TRACKING_FILE = '.github/tracking/Promoted_Commit_Id';
+
+export interface MemberHealth extends Verdict {
+  readonly name: string;
+  readonly environment: string;
+  readonly clusterType: string;
+  /** The GitOps commit that it last reported on. */
+  readonly commit: string | null;
+  /** The commit of the control plane's `main` behind that one. */
+  readonly promotedCommit: string | null;
+  readonly reportedAt: string | null;
+  /** Whether the cluster itself was read too. */
+  readonly reached: boolean;
+}
+
+/** The file's members and the registered ones, which a teammate's file may not have yet. */
+function servedBy(config: Config, registered: readonly RegisteredMember[] = []): Served[] {
+  const listed = config.members.map((one) => ({ ...one, ...config.promotion }));
+  const pairs = [...listed, ...registered].flatMap(
+    ({ name, environments, clusterType, healthTimeoutMinutes }) =>
+      environments.map((environment) => {
+        const served = { name, environment, clusterType, healthTimeoutMinutes };
+        return [`${name}/${environment}`, served] as const;
+      }),
+  );
+  return [...new Map(pairs).values()];
+}
+
+async function reportedIn(
+  github: GitHub,
+  gitops: RepositoryAddress,
+  environment: string,
+  members: readonly Served[],
+): Promise<MemberHealth[]> {
+  const names = members.map(({ name }) => name);
+  const branch = await readReports(github, gitops, environment, names);
+  const { head, reports } = branch;
+  const tree =
+    head && (await unlessAbsent(github.git.getTree({ ...at(gitops), tree_sha: head.commit })));
+  const tracked = new Map<string, string | undefined>();
+  for (const { commit } of reports.values())
+    if (!tracked.has(commit))
+      tracked.set(commit, (await readFile(github, gitops, commit, TRACKING_FILE))?.text.trim());
+  return members.map((served) => {
+    const { name, clusterType } = served;
+    const report = reports.get(name);
+    const hasFolder = tree?.data.tree.some(({ path }) => path === clusterType) ?? true;
+    return {
+      ...{ name, environment, clusterType, ...judgeReport(served, branch, hasFolder) },
+      commit: report?.commit ?? null,
+      promotedCommit: (report && tracked.get(report.commit)) ?? null,
+      reportedAt: report?.time ?? null,
+      reached: false,
+    };
+  });
+}
+
+function unreadable({ name, environment, clusterType }: Served): MemberHealth {
+  return {
+    ...{ name, environment, clusterType, commit: null, promotedCommit: null, reportedAt: null },
+    reached: false,
+    state: 'pending',
+    message: 'Its health is not known, because the token may not read commit statuses.',
+    remedy: 'Give the token Commit statuses read on the GitOps repository.',
+  };
+}
+
+/** The registered members that the file lacks. */
+export function unlistedWarnings(
+  { members }: Config,
+  gitops: RepositoryAddress,
+  registered: readonly RegisteredMember[] = [],
+): Warning[] {
+  return registered
+    .filter(({ name }) => !members.some((one) => one.name === name))
+    .map(({ name }) => ({
+      code: 'MEMBER_UNLISTED',
+      message: `Promotion waits for the member ${name}, which the configuration file does not list.`,
+      remedy: `List it again, so that \`${commandLine(`member remove ${name}`)}\` can reach its cluster. If that is gone for good, run \`${unregister(gitops, name)}\`.`,
+    }));
+}
+
+export async function readMembers(
+  invocation: Invocation,
+  loaded: LoadedConfig,
+  connection: Connection,
+  gitops: RepositoryAddress,
+): Promise<{ members: MemberHealth[]; warnings: Warning[] }> {
+  const { config } = loaded;
+  const { github } = connection.services;
+  const registered = await readRegistrations(github, gitops);
+  const served = servedBy(config, registered);
+  const names = [...config.environments.map(({ name }) => name), ...served.map((one) => one.environment)];
+  const inEach = [...new Set(names)].map(async (environment) => {
+    const members = served.filter((one) => one.environment === environment);
+    if (members.length === 0) return [];
+    return reportedIn(github, gitops, environment, members).catch((error: unknown) => {
+      if (!isHidden(error)) throw error;
+      return members.map(unreadable);
+    });
+  });
+  const reported = (await Promise.all(inEach)).flat();
+  const faulty = new Set(reported.filter(isFault).map(({ name }) => name));
+  const inOrder = config.members.toSorted(
+    (one, other) => Number(faulty.has(other.name)) - Number(faulty.has(one.name)),
+  );
+  const seen = await lookAtMembers(invocation, loaded, inOrder, connection);
+
+  const members = reported.map((member): MemberHealth => {
+    const { name, environment } = member;
+    const sync = seen.get(`${name}/${environment}`);
+    const isAwaited =
+      registered?.some((one) => one.name === name && one.environments.includes(environment)) ?? true;
+    const unregistered: Verdict = {
+      state: 'stopped',
+      message: 'It is not registered, so promotion does not wait for it.',
+      remedy: `Run \`${commandLine(`up --member ${name}`)}\`.`,
+    };
+    // The cluster knows more than its report, and knows it minutes sooner.
+    const broken = [sync?.attachment, sync?.workloads].find(
+      (one) => one?.state === 'failed' || one?.state === 'stopped',
+    );
+    return { ...member, ...(isAwaited ? broken : unregistered), reached: sync !== undefined };
+  });
+  return { members, warnings: unlistedWarnings(config, gitops, registered) };
+}

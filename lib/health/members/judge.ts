@@ -1,0 +1,55 @@
+import { commandLine } from '../../command-line.js';
+import { ok, type Verdict } from '../verdict.js';
+import type { BranchReports, Report } from './reports.js';
+
+export interface Served {
+  readonly name: string;
+  readonly environment: string;
+  readonly clusterType: string;
+  readonly healthTimeoutMinutes: number;
+}
+
+const short = (commit: string): string => commit.slice(0, 7);
+
+export function silenceRemedy(): string {
+  return `Check that the cluster runs, and see \`kubectl --namespace flux-system events --types Warning\` on it. To replace its token, set KALYPSO_MEMBER_TOKEN and run \`${commandLine('up')}\`.`;
+}
+
+function describe({ commit, description, cause, isHealthy }: Report): string {
+  const object = cause ? ` for ${cause.replace('/flux-system/', ' ')}` : '';
+  return `${isHealthy ? 'healthy' : description}${object} at ${short(commit)}`;
+}
+
+/** What a member's report alone says of its health. */
+export function judgeReport(
+  { name, environment, clusterType, healthTimeoutMinutes }: Served,
+  { head, reports }: BranchReports,
+  hasFolder: boolean,
+): Verdict {
+  if (!head) {
+    const remedy = `Restore it, or run \`${commandLine(`member remove ${name}`)}\`.`;
+    return { state: 'stopped', message: `The GitOps branch ${environment} is gone.`, remedy };
+  }
+  const report = reports.get(name);
+  if (report?.commit === head.commit) {
+    if (report.isHealthy) return ok(describe(report));
+    if (!hasFolder) {
+      const message = `The GitOps branch has no folder ${clusterType} yet. It comes with the scheduler's pull request.`;
+      return { state: 'waiting', message };
+    }
+    const remedy = 'See `kubectl --namespace flux-system get kustomizations` on the member, and correct what it names.';
+    return { state: 'failed', message: `It reports: ${describe(report)}.`, remedy };
+  }
+  const minutes = Math.floor((Date.now() - Date.parse(head.time)) / 60_000);
+  const earlier = report ? ` Its last report: ${describe(report)}.` : '';
+  if (minutes >= healthTimeoutMinutes) {
+    const message = `It has not reported on ${short(head.commit)}, which is ${minutes} minutes old.${earlier}`;
+    return { state: 'failed', message, remedy: silenceRemedy() };
+  }
+  // A missing folder is what every member reports before the first merge.
+  const wasBroken = report && !report.isHealthy && report.description !== 'artifact failed';
+  return {
+    state: wasBroken ? 'pending' : 'waiting',
+    message: `It has yet to report on ${short(head.commit)}.${earlier}`,
+  };
+}

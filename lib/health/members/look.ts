@@ -1,0 +1,45 @@
+import { reachInstalled } from '../../clients/reach-cluster.js';
+import { concurrently } from '../../concurrently.js';
+import type { LoadedConfig } from '../../config/load.js';
+import { memberSettings } from '../../config/member-settings.js';
+import type { Member } from '../../config/members.js';
+import { withSubscription } from '../../credentials/azure-login.js';
+import { messageOf } from '../../errors.js';
+import { connect, type Connection } from '../../installation/connect.js';
+import type { Invocation } from '../../installation/invocation.js';
+import { closing } from '../../io.js';
+import { type MemberSync, MemberView } from './cluster.js';
+
+const CLUSTERS_AT_ONCE = 8;
+/** For all of them together. Reports need no access, so a cluster that is slow is not waited for. */
+const PATIENCE_MS = 20_000;
+
+/** What each member that can be reached shows, by `<member>/<environment>`. The first are tried first. */
+export async function lookAtMembers(
+  invocation: Invocation,
+  loaded: LoadedConfig,
+  members: readonly Member[],
+  known: Connection,
+): Promise<Map<string, MemberSync>> {
+  const { io, env } = invocation;
+  const signal = AbortSignal.any([io.signal, AbortSignal.timeout(PATIENCE_MS)]);
+  const seen = new Map<string, MemberSync>();
+  const look = (member: Member): Promise<void> =>
+    closing({ ...io, signal, prompts: undefined }, async (own) => {
+      signal.throwIfAborted();
+      const { config } = memberSettings(loaded, member);
+      const { services } = await connect({ ...invocation, io: own }, config, known);
+      const reached = await reachInstalled(services, withSubscription(config.cluster, env));
+      if (!reached) return;
+      const view = await MemberView.read(reached.kubernetes);
+      for (const environment of member.environments)
+        seen.set(`${member.name}/${environment}`, await view.sync(member.name, environment));
+    });
+  await concurrently(members, CLUSTERS_AT_ONCE, (member) =>
+    look(member).catch((error: unknown) =>
+      io.tell({ type: 'debug', message: `Member ${member.name}: ${messageOf(error)}` }),
+    ),
+  );
+  io.signal.throwIfAborted();
+  return seen;
+}

@@ -1,0 +1,31 @@
+import { FLUX_CONTROLLERS, NOTIFICATION_CONTROLLER } from '../../clients/kinds.js';
+import { commandLine } from '../../command-line.js';
+import { flagOf, requireWatching } from '../cluster/flux-reach.js';
+import type { BroughtFlux } from '../cluster/flux.js';
+import type { CheckContext } from '../result.js';
+
+/** Someone else's Flux must be able to report, and to delete a root sync without its workloads. */
+export function checkMemberFlux(context: CheckContext, { deployments, crds }: BroughtFlux): void {
+  const refuse = (message: string, remedy: string): void =>
+    context.result.refuse('FLUX_INCOMPATIBLE', message, remedy);
+  const [, kustomize] = FLUX_CONTROLLERS.map((name) => requireWatching(context, deployments, name));
+  const spec = crds[1]?.spec.versions.find(({ name }) => name === 'v1')?.schema?.openAPIV3Schema
+    .properties?.spec;
+  if (!spec || (spec.properties && !('deletionPolicy' in spec.properties))) {
+    refuse(
+      "The cluster's Flux is older than 2.5, so deleting a root sync would delete its workloads.",
+      'Upgrade that Flux.',
+    );
+  }
+  if (!deployments.some(({ metadata }) => metadata.name === NOTIFICATION_CONTROLLER)) {
+    refuse(
+      `The cluster's Flux has no ${NOTIFICATION_CONTROLLER}, which reports a member's health.`,
+      `Add it to your Flux installation. If this is the control plane's Flux, set flux.notifications: true and run \`${commandLine('up')}\`.`,
+    );
+  } else if (kustomize?.some((one) => !flagOf(one, 'events-addr'))) {
+    refuse(
+      `The cluster's kustomize-controller sends ${NOTIFICATION_CONTROLLER} no events.`,
+      'Run it with --events-addr.',
+    );
+  }
+}

@@ -1,0 +1,35 @@
+import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
+import type { StoredTokens } from '../../credentials/tokens.js';
+import type { State } from '../../terraform/state.js';
+import { checkChart } from '../charts.js';
+import type { GitHubFacts } from '../github/index.js';
+import type { CheckContext } from '../result.js';
+import { checkMemberCluster } from './cluster.js';
+import { checkMemberOnGitHub } from './github.js';
+
+/** What a member's checks must know of the installation. */
+export interface ControlPlaneFacts {
+  /** The tokens that no member may get. */
+  readonly tokens: StoredTokens;
+  /** Whether this command has yet to add notification-controller to the member's cluster. */
+  readonly awaitsNotifications?: boolean;
+}
+
+/** Whether the control plane's own Flux was installed without notification-controller. */
+export function lacksNotifications(state: State): boolean {
+  const [values] = (state.attributes(ADDRESS.flux).values ?? []) as string[];
+  const parsed = JSON.parse(values ?? '{}') as { notificationController?: { create: boolean } };
+  return parsed.notificationController?.create === false;
+}
+
+export async function checkMember(
+  context: CheckContext,
+  controlPlane: ControlPlaneFacts = { tokens: context.tokens },
+): Promise<GitHubFacts | undefined> {
+  const { result } = context;
+  const facts = await result.attempt('GitHub', () => checkMemberOnGitHub(context, controlPlane));
+  const gitops = facts?.repositories.gitops;
+  await result.attempt('the cluster', () => checkMemberCluster(context, gitops, controlPlane));
+  await checkChart(context, 'flux');
+  return facts;
+}

@@ -1,0 +1,42 @@
+import * as kinds from '../../clients/kinds.js';
+import type { KubeObject } from '../../clients/kubernetes.js';
+import { someOf } from '../../words.js';
+import type { ResourceKind } from '../resource-kind.js';
+import { othersObjects } from './contents.js';
+import { hasMark } from './namespaces-and-crds.js';
+import { clusterOf } from './waiting.js';
+
+/** A Secret with a token for Flux. Its value is never recorded, so it cannot be restored. */
+export const clusterSecret: ResourceKind<KubeObject> = {
+  noun: 'Secret',
+  service: 'cluster',
+  identify({ metadata }) {
+    const [{ name, namespace, uid }] = metadata as [Record<'name' | 'namespace' | 'uid', string>];
+    return { name, location: { namespace }, identity: { id: uid } };
+  },
+  find: async ({ name, location }, live) =>
+    (await live.kubernetes(location.cluster))?.get(kinds.SECRETS, location.namespace, name),
+  isOurs: ({ identity }, { metadata }) =>
+    identity.id === metadata.uid || hasMark(metadata, identity.mark),
+  parts: ({ name, location: { namespace } }) => [{ kind: 'Secret', name, namespace }],
+  async othersContent(resource, live, toDelete) {
+    const { namespace } = resource.location;
+    const kubernetes = await clusterOf(resource, live);
+    const [sources, staying] = await Promise.all([
+      kubernetes.list<kinds.GitRepository>(kinds.GIT_REPOSITORIES, namespace),
+      othersObjects(live, kubernetes, toDelete, {
+        namespace,
+        only: ({ kind }) => kind === 'GitRepository',
+      }),
+    ]);
+    const users = sources
+      .filter(({ spec }) => spec.secretRef?.name === resource.name)
+      .map(({ metadata }) => metadata.name)
+      .filter((name) => staying.includes(`${kinds.GIT_REPOSITORIES[1]}/${name}`));
+    return someOf('its token is used by', users);
+  },
+  importId: ({ name, location }) => `${location.namespace ?? ''}/${name}`,
+  async delete(resource, { metadata }, live) {
+    await (await clusterOf(resource, live)).delete(kinds.SECRETS, metadata);
+  },
+};
