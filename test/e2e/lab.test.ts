@@ -149,8 +149,9 @@ test('the controllers sync, refuse and prune as the real ones do', async () => {
   const commit = (branches: Record<string, Record<string, string | null>>) =>
     lab.setRepository({ name: 'plane', branches });
   const ready = async (collection: string, name: string) =>
-    (await lab.kubernetes.get(pathIn(collection, { namespace: 'flux-system', name })))?.status
-      .conditions[0].message;
+    (
+      await lab.kubernetes.get(pathIn(collection, { namespace: 'flux-system', name }))
+    )?.status.conditions.find(({ type }: any) => type === 'Ready').message;
   const environment = `{ apiVersion: scheduler.kalypso.io/v1alpha1, kind: Environment,
     metadata: { name: dev }, spec: { controlPlane: { repo: "${url}", branch: dev, path: . } } }`;
   const configMap = (field: string) =>

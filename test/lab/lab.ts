@@ -18,9 +18,8 @@ import { Description } from './github/description.js';
 import { GitHub } from './github/model.js';
 import { call, LOOPBACK, type Listener } from './http.js';
 import { startCluster } from './kubernetes/cluster.js';
-import { startControllers } from './kubernetes/controllers.js';
+import { startFleet } from './kubernetes/fleet.js';
 import { addFrontContext, kubernetesService } from './kubernetes/front.js';
-import { clusterSnapshot } from './kubernetes/snapshot.js';
 import { buildProviderMirror } from './providers.js';
 import { BLOB_HOST, GITHUB_HOSTS, startProxy } from './proxy.js';
 import { installTools } from './tools.js';
@@ -74,9 +73,10 @@ async function assemble(root: string, parts: Stoppable[]) {
   const cluster = keep(await startCluster(root, certificates));
   const github = new GitHub(join(root, 'git'));
   const description = new Description();
-  const azure = new Azure(cluster);
+  const azure = new Azure((name) => fleet.cluster(name));
 
-  const githubServer = keep(await traffic.serve(githubServices(github, description)));
+  const githubServiceAt = githubServices(github, description);
+  const githubServer = keep(await traffic.serve(githubServiceAt));
   const azureServer = keep(await traffic.serve(() => azureService(azure)));
   const chartServer = keep(await traffic.serve(() => charts));
   const tunnels = new Map(GITHUB_HOSTS.map((host) => [host, githubServer.port]));
@@ -88,13 +88,14 @@ async function assemble(root: string, parts: Stoppable[]) {
     strayLog,
   });
   const sandbox = { dir: root, env: isolated };
-  const controllers = keep(startControllers(cluster, github, sandbox, binaries));
+  const githubApi = githubServiceAt(new URL('https://api.github.com'));
+  const fleet = keep(startFleet(cluster, certificates, sandbox, { github, githubApi, binaries }));
   const actions = keep(startActions(github, sandbox));
 
   const controls = {
     ...githubControls(github),
     ...azureControls(azure, join(root, 'bin')),
-    ...controllers.controls,
+    ...fleet.controls,
     ...actions.controls,
     azureToken: (options?: Parameters<typeof mintToken>[1]) =>
       mintToken(azure, { audience: origin(azureServer), ...options }),
@@ -105,9 +106,11 @@ async function assemble(root: string, parts: Stoppable[]) {
       return { env, config };
     },
     /** Adds a kubeconfig context whose requests are logged and can be failed, and returns its name. */
-    async startKubernetesFront() {
-      const service = keep(kubernetesService(cluster.api.url, certificates.authority.cert));
-      return addFrontContext(cluster, origin(keep(await traffic.serve(() => service))));
+    async startKubernetesFront(on: { cluster?: string } = {}) {
+      const behind = fleet.cluster(on.cluster);
+      const service = keep(kubernetesService(behind.api.url, certificates.authority.cert));
+      const front = keep(await traffic.serve(() => service));
+      return addFrontContext(cluster.kubeconfigFile, behind, origin(front));
     },
     fault: (fault: Fault) => traffic.addFault(fault),
     clearFaults: () => traffic.clearFaults(),
@@ -115,7 +118,7 @@ async function assemble(root: string, parts: Stoppable[]) {
     snapshot: async () => ({
       github: await githubSnapshot(github),
       azure: azureSnapshot(azure),
-      cluster: await clusterSnapshot(cluster.api),
+      ...(await fleet.snapshot()),
     }),
   };
   const controlServer = keep(await serveControls(controls));
@@ -123,14 +126,17 @@ async function assemble(root: string, parts: Stoppable[]) {
   if (process.env.LAB_LAG_SEED) controls.setLag({ seed: Number(process.env.LAB_LAG_SEED) });
   const schedulerToken = controls.addToken({ scopes: ['repo'] });
   const promotionToken = controls.addToken({ scopes: ['repo'] });
+  const memberToken = controls.addToken({ permissions: { contents: 'read', statuses: 'write' } });
   const steering = {
     GITHUB_TOKEN: controls.addToken({ scopes: ['repo', 'workflow', 'delete_repo'] }),
     GITHUB_API_URL: `${origin(githubServer)}/api/v3`,
     GITHUB_BASE_URL: `${origin(githubServer)}/`,
     KALYPSO_SCHEDULER_TOKEN: schedulerToken,
     KALYPSO_PROMOTION_TOKEN: promotionToken,
+    KALYPSO_MEMBER_TOKEN: memberToken,
     TF_VAR_scheduler_token: schedulerToken,
     TF_VAR_promotion_token: promotionToken,
+    TF_VAR_member_token: memberToken,
     KALYPSO_GITHUB_WRITE_DELAY_MS: '1',
     KALYPSO_FLUX_CHART_REPOSITORY: `${origin(chartServer)}/flux2`,
     KALYPSO_SCHEDULER_CHART_REPOSITORY: `${origin(chartServer)}/kalypso-scheduler`,
@@ -169,6 +175,8 @@ async function assemble(root: string, parts: Stoppable[]) {
     github: client(env.GITHUB_API_URL, () => env.GITHUB_TOKEN),
     azure: client(origin(azureServer), () => controls.azureToken()),
     kubernetes: cluster.api,
+    /** The API of a cluster from `addCluster`, or of the first, which is named `lab`. */
+    cluster: (name: string) => fleet.cluster(name).api,
     /** Stops everything, then throws if a call tried to leave the lab or broke GitHub's description, or a stand-in crashed. */
     async stop(): Promise<void> {
       if (parts.length === 0) return;
@@ -177,7 +185,7 @@ async function assemble(root: string, parts: Stoppable[]) {
       const problems = [
         ...[...strays].map((target) => `Stray call to ${target}`),
         ...[...description.problems].map((problem) => `Not in GitHub's description: ${problem}`),
-        ...[...traffic.crashes, ...controllers.crashes, ...actions.crashes].map(
+        ...[...traffic.crashes, ...fleet.crashes(), ...actions.crashes].map(
           (crash) => `A stand-in crashed on ${crash}`,
         ),
       ];

@@ -137,7 +137,7 @@ function admitsCaller(ranges: string[] = []): boolean {
 }
 
 function credentials(call: Call, role: 'clusterUser' | 'clusterAdmin') {
-  const { name, properties } = requireCluster(call);
+  const { id, name, properties } = requireCluster(call);
   if (role === 'clusterAdmin' && properties.disableLocalAccounts) {
     refuse(
       400,
@@ -153,7 +153,8 @@ function credentials(call: Call, role: 'clusterUser' | 'clusterAdmin') {
       ...['--tenant-id', IDENTITY.tenantId, '--login', 'devicecode'],
     ],
   };
-  const kubeconfig = call.azure.cluster.kubeconfig(name, {
+  const apiServer = call.azure.apiServers.get(id.toLowerCase()) ?? call.azure.cluster();
+  const kubeconfig = apiServer.kubeconfig(name, {
     user: role === 'clusterUser' && properties.aadProfile ? { exec } : undefined,
     unreachable:
       properties.powerState.code === 'Stopped' ||

@@ -30,6 +30,8 @@ export interface ClusterSetup extends Placed {
   unreachable?: boolean;
   /** What Resource Manager reports. The API server keeps its own. */
   kubernetesVersion?: string;
+  /** The lab's cluster that it is a front for. Left out: the first. */
+  cluster?: string;
 }
 
 const LOCATION = 'westus2';
@@ -57,6 +59,7 @@ export function azureControls(azure: Azure, binDir: string) {
 
     addAksCluster(setup: ClusterSetup): void {
       const { resourceGroup, name, tags, state, location = LOCATION } = setup;
+      const apiServer = azure.cluster(setup.cluster);
       addResourceGroup({ name: resourceGroup, location });
       const properties = {
         dnsPrefix: name,
@@ -72,7 +75,9 @@ export function azureControls(azure: Azure, binDir: string) {
       };
       const identity = { type: 'SystemAssigned' };
       const sku = setup.automatic && { sku: { name: 'Automatic', tier: 'Standard' } };
-      azure.save(newCluster(resourceGroup, name, { location, tags, identity, properties, ...sku }));
+      const wanted = { location, tags, identity, properties, ...sku };
+      const { id } = azure.save(newCluster(resourceGroup, name, wanted));
+      azure.apiServers.set(id.toLowerCase(), apiServer);
     },
 
     /** The next such operation on a cluster is accepted and then fails, leaving it Failed. */
@@ -91,7 +96,7 @@ export function azureControls(azure: Azure, binDir: string) {
       const credential = {
         apiVersion: 'client.authentication.k8s.io/v1beta1',
         kind: 'ExecCredential',
-        status: { token: azure.cluster.token },
+        status: { token: azure.cluster().token },
       };
       const script = `#!/bin/sh
 if [ "$1" = get-token ]; then echo '${JSON.stringify(credential)}'; else echo 'kubelogin version v0.2.0'; fi

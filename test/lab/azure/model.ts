@@ -72,8 +72,11 @@ export class Azure {
   readonly operations = new Map<string, { status: string; error?: AzureError }>();
   readonly plannedFailures: (AzureError & { action: Action })[] = [];
 
-  /** Every AKS cluster here is a front for the lab's one API server. */
-  constructor(readonly cluster: Cluster) {}
+  /** The API server behind an AKS cluster, by lower-case id, where it is not the lab's first. */
+  readonly apiServers = new Map<string, Cluster>();
+
+  /** `cluster` gives one of the lab's clusters by name, or the first. */
+  constructor(readonly cluster: (name?: string) => Cluster) {}
 
   find(id: string): Resource | undefined {
     return this.resources.get(id.toLowerCase());
@@ -92,6 +95,7 @@ export class Azure {
   remove(resource: Resource): void {
     for (const { id } of [resource, ...this.under(resource.id)]) {
       this.resources.delete(id.toLowerCase());
+      this.apiServers.delete(id.toLowerCase());
     }
   }
 

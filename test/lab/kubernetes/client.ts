@@ -15,6 +15,7 @@ export class ApiError extends Error {
   constructor(
     readonly status: number,
     message: string,
+    readonly reason?: string,
   ) {
     super(message);
   }
@@ -23,11 +24,14 @@ export class ApiError extends Error {
 /** Collections, as API paths. */
 export const PODS = '/api/v1/pods';
 export const SECRETS = '/api/v1/secrets';
+export const SERVICE_ACCOUNTS = '/api/v1/serviceaccounts';
 export const NAMESPACES = '/api/v1/namespaces';
 export const DEPLOYMENTS = '/apis/apps/v1/deployments';
 export const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 export const GIT_REPOSITORIES = '/apis/source.toolkit.fluxcd.io/v1/gitrepositories';
 export const KUSTOMIZATIONS = '/apis/kustomize.toolkit.fluxcd.io/v1/kustomizations';
+export const ALERTS = '/apis/notification.toolkit.fluxcd.io/v1beta3/alerts';
+export const PROVIDERS = '/apis/notification.toolkit.fluxcd.io/v1beta3/providers';
 
 export function pathIn(
   collection: string,
@@ -47,6 +51,7 @@ export class KubernetesApi {
   private readonly agent: Agent;
   /** What discovery has said of each kind. Asking for every object would double the requests. */
   private readonly resources = new Map<string, any>();
+  private impersonated?: string;
 
   constructor(
     readonly url: string,
@@ -60,11 +65,19 @@ export class KubernetesApi {
     });
   }
 
+  /** The same connection, with only the rights of `user`. */
+  as(user: string): KubernetesApi {
+    return Object.assign(Object.create(this), { impersonated: user });
+  }
+
   async request(method: string, path: string, body?: unknown, type = 'application/json') {
-    const options = { method, agent: this.agent, headers: { 'content-type': type } };
-    const answer = await call(this.url + path, options, body);
-    if (answer.status >= 300) throw new ApiError(answer.status, answer.body.message ?? answer.body);
-    return answer.body;
+    const headers = {
+      'content-type': type,
+      ...(this.impersonated && { 'impersonate-user': this.impersonated }),
+    };
+    const answer = await call(this.url + path, { method, agent: this.agent, headers }, body);
+    if (answer.status < 300) return answer.body;
+    throw new ApiError(answer.status, answer.body.message ?? answer.body, answer.body.reason);
   }
 
   get(path: string): Promise<KubeObject | undefined> {
@@ -84,10 +97,10 @@ export class KubernetesApi {
   }
 
   /** Strict server-side apply. */
-  async apply(object: KubeObject, { manager = 'lab', dryRun = false } = {}): Promise<void> {
+  async apply(object: KubeObject, { manager = 'lab', dryRun = false } = {}): Promise<KubeObject> {
     const query = `fieldManager=${manager}&force=true&fieldValidation=Strict${dryRun ? '&dryRun=All' : ''}`;
     const path = `${await this.pathOf(object)}?${query}`;
-    await this.request('PATCH', path, object, 'application/apply-patch+yaml');
+    return this.request('PATCH', path, object, 'application/apply-patch+yaml');
   }
 
   async pathOf({ apiVersion, kind, metadata }: KubeObject): Promise<string> {

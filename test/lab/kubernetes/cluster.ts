@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { stringify } from 'yaml';
+import { parse, stringify } from 'yaml';
 import type { Certificates } from '../certificates.js';
 import { listen, LOOPBACK } from '../http.js';
 import { tool } from '../tools.js';
@@ -11,26 +12,38 @@ import { KubernetesApi, NAMESPACES } from './client.js';
 import { freePorts, startDaemon } from './daemon.js';
 
 export interface Cluster {
+  name: string;
   api: KubernetesApi;
   token: string;
+  etcdUrl: string;
   kubeconfigFile: string;
   kubeconfig(name: string, options?: { user?: object; unreachable?: boolean }): object;
   stop(): Promise<void>;
 }
 
-const CONTROLLERS = 'namespace,garbagecollector,serviceaccount,deployment,replicaset,job';
+export const FIRST_CLUSTER = 'lab';
+/** Without `clusterrole-aggregation`, the roles `admin`, `edit` and `view` would have no rules. */
+const CONTROLLERS =
+  'namespace,garbagecollector,serviceaccount,clusterrole-aggregation,deployment,replicaset,statefulset,daemonset,job';
 const START_LIMIT_MS = 120_000;
 const base64 = (text: string) => Buffer.from(text).toString('base64');
 
-/** Real etcd, API server and controller manager, with no node. */
-export async function startCluster(dir: string, certificates: Certificates): Promise<Cluster> {
+/**
+ * Real etcd, API server and controller manager, with no node. A later cluster keeps its objects in
+ * the etcd of the `first`, under a prefix of its own, and has the same administrator.
+ */
+export async function startCluster(
+  dir: string,
+  certificates: Certificates,
+  { name = FIRST_CLUSTER, first }: { name?: string; first?: Cluster } = {},
+): Promise<Cluster> {
   const { authority, server, client } = certificates;
   const deadEnd = await listen(createServer((socket) => socket.destroy()));
   const [etcdPort, peerPort, port] = await freePorts(3);
-  const etcdUrl = `http://${LOOPBACK}:${etcdPort}`;
+  const etcdUrl = first?.etcdUrl ?? `http://${LOOPBACK}:${etcdPort}`;
   const peerUrl = `http://${LOOPBACK}:${peerPort}`;
   const api = new KubernetesApi(`https://${LOOPBACK}:${port}`, certificates);
-  const token = randomBytes(16).toString('hex');
+  const token = first?.token ?? randomBytes(16).toString('hex');
 
   const kubeconfig: Cluster['kubeconfig'] = (name, { user, unreachable } = {}) => {
     const url = unreachable ? `https://${LOOPBACK}:${deadEnd.port}` : api.url;
@@ -52,10 +65,10 @@ export async function startCluster(dir: string, certificates: Certificates): Pro
   };
   const kubeconfigFile = join(dir, 'kubeconfig');
   const tokenFile = join(dir, 'tokens.csv');
-  await writeFile(kubeconfigFile, stringify(kubeconfig('lab'), { lineWidth: 0 }), { mode: 0o600 });
+  await writeFile(kubeconfigFile, stringify(kubeconfig(name), { lineWidth: 0 }), { mode: 0o600 });
   await writeFile(tokenFile, `${token},lab-admin,1,system:masters\n`);
 
-  const daemons = [
+  const startEtcd = () =>
     startDaemon(dir, tool('etcd'), {
       'data-dir': join(dir, 'etcd'),
       'listen-client-urls': etcdUrl,
@@ -66,9 +79,12 @@ export async function startCluster(dir: string, certificates: Certificates): Pro
       'heartbeat-interval': 40,
       'election-timeout': 200,
       'unsafe-no-fsync': true,
-    }),
+    });
+  const daemons = [
+    ...(first ? [] : [startEtcd()]),
     startDaemon(dir, tool('kube-apiserver'), {
       'etcd-servers': etcdUrl,
+      'etcd-prefix': `/${name}`,
       'bind-address': LOOPBACK,
       'advertise-address': LOOPBACK,
       'secure-port': port!,
@@ -112,5 +128,17 @@ export async function startCluster(dir: string, certificates: Certificates): Pro
     }),
   );
   await waitFor(`${NAMESPACES}/default/serviceaccounts/default`);
-  return { api, token, kubeconfigFile, kubeconfig, stop };
+  return { name, api, token, etcdUrl, kubeconfigFile, kubeconfig, stop };
+}
+
+/** Adds the one context of `added` to a kubeconfig file. The current context stays as it is. */
+export function addContext(file: string, added: any): void {
+  // Synchronous and by renaming, so that neither another call nor a reader sees half a change.
+  const kubeconfig = parse(readFileSync(file, 'utf8'));
+  for (const list of ['clusters', 'users', 'contexts']) {
+    const others = kubeconfig[list].filter(({ name }: any) => name !== added[list][0].name);
+    kubeconfig[list] = [...others, ...added[list]];
+  }
+  writeFileSync(`${file}.new`, stringify(kubeconfig, { lineWidth: 0 }), { mode: 0o600 });
+  renameSync(`${file}.new`, file);
 }

@@ -1,5 +1,7 @@
 import type { Sandbox } from '../environment.js';
 import type { GitHub } from '../github/model.js';
+import type { Listener } from '../http.js';
+import type { Service } from '../traffic.js';
 import {
   ApiError,
   CRDS,
@@ -10,8 +12,11 @@ import {
   SECRETS,
 } from './client.js';
 import type { Cluster } from './cluster.js';
+import { freePorts } from './daemon.js';
+import { EventRecorder } from './events.js';
 import { runKubelet, type StuckPods } from './kubelet.js';
 import { KustomizeController } from './kustomize-controller.js';
+import type { NotificationController } from './notification-controller.js';
 import { controllersIn, RealController, type ControllerName } from './real-controllers.js';
 import { Scheduler, SCHEDULER_COLLECTIONS } from './scheduler.js';
 import type { Scheduling } from './scheduling.js';
@@ -30,41 +35,57 @@ const DEPLOYMENT_NAMES: Record<ControllerName, RegExp> = {
   'kalypso-scheduler': /kalypso-scheduler.*-controller-manager$/,
   'source-controller': /^source-controller$/,
   'kustomize-controller': /^kustomize-controller$/,
+  'notification-controller': /^notification-controller$/,
 };
 const RESYNC_MS = 2000;
 /** Lets a burst of events share one pass. */
 const GATHER_MS = 100;
 
-/**
- * Runs the kubelet and the controllers: a pass after every change, and now and then. Each binary in
- * the folder `binaries` takes the place of its stand-in.
- */
-export function startControllers(
-  cluster: Cluster,
-  github: GitHub,
-  sandbox: Sandbox,
-  binaries?: string,
-) {
+/** What the controllers of every cluster share. */
+export interface Surroundings {
+  github: GitHub;
+  githubApi: Service;
+  /** A folder of binaries, each of which takes the place of its stand-in. */
+  binaries?: string;
+  /** Caps each Kustomization's `timeout`. */
+  healthTimeoutSeconds?: number;
+}
+
+export type Controllers = ReturnType<typeof startControllers>;
+
+/** Runs one cluster's kubelet and controllers: a pass after every change, and now and then. */
+export function startControllers(cluster: Cluster, sandbox: Sandbox, surroundings: Surroundings) {
   const { api } = cluster;
+  const { github, githubApi, binaries } = surroundings;
   const real = new Map(
     binaries
       ? controllersIn(binaries).map((name) => [
           name,
-          new RealController(name, binaries, cluster, sandbox),
+          new RealController(name, binaries, cluster, sandbox, eventsPort),
         ])
       : [],
   );
+  const events = new EventRecorder(api);
   const source = new SourceController(api, github);
-  const kustomize = new KustomizeController(api, source.artifacts, sandbox);
+  const kustomize = new KustomizeController(api, source.artifacts, sandbox, events, surroundings);
   const scheduler = new Scheduler(api);
   const watching = new Set<string>();
   const crashes = new Set<string>();
   let stuckPods: StuckPods[] = [];
   let scheduling: Scheduling | undefined;
+  let notifications: NotificationController | undefined;
+  let receiver: Listener | undefined;
+  let port: number | undefined;
   let isPaused = false;
   let isStopped = false;
   let isQueued = false;
   let passes = Promise.resolve();
+
+  /** Where real controllers post events: to the real notification-controller, or for its stand-in. */
+  async function eventsPort(): Promise<number> {
+    if (real.has('notification-controller')) return (port ??= (await freePorts(1))[0]!);
+    return (receiver ??= await events.receive(wake)).port;
+  }
 
   async function pass(): Promise<void> {
     // A watch ends when its CRD goes, and cannot begin before the CRD is there.
@@ -86,9 +107,15 @@ export function startControllers(
     if (standsIn('kalypso-scheduler')) await scheduler.run();
     else scheduler.forget();
     if (standsIn('source-controller')) await source.run();
-    if (standsIn('kustomize-controller')) {
+    const applier = standsIn('kustomize-controller');
+    if (applier) {
       if (real.has('source-controller')) await source.adoptArtifacts();
-      await kustomize.run();
+      await kustomize.run(applier);
+    } else kustomize.forget();
+    if (standsIn('notification-controller')) {
+      // Loaded here, so that other labs start without CEL.
+      const { NotificationController } = await import('./notification-controller.js');
+      await (notifications ??= new NotificationController(api, githubApi, events)).run();
     }
     const operator = standsIn('kalypso-scheduler');
     if (operator) await scheduling?.run(operator.metadata.namespace);
@@ -115,13 +142,11 @@ export function startControllers(
   return {
     crashes,
     controls: {
-      /** From now on, the stand-in scheduler assigns targets and opens pull requests. */
       async enablePullRequests(): Promise<void> {
         // Loaded here, so that other labs start without the product's model.
         scheduling ??= new (await import('./scheduling.js')).Scheduling(api, github);
         wake();
       },
-      /** Flux and the scheduler stop acting, though their pods stay Ready. */
       async pauseControllers(): Promise<void> {
         isPaused = true;
         await passes;
@@ -132,12 +157,10 @@ export function startControllers(
         isPaused = false;
         wake();
       },
-      /** What each real controller has logged, by name. Empty when all are stand-ins. */
       async controllerLogs(): Promise<Record<string, string>> {
         const logs = [...real].map(async ([name, controller]) => [name, await controller.log()]);
         return Object.fromEntries(await Promise.all(logs));
       },
-      /** Matching pods that have not started yet stay Pending until `releasePods`. */
       holdPods(pods: StuckPods): void {
         stuckPods.push({ ...pods, name: new RegExp(pods.name).source });
       },
@@ -151,6 +174,7 @@ export function startControllers(
       clearInterval(resync);
       await passes;
       for (const controller of real.values()) await controller.stop();
+      await receiver?.stop();
     },
   };
 }

@@ -21,12 +21,14 @@ export function startDaemon(
   program: string,
   flags: Flags,
   env: NodeJS.ProcessEnv = { PATH: process.env.PATH, GOGC: process.env.GOGC },
+  /** They come first, so `flags` override them. */
+  otherArgs: string[] = [],
 ) {
   const logFile = logFileOf(dir, program);
   const log = openSync(logFile, 'a');
   const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
   // Detached, so that Ctrl-C leaves it running; setpriv still ends it if the lab is killed.
-  const child = spawn('setpriv', ['--pdeathsig', 'KILL', program, ...args], {
+  const child = spawn('setpriv', ['--pdeathsig', 'KILL', program, ...otherArgs, ...args], {
     detached: true,
     env,
     stdio: ['ignore', log, log],

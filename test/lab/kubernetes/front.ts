@@ -1,12 +1,9 @@
-import { readFile, writeFile } from 'node:fs/promises';
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { buffer } from 'node:stream/consumers';
-import { parse, stringify } from 'yaml';
 import type { Service } from '../traffic.js';
-import type { Cluster } from './cluster.js';
+import { addContext, type Cluster } from './cluster.js';
 
-const CONTEXT = 'lab-front';
 const OF_ONE_CONNECTION = ['host', 'connection', 'keep-alive', 'transfer-encoding'];
 
 const forwarded = (headers: IncomingHttpHeaders) =>
@@ -46,16 +43,12 @@ export function kubernetesService(url: string, ca: string): Service & { stop(): 
   };
 }
 
-/** The current context stays as it is, so that only callers who name this one use the front. */
-export async function addFrontContext(cluster: Cluster, server: string): Promise<string> {
+/** Only callers who name the new context use the front. */
+export function addFrontContext(kubeconfigFile: string, cluster: Cluster, server: string): string {
+  const context = `${cluster.name}-front`;
   // TLS ends at the front, so a client certificate would not reach the API server.
-  const added: any = cluster.kubeconfig(CONTEXT, { user: { token: cluster.token } });
+  const added: any = cluster.kubeconfig(context, { user: { token: cluster.token } });
   added.clusters[0].cluster.server = server;
-  const kubeconfig = parse(await readFile(cluster.kubeconfigFile, 'utf8'));
-  for (const list of ['clusters', 'users', 'contexts']) {
-    const others = kubeconfig[list].filter(({ name }: any) => name !== CONTEXT);
-    kubeconfig[list] = [...others, ...added[list]];
-  }
-  await writeFile(cluster.kubeconfigFile, stringify(kubeconfig, { lineWidth: 0 }));
-  return CONTEXT;
+  addContext(kubeconfigFile, added);
+  return context;
 }

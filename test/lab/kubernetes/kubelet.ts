@@ -7,6 +7,9 @@ export interface StuckPods {
   reason?: string;
 }
 
+/** An image that no registry has, with which a commit alone can break a Deployment. */
+const MISSING_IMAGE = /missing/;
+
 /** Marks pods Ready and a Job's pods Succeeded. No container ever runs. */
 export async function runKubelet(api: KubernetesApi, stuck: StuckPods[]): Promise<void> {
   for (const pod of await api.list(PODS)) {
@@ -15,8 +18,9 @@ export async function runKubelet(api: KubernetesApi, stuck: StuckPods[]): Promis
     const rule = stuck.find(({ name }) =>
       new RegExp(name).test(`${metadata.namespace}/${metadata.name}`),
     );
-    if (rule && status.containerStatuses) continue;
-    const next = rule ? waiting(pod, rule.reason) : started(pod);
+    const isStuck = rule || pod.spec.containers.some(({ image }: any) => MISSING_IMAGE.test(image));
+    if (isStuck && status.containerStatuses) continue;
+    const next = isStuck ? waiting(pod, rule?.reason) : started(pod);
     await api.patch(`${pathIn(PODS, metadata)}/status`, { status: next });
   }
 }

@@ -1,134 +1,103 @@
 import type { Sandbox } from '../environment.js';
+import { flagOf } from './arguments.js';
 import { GIT_REPOSITORIES, KUSTOMIZATIONS, type KubeObject, type KubernetesApi } from './client.js';
+import type { EventRecorder } from './events.js';
 import { buildManifests } from './manifests.js';
+import { Reconciliation } from './reconciliation.js';
 import type { Artifact } from './source-controller.js';
-import { failure, handledRequest, report, shouldReconcile, type Outcome } from './status.js';
+import { handledRequest, NotReady, report, shouldReconcile } from './status.js';
 
 const INTERVAL_MS = 10_000;
 const RETRY_MS = 1500;
 
-interface InventoryEntry {
-  id: string;
-  v: string;
+function sourceOf({ metadata, spec }: KubeObject, sources: KubeObject[]) {
+  const { name, namespace = metadata.namespace } = spec.sourceRef ?? {};
+  return sources.find(({ metadata }) => metadata.name === name && metadata.namespace === namespace);
 }
 
-const ownerLabels = ({ metadata }: KubeObject) => ({
-  'kustomize.toolkit.fluxcd.io/name': metadata.name,
-  'kustomize.toolkit.fluxcd.io/namespace': metadata.namespace,
-});
-
-function inventoryEntry({ apiVersion, kind, metadata }: KubeObject): InventoryEntry {
-  const [v, group = ''] = apiVersion.split('/').reverse();
-  return { id: [metadata.namespace ?? '', metadata.name, group, kind].join('_'), v: v! };
-}
-
-/** Applies each Kustomization's manifests, corrects drift and prunes. */
+/** Decides when each Kustomization is reconciled. One that waits for health holds up no other. */
 export class KustomizeController {
+  /** By the Kustomization's uid. */
   private readonly lastRuns = new Map<string, { inputs: string; dueAt: number }>();
+  private readonly waiting = new Map<string, { inputs: string; run: Reconciliation }>();
   private readonly builds = new Map<string, Promise<KubeObject[]>>();
+  private pod?: string;
 
   constructor(
     private readonly api: KubernetesApi,
     private readonly artifacts: Map<string, Artifact>,
     private readonly sandbox: Sandbox,
+    private readonly events: EventRecorder,
+    private readonly limits: { healthTimeoutSeconds?: number },
   ) {}
 
-  async run(): Promise<void> {
+  /** Health checks end with the controller's pod, and a new pod reconciles everything. */
+  forget(): void {
+    this.waiting.clear();
+    this.lastRuns.clear();
+  }
+
+  async run(controller: KubeObject): Promise<void> {
+    const pod = JSON.stringify([controller.metadata.uid, controller.spec.template]);
+    if (pod !== this.pod) this.forget();
+    this.pod = pod;
     const sources = await this.api.list(GIT_REPOSITORIES);
     for (const sync of await this.api.list(KUSTOMIZATIONS)) {
-      const finalize = () => this.prune(sync, []);
-      if (!(await shouldReconcile(this.api, KUSTOMIZATIONS, sync, finalize))) continue;
-      const { metadata, spec } = sync;
-      const { name, namespace = metadata.namespace } = spec.sourceRef ?? {};
-      const source = sources.find(
-        (found) => found.metadata.name === name && found.metadata.namespace === namespace,
-      );
-      const request = handledRequest(sync);
-      const inputs = JSON.stringify([metadata.generation, source?.status?.artifact, request]);
-      const last = this.lastRuns.get(metadata.uid);
-      if (last?.inputs === inputs && Date.now() < last.dueAt) continue;
-
-      const outcome = await this.reconcile(sync, source);
-      const fields = { ...outcome.fields, ...request };
-      await report(this.api, KUSTOMIZATIONS, sync, { ...outcome, fields });
-      const dueAt = Date.now() + (outcome.ready ? INTERVAL_MS : RETRY_MS);
-      this.lastRuns.set(metadata.uid, { inputs, dueAt });
+      const { uid } = sync.metadata;
+      // As in Flux, even a deletion or a new spec has to wait until the health check has ended.
+      if (!this.waiting.has(uid)) await this.begin(controller, sync, sourceOf(sync, sources));
+      const { run, inputs } = this.waiting.get(uid) ?? {};
+      if (!run) continue;
+      const latest = sourceOf(run.sync, sources)?.status?.artifact?.revision;
+      await run.poll(latest, this.limits.healthTimeoutSeconds);
+      if (run.ready === undefined) continue;
+      this.waiting.delete(uid);
+      this.schedule(uid, inputs!, run.ready);
     }
   }
 
-  private async reconcile(sync: KubeObject, source?: KubeObject): Promise<Outcome> {
+  private async begin(controller: KubeObject, sync: KubeObject, source?: KubeObject) {
+    const { api, events } = this;
+    const runAt = (revision: string) => new Reconciliation(api, events, controller, sync, revision);
+    const finalize = () => runAt(sync.status?.lastAppliedRevision).finalize();
+    const isActive = await shouldReconcile(api, KUSTOMIZATIONS, sync, finalize).catch((error) => {
+      // If pruning fails, the finalizer stays for the next pass.
+      if (!(error instanceof NotReady)) throw error;
+    });
+    if (!isActive) return;
+
+    const { uid, generation, namespace } = sync.metadata;
+    const request = handledRequest(sync);
+    const inputs = JSON.stringify([generation, source?.status?.artifact, request]);
+    const last = this.lastRuns.get(uid);
+    if (last?.inputs === inputs && Date.now() < last.dueAt) return;
+    const refuse = async (reason: string, message: string) => {
+      await report(api, KUSTOMIZATIONS, sync, { ready: false, reason, message, fields: request });
+      this.schedule(uid, inputs, false);
+    };
+
+    const { name, namespace: wanted = namespace } = sync.spec.sourceRef ?? {};
+    if (wanted !== namespace && flagOf(controller, 'no-cross-namespace-refs') === 'true') {
+      const message = `can't access 'GitRepository/${wanted}/${name}', cross-namespace references have been blocked`;
+      return refuse('AccessDenied', message);
+    }
     const { digest, revision } = source?.status?.artifact ?? {};
     const artifact = this.artifacts.get(digest);
     if (!artifact) {
       const message = source
         ? 'Source artifact not found, retrying in 30s'
-        : `GitRepository.source.toolkit.fluxcd.io "${sync.spec.sourceRef?.name}" not found`;
-      return { ready: false, reason: 'ArtifactFailed', message };
+        : `GitRepository.source.toolkit.fluxcd.io "${name}" not found`;
+      return refuse('ArtifactFailed', message);
     }
-    try {
-      const key = JSON.stringify([digest, sync.spec.path, sync.spec.targetNamespace]);
-      if (!this.builds.has(key))
-        this.builds.set(key, buildManifests(artifact, sync.spec, this.sandbox));
-      const objects = await this.builds.get(key)!;
-      await this.apply(sync, objects);
-      const entries = objects.map(inventoryEntry);
-      await this.prune(sync, entries);
-      const fields = {
-        inventory: { entries },
-        lastAppliedRevision: revision,
-        lastAttemptedRevision: revision,
-        observedGeneration: sync.metadata.generation,
-      };
-      const message = `Applied revision: ${revision}`;
-      return { ready: true, reason: 'ReconciliationSucceeded', message, fields };
-    } catch (error) {
-      const fields = { lastAttemptedRevision: revision };
-      return { ...failure(error, 'ReconciliationFailed'), fields };
-    }
+    const key = JSON.stringify([digest, sync.spec.path, sync.spec.targetNamespace]);
+    if (!this.builds.has(key))
+      this.builds.set(key, buildManifests(artifact, sync.spec, this.sandbox));
+    const run = runAt(revision);
+    await run.apply(this.builds.get(key)!);
+    this.waiting.set(uid, { inputs, run });
   }
 
-  /** Definitions go first. Within a stage, one invalid object keeps all the others out. */
-  private async apply(sync: KubeObject, objects: KubeObject[]): Promise<void> {
-    const isDefinition = ({ kind }: KubeObject) =>
-      ['Namespace', 'CustomResourceDefinition'].includes(kind);
-    for (const stage of [
-      objects.filter(isDefinition),
-      objects.filter((one) => !isDefinition(one)),
-    ]) {
-      for (const dryRun of [true, false]) {
-        for (const object of stage) await this.applyOne(sync, object, dryRun);
-      }
-    }
-  }
-
-  private async applyOne(sync: KubeObject, object: KubeObject, dryRun: boolean): Promise<void> {
-    const metadata = {
-      ...object.metadata,
-      labels: { ...object.metadata.labels, ...ownerLabels(sync) },
-    };
-    try {
-      await this.api.apply({ ...object, metadata }, { manager: 'kustomize-controller', dryRun });
-    } catch (error) {
-      const subject = [object.kind, metadata.namespace, metadata.name].filter(Boolean).join('/');
-      const step = dryRun ? 'dry-run' : 'apply';
-      throw new Error(`${subject} ${step} failed: ${(error as Error).message}`, { cause: error });
-    }
-  }
-
-  private async prune(sync: KubeObject, kept: InventoryEntry[]): Promise<void> {
-    if (!sync.spec.prune || sync.spec.suspend) return;
-    const applied: InventoryEntry[] = sync.status?.inventory?.entries ?? [];
-    for (const { id, v } of applied.filter(({ id }) => !kept.some((entry) => entry.id === id))) {
-      const [namespace, name, group, kind] = id.split('_');
-      const apiVersion = group ? `${group}/${v}` : v;
-      const path = await this.api
-        .pathOf({ apiVersion, kind: kind!, metadata: { namespace, name } })
-        .catch(() => undefined);
-      const labels = path && (await this.api.get(path))?.metadata.labels;
-      // An object that another Kustomization has since taken over is no longer ours to delete.
-      if (Object.entries(ownerLabels(sync)).every(([key, value]) => labels?.[key] === value)) {
-        await this.api.delete(path!);
-      }
-    }
+  private schedule(uid: string, inputs: string, isReady: boolean): void {
+    this.lastRuns.set(uid, { inputs, dueAt: Date.now() + (isReady ? INTERVAL_MS : RETRY_MS) });
   }
 }

@@ -3,11 +3,11 @@ import { mkdtemp, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Sandbox } from '../environment.js';
 import { LOOPBACK } from '../http.js';
-import { ApiError, pathIn, SECRETS, type KubeObject } from './client.js';
+import { flagOf, managerOf } from './arguments.js';
+import { ApiError, pathIn, SECRETS, SERVICE_ACCOUNTS, type KubeObject } from './client.js';
 import type { Cluster } from './cluster.js';
 import { freePorts, logFileOf, startDaemon, type Daemon, type Flags } from './daemon.js';
 
-const SERVICE_ACCOUNTS = '/api/v1/serviceaccounts';
 const TOKEN_SECONDS = 24 * 3600;
 /**
  * A new pod waits for the old one's lease. Any sooner, and the scheduler would find a pull request
@@ -16,9 +16,13 @@ const TOKEN_SECONDS = 24 * 3600;
 const HANDOVER_MS = 4000;
 /** Turns a listener off. By default each would take a fixed port on every interface. */
 const NO_ADDRESS = 0;
-const FLUX_FLAGS = { 'metrics-addr': NO_ADDRESS, 'health-addr': NO_ADDRESS };
+const FLUX_FLAGS = {
+  'metrics-addr': NO_ADDRESS,
+  'health-addr': NO_ADDRESS,
+  'enable-leader-election': false,
+};
 
-/** In place of the Deployments' arguments, which assume a network and a disk of their own. */
+/** These override the Deployments' arguments, which assume a network and a disk of their own. */
 const FLAGS = {
   'kalypso-scheduler': () => ({
     'metrics-bind-address': NO_ADDRESS,
@@ -31,6 +35,7 @@ const FLAGS = {
     'storage-adv-addr': address,
   }),
   'kustomize-controller': () => FLUX_FLAGS,
+  'notification-controller': (_home, address) => ({ ...FLUX_FLAGS, receiverAddr: address }),
 } satisfies Record<string, (home: string, address: string) => Flags>;
 
 export type ControllerName = keyof typeof FLAGS;
@@ -45,10 +50,15 @@ export function controllersIn(folder: string): ControllerName[] {
       'The real kustomize-controller needs the archives of a real source-controller.',
     );
   }
+  if (found.includes('notification-controller') && !found.includes('kustomize-controller')) {
+    throw new Error(
+      'The real notification-controller needs the events of a real kustomize-controller.',
+    );
+  }
   return found;
 }
 
-/** Runs a controller's binary as its Deployment's pod: with its variables and service account. */
+/** Runs a controller's binary as its Deployment's pod: with its arguments, variables and service account. */
 export class RealController {
   private pod?: { template: string; daemon: Daemon };
   private stoppedAt = 0;
@@ -58,6 +68,8 @@ export class RealController {
     private readonly folder: string,
     private readonly cluster: Cluster,
     private readonly sandbox: Sandbox,
+    /** Where this cluster's notification-controller takes events. */
+    private readonly eventsPort: () => Promise<number>,
   ) {}
 
   /** `deployment` is left out when there is none, or it has no available replica. */
@@ -85,8 +97,9 @@ export class RealController {
     this.stoppedAt = Date.now();
   }
 
-  private async start({ metadata: { namespace }, spec }: KubeObject): Promise<Daemon> {
-    const { serviceAccountName = 'default', containers } = spec.template.spec;
+  private async start(deployment: KubeObject): Promise<Daemon> {
+    const { namespace } = deployment.metadata;
+    const { serviceAccountName = 'default' } = deployment.spec.template.spec;
     const account = pathIn(SERVICE_ACCOUNTS, { namespace, name: serviceAccountName });
     const { status } = await this.cluster.api.request('POST', `${account}/token`, {
       spec: { expirationSeconds: TOKEN_SECONDS },
@@ -97,13 +110,20 @@ export class RealController {
     await writeFile(KUBECONFIG, JSON.stringify(kubeconfig), { mode: 0o600 });
 
     const env: NodeJS.ProcessEnv = { ...this.sandbox.env, HOME: home, TMPDIR: home, KUBECONFIG };
-    const manager = containers.find(({ name }: any) => name === 'manager') ?? containers[0];
+    const manager = managerOf(deployment);
     for (const variable of manager.env ?? []) {
       env[variable.name] = await this.valueOf(variable, namespace);
     }
     const [port] = await freePorts(1);
-    const flags = FLAGS[this.name](home, `${LOOPBACK}:${port}`);
-    return startDaemon(this.sandbox.dir, join(this.folder, this.name), flags, env);
+    const flags: Flags = FLAGS[this.name](home, `${LOOPBACK}:${port}`);
+    if (this.name === 'notification-controller') {
+      flags['events-addr'] = `${LOOPBACK}:${await this.eventsPort()}`;
+    } else if (flagOf(deployment, 'events-addr')) {
+      flags['events-addr'] = `http://${LOOPBACK}:${await this.eventsPort()}/`;
+    }
+    // The scheduler's arguments only set addresses and leader election.
+    const args = this.name === 'kalypso-scheduler' ? [] : manager.args;
+    return startDaemon(this.sandbox.dir, join(this.folder, this.name), flags, env, args);
   }
 
   private async valueOf({ value, valueFrom }: any, namespace: string): Promise<string | undefined> {

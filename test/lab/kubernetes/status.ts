@@ -15,40 +15,56 @@ export class NotReady extends Error {
   }
 }
 
-export interface Outcome {
-  ready: boolean;
+export interface Condition {
+  type: string;
+  status: 'True' | 'False' | 'Unknown';
   reason: string;
   message: string;
+}
+
+export interface Outcome {
+  /** Left out while it is unknown. */
+  ready?: boolean;
+  reason: string;
+  message: string;
+  /** Conditions other than Ready. */
+  conditions?: Condition[];
   /** Other fields of the status. */
   fields?: Record<string, unknown>;
 }
+
+export const conditionOf = ({ status }: KubeObject, type: string): Condition | undefined =>
+  status?.conditions?.find((condition: Condition) => condition.type === type);
 
 export function failure(error: unknown, reason: string): Outcome {
   const { message } = error as Error;
   return { ready: false, reason: error instanceof NotReady ? error.reason : reason, message };
 }
 
-/** Writes the status only when it differs, so that an idle cluster stays idle. */
+/** Returns the new status. It is written only when it differs, so that an idle cluster stays idle. */
 export async function report(
   api: KubernetesApi,
   collection: string,
-  { metadata, status = {} }: KubeObject,
-  { ready, reason, message, fields = {} }: Outcome,
-): Promise<void> {
-  const previous = status.conditions?.find(({ type }: any) => type === 'Ready');
-  const state = ready ? 'True' : 'False';
-  const condition = {
-    type: 'Ready',
-    status: state,
-    reason,
-    message,
-    lastTransitionTime: previous?.status === state ? previous.lastTransitionTime : now(),
-    // The scheduler, unlike Flux, does not say which generation it saw.
-    ...(collection.includes('fluxcd') && { observedGeneration: metadata.generation }),
-  };
-  const changes = { ...fields, conditions: [condition] };
+  object: KubeObject,
+  { ready, reason, message, conditions: others = [], fields = {} }: Outcome,
+): Promise<object> {
+  const { metadata, status = {} } = object;
+  const state = ready === undefined ? 'Unknown' : ready ? 'True' : 'False';
+  const conditions = [{ type: 'Ready', status: state, reason, message }, ...others].map((next) => {
+    const previous: any = conditionOf(object, next.type);
+    return {
+      ...next,
+      lastTransitionTime: previous?.status === next.status ? previous.lastTransitionTime : now(),
+      // The scheduler, unlike Flux, does not say which generation it saw.
+      ...(collection.includes('fluxcd') && { observedGeneration: metadata.generation }),
+    };
+  });
+  // Flux lists Reconciling before Ready.
+  conditions.sort((a, b) => Number(b.type === 'Reconciling') - Number(a.type === 'Reconciling'));
+  const changes = { ...fields, conditions };
   const isSame = Object.entries(changes).every(([key, value]) => same(status[key], value));
   if (!isSame) await api.patch(`${pathIn(collection, metadata)}/status`, { status: changes });
+  return { ...status, ...changes };
 }
 
 /** Compared as JSON, since objects from two realms (Jest has its own) are never strictly equal. */

@@ -1,7 +1,9 @@
 installCRDs: true
 crds: { annotations: {} }
+multitenancy: { enabled: false, defaultServiceAccount: default }
+rbac: { createAggregation: true }
 sourceController: { create: true }
-kustomizeController: { create: true }
+kustomizeController: { create: true, container: { additionalArgs: [] } }
 helmController: { create: true }
 notificationController: { create: true }
 imageAutomationController: { create: true }

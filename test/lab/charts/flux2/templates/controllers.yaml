@@ -26,6 +26,19 @@ spec:
       labels: { app: {{ $name }} }
     spec:
       containers:
-        - { name: manager, image: lab.invalid/{{ $name }} }
+        - name: manager
+          image: lab.invalid/{{ $name }}
+          args:
+            {{- if and $.Values.multitenancy.enabled (eq $name "kustomize-controller") }}
+            - --no-cross-namespace-refs=true
+            - --default-service-account={{ $.Values.multitenancy.defaultServiceAccount }}
+            {{- end }}
+            {{- if and $.Values.notificationController.create (ne $name "notification-controller") }}
+            - --events-addr=http://notification-controller.$(RUNTIME_NAMESPACE).svc.cluster.local.
+            {{- end }}
+            - --watch-all-namespaces=true
+            {{- range dig "container" "additionalArgs" list (index $.Values $key) }}
+            - {{ quote . }}
+            {{- end }}
 {{- end }}
 {{- end }}

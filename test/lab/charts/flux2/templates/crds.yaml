@@ -1,7 +1,9 @@
 {{- /* Templates, as in the published chart, so that an uninstall deletes them. */}}
 {{- $kinds := list
   (list "GitRepository" "gitrepositories" "source")
-  (list "Kustomization" "kustomizations" "kustomize") }}
+  (list "Kustomization" "kustomizations" "kustomize")
+  (list "Alert" "alerts" "notification")
+  (list "Provider" "providers" "notification") }}
 {{- range $kinds }}
 {{- $group := printf "%s.toolkit.fluxcd.io" (index . 2) }}
 {{- if and $.Values.installCRDs (index $.Values (printf "%sController" (index . 2))).create }}
@@ -19,6 +21,16 @@ spec:
   scope: Namespaced
   names: { kind: {{ index . 0 }}, plural: {{ index . 1 }} }
   versions:
+    {{- if eq (index . 2) "notification" }}
+    - name: v1beta3
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec: { type: object, x-kubernetes-preserve-unknown-fields: true }
+    {{- else }}
     {{- range list "v1" "v1beta2" }}
     - name: {{ . }}
       served: true
@@ -33,6 +45,7 @@ spec:
               type: object
               x-kubernetes-preserve-unknown-fields: true
               default: { observedGeneration: -1 }
+    {{- end }}
     {{- end }}
 {{- end }}
 {{- end }}
