@@ -4,10 +4,17 @@ import { actionsPolicyOf } from '../github/actions-policy.js';
 import type { GitHub } from '../github/model.js';
 import type { Opened } from '../github/pulls.js';
 import type { Push } from '../github/pushes.js';
+import type { Reported } from '../github/statuses.js';
 import type { Dispatch } from '../github/workflows.js';
 import { ConcurrencyGroups } from './concurrency.js';
 import { WorkflowRun } from './run.js';
-import { dispatchTrigger, pullTriggers, pushTriggers, type Trigger } from './triggers.js';
+import {
+  dispatchTrigger,
+  pullTriggers,
+  pushTriggers,
+  statusTriggers,
+  type Trigger,
+} from './triggers.js';
 
 const POLL_MS = 50;
 
@@ -39,6 +46,7 @@ export function startActions(github: GitHub, sandbox: Sandbox) {
   }
   const onPush = (push: Push) => startAll(pushTriggers(push));
   const onPull = (opened: Opened) => startAll(pullTriggers(opened));
+  const onStatus = (reported: Reported) => startAll(statusTriggers(reported));
   const onDispatch = (dispatch: Dispatch) => start(dispatchTrigger(dispatch));
 
   async function settle(): Promise<void> {
@@ -50,15 +58,23 @@ export function startActions(github: GitHub, sandbox: Sandbox) {
   return {
     crashes,
     controls: {
-      /** From now on, pushes, dispatches and new pull requests start workflows. */
+      /** From now on, pushes, dispatches, commit statuses and new pull requests start workflows. */
       enableWorkflows(): void {
-        if (github.listenerCount('push') === 0)
-          github.on('push', onPush).on('dispatch', onDispatch).on('pull', onPull);
+        if (github.listenerCount('push') > 0) return;
+        github.on('push', onPush).on('dispatch', onDispatch);
+        github.on('pull', onPull).on('status', onStatus);
       },
       /** Every run, oldest first, once each has ended or can go no further without a reviewer. */
       async workflowRuns() {
         await settle();
         return runs.map((run) => run.describe());
+      },
+      /** Every run as it is now, for while a health gate waits. */
+      currentRuns: () => runs.map((run) => run.describe()),
+      cancelRun({ id }: { id: number }): void {
+        const run = runs.find((one) => one.id === id && one.status === 'in_progress');
+        if (!run) throw new Error(`Run ${id} is not in progress.`);
+        run.cancel();
       },
       reviewRun({ id, approve }: { id: number; approve: boolean }): void {
         const review = runs.find((run) => run.id === id)?.review;

@@ -51,7 +51,12 @@ export async function withJobToken<Result>(
 const plain = (values?: Names<Value>): Values =>
   Object.fromEntries([...(values?.values() ?? [])].map(({ name, value }) => [name, value]));
 
-export const settingsFor = (repository: Repository, environment?: Environment) => ({
-  vars: { ...plain(repository.variables), ...plain(environment?.variables) },
-  secrets: { ...plain(repository.secrets), ...environment?.secrets },
+export const settingsOf = (repository: Repository) => ({
+  vars: plain(repository.variables),
+  secrets: plain(repository.secrets),
+});
+
+export const settingsIn = (shared: ReturnType<typeof settingsOf>, environment?: Environment) => ({
+  vars: { ...shared.vars, ...plain(environment?.variables) },
+  secrets: { ...shared.secrets, ...environment?.secrets },
 });

@@ -2,7 +2,7 @@ import type { Sandbox } from '../environment.js';
 import { fullName, hasEnvironments, putEnvironment, type GitHub } from '../github/model.js';
 import { placementProbe, runJob, type JobResult, type Values } from './act.js';
 import type { ConcurrencyGroups } from './concurrency.js';
-import { settingsFor, withJobToken } from './credentials.js';
+import { settingsIn, settingsOf, withJobToken } from './credentials.js';
 import type { Trigger } from './triggers.js';
 
 export interface Runners {
@@ -22,13 +22,22 @@ export class WorkflowRun {
   /** Set while a reviewer's answer is awaited. */
   review?: (isApproved: boolean) => void;
   private readonly outcomes = new Map<string, Outcome>();
+  private readonly cancelling = new AbortController();
+  /** GitHub reads a repository's variables and secrets when the run is queued. */
+  private readonly queuedWith: ReturnType<typeof settingsOf>;
   private log = '';
 
   constructor(
     readonly id: number,
     private readonly trigger: Trigger,
     private readonly runners: Runners,
-  ) {}
+  ) {
+    this.queuedWith = settingsOf(trigger.repository);
+  }
+
+  cancel(): void {
+    this.cancelling.abort();
+  }
 
   describe() {
     const { repository, workflow, event, branch, payload } = this.trigger;
@@ -56,7 +65,8 @@ export class WorkflowRun {
     }
     const conclusions = [...this.outcomes.values()].map(({ conclusion }) => conclusion);
     const worstFirst = ['failure', 'cancelled', 'success'] as const;
-    this.status = worstFirst.find((one) => conclusions.includes(one)) ?? 'skipped';
+    const worst = worstFirst.find((one) => conclusions.includes(one)) ?? 'skipped';
+    this.status = this.cancelling.signal.aborted ? 'cancelled' : worst;
   }
 
   private async performJob(id: string, job: any): Promise<Outcome> {
@@ -118,11 +128,12 @@ export class WorkflowRun {
     id: string,
     job: any,
     needs: Record<string, Values>,
-    environment?: Parameters<typeof settingsFor>[1],
+    environment?: Parameters<typeof settingsIn>[1],
   ): Promise<JobResult> {
     const { trigger, id: runId } = this;
-    const { github, sandbox, signal } = this.runners;
-    const { vars, secrets } = settingsFor(trigger.repository, environment);
+    const { github, sandbox } = this.runners;
+    const signal = AbortSignal.any([this.runners.signal, this.cancelling.signal]);
+    const { vars, secrets } = settingsIn(this.queuedWith, environment);
     const permissions = job.permissions ?? trigger.workflow.definition.permissions;
     const result = await withJobToken(github, trigger.repository, permissions, (GITHUB_TOKEN) =>
       runJob(

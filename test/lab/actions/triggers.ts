@@ -2,6 +2,7 @@ import { fullName } from '../github/model.js';
 import type { Opened } from '../github/pulls.js';
 import type { Push } from '../github/pushes.js';
 import { matchesPattern } from '../github/rules.js';
+import type { Reported } from '../github/statuses.js';
 import { workflowsAt, type Dispatch, type Workflow } from '../github/workflows.js';
 
 export const ACTIONS_BOT = 'github-actions[bot]';
@@ -10,7 +11,7 @@ const SKIP_MARKER = /\[(skip ci|ci skip|no ci|skip actions|actions skip)\]/;
 
 /** One workflow to run, and why. */
 export interface Trigger extends Omit<Dispatch, 'inputs'> {
-  event: 'push' | 'workflow_dispatch' | 'pull_request_target';
+  event: 'push' | 'workflow_dispatch' | 'pull_request_target' | 'status';
   payload: { inputs?: Record<string, string>; [field: string]: unknown };
 }
 
@@ -60,4 +61,17 @@ export async function pullTriggers({ repository, actor, pull }: Opened): Promise
   return (await workflowsAt(repository.git, sha))
     .filter(({ triggers }) => triggers.pull_request_target)
     .map((workflow) => ({ ...at, workflow, event: 'pull_request_target', payload }));
+}
+
+/** These too come from the default branch, whichever commit got the status. */
+export async function statusTriggers({ repository, actor, status }: Reported): Promise<Trigger[]> {
+  if (actor === ACTIONS_BOT) return [];
+  const branch = repository.settings.default_branch;
+  const sha = await repository.git.head(branch);
+  if (!sha) return [];
+  const at = { repository, actor, branch, sha };
+  const payload = { ...basePayload(at), ...status };
+  return (await workflowsAt(repository.git, sha))
+    .filter(({ triggers }) => triggers.status)
+    .map((workflow) => ({ ...at, workflow, event: 'status', payload }));
 }
