@@ -48,7 +48,7 @@ test.each(['main', 'sample', 'seed'])('the control plane gets all of its folder 
 test.each(['gitops/main', 'gitops/seed', 'gitops/environment', 'control-plane/environment'])(
   'each file of %s is seeded',
   (folder) => {
-    const named = [...MODULES.matchAll(new RegExp(`"(\\S+)" = "${folder}/\\1"`, 'g'))];
+    const named = [...MODULES.matchAll(new RegExp(`"(\\S+)" += "${folder}/\\1"`, 'g'))];
     expect(named.map(([, file]) => file)).toEqual(Object.keys(readFolder(folder)));
   },
 );

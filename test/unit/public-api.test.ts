@@ -246,6 +246,7 @@ test('the paths of seeded files', () => {
       control-plane/seed/configs/default.yaml
       control-plane/seed/scheduling-policies/sample.yaml
       gitops/environment/.github/workflows/check-promote.yaml
+      gitops/main/.github/workflows/health-gate.yaml
       gitops/main/README.md
       gitops/seed/README.md
     `),

@@ -42,8 +42,11 @@ module "seed_branch" {
 module "main" {
   source  = "../seeded-files"
   seeding = local.seeding
-  files   = { "README.md" = "gitops/main/README.md" }
   after   = module.seed_branch.seeding
+  files = {
+    ".github/workflows/health-gate.yaml" = "gitops/main/.github/workflows/health-gate.yaml"
+    "README.md"                          = "gitops/main/README.md"
+  }
 }
 
 module "seed" {

@@ -130,9 +130,11 @@ jobs:
           print(old.value.strip() if old else "")
           PYTHON
           }
+          # Adds "merged" where check-promote.yaml set the state, which links to the GitOps commit.
           state() {
-            gh api "repos/$GITHUB_REPOSITORY/commits/$1/status?per_page=100" \
-              --jq '.statuses[] | select(.context == "kalypso/" + env.ENVIRONMENT) | .state' || true
+            gh api "repos/$GITHUB_REPOSITORY/commits/$1/status?per_page=100" --jq '
+              .statuses[] | select(.context == "kalypso/" + env.ENVIRONMENT)
+                | .state + (if .target_url // "" | test("/commit/[0-9a-f]{40}$") then " merged" else "" end)' || true
           }
           report() {
             gh api --silent "repos/$GITHUB_REPOSITORY/statuses/$1" -f "state=$2" -f "description=$3" \
@@ -159,10 +161,12 @@ jobs:
             git reset --quiet --hard '@{upstream}'
           done
 
-          # Promoting the same commit again must not take its success back.
-          if [[ $(state "$COMMIT") != success ]]; then
+          # Promoting the same commit again must not take back its success, or hide what the health gate found.
+          current=$(state "$COMMIT")
+          if [[ $current != success* && ($current != *merged || $previous != "$COMMIT") ]]; then
             report "$COMMIT" pending "Pinned; waiting for the GitOps pull request to be merged"
           fi
+          # A commit that is merged and waits for health can still pass.
           if [[ -n $previous && $previous != "$COMMIT" && $(state "$previous") == pending ]]; then
             report "$previous" error "Superseded by ${COMMIT:0:7} before it was merged"
           fi

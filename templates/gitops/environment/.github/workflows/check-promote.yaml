@@ -1,5 +1,6 @@
 # Tells the control plane that this environment's manifests changed, and which of its commits
-# was promoted, if any. Do not filter by path: a promotion may change only the tracking file.
+# was promoted, if any. Where the environment has member clusters, health-gate.yaml does that once
+# they are healthy. Do not filter by path: a promotion may change only the tracking file.
 name: check-promote
 
 on:
@@ -19,6 +20,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 5
     permissions:
+      actions: write
       contents: read
       pull-requests: read
     env:
@@ -51,7 +53,48 @@ jobs:
           fi
           echo "commit=$commit" >> "$GITHUB_OUTPUT"
 
+      - name: Start the health gate
+        id: gate
+        if: steps.find.outputs.commit != ''
+        env:
+          GH_TOKEN: ${{ github.token }}
+          DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+          VARIABLES: ${{ toJSON(vars) }}
+        run: |
+          members=$(python3 - <<'PYTHON'
+          import json, os
+
+          for name, text in (json.loads(os.environ["VARIABLES"]) or {}).items():
+              try:
+                  environments = json.loads(text)["environments"]
+                  is_elsewhere = isinstance(environments, list) and os.environ["ENVIRONMENT"] not in environments
+              except (ValueError, TypeError, KeyError):
+                  is_elsewhere = False  # The gate reports a damaged registration.
+              if name.startswith("KALYPSO_MEMBER_") and not is_elsewhere:
+                  print(name)
+          PYTHON
+          )
+          if [[ -z $members ]]; then
+            echo "$ENVIRONMENT has no members, so health is not checked."
+            exit 0
+          fi
+          if ! error=$(gh api --silent "repos/$GITHUB_REPOSITORY/contents/.github/workflows/health-gate.yaml" 2>&1); then
+            if [[ $error != *"HTTP 404"* ]]; then
+              echo "::error::Could not look for health-gate.yaml, so nothing was promoted. Re-run this job. $error"
+              exit 1
+            fi
+            echo "::warning::The default branch has no health-gate.yaml, so health is not checked. Run kalypso-bootstrap upgrade."
+            exit 0
+          fi
+          if ! gh api "repos/$GITHUB_REPOSITORY/actions/workflows/health-gate.yaml/dispatches" \
+            -f "ref=$DEFAULT_BRANCH" -f "inputs[environment]=$ENVIRONMENT"; then
+            echo "::error::Could not start health-gate.yaml, so nothing was promoted. Check that it is enabled, then re-run this job."
+            exit 1
+          fi
+          echo "started=true" >> "$GITHUB_OUTPUT"
+
       - name: Notify the control plane
+        if: steps.gate.outputs.started != 'true'
         env:
           GH_TOKEN: ${{ secrets.CONTROL_PLANE_TOKEN }}
           COMMIT: ${{ steps.find.outputs.commit }}

@@ -1,0 +1,297 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
+import { eventually } from '../lab/eventually.js';
+import {
+  CHECK_FILE,
+  GATE_FILE,
+  type GatedChain,
+  gatedChain,
+  GITOPS_DEFAULT,
+  reportingFleet,
+} from './gated-chain.js';
+import { IS_THOROUGH, sharedLab } from './support.js';
+
+const SHOP = 'Kustomization/flux-system/dev-default-shop-web';
+const WAITING = /^pending: Merged; waiting for health/;
+const thorough = IS_THOROUGH ? test : test.skip;
+
+/** The inputs that the control plane's workflow had before the gate, which are Microsoft's too. */
+const EARLIER_WORKFLOW = `
+on:
+  workflow_dispatch:
+    inputs: { environment: {}, commit_id: {}, promoted_commit_id: {} }
+jobs:
+  report: { runs-on: ubuntu-latest, steps: [{ run: 'true' }] }`;
+
+const lab = sharedLab();
+let chain: GatedChain;
+let owners = 0;
+
+const runsOf = (workflow: string, repository = chain.gitops) =>
+  lab.currentRuns().filter((run) => run.workflow === workflow && run.repository === repository);
+const gateRuns = () => runsOf('health-gate.yaml');
+const shows = (commit: string, text: RegExp) =>
+  eventually(async () => expect(await chain.shown(commit)).toMatch(text));
+
+async function expectOutcome(commit: string, shown: string | undefined, promotions: number) {
+  const seen = { promotions: await chain.promotions(commit), shown: await chain.shown(commit) };
+  const logs = seen.shown === shown ? [] : gateRuns().map(({ log }) => log);
+  expect({ ...seen, logs }).toEqual({ promotions, shown, logs: [] });
+}
+
+/** A merge that east1 has failed. */
+async function stopped() {
+  await chain.register('east1');
+  const delivered = await chain.deliver();
+  await chain.report('east1', delivered.merged, 'failure', 'build failed');
+  await expectOutcome(delivered.commit, 'failure: east1: build failed', 0);
+  return delivered;
+}
+
+/** A gate that a failed test left waiting would hold up the next. */
+afterEach(async () => {
+  for (const { id, status } of lab.currentRuns())
+    if (status === 'in_progress') lab.cancelRun({ id });
+  lab.clearFaults();
+});
+
+describe('with a few members', () => {
+  beforeEach(async () => {
+    chain = await gatedChain(lab, `team-${++owners}`);
+  });
+
+  test('actionlint finds nothing in the gate', async () => {
+    await lab.run`git clone https://github.com/${chain.gitops} gitops`;
+    const lint = await lab.run({ cwd: join(lab.dir, 'gitops'), reject: false })`actionlint`;
+    expect(lint).toMatchObject({ stdout: '', exitCode: 0 });
+  });
+
+  test('a failure stops the chain, and recovery on a later commit resumes it once', async () => {
+    await chain.register('east1');
+    await chain.register('west-1');
+    await chain.register('elsewhere', { environments: ['stage'] });
+    const { commit, merged } = await chain.deliver();
+    await chain.report('west-1', merged, 'success', 'dependency not ready');
+    await shows(commit, WAITING);
+
+    await chain.reportCause('east1', merged, 'Kustomization/flux-system/mended');
+    await chain.reportCause('east1', merged, SHOP);
+    await chain.report('east1', merged, 'failure', 'health check failed');
+    await expectOutcome(commit, `failure: east1: health check failed: ${SHOP}`, 0);
+    expect(gateRuns().filter(({ event }) => event === 'status')).toMatchObject(
+      Array(4).fill({ status: 'skipped' }),
+    );
+
+    const later = await chain.mergeFiles({ 'default/config.yaml': 'mended: true' }, []);
+    await chain.report('east1', later);
+    await chain.report('west-1', merged);
+    await expectOutcome(commit, 'success: Healthy on 2 members', 1);
+    expect(await chain.pin('stage')).toBe(commit);
+
+    // A repeated report, and messages to the control plane that come late or twice.
+    await chain.report('west-1', later);
+    for (const health_state of ['failure', 'success']) {
+      const inputs = { environment: 'dev', commit_id: merged, promoted_commit_id: commit };
+      await chain.github(
+        'POST',
+        `${chain.controlPlane}/actions/workflows/check-promote.yaml/dispatches`,
+        { ref: 'main', inputs: { ...inputs, health_state, health_description: 'Late' } },
+      );
+    }
+    await expectOutcome(commit, 'success: Healthy on 2 members', 1);
+  });
+
+  test('a silent member times out, and an override is recorded as text', async () => {
+    await chain.register('east1', { minutes: 0.01 });
+    const { commit } = await chain.deliver();
+    const timedOut = 'failure: east1: no healthy report within 0.01 min of the merge';
+    await expectOutcome(commit, timedOut, 0);
+
+    await chain.runGate({ override: 'for another commit', promoted_commit_id: '0'.repeat(40) });
+    await expectOutcome(commit, timedOut, 0);
+
+    const reason = `it's "down" $(touch x) \`y\` ${'é'.repeat(140)}`;
+    await chain.runGate({ override: `🚒\n${reason}`, promoted_commit_id: commit });
+    const recorded = `Overridden by lab-user: ${reason}`.slice(0, 137);
+    await expectOutcome(commit, `success: ${recorded}...`, 1);
+  });
+
+  test("a later promoted merge supersedes one that waits, which does not get the later one's health", async () => {
+    await chain.register('east1');
+    const earlier = await chain.deliver();
+    await shows(earlier.commit, WAITING);
+    const later = await chain.deliver();
+    await chain.report('east1', later.merged);
+    await expectOutcome(later.commit, 'success: Healthy on 1 member', 1);
+    const superseded = `error: Superseded by ${later.commit.slice(0, 7)} before it was healthy`;
+    await expectOutcome(earlier.commit, superseded, 0);
+  });
+
+  test('nothing promotes a merge without the label', async () => {
+    await chain.register('east1');
+    const { commit, merged } = await chain.deliver({ labels: [] });
+    await chain.report('east1', merged);
+    await chain.runGate();
+    await chain.runGate({ override: 'please' });
+    await expectOutcome(commit, undefined, 0);
+    expect(gateRuns().at(-1)!.log).toContain('No merged pull request labelled promoted');
+  });
+
+  test('an earlier control-plane workflow hears of a pass, and never of a failure', async () => {
+    await chain.push({ [CHECK_FILE]: EARLIER_WORKFLOW });
+    await chain.register('east1');
+    const { commit, merged } = await chain.deliver();
+    await chain.report('east1', merged, 'failure', 'build failed');
+    await lab.workflowRuns();
+    expect(gateRuns().map(({ status }) => status)).toContain('failure');
+    expect(runsOf('check-promote.yaml', chain.controlPlane)).toEqual([]);
+
+    await chain.report('east1', merged);
+    await lab.workflowRuns();
+    expect(runsOf('check-promote.yaml', chain.controlPlane).map(({ inputs }) => inputs)).toEqual([
+      { environment: 'dev', commit_id: merged, promoted_commit_id: commit },
+    ]);
+  });
+
+  test('only a missing gate lets a merge through unchecked', async () => {
+    await chain.register('east1');
+    lab.fault({ service: 'github', method: 'GET', path: GATE_FILE, status: 500, times: 1 });
+    await expectOutcome((await chain.deliver()).commit, undefined, 0);
+
+    const branches = { [GITOPS_DEFAULT]: { [GATE_FILE]: null } };
+    await lab.setRepository({ name: chain.gitops, branches });
+    const { commit } = await chain.deliver();
+    await expectOutcome(commit, 'success: Merged; health was not checked', 1);
+    expect(runsOf('check-promote.yaml').at(-1)!.log).toContain('has no health-gate.yaml');
+  });
+
+  thorough('a merge that went on without members is not promoted again', async () => {
+    await chain.register('elsewhere', { environments: ['stage'] });
+    const { commit, merged } = await chain.deliver();
+    await expectOutcome(commit, 'success: Merged; health was not checked', 1);
+    expect(gateRuns()).toEqual([]);
+    await chain.register('east1');
+    await chain.report('east1', merged);
+    await chain.runGate();
+    await expectOutcome(commit, 'success: Merged; health was not checked', 1);
+  });
+
+  thorough('a damaged registration stops the gate until it is gone', async () => {
+    await lab.setRepository({ name: chain.gitops, variables: { KALYPSO_MEMBER_EAST1: '{oops' } });
+    const { commit } = await chain.deliver();
+    const named = "failure: The variable KALYPSO_MEMBER_EAST1 is not a member's registration";
+    await expectOutcome(commit, named, 0);
+    await chain.unregister('east1');
+    await chain.runGate();
+    const unchecked = 'success: Merged; health was not checked, because there are no members';
+    await expectOutcome(commit, unchecked, 1);
+  });
+
+  thorough('a healthy report resumes a run that was cancelled', async () => {
+    await chain.register('east1');
+    const { commit, merged } = await chain.deliver();
+    await eventually(async () => {
+      const { total_count } = await chain.github('GET', `${chain.gitops}/commits/${merged}/status`);
+      expect(total_count).toBe(1);
+    });
+    lab.cancelRun(gateRuns()[0]!);
+    await expectOutcome(commit, 'pending: Merged; waiting for health on 1 member', 0);
+    await chain.report('east1', merged);
+    await expectOutcome(commit, 'success: Healthy on 1 member', 1);
+  });
+
+  thorough('a member that is removed while the gate waits does not time it out', async () => {
+    await chain.register('east1', { minutes: 0.75 });
+    await chain.register('gone', { minutes: 0.75 });
+    const { commit, merged } = await chain.deliver();
+    await chain.report('east1', merged);
+    await shows(commit, WAITING);
+    await chain.unregister('gone');
+    await expectOutcome(commit, 'success: Healthy on 1 member', 1);
+  });
+
+  thorough('an override ends the wait', async () => {
+    await chain.register('east1');
+    const { commit } = await chain.deliver();
+    await shows(commit, WAITING);
+    await chain.runGate({ override: 'east1 is being moved' });
+    await expectOutcome(commit, 'success: Overridden by lab-user: east1 is being moved', 1);
+  });
+
+  thorough('a rollback must be healthy again, whatever it was before', async () => {
+    await chain.register('east1');
+    const first = await chain.deliver();
+    await chain.report('east1', first.merged);
+    await expectOutcome(first.commit, 'success: Healthy on 1 member', 1);
+    const broken = await stopped();
+    const again = await chain.deliver({ commit: first.commit });
+    await shows(first.commit, WAITING);
+    await chain.report('east1', again.merged);
+    await expectOutcome(first.commit, 'success: Healthy on 1 member', 2);
+    await expectOutcome(broken.commit, 'failure: east1: build failed', 0);
+  });
+
+  thorough('cd.yaml leaves alone what the gate has found, or is finding', async () => {
+    const pin = (promoted_commit_id: string) =>
+      chain.github('POST', `${chain.controlPlane}/actions/workflows/cd.yaml/dispatches`, {
+        ref: 'main',
+        inputs: { environment: 'dev', promoted_commit_id },
+      });
+    const commit = await chain.push({ 'NOTES.md': 'First' });
+    await pin(commit);
+    await lab.workflowRuns();
+    await chain.register('east1');
+    const { merged } = await chain.deliver({ commit });
+    await shows(commit, WAITING);
+    await pin(commit);
+    await eventually(async () =>
+      expect(runsOf('cd.yaml', chain.controlPlane)[1]!.status).toBe('success'),
+    );
+    await pin(await chain.push({ 'NOTES.md': 'Second' }));
+    await eventually(async () =>
+      expect(runsOf('cd.yaml', chain.controlPlane)[2]!.status).toBe('success'),
+    );
+    expect(await chain.shown(commit)).toMatch(WAITING);
+    await chain.report('east1', merged);
+    await expectOutcome(commit, 'success: Healthy on 1 member', 1);
+  });
+
+  thorough('a pass that the control plane did not get is sent again', async () => {
+    const { commit, merged } = await stopped();
+    const name = chain.gitops;
+    await lab.setRepository({ name, secrets: { CONTROL_PLANE_TOKEN: 'expired' } });
+    await chain.report('east1', merged);
+    await expectOutcome(commit, 'failure: east1: build failed', 0);
+    expect(gateRuns().at(-1)!.log).toContain('Check that the secret CONTROL_PLANE_TOKEN');
+    const secrets = { CONTROL_PLANE_TOKEN: lab.env.KALYPSO_PROMOTION_TOKEN };
+    await lab.setRepository({ name, secrets });
+    await chain.runGate();
+    await expectOutcome(commit, 'success: Healthy on 1 member', 1);
+  });
+
+  thorough('a mistyped environment, and what a member reports, stay text', async () => {
+    const witness = join(lab.dir, 'executed');
+    const text = `$(touch ${witness}) "'`;
+    await chain.runGate({ environment: text });
+    await lab.workflowRuns();
+    expect(gateRuns()[0]!.log).toContain('::error::environment must be');
+    await chain.register('east1');
+    const { commit, merged } = await chain.deliver();
+    await chain.report('east1', merged, 'failure', text);
+    await expectOutcome(commit, `failure: east1: ${text}`, 0);
+    expect(existsSync(witness)).toBe(false);
+  });
+});
+
+test('the gate pages through the reports of 200 members', async () => {
+  const fleet = await reportingFleet(lab, 200);
+  chain = fleet.chain;
+  await chain.report('edge-200', fleet.merged, 'failure', 'build failed');
+  expect((await fleet.pass()).shown).toBe('failure: edge-200: build failed');
+
+  await chain.unregister('edge-200');
+  const { shown, requests } = await fleet.pass();
+  expect(shown).toBe('success: Healthy on 199 members');
+  expect(requests).toBeLessThan(10);
+});
