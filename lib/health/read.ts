@@ -2,6 +2,7 @@ import { withSubscription } from '../credentials/azure-login.js';
 import { reachInstalled } from '../clients/reach-cluster.js';
 import { repositoriesOf } from '../installation/repositories.js';
 import { type Promotion, readPromotion } from './promotion/index.js';
+import { gateLinks, readGates } from './gate/index.js';
 import { allLinks, type HealthLink, settle, View } from './index.js';
 import { NO_GITHUB_TOKEN } from '../credentials/tokens.js';
 import type { Config } from '../config/load.js';
@@ -23,7 +24,7 @@ export interface Health extends Connection {
   readonly unlisted: readonly string[];
 }
 
-/** Every link from the cluster to each pull request. It needs neither Terraform nor state. */
+/** Every link from the cluster to each health gate. It needs neither Terraform nor state. */
 export async function readHealth(invocation: Invocation, config: Config): Promise<Health> {
   const { io, env } = invocation;
   const connection = await connect(invocation, config);
@@ -60,17 +61,23 @@ export async function readHealth(invocation: Invocation, config: Config): Promis
     // Their layout is not known, so they are judged as brought ones.
     const others = unlisted.map((name) => ({ name, ephemeral: true, brought: true }));
     const all = { ...config, environments: [...config.environments, ...others] };
-    const [inCluster, promotion] = await Promise.all([
+    const chain = config.environments.filter(({ ephemeral }) => !ephemeral).map(({ name }) => name);
+    const [inCluster, onGitHub, { gates, warnings }] = await Promise.all([
       settle(view, () => allLinks(view, all), patience),
       readPromotion(services.github, view.repositories, config),
+      readGates(services.github, view.repositories, chain),
     ]);
-    // In the order that a commit travels: into an environment, and on to its pull request.
+    const promotion = { ...onGitHub, warnings: [...onGitHub.warnings, ...warnings] };
+    const atGates = await gateLinks(view, gates, inCluster, config.scheduler.namespace);
+    // In the order that a commit travels: into an environment, to its pull request, and to its gate.
     const rank = ({ id }: HealthLink): number =>
       all.environments.findIndex(({ name }) => id.startsWith(`${name}:`)) -
       (id.endsWith(':promotion') ? 0.5 : 0);
     const links: HealthLink[] = [
       { ...cluster, state: 'ok', message: `Kubernetes ${reached.version}` },
-      ...[...inCluster, ...promotion.links].sort((one, other) => rank(one) - rank(other)),
+      ...[...inCluster, ...promotion.links, ...atGates].sort(
+        (one, other) => rank(one) - rank(other),
+      ),
     ];
     return { ...connection, view, promotion, unlisted, links };
   });

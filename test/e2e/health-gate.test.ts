@@ -1,6 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
+import { Octokit } from '@octokit/rest';
+import { Agent, fetch } from 'undici';
+import { gateLinks, readGates } from '../../lib/health/gate/index.js';
+import { View } from '../../lib/health/view.js';
 import { eventually } from '../lab/eventually.js';
 import {
   CHECK_FILE,
@@ -38,6 +42,33 @@ async function expectOutcome(commit: string, shown: string | undefined, promotio
   const seen = { promotions: await chain.promotions(commit), shown: await chain.shown(commit) };
   const logs = seen.shown === shown ? [] : gateRuns().map(({ log }) => log);
   expect({ ...seen, logs }).toEqual({ promotions, shown, logs: [] });
+}
+
+/** What `status` makes of GitHub, for a cluster that has `commit` pinned in dev. */
+async function statusOf(commit: string) {
+  const dispatcher = new Agent({ connect: { ca: readFileSync(lab.env.NODE_EXTRA_CA_CERTS!) } });
+  const github = new Octokit({
+    auth: lab.env.GITHUB_TOKEN,
+    baseUrl: lab.env.GITHUB_API_URL,
+    log: { ...console, debug: () => undefined, info: () => undefined, error: () => undefined },
+    request: { fetch: (url: string, init: object) => fetch(url, { ...init, dispatcher }) },
+  });
+  const owner = chain.gitops.split('/')[0]!;
+  const repositories = {
+    controlPlane: { owner, name: 'kalypso-control-plane' },
+    gitops: { owner, name: 'kalypso-gitops' },
+  };
+  const pin = { metadata: { name: 'main', namespace: 'dev' }, spec: { commit } };
+  const cluster: any = { list: async ([, kind]: string[]) => (kind === 'baserepoes' ? [pin] : []) };
+  const earlier = [{ id: 'dev:pull-request', title: '', state: 'ok', message: '' } as const];
+  try {
+    const { gates, warnings } = await readGates(github, repositories, ['dev']);
+    const view = new View(cluster, github, repositories);
+    const [link] = await gateLinks(view, gates, earlier, 'kalypso');
+    return { ...link!, warnings: warnings.map(({ code }) => code) };
+  } finally {
+    await dispatcher.destroy();
+  }
 }
 
 /** A merge that east1 has failed. */
@@ -84,10 +115,17 @@ describe('with a few members', () => {
     );
 
     const later = await chain.mergeFiles({ 'default/config.yaml': 'mended: true' }, []);
+    expect(await statusOf(commit)).toMatchObject({
+      id: 'dev:gate',
+      state: 'failed',
+      message: expect.stringContaining(`east1: health check failed: ${SHOP}`),
+      warnings: [],
+    });
     await chain.report('east1', later);
     await chain.report('west-1', merged);
     await expectOutcome(commit, 'success: Healthy on 2 members', 1);
     expect(await chain.pin('stage')).toBe(commit);
+    expect(await statusOf(commit)).toMatchObject({ state: 'ok', message: expect.stringContaining('Healthy on 2') });
 
     // A repeated report, and messages to the control plane that come late or twice.
     await chain.report('west-1', later);
@@ -136,6 +174,13 @@ describe('with a few members', () => {
     await chain.runGate({ override: 'please' });
     await expectOutcome(commit, undefined, 0);
     expect(gateRuns().at(-1)!.log).toContain('No merged pull request labelled promoted');
+
+    const pinned = { state: 'pending', context: 'kalypso/dev' };
+    await chain.github('POST', `${chain.controlPlane}/statuses/${commit}`, pinned);
+    expect(await statusOf(commit)).toMatchObject({
+      state: 'stopped',
+      remedy: expect.stringContaining(`Add the label to https://github.com/${chain.gitops}/pull/1`),
+    });
   });
 
   test('an earlier control-plane workflow hears of a pass, and never of a failure', async () => {
@@ -146,6 +191,9 @@ describe('with a few members', () => {
     await lab.workflowRuns();
     expect(gateRuns().map(({ status }) => status)).toContain('failure');
     expect(runsOf('check-promote.yaml', chain.controlPlane)).toEqual([]);
+
+    const warnings = ['HEALTH_GATE_MISSING'];
+    expect(await statusOf(commit)).toMatchObject({ state: 'failed', warnings });
 
     await chain.report('east1', merged);
     await lab.workflowRuns();
@@ -164,6 +212,11 @@ describe('with a few members', () => {
     const { commit } = await chain.deliver();
     await expectOutcome(commit, 'success: Merged; health was not checked', 1);
     expect(runsOf('check-promote.yaml').at(-1)!.log).toContain('has no health-gate.yaml');
+    expect(await statusOf(commit)).toMatchObject({
+      state: 'waiting',
+      message: 'The workflows lack the health gate.',
+      warnings: ['HEALTH_GATE_MISSING'],
+    });
   });
 
   thorough('a merge that went on without members is not promoted again', async () => {
@@ -289,9 +342,11 @@ test('the gate pages through the reports of 200 members', async () => {
   chain = fleet.chain;
   await chain.report('edge-200', fleet.merged, 'failure', 'build failed');
   expect((await fleet.pass()).shown).toBe('failure: edge-200: build failed');
+  expect((await statusOf(fleet.commit)).message).toContain('edge-200: build failed');
 
   await chain.unregister('edge-200');
-  const { shown, requests } = await fleet.pass();
+  const { shown, requests, seconds } = await fleet.pass();
+  process.stderr.write(`TIMING ${seconds} ${requests}\n`);
   expect(shown).toBe('success: Healthy on 199 members');
   expect(requests).toBeLessThan(10);
 });

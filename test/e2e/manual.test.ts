@@ -66,10 +66,10 @@ describe('a running installation', () => {
 
     const status = await report(lab, 'status');
     expect(status).toMatchObject({ exitCode: 0, healthy: true, warnings: ['TOKEN_EXPIRES'] });
-    expect(status.links.at(-1)).toMatchObject({
-      id: 'dev:pull-request',
-      url: `https://github.com/${GITOPS}/pull/1`,
-    });
+    expect(status.links.slice(-2)).toMatchObject([
+      { id: 'dev:pull-request', url: `https://github.com/${GITOPS}/pull/1` },
+      { id: 'dev:gate', state: 'ok', message: expect.stringContaining('not checked') },
+    ]);
   });
 
   test("status names the first broken link, in the controller's words", async () => {
