@@ -1,0 +1,162 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import { parse } from 'yaml';
+import { eventually } from '../lab/eventually.js';
+import { kubectlOn, membersBecome, mergeProposal, SAMPLE } from './members.js';
+import { attempt, entryWith, expectExit, GITOPS, INSTALL } from './ownership.js';
+import { bootstrap, cdktf, IS_THOROUGH, readWorkFile, report, sharedLab } from './support.js';
+import { succeed, withEdit, writeConfig, writesDuring } from './support.js';
+
+const thorough = IS_THOROUGH ? test : test.skip;
+
+describe('members', () => {
+  const lab = sharedLab();
+  const east = kubectlOn(lab, 'east');
+  const listed = async () => parse(await readWorkFile(lab, 'kalypso.yaml')).members;
+  const registered = async () =>
+    Object.keys((await lab.snapshot()).github[GITOPS]!.variables).filter((one) => /MEMBER/.test(one));
+  let front: string;
+  let add: string;
+
+  beforeAll(async () => {
+    await lab.enablePullRequests();
+    await Promise.all([lab.addCluster({ name: 'east' }), succeed(lab, `${INSTALL} --environments dev,stage`)]);
+    front = await lab.startKubernetesFront({ cluster: 'east' });
+    add = `member add east-1 --env dev,stage --member-context ${front}`;
+  });
+
+  test("no member gets the scheduler's token, or goes without one of its own", async () => {
+    const only = (token?: string) => ({
+      env: { KALYPSO_MEMBER_TOKEN: token, TF_VAR_member_token: undefined, KALYPSO_SCHEDULER_TOKEN: undefined, TF_VAR_scheduler_token: undefined },
+    });
+    const readOnly = lab.addToken({ permissions: { contents: 'read' } });
+    expectExit(await attempt(lab, add, only()), 3, 'CREDENTIAL_MISSING');
+    expectExit(await attempt(lab, add, only(lab.env.KALYPSO_SCHEDULER_TOKEN)), 3, 'GITHUB_TOKEN_INVALID');
+    expect((await attempt(lab, add, only(readOnly))).said).toContain('cannot write commit statuses');
+    expect(await listed()).toBeUndefined();
+    expect(await east('get namespaces')).not.toContain('flux-system');
+  });
+
+  test('a failed add is rolled back, and its token reaches no output or record', async () => {
+    lab.fault({ service: 'github', method: 'POST', path: 'gitops/actions/variables', status: 403 });
+    const failed = await bootstrap(lab, `${add} --verbose`).finally(() => lab.clearFaults());
+    expect(failed.exitCode).toBe(1);
+    expect(failed.all).toContain('rollback --member east-1');
+    const folder = join(lab.dir, '.kalypso/kalypso/members/east-1');
+    const files = (await readdir(folder, { recursive: true })).filter((one) => /\.(json|yaml|tf)$/.test(one));
+    const texts = await Promise.all(files.map((one) => readFile(join(folder, one), 'utf8')));
+    const undone = await bootstrap(lab, 'rollback --verbose');
+
+    expect(undone).toMatchObject({ exitCode: 0 });
+    expect(await east('get namespaces,crds,clusterrolebindings')).not.toMatch(/flux|kalypso/);
+    expect(files).toContain('last-run.json');
+    const token = lab.env.KALYPSO_MEMBER_TOKEN;
+    for (const text of [failed.all, undone.all, ...texts]) {
+      expect(text).not.toContain(token);
+      expect(text).not.toContain(btoa(token));
+    }
+  });
+
+  test('a member waits for its folder, runs the sample once merged, and a rerun writes nothing', async () => {
+    await succeed(lab, add);
+    await membersBecome(lab, [{ state: 'waiting', reached: true }, { state: 'waiting' }]);
+    const commit = await mergeProposal(lab, GITOPS, 'dev', 'default/sample-web/reconciler.yaml');
+    await membersBecome(lab, [{ environment: 'dev', state: 'ok', commit }, { state: 'waiting' }]);
+
+    expect(await east(`--namespace ${SAMPLE} get deployment sample`)).toContain('1/1');
+    expect(await registered()).toEqual(['KALYPSO_MEMBER_EAST_1']);
+    const again = async () => expect(await report(lab, add)).toMatchObject({ exitCode: 0, changed: false });
+    const writes = await writesDuring(lab, again);
+    // The checks probe the token with an empty status, and Flux reports all the time.
+    expect(writes.filter((one) => !one.includes('/statuses/'))).toEqual([]);
+  });
+
+  test('edits that would delete or strand workloads are refused', async () => {
+    expectExit(await attempt(lab, `${add} --cluster-type other`), 3, 'DESTROY_REFUSED');
+    expectExit(await attempt(lab, 'member add east-1 --member-context lab'), 3, 'MEMBER_TAKEN');
+    expectExit(await attempt(lab, 'member add twin --env dev --member-context east'), 3, 'MEMBER_TAKEN');
+    const removal = await attempt(lab, 'env remove stage');
+    expectExit(removal, 3, 'ENVIRONMENT_IN_USE');
+    expect(removal.said).toContain('member add east-1 --env dev`');
+    const dropped = await withEdit(lab, (config) => delete config.members, () => report(lab, 'member list'));
+    expect(dropped).toMatchObject({ warnings: ['MEMBER_UNLISTED'], members: [{ state: 'ok' }, {}] });
+  });
+
+  test("a member that is out of reach blocks neither the control plane's own, nor its reports", async () => {
+    lab.fault({ service: 'kubernetes', path: '.', status: 401 });
+    const own = { name: 'home', environments: ['stage'], kubeContext: 'lab' };
+    const config = parse(await readWorkFile(lab, 'kalypso.yaml'));
+    await writeConfig(lab, { ...config, members: [...config.members, own] });
+    const outcome = await report(lab, 'up');
+    const { members } = await report(lab, 'member list');
+    const removal = await attempt(lab, 'member remove east-1');
+    lab.clearFaults();
+
+    expect(outcome).toMatchObject({
+      exitCode: 1,
+      members: [
+        { name: 'east-1', changed: false, errors: [{ code: 'CLUSTER_FORBIDDEN' }] },
+        { name: 'home', changed: true, errors: [] },
+      ],
+    });
+    expect(members[0]).toMatchObject({ name: 'east-1', state: 'ok', reached: false });
+    expectExit(removal, 3, 'CLUSTER_FORBIDDEN');
+    expect((await listed())[1]).toMatchObject({ flux: { install: false }, createSecret: false });
+    expectExit(await attempt(lab, 'plan --detailed-exitcode'), 0);
+  });
+
+  thorough('cdktf and an export take turns on the state of a member', async () => {
+    const diff = await cdktf(lab, ['diff', 'kalypso-member-east-1', '--no-color']);
+    expect(diff.all).toContain('No changes.');
+    await succeed(lab, 'export --out exported');
+    const env = { ...lab.env, KUBE_CONFIG_PATH: lab.env.KUBECONFIG };
+    const terraform = lab.run({ cwd: join(lab.dir, 'exported/members/east-1'), env });
+    const state = join(lab.dir, '.kalypso/kalypso/members/east-1/terraform.tfstate');
+    await terraform`terraform init -input=false -backend-config=path=${state}`;
+    await terraform`terraform fmt -check -recursive`;
+    await terraform`terraform plan -input=false -detailed-exitcode`;
+  });
+
+  test('removing a member keeps its workloads and what they need, which are ours again later', async () => {
+    const uid = () => east(`--namespace ${SAMPLE} get deployment sample --output jsonpath={.metadata.uid}`);
+    const before = await uid();
+    // Someone has edited the sync so that deleting it would prune.
+    await east('--namespace flux-system patch kustomization kalypso-east-1-dev --type merge --patch {"spec":{"deletionPolicy":"Delete"}}');
+    const removal = await attempt(lab, 'member remove east-1');
+
+    expectExit(removal, 0);
+    expect(removal.kept).toEqual(entryWith('Helm release flux', SAMPLE));
+    expect(removal.kept).toEqual(entryWith('Secret gh-repo-secret'));
+    expect(await east('--namespace flux-system get kustomizations,secrets')).not.toContain('east-1');
+    expect(await registered()).toEqual(['KALYPSO_MEMBER_HOME']);
+    expect(await listed()).toMatchObject([{ name: 'home' }]);
+
+    await succeed(lab, add);
+    expect((await listed())[1]).toEqual(expect.not.objectContaining({ createSecret: false }));
+    expect(await uid()).toBe(before);
+  });
+
+  test("--delete-workloads needs a yes, and keeps a namespace that holds the team's objects", async () => {
+    await mergeProposal(lab, GITOPS, 'stage', 'default/sample-web/reconciler.yaml');
+    await membersBecome(lab, [{ state: 'ok' }, { state: 'ok' }, { state: 'ok' }]);
+    await east(`--namespace ${SAMPLE} create secret generic by-hand --from-literal=a=b`);
+    expectExit(await attempt(lab, 'member remove east-1 --delete-workloads'), 3, 'NOT_CONFIRMED');
+    const removal = await attempt(lab, 'member remove east-1 --delete-workloads --yes');
+
+    expectExit(removal, 0);
+    expect(removal.kept).toEqual([`namespace ${SAMPLE}: it holds secrets/by-hand`]);
+    expect(await east('get namespaces')).not.toMatch(/flux-system|stage-/);
+    await eventually(async () => expect(await east(`--namespace ${SAMPLE} get deployments`)).toBe(''));
+    await east(`--namespace ${SAMPLE} get secret by-hand`);
+  });
+
+  test('destroy removes the members in the same plan, and then the Flux that one of them used', async () => {
+    const outcome = await attempt(lab, 'destroy --delete-workloads --yes');
+
+    expectExit(outcome, 0);
+    expect(outcome.announced).toMatch(/Member home:.*namespace stage-default-sample-web.*Helm release flux/s);
+    expect(await registered()).toEqual([]);
+    expect(await kubectlOn(lab, 'lab')('get namespaces')).not.toMatch(/flux-system|stage|kalypso/);
+  });
+});
