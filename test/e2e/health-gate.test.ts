@@ -345,8 +345,7 @@ test('the gate pages through the reports of 200 members', async () => {
   expect((await statusOf(fleet.commit)).message).toContain('edge-200: build failed');
 
   await chain.unregister('edge-200');
-  const { shown, requests, seconds } = await fleet.pass();
-  process.stderr.write(`TIMING ${seconds} ${requests}\n`);
+  const { shown, requests } = await fleet.pass();
   expect(shown).toBe('success: Healthy on 199 members');
   expect(requests).toBeLessThan(10);
 });
