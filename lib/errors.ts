@@ -142,7 +142,8 @@ export class KalypsoError extends Error {
     const exitCode = Math.min(...all.map((problem) => ERROR_CODES[problem.code]));
     // Exit codes 2 and 3 promise that nothing was changed.
     const isRefusal = exitCode === EXIT.usage || exitCode === EXIT.checkFailed;
-    this.exitCode = this.details && this.details.changed !== false && isRefusal ? EXIT.failed : exitCode;
+    this.exitCode =
+      this.details && this.details.changed !== false && isRefusal ? EXIT.failed : exitCode;
   }
 }
 

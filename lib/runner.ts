@@ -22,9 +22,21 @@ import type { ValidateOptions, ValidateResult } from './commands/validate.js';
 import type { AddWorkloadOptions, AddWorkloadResult } from './commands/workload-add.js';
 import type { RemovalResult } from './errors.js';
 import { type Host, runFor } from './host.js';
-import type { CommonOptions, PlanOptions, RollbackOptions, UpOptions } from './installation/invocation.js';
+import type {
+  CommonOptions,
+  PlanOptions,
+  RollbackOptions,
+  UpOptions,
+} from './installation/invocation.js';
 
-export { type ErrorCode, EXIT, type FailureDetails, KalypsoError, type MemberOutcome, type Problem } from './errors.js';
+export {
+  type ErrorCode,
+  EXIT,
+  type FailureDetails,
+  KalypsoError,
+  type MemberOutcome,
+  type Problem,
+} from './errors.js';
 export type {
   Choice,
   Event,
@@ -117,18 +129,32 @@ export function listEnvironments(
 }
 
 /** Attaches a cluster, or changes the environments that it serves. */
-export function addMember(name: string, options: AddMemberOptions = {}, host: Host = {}): Promise<AddMemberResult> {
-  return runFor(host, options, async (run) => (await import('./commands/member-add.js')).addMember(run, name));
+export function addMember(
+  name: string,
+  options: AddMemberOptions = {},
+  host: Host = {},
+): Promise<AddMemberResult> {
+  return runFor(host, options, async (run) =>
+    (await import('./commands/member-add.js')).addMember(run, name),
+  );
 }
 
 /** Detaches a cluster. Without prompts, `deleteWorkloads` needs `yes`. */
-export function removeMember(name: string, options: RemoveMemberOptions = {}, host: Host = {}): Promise<RemovalResult> {
-  return runFor(host, options, async (run) => (await import('./commands/member-remove.js')).removeMember(run, name));
+export function removeMember(
+  name: string,
+  options: RemoveMemberOptions = {},
+  host: Host = {},
+): Promise<RemovalResult> {
+  return runFor(host, options, async (run) =>
+    (await import('./commands/member-remove.js')).removeMember(run, name),
+  );
 }
 
 /** Says which commit runs on which member. */
 export function listMembers(options: CommonOptions = {}, host: Host = {}): Promise<MemberList> {
-  return runFor(host, options, async (run) => (await import('./commands/member-list.js')).listMembers(run));
+  return runFor(host, options, async (run) =>
+    (await import('./commands/member-list.js')).listMembers(run),
+  );
 }
 
 /** Proposes a team's repository to the control plane, in pull requests. */

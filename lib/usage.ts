@@ -85,7 +85,11 @@ const SOURCE: Flag = {
 export const COMMANDS = {
   up: {
     help: 'check, plan, confirm, apply, verify, write the manual (the default)',
-    flags: [...APPLYING, ...STACKS, { flags: '--cleanup', help: 'the same as destroy --delete-repos' }],
+    flags: [
+      ...APPLYING,
+      ...STACKS,
+      { flags: '--cleanup', help: 'the same as destroy --delete-repos' },
+    ],
     example: '--create-cluster --create-repos --non-interactive',
   },
   init: {
@@ -99,10 +103,17 @@ export const COMMANDS = {
   },
   plan: {
     help: 'what up would do; changes nothing',
-    flags: [{ flags: '--detailed-exitcode', help: 'exit 5 on pending changes' }, ALLOW_DESTROY, ...STACKS],
+    flags: [
+      { flags: '--detailed-exitcode', help: 'exit 5 on pending changes' },
+      ALLOW_DESTROY,
+      ...STACKS,
+    ],
     example: 'plan --detailed-exitcode',
   },
-  status: { help: 'the health of each link from a commit to its workloads', example: 'status --json' },
+  status: {
+    help: 'the health of each link from a commit to its workloads',
+    example: 'status --json',
+  },
   rollback: { help: 'undo the last run, if it failed', flags: [ONE_MEMBER], example: 'rollback' },
   destroy: {
     help: 'remove what this installation created',
@@ -209,7 +220,10 @@ export const COMMANDS = {
   unlock: {
     help: 'release the state lock of a run that was killed',
     argument: '<id>',
-    flags: [{ flags: '--env <name>', help: 'the ephemeral environment whose state is locked' }, ONE_MEMBER],
+    flags: [
+      { flags: '--env <name>', help: 'the ephemeral environment whose state is locked' },
+      ONE_MEMBER,
+    ],
     example: 'unlock 6f1c2d3e-8a41-4c1b-9d52-0e7f3a9b5c10',
   },
   manual: { help: 'write KALYPSO.md again', example: 'manual' },

@@ -35,7 +35,8 @@ export class Confirmation {
     const fresh = changes.filter((change) => !this.#covers(change));
     if (fresh.length === 0) return false;
     // A plan that follows a write may add resources, but may not destroy more than the first listed.
-    if (this.hasWritten() || this.#isAccepted) for (const change of fresh.filter(isDestructive)) this.require(change);
+    if (this.hasWritten() || this.#isAccepted)
+      for (const change of fresh.filter(isDestructive)) this.require(change);
     const prompts = invocation.options.yes ? undefined : io.prompts;
     const isUnanswered = !invocation.options.yes && !prompts && question.needsYes === true;
     io.tell({

@@ -64,8 +64,11 @@ export function hasChanges({ changes, repairs, partial, members = [] }: PlanSumm
 /** The plan in the user's terms, stack by stack and part by part. */
 export function describePlan(plan: PlanSummary): string {
   const members = (plan.members ?? []).filter(hasChanges);
-  const own = members.length === 0 || hasChanges({ ...plan, members: [] }) ? [describeStack(plan)] : [];
-  return [...own, ...members.map((one) => `Member ${one.name}: ${describeStack(one)}`)].join('\n\n');
+  const own =
+    members.length === 0 || hasChanges({ ...plan, members: [] }) ? [describeStack(plan)] : [];
+  return [...own, ...members.map((one) => `Member ${one.name}: ${describeStack(one)}`)].join(
+    '\n\n',
+  );
 }
 
 function describeStack({ cluster, changes, repairs, partial }: PlanSummary): string {
@@ -78,7 +81,13 @@ function describeStack({ cluster, changes, repairs, partial }: PlanSummary): str
       'Outside Terraform',
       repairs.map((description) => `* ${description}`),
     ),
-    ...(partial ? [titles.size + repairs.length > 0 ? 'The rest can be planned only after this.' : 'It can be planned only after the control plane has been applied.'] : []),
+    ...(partial
+      ? [
+          titles.size + repairs.length > 0
+            ? 'The rest can be planned only after this.'
+            : 'It can be planned only after the control plane has been applied.',
+        ]
+      : []),
   ];
   return sections.length > 0 ? [`On ${cluster}:`, ...sections].join('\n') : 'No changes.';
 }

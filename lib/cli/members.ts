@@ -1,12 +1,18 @@
 /** The results of the member commands, as people read them. */
 import type * as runner from '../runner.js';
 import { section } from '../words.js';
+import { pullRequestLines } from './proposals.js';
 
 /** Every column but the last is as wide as its longest cell. */
 function columns(rows: readonly (readonly string[])[]): string[] {
   const width = (index: number): number => Math.max(...rows.map((row) => row[index]?.length ?? 0));
   const widths = rows[0]?.map((_, index) => width(index)) ?? [];
-  return rows.map((row) => row.map((cell, index) => cell.padEnd(widths[index] ?? 0)).join('  ').trimEnd());
+  return rows.map((row) =>
+    row
+      .map((cell, index) => cell.padEnd(widths[index] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
 }
 
 export function outcomesText(members: readonly runner.MemberOutcome[]): string {
@@ -21,10 +27,8 @@ export function addedText(result: runner.AddMemberResult): string {
   const { name, changed, clusterType, environments, pullRequests } = result;
   return [
     `${changed ? '' : 'No changes. '}${name} syncs the cluster type ${clusterType} of ${environments.join(', ')}.`,
-    ...section(
-      `To get workloads it needs that cluster type. Merge:`,
-      pullRequests.map(({ url }) => url),
-    ),
+    ...(pullRequests.length > 0 ? ['It gets workloads once that cluster type exists.'] : []),
+    ...pullRequestLines(pullRequests),
   ].join('\n');
 }
 

@@ -61,7 +61,10 @@ const COMMANDS: Readonly<Record<CommandName, Command>> = {
   'member add': (flags, host, name) => shown(runner.addMember(name, flags, host), addedText),
   'member remove': (flags, host, name) =>
     shown(runner.removeMember(name, flags, host), (result) =>
-      texts.removalText(result, result.exitCode ? undefined : `Nothing of ${name} was left to remove.`),
+      texts.removalText(
+        result,
+        result.exitCode ? undefined : `Nothing of ${name} was left to remove.`,
+      ),
     ),
   'member list': (flags, host) => shown(runner.listMembers(flags, host), membersText),
   'workload add': (flags, host, repository) =>
@@ -126,7 +129,10 @@ async function execute(
     if (!(error instanceof runner.KalypsoError)) throw error;
     const { exitCode, problems: errors, details } = error;
     const members = details?.members?.length === 1 ? [] : (details?.members ?? []);
-    return [{ exitCode, errors, ...details }, texts.removalText(details?.rollback ?? {}, outcomesText(members))];
+    return [
+      { exitCode, errors, ...details },
+      texts.removalText(details?.rollback ?? {}, outcomesText(members)),
+    ];
   });
   const document = { type: 'result', command: name, exitCode: 0, ...result };
   terminal.finish(flags.json ? JSON.stringify(document) : text);

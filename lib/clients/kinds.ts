@@ -55,6 +55,11 @@ export type GitRepository = KubeObject<
   { artifact?: { revision: string } }
 >;
 export type Kustomization = KubeObject<
-  { suspend?: boolean; path?: string; targetNamespace?: string; sourceRef: { name: string; namespace?: string } },
+  {
+    suspend?: boolean;
+    path?: string;
+    targetNamespace?: string;
+    sourceRef: { name: string; namespace?: string };
+  },
   { lastAppliedRevision?: string; inventory?: { entries: { id: string }[] } }
 >;

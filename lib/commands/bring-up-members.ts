@@ -40,7 +40,10 @@ export async function bringUpMembers(
       controlPlane.amend({ 'flux.notifications': true });
       changed = (await bringUp(controlPlane)).changed || changed;
     }
-    const attempts = await applyAll(waiting.length > 0 ? await Fleet.of(controlPlane) : fleet, members);
+    const attempts = await applyAll(
+      waiting.length > 0 ? await Fleet.of(controlPlane) : fleet,
+      members,
+    );
     requireSuccess(attempts, changed);
     return attempts.flatMap(({ name, value }) => (value ? { name, ...value, errors: [] } : []));
   } catch (error) {

@@ -69,4 +69,3 @@ export async function summarize(
       : await writeManual(loaded, repositories, invocation, unlinked),
   };
 }
-

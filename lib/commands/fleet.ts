@@ -103,7 +103,11 @@ export class Fleet {
 export function requireSuccess(attempts: readonly Attempt<unknown>[], hasWritten = false): void {
   const errors = attempts.flatMap((one) => one.errors);
   if (errors.length === 0) return;
-  const members = attempts.map(({ name, errors: own, hasWritten: changed }) => ({ name, changed, errors: own }));
+  const members = attempts.map(({ name, errors: own, hasWritten: changed }) => ({
+    name,
+    changed,
+    errors: own,
+  }));
   const changed = hasWritten || members.some((one) => one.changed);
   throw new KalypsoError(errors, { details: { members, changed } });
 }

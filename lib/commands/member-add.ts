@@ -6,12 +6,15 @@ import { memberStateOf } from '../config/state-location.js';
 import { askForToken, knownTokens, variableFor } from '../credentials/tokens.js';
 import { KalypsoError, refuse } from '../errors.js';
 import { reportFailure } from '../failure.js';
+import { environmentsWithoutGate, gateMissingWarning } from '../health/gate/workflows.js';
 import type { Installation } from '../installation/installation.js';
 import type { Invocation, UpOptions } from '../installation/invocation.js';
 import { openInstallation } from '../installation/open.js';
 import { repositoriesOf } from '../installation/repositories.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import { writeManual } from '../manual/write.js';
+import { proposeClusterType } from '../propose/cluster-type.js';
+import type { ProposedPullRequest } from '../propose/proposal.js';
 import { State } from '../terraform/state.js';
 import { bringUpMembers, type MemberResult } from './bring-up-members.js';
 
@@ -30,7 +33,7 @@ export interface AddMemberResult extends Omit<MemberResult, 'errors'> {
   readonly environments: readonly string[];
   readonly clusterType: string;
   /** Those that propose its cluster type, for the environments that lack it. */
-  readonly pullRequests: readonly never[];
+  readonly pullRequests: readonly ProposedPullRequest[];
 }
 
 const FLAGS: Readonly<Record<string, string>> = {
@@ -48,7 +51,10 @@ export async function addMember(
   const loaded = requireComplete(readSettings(invocation));
   const listed = loaded.config.members.find((one) => one.name === name);
   const member = entryFor(name, invocation.options, listed);
-  const installation = await openInstallation(listed ? invocation : await withToken(invocation), loaded);
+  const installation = await openInstallation(
+    listed ? invocation : await withToken(invocation),
+    loaded,
+  );
   tellConsequences(installation, member, listed);
   const [{ changed, changes }] = (await bringUpMembers(installation, [member])) as [MemberResult];
   const { environments, clusterType } = member;
@@ -64,14 +70,29 @@ function entryFor(name: string, options: AddMemberOptions, listed?: Member): Mem
   const { env, clusterType, memberContext, memberCluster } = options;
   const example = `Run \`${commandLine('member add NAME --env dev --member-context CONTEXT')}\`.`;
   if (memberContext !== undefined && memberCluster !== undefined)
-    refuse('USAGE', '--member-context and --member-cluster contradict each other.', 'Give one of them.');
+    refuse(
+      'USAGE',
+      '--member-context and --member-cluster contradict each other.',
+      'Give one of them.',
+    );
   if (!listed && (env === undefined || (memberContext ?? memberCluster) === undefined))
     refuse('USAGE', 'A new member needs --env, and --member-context or --member-cluster.', example);
   const [, resourceGroup, cluster] = /^([^/]+)\/([^/]+)$/.exec(memberCluster ?? '') ?? [];
   if (memberCluster !== undefined && !cluster)
-    refuse('USAGE', '--member-cluster needs a resource group and a name.', 'Write --member-cluster GROUP/NAME.');
-  const place = { kubeContext: memberContext, aks: cluster ? { name: cluster, resourceGroup: String(resourceGroup) } : undefined };
-  if (listed && (memberContext ?? memberCluster) !== undefined && clusterNameOf(place) !== clusterNameOf(listed)) {
+    refuse(
+      'USAGE',
+      '--member-cluster needs a resource group and a name.',
+      'Write --member-cluster GROUP/NAME.',
+    );
+  const place = {
+    kubeContext: memberContext,
+    aks: cluster ? { name: cluster, resourceGroup: String(resourceGroup) } : undefined,
+  };
+  if (
+    listed &&
+    (memberContext ?? memberCluster) !== undefined &&
+    clusterNameOf(place) !== clusterNameOf(listed)
+  ) {
     refuse(
       'MEMBER_TAKEN',
       `The member ${name} is on ${clusterNameOf(listed)}.`,
@@ -96,7 +117,9 @@ function entryFor(name: string, options: AddMemberOptions, listed?: Member): Mem
 async function withToken(invocation: Invocation<AddMemberOptions>): Promise<Invocation> {
   const { env, io } = invocation;
   const typed = knownTokens(env, new State()).member ? undefined : await askForToken('member', io);
-  return typed ? { ...invocation, env: { ...env, [variableFor('member')]: typed.value } } : invocation;
+  return typed
+    ? { ...invocation, env: { ...env, [variableFor('member')]: typed.value } }
+    : invocation;
 }
 
 function tellConsequences(installation: Installation, member: Member, listed?: Member): void {
@@ -119,10 +142,16 @@ function hasOnlyLocalState(loaded: LoadedConfig, { name }: Member): boolean {
 }
 
 /** What the control plane needs, so that the member gets workloads and promotion waits for it. */
-async function followUp(installation: Installation, member: Member): Promise<readonly never[]> {
+async function followUp(
+  installation: Installation,
+  member: Member,
+): Promise<readonly ProposedPullRequest[]> {
   const { invocation, config, services } = installation;
-  const repositories = await repositoriesOf(config, services.github);
+  const { github } = services;
+  const repositories = await repositoriesOf(config, github);
   const quiet = { ...invocation, io: { ...invocation.io, tell: () => undefined } };
   await writeManual(readSettings(quiet), repositories, invocation);
-  return [];
+  const exposed = await environmentsWithoutGate(github, repositories, member.environments);
+  if (exposed.length > 0) installation.warnOnce(gateMissingWarning(exposed));
+  return proposeClusterType(invocation, github, repositories.controlPlane, member);
 }

@@ -35,13 +35,17 @@ export async function removeMember(
     saveSettings(invocation, amend(now, { members }));
   };
   const run = await planMemberRemoval(installation, { deleteWorkloads, command });
-  if (run) return runRemoval({ ...run, finish, question: `Remove ${name}?`, needsYes: deleteWorkloads });
+  if (run)
+    return runRemoval({ ...run, finish, question: `Remove ${name}?`, needsYes: deleteWorkloads });
   await requireUnregistered(installation, name);
   finish();
   return removalResult(invocation.io, { removed: [], kept: [], failed: [] }, [], command);
 }
 
-async function requireUnregistered({ config, services }: Installation, name: string): Promise<void> {
+async function requireUnregistered(
+  { config, services }: Installation,
+  name: string,
+): Promise<void> {
   const { gitops } = await repositoriesOf(config, services.github);
   const registered = await readRegistrations(services.github, gitops);
   if (registered?.every((one) => one.name !== name)) return;

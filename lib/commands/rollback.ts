@@ -20,18 +20,23 @@ function failedAt(files: WorkingFiles): string | undefined {
 export async function rollback(invocation: Invocation): Promise<RemovalResult> {
   const loaded = requireComplete(readSettings(invocation));
   const { member: named } = invocation.options;
-  const own = named === undefined ? failedAt(workingFiles(loaded.folder, loaded.config.name)) : undefined;
+  const own =
+    named === undefined ? failedAt(workingFiles(loaded.folder, loaded.config.name)) : undefined;
   // A member that failed before the control plane did is from an earlier run.
   const members =
     named === undefined
-      ? loaded.config.members.filter(({ name }) => (failedAt(memberFiles(loaded, name)) ?? '') > (own ?? ''))
+      ? loaded.config.members.filter(
+          ({ name }) => (failedAt(memberFiles(loaded, name)) ?? '') > (own ?? ''),
+        )
       : [listedMember(loaded, named)];
   if (members.length === 0) return rollBack(await openInstallation(invocation, loaded));
 
   const results = new Map<string | undefined, RemovalResult>();
   for (const member of [...members, ...(own ? [undefined] : [])]) {
     const io = member ? memberIo(invocation.io, member.name) : invocation.io;
-    const opened = member ? openMember({ ...invocation, io }, loaded, member) : openInstallation(invocation, loaded);
+    const opened = member
+      ? openMember({ ...invocation, io }, loaded, member)
+      : openInstallation(invocation, loaded);
     const result = await opened.then(rollBack).catch((error: unknown): RemovalResult => {
       // Once another stack has been rolled back, a refusal no longer means that nothing was changed.
       if (members.length === 1 && !own) throw error;

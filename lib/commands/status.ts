@@ -28,9 +28,16 @@ export async function status(invocation: Invocation): Promise<StatusResult> {
   const model = { kustomize: kubectlKustomize(invocation.env, io.signal), signal: io.signal };
   const { gitops } = view?.repositories ?? (await repositoriesOf(config, services.github));
   const fleet = await readMembers(invocation, loaded, health, gitops);
-  const links = withMembers(view ? await withCauses(reported, view, model) : reported, fleet.members);
+  const links = withMembers(
+    view ? await withCauses(reported, view, model) : reported,
+    fleet.members,
+  );
   const warning = view && (await schedulerTokenWarning(view, services, config));
-  const warnings = [...(warning ? [warning] : []), ...(promotion?.warnings ?? []), ...fleet.warnings];
+  const warnings = [
+    ...(warning ? [warning] : []),
+    ...(promotion?.warnings ?? []),
+    ...fleet.warnings,
+  ];
   for (const one of warnings) io.tell({ type: 'warning', ...one });
   // An environment that the file does not list may be a teammate's experiment.
   const listed = links.filter(({ id }) => !unlisted.some((name) => id.startsWith(`${name}:`)));

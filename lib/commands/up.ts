@@ -38,5 +38,6 @@ async function warnOfUnlisted(installation: Installation): Promise<void> {
   const { config, services } = installation;
   const { gitops } = await repositoriesOf(config, services.github);
   const registered = await readRegistrations(services.github, gitops).catch(() => undefined);
-  for (const warning of unlistedWarnings(config, gitops, registered)) installation.warnOnce(warning);
+  for (const warning of unlistedWarnings(config, gitops, registered))
+    installation.warnOnce(warning);
 }

@@ -32,7 +32,10 @@ export function memberOf({ members: [member], cluster, flux }: Config): Member {
   if (!member) throw new Error("These are not a member's settings.");
   const { install = true, createNamespace = install } = flux;
   const { subscriptionId, auth } = cluster;
-  const found = { ...(!install && { install }), ...(createNamespace !== install && { createNamespace }) };
+  const found = {
+    ...(!install && { install }),
+    ...(createNamespace !== install && { createNamespace }),
+  };
   const entry: Member = {
     ...member,
     aks: member.aks && { ...member.aks, subscriptionId, auth },

@@ -25,7 +25,9 @@ const flux = fields(
 
 export const memberEntry = fields(
   {
-    name: name(names.memberNameProblem).describe('Lowercase letters, digits and hyphens, up to 30.'),
+    name: name(names.memberNameProblem).describe(
+      'Lowercase letters, digits and hyphens, up to 30.',
+    ),
     environments: list(
       z
         .array(name(names.environmentNameProblem), expected('a list of environments'))

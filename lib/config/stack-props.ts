@@ -33,7 +33,9 @@ export function clusterNameOf({ kubeContext, aks }: Pick<Member, 'kubeContext' |
 }
 
 export function isOnControlPlane({ cluster }: Config, member: Member): boolean {
-  return clusterNameOf(member) === clusterNameOf({ kubeContext: cluster.kubeContext, aks: cluster });
+  return (
+    clusterNameOf(member) === clusterNameOf({ kubeContext: cluster.kubeContext, aks: cluster })
+  );
 }
 
 /** Whether the control plane's Flux is to report a member's health. */

@@ -31,7 +31,11 @@ function portable(state: StateOptions): StateOptions {
   return state.backend === 'local' ? { backend: 'local' } : state;
 }
 
-function filesOf(stack: TerraformStack, format: Format, page: (subjects: Subject[]) => string): [string, string][] {
+function filesOf(
+  stack: TerraformStack,
+  format: Format,
+  page: (subjects: Subject[]) => string,
+): [string, string][] {
   stack.runAllValidations();
   const subjects = bySubject(blocksOf(stack, stack.toTerraform() as object));
   const { ending, print } = FORMATS[format];
@@ -51,10 +55,16 @@ export function rootModule(loaded: LoadedConfig, format: Format): Files {
   const members = config.members.flatMap((member) => {
     const own = memberSettings(loaded, member).config;
     const props = { ...stackProps(own), state: portable(memberStateOf(loaded, member.name)) };
-    const its = new MemberStack(app, `member-${member.name}-of-${config.name}`, memberStackProps(own, props));
+    const its = new MemberStack(
+      app,
+      `member-${member.name}-of-${config.name}`,
+      memberStackProps(own, props),
+    );
     const page = (subjects: Subject[]): string =>
       memberReadme({ ...own, state: { config: {}, ...props.state } }, config, format, subjects);
-    return filesOf(its, format, page).map(([file, text]) => [`members/${member.name}/${file}`, text] as const);
+    return filesOf(its, format, page).map(
+      ([file, text]) => [`members/${member.name}/${file}`, text] as const,
+    );
   });
   return new Map([
     ['.gitignore', GITIGNORE],

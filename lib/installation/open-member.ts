@@ -15,7 +15,10 @@ import { memberTarget } from './stack-target.js';
 export const MEMBERS_AT_ONCE = 4;
 
 /** The suggested commands that would otherwise act on the control plane, or on every stack. */
-const ON_ONE_STACK = new RegExp(`\`${PROGRAM} (rollback|unlock [^\\s\`]+|up --allow-destroy)(?=\`)`, 'g');
+const ON_ONE_STACK = new RegExp(
+  `\`${PROGRAM} (rollback|unlock [^\\s\`]+|up --allow-destroy)(?=\`)`,
+  'g',
+);
 
 /** A message as it must read where it may be about any of several stacks. */
 export function aboutMember<T extends { readonly message: string; readonly remedy?: string }>(

@@ -89,7 +89,10 @@ export function memberTarget(
       if (JSON.stringify(member) === JSON.stringify(saved)) return loaded;
       // The file is read again, because other members of this run save to it too.
       const now = readSettings({ ...invocation, io: { ...invocation.io, tell: () => undefined } });
-      saveSettings(invocation, amend(now, { members: withMember(now.config.members, saved, member) }));
+      saveSettings(
+        invocation,
+        amend(now, { members: withMember(now.config.members, saved, member) }),
+      );
       saved = member;
       return loaded;
     },

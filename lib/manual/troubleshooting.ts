@@ -286,10 +286,6 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
 };
 
 export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
-  CLUSTER_TYPE_MISSING: [
-    "An environment does not have a member's cluster type yet.",
-    'Merge the pull request that the message names.',
-  ],
   CONFIG_IGNORED: ['Part of the configuration has no effect.', 'Remove it.'],
   TOOL_SUGGESTED: [
     '`kubectl` or `git` is missing. Your next steps need both, and some kubeconfig contexts need `kubectl`.',

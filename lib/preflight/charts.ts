@@ -26,7 +26,9 @@ export async function checkChart(context: CheckContext, key: 'flux' | 'scheduler
   const { chartRepository, chartVersion } = config[key];
   const install = result.effective(config, `${key}.install`);
   const chart = key === 'flux' ? FLUX_CHART : SCHEDULER_RELEASE;
-  const installed = state.attributes(key === 'flux' ? addressesOf(context).flux : ADDRESS.scheduler);
+  const installed = state.attributes(
+    key === 'flux' ? addressesOf(context).flux : ADDRESS.scheduler,
+  );
   const isCurrent = installed.version === chartVersion && installed.repository === chartRepository;
   // A registry has no index, and Helm's provider looks there while planning, before any write.
   if (install === false || isCurrent || chartRepository.startsWith('oci:')) return;

@@ -123,4 +123,3 @@ async function warnOfLostWorkloads(
   const remedy = `Each target names one environment. Give each Workload a target with "environment: ${name}".`;
   if (message) context.result.warn('CONTROL_PLANE_DOUBTFUL', `${message}.`, remedy);
 }
-

@@ -49,34 +49,39 @@ export async function destroyInstallation(
   });
   const lost = letGoOfLost(live, removal);
 
-  return runRemoval({
-    live,
-    removal,
-    question: `Destroy ${config.name}?`,
-    typed: config.name,
-    needsYes: true,
-    command,
-    alsoKept: [
-      ...(deleteRepos ? [] : repositories.filter((one) => live.inState.includes(one))).map(
-        (one) => `${describe(one)}: only --delete-repos deletes it`,
-      ),
-      ...(await unlistedMembers(live, [...members.runs.keys()])),
-    ],
-    stateAfter(isDone) {
-      const shouldLeaveState = (one: ManagedResource): boolean =>
-        removal.shouldLeaveState(one) || lost.includes(one);
-      // While a repository of ours remains, state must remember what was seeded in it.
-      const forgetsGitHub =
-        isDone && live.inState.every((one) => !repositories.includes(one) || shouldLeaveState(one));
-      const needsMark = !namespaces.every(shouldLeaveState);
-      return stateWithout(
-        live,
-        (one) => shouldLeaveState(one) || (forgetsGitHub && one.location.repository !== undefined),
-        ({ address, role, environment }) =>
-          address === ADDRESS.mark ? !needsMark : forgetsGitHub || (!role && !environment),
-      );
+  return runRemoval(
+    {
+      live,
+      removal,
+      question: `Destroy ${config.name}?`,
+      typed: config.name,
+      needsYes: true,
+      command,
+      alsoKept: [
+        ...(deleteRepos ? [] : repositories.filter((one) => live.inState.includes(one))).map(
+          (one) => `${describe(one)}: only --delete-repos deletes it`,
+        ),
+        ...(await unlistedMembers(live, [...members.runs.keys()])),
+      ],
+      stateAfter(isDone) {
+        const shouldLeaveState = (one: ManagedResource): boolean =>
+          removal.shouldLeaveState(one) || lost.includes(one);
+        // While a repository of ours remains, state must remember what was seeded in it.
+        const forgetsGitHub =
+          isDone &&
+          live.inState.every((one) => !repositories.includes(one) || shouldLeaveState(one));
+        const needsMark = !namespaces.every(shouldLeaveState);
+        return stateWithout(
+          live,
+          (one) =>
+            shouldLeaveState(one) || (forgetsGitHub && one.location.repository !== undefined),
+          ({ address, role, environment }) =>
+            address === ADDRESS.mark ? !needsMark : forgetsGitHub || (!role && !environment),
+        );
+      },
     },
-  }, members.runs);
+    members.runs,
+  );
 }
 
 /** Those with our mark, and those of the scheduler that goes, so that an unproven one is listed as kept. */
@@ -96,4 +101,3 @@ async function environmentNamespaces(
     : [];
   return [...marked, ...served.map((name) => environmentNamespace(live, name))];
 }
-

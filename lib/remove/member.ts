@@ -89,7 +89,10 @@ export async function unlistedMembers(
   const registered = await readRegistrations(live.services.github, live.repository('gitops'));
   return (registered ?? [])
     .filter(({ name }) => !removed.includes(name))
-    .map(({ name }) => `member ${name}: it is not in the configuration file, or its state is elsewhere`);
+    .map(
+      ({ name }) =>
+        `member ${name}: it is not in the configuration file, or its state is elsewhere`,
+    );
 }
 
 /** Without its environment a member would sync a branch that is gone or abandoned. */
@@ -100,7 +103,8 @@ export async function requireUnserved(live: LiveInstallation, environment: strin
   );
   const commands = serving.map(({ name, environments }) => {
     const rest = environments.filter((one) => one !== environment);
-    const command = rest.length > 0 ? `member add ${name} --env ${rest.join(',')}` : `member remove ${name}`;
+    const command =
+      rest.length > 0 ? `member add ${name} --env ${rest.join(',')}` : `member remove ${name}`;
     return `\`${commandLine(command)}\``;
   });
   if (serving.length === 0) return;

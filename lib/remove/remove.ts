@@ -191,7 +191,10 @@ export class Removal {
       if (ownership.is !== 'ours') return { is: ownership.is, reason: UNPROVEN };
       const reason = options.askedFor?.includes(resource.kind)
         ? undefined
-        : await kindOf(resource).othersContent?.(resource, live, [...after, ...this.#having('to-delete')]);
+        : await kindOf(resource).othersContent?.(resource, live, [
+            ...after,
+            ...this.#having('to-delete'),
+          ]);
       return reason ? { is: 'kept', reason } : { is: 'to-delete', found: ownership.found };
     });
   }

@@ -1,6 +1,10 @@
 /** Opening an installation for a removal, and what a removal takes along. */
 import { fullName, sameRepository } from '../../constructs/github/repository-address.js';
-import { ADDRESS, MEMBER_ADDRESS, type StateAddress } from '../../constructs/terraform/state-addresses.js';
+import {
+  ADDRESS,
+  MEMBER_ADDRESS,
+  type StateAddress,
+} from '../../constructs/terraform/state-addresses.js';
 import { repositoryOf } from '../config/stack-props.js';
 import { KalypsoError, refuse } from '../errors.js';
 import type { Installation } from '../installation/installation.js';

@@ -35,7 +35,10 @@ export interface ResourceKind<Found = unknown> {
     toDelete: readonly ManagedResource[],
   ): Promise<string | undefined>;
   /** The cluster objects that it consists of, which go when it is deleted. */
-  parts?(resource: ManagedResource, live: LiveInstallation): Promise<ReleaseObject[]> | ReleaseObject[];
+  parts?(
+    resource: ManagedResource,
+    live: LiveInstallation,
+  ): Promise<ReleaseObject[]> | ReleaseObject[];
   /** The id that Terraform imports it by. Without one, an untracked resource is created again. */
   importId?(resource: ManagedResource): string;
   /** Whether its contents are deleted one by one first, so that a rollback can put each back. */

@@ -140,7 +140,8 @@ export class State {
   }
 
   get memberToken(): string | undefined {
-    return (this.attributes(MEMBER_ADDRESS.secret).data as { password?: string } | undefined)?.password;
+    return (this.attributes(MEMBER_ADDRESS.secret).data as { password?: string } | undefined)
+      ?.password;
   }
 
   isSameAs(other: State): boolean {

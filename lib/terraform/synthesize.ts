@@ -31,7 +31,11 @@ export function synthesize(name: string, props: KalypsoStackProps, inputs?: RunI
   return toJson(new KalypsoStack(newApp(inputs), name, props));
 }
 
-export function synthesizeMember(name: string, props: MemberStackProps, inputs?: RunInputs): StackJson {
+export function synthesizeMember(
+  name: string,
+  props: MemberStackProps,
+  inputs?: RunInputs,
+): StackJson {
   return toJson(new MemberStack(newApp(inputs), name, props));
 }
 

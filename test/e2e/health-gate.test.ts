@@ -125,7 +125,10 @@ describe('with a few members', () => {
     await chain.report('west-1', merged);
     await expectOutcome(commit, 'success: Healthy on 2 members', 1);
     expect(await chain.pin('stage')).toBe(commit);
-    expect(await statusOf(commit)).toMatchObject({ state: 'ok', message: expect.stringContaining('Healthy on 2') });
+    expect(await statusOf(commit)).toMatchObject({
+      state: 'ok',
+      message: expect.stringContaining('Healthy on 2'),
+    });
 
     // A repeated report, and messages to the control plane that come late or twice.
     await chain.report('west-1', later);

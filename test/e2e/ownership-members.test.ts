@@ -15,25 +15,41 @@ describe('members', () => {
   const east = kubectlOn(lab, 'east');
   const listed = async () => parse(await readWorkFile(lab, 'kalypso.yaml')).members;
   const registered = async () =>
-    Object.keys((await lab.snapshot()).github[GITOPS]!.variables).filter((one) => /MEMBER/.test(one));
+    Object.keys((await lab.snapshot()).github[GITOPS]!.variables).filter((one) =>
+      /MEMBER/.test(one),
+    );
   let front: string;
   let add: string;
 
   beforeAll(async () => {
     await lab.enablePullRequests();
-    await Promise.all([lab.addCluster({ name: 'east' }), succeed(lab, `${INSTALL} --environments dev,stage`)]);
+    await Promise.all([
+      lab.addCluster({ name: 'east' }),
+      succeed(lab, `${INSTALL} --environments dev,stage`),
+    ]);
     front = await lab.startKubernetesFront({ cluster: 'east' });
     add = `member add east-1 --env dev,stage --member-context ${front}`;
   });
 
   test("no member gets the scheduler's token, or goes without one of its own", async () => {
     const only = (token?: string) => ({
-      env: { KALYPSO_MEMBER_TOKEN: token, TF_VAR_member_token: undefined, KALYPSO_SCHEDULER_TOKEN: undefined, TF_VAR_scheduler_token: undefined },
+      env: {
+        KALYPSO_MEMBER_TOKEN: token,
+        TF_VAR_member_token: undefined,
+        KALYPSO_SCHEDULER_TOKEN: undefined,
+        TF_VAR_scheduler_token: undefined,
+      },
     });
     const readOnly = lab.addToken({ permissions: { contents: 'read' } });
     expectExit(await attempt(lab, add, only()), 3, 'CREDENTIAL_MISSING');
-    expectExit(await attempt(lab, add, only(lab.env.KALYPSO_SCHEDULER_TOKEN)), 3, 'GITHUB_TOKEN_INVALID');
-    expect((await attempt(lab, add, only(readOnly))).said).toContain('cannot write commit statuses');
+    expectExit(
+      await attempt(lab, add, only(lab.env.KALYPSO_SCHEDULER_TOKEN)),
+      3,
+      'GITHUB_TOKEN_INVALID',
+    );
+    expect((await attempt(lab, add, only(readOnly))).said).toContain(
+      'cannot write commit statuses',
+    );
     expect(await listed()).toBeUndefined();
     expect(await east('get namespaces')).not.toContain('flux-system');
   });
@@ -44,7 +60,9 @@ describe('members', () => {
     expect(failed.exitCode).toBe(1);
     expect(failed.all).toContain('rollback --member east-1');
     const folder = join(lab.dir, '.kalypso/kalypso/members/east-1');
-    const files = (await readdir(folder, { recursive: true })).filter((one) => /\.(json|yaml|tf)$/.test(one));
+    const files = (await readdir(folder, { recursive: true })).filter((one) =>
+      /\.(json|yaml|tf)$/.test(one),
+    );
     const texts = await Promise.all(files.map((one) => readFile(join(folder, one), 'utf8')));
     const undone = await bootstrap(lab, 'rollback --verbose');
 
@@ -66,7 +84,8 @@ describe('members', () => {
 
     expect(await east(`--namespace ${SAMPLE} get deployment sample`)).toContain('1/1');
     expect(await registered()).toEqual(['KALYPSO_MEMBER_EAST_1']);
-    const again = async () => expect(await report(lab, add)).toMatchObject({ exitCode: 0, changed: false });
+    const again = async () =>
+      expect(await report(lab, add)).toMatchObject({ exitCode: 0, changed: false });
     const writes = await writesDuring(lab, again);
     // The checks probe the token with an empty status, and Flux reports all the time.
     expect(writes.filter((one) => !one.includes('/statuses/'))).toEqual([]);
@@ -75,12 +94,23 @@ describe('members', () => {
   test('edits that would delete or strand workloads are refused', async () => {
     expectExit(await attempt(lab, `${add} --cluster-type other`), 3, 'DESTROY_REFUSED');
     expectExit(await attempt(lab, 'member add east-1 --member-context lab'), 3, 'MEMBER_TAKEN');
-    expectExit(await attempt(lab, 'member add twin --env dev --member-context east'), 3, 'MEMBER_TAKEN');
+    expectExit(
+      await attempt(lab, 'member add twin --env dev --member-context east'),
+      3,
+      'MEMBER_TAKEN',
+    );
     const removal = await attempt(lab, 'env remove stage');
     expectExit(removal, 3, 'ENVIRONMENT_IN_USE');
     expect(removal.said).toContain('member add east-1 --env dev`');
-    const dropped = await withEdit(lab, (config) => delete config.members, () => report(lab, 'member list'));
-    expect(dropped).toMatchObject({ warnings: ['MEMBER_UNLISTED'], members: [{ state: 'ok' }, {}] });
+    const dropped = await withEdit(
+      lab,
+      (config) => delete config.members,
+      () => report(lab, 'member list'),
+    );
+    expect(dropped).toMatchObject({
+      warnings: ['MEMBER_UNLISTED'],
+      members: [{ state: 'ok' }, {}],
+    });
   });
 
   test("a member that is out of reach blocks neither the control plane's own, nor its reports", async () => {
@@ -119,16 +149,21 @@ describe('members', () => {
   });
 
   test('removing a member keeps its workloads and what they need, which are ours again later', async () => {
-    const uid = () => east(`--namespace ${SAMPLE} get deployment sample --output jsonpath={.metadata.uid}`);
+    const uid = () =>
+      east(`--namespace ${SAMPLE} get deployment sample --output jsonpath={.metadata.uid}`);
     const before = await uid();
     // Someone has edited the sync so that deleting it would prune.
-    await east('--namespace flux-system patch kustomization kalypso-east-1-dev --type merge --patch {"spec":{"deletionPolicy":"Delete"}}');
+    await east(
+      '--namespace flux-system patch kustomization kalypso-east-1-dev --type merge --patch {"spec":{"deletionPolicy":"Delete"}}',
+    );
     const removal = await attempt(lab, 'member remove east-1');
 
     expectExit(removal, 0);
     expect(removal.kept).toEqual(entryWith('Helm release flux', SAMPLE));
     expect(removal.kept).toEqual(entryWith('Secret gh-repo-secret'));
-    expect(await east('--namespace flux-system get kustomizations,secrets')).not.toContain('east-1');
+    expect(await east('--namespace flux-system get kustomizations,secrets')).not.toContain(
+      'east-1',
+    );
     expect(await registered()).toEqual(['KALYPSO_MEMBER_HOME']);
     expect(await listed()).toMatchObject([{ name: 'home' }]);
 
@@ -147,7 +182,9 @@ describe('members', () => {
     expectExit(removal, 0);
     expect(removal.kept).toEqual([`namespace ${SAMPLE}: it holds secrets/by-hand`]);
     expect(await east('get namespaces')).not.toMatch(/flux-system|stage-/);
-    await eventually(async () => expect(await east(`--namespace ${SAMPLE} get deployments`)).toBe(''));
+    await eventually(async () =>
+      expect(await east(`--namespace ${SAMPLE} get deployments`)).toBe(''),
+    );
     await east(`--namespace ${SAMPLE} get secret by-hand`);
   });
 
@@ -155,7 +192,9 @@ describe('members', () => {
     const outcome = await attempt(lab, 'destroy --delete-workloads --yes');
 
     expectExit(outcome, 0);
-    expect(outcome.announced).toMatch(/Member home:.*namespace stage-default-sample-web.*Helm release flux/s);
+    expect(outcome.announced).toMatch(
+      /Member home:.*namespace stage-default-sample-web.*Helm release flux/s,
+    );
     expect(await registered()).toEqual([]);
     expect(await kubectlOn(lab, 'lab')('get namespaces')).not.toMatch(/flux-system|stage|kalypso/);
   });

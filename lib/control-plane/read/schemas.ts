@@ -13,11 +13,12 @@ const textMap = z.record(
 const anything = z.unknown().optional();
 
 const LABEL_NAME = '[A-Za-z0-9]([\\w.-]{0,61}[A-Za-z0-9])?';
-const LABEL_RULE = 'up to 63 letters, digits, hyphens, underscores and dots';
+export const LABEL_VALUE = new RegExp(`^(${LABEL_NAME})?$`);
+export const LABEL_RULE = 'up to 63 letters, digits, hyphens, underscores and dots';
 const labelKey = text.regex(new RegExp(`^([a-z0-9.-]{1,253}/)?${LABEL_NAME}$`), {
   error: `must be a label name: ${LABEL_RULE}`,
 });
-const labelValue = text.regex(new RegExp(`^(${LABEL_NAME})?$`), {
+const labelValue = text.regex(LABEL_VALUE, {
   error: `must be a label value: ${LABEL_RULE}`,
 });
 const labels = z

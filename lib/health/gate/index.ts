@@ -14,8 +14,6 @@ import { readProgress } from './progress.js';
 import { explainUnproposed } from './unproposed.js';
 import { environmentsWithoutGate, gateMissingWarning } from './workflows.js';
 
-export { environmentsWithoutGate, gateMissingWarning } from './workflows.js';
-
 /** Each environment's workflows and members. This needs nothing from the cluster. */
 export async function readGates(
   github: GitHub,

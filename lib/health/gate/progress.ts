@@ -1,7 +1,8 @@
 /** Reads from GitHub how far an environment's pinned commit has come. */
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { at, type GitHub, readFile } from '../../clients/github.js';
-import { statusOf, unlessAbsent } from '../../clients/http.js';
+import { unlessAbsent } from '../../clients/http.js';
+import { latestStatuses } from '../../clients/statuses.js';
 import { TRACKING_FILE } from '../../control-plane/schedule/files.js';
 import type { Repositories } from '../../installation/repositories.js';
 
@@ -54,25 +55,11 @@ async function readStatus(
   ref: string,
   context: string,
 ): Promise<CommitStatus | undefined> {
-  // Octokit cannot page this route, whose reply has other fields beside the list.
-  for (let page = 1; ; page++) {
-    const reply = await github.repos
-      .getCombinedStatusForRef({ ...at(repository), ref, per_page: 100, page })
-      .catch((error: unknown) => {
-        if (![404, 422].includes(statusOf(error) ?? 0)) throw error;
-      });
-    const found = reply?.data.statuses.find((status) => status.context === context);
-    if (found) {
-      const { state, description, target_url: url, created_at: time } = found;
-      return {
-        state,
-        description: description ?? '',
-        url: url ?? undefined,
-        time: Date.parse(time),
-      };
-    }
-    if (page * 100 >= (reply?.data.total_count ?? 0)) return undefined;
-  }
+  const statuses = await latestStatuses(github, repository, ref);
+  const found = statuses.find((status) => status.context === context);
+  if (!found) return undefined;
+  const { state, description, target_url: url, created_at: time } = found;
+  return { state, description: description ?? '', url: url ?? undefined, time: Date.parse(time) };
 }
 
 async function lastChange(

@@ -33,7 +33,11 @@ function judgeFlux(
     const resume = `On the member, run \`${KUBECTL} patch ${kind.toLowerCase()} ${name} --type merge --patch '{"spec":{"suspend":false}}'\`.`;
     return { state: 'stopped', message: `${title} is suspended.`, remedy: resume };
   }
-  const { status, message = 'Flux has not looked at it yet.', observedGeneration } = conditionOf(object) ?? {};
+  const {
+    status,
+    message = 'Flux has not looked at it yet.',
+    observedGeneration,
+  } = conditionOf(object) ?? {};
   const isCurrent = observedGeneration === object.metadata.generation;
   if (isCurrent && status === 'True') return ok('healthy');
   // A Kustomization says this until its source's first fetch.
@@ -69,8 +73,16 @@ export class MemberView {
     const controllers = [...kinds.FLUX_CONTROLLERS, kinds.NOTIFICATION_CONTROLLER].map((one) =>
       judgeDeployment(this.kubernetes, one, this.#deployment(one)),
     );
-    const own = judgeFlux('Kustomization', name, root, 'Correct what it names in the control plane.');
-    const fetching = this.#source(name, `Check that the token can read the GitOps repository. ${REPLACE_TOKEN}`);
+    const own = judgeFlux(
+      'Kustomization',
+      name,
+      root,
+      'Correct what it names in the control plane.',
+    );
+    const fetching = this.#source(
+      name,
+      `Check that the token can read the GitOps repository. ${REPLACE_TOKEN}`,
+    );
     const attachment = worst(
       [...(await Promise.all(controllers)), fetching, ...(own.state === 'stopped' ? [own] : [])],
       ok('attached'),
@@ -118,7 +130,9 @@ export class MemberView {
     // Flux shows a failure only between two tries, whereas the pods show it all the time.
     const rollouts = await Promise.all(
       inventoryOf(sync)
-        .flatMap((one) => (one.kind === 'Deployment' && this.#deployment(one.name, one.namespace)) || [])
+        .flatMap(
+          (one) => (one.kind === 'Deployment' && this.#deployment(one.name, one.namespace)) || [],
+        )
         .map((one) => judgeDeployment(this.kubernetes, one.metadata.name, one)),
     );
     const broken = rollouts.find(({ state }) => state === 'failed');

@@ -2,9 +2,14 @@
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { at, type GitHub, readFile } from '../../clients/github.js';
 import { isHidden, unlessAbsent } from '../../clients/http.js';
-import { readRegistrations, type RegisteredMember, unregister } from '../../clients/registrations.js';
+import {
+  readRegistrations,
+  type RegisteredMember,
+  unregister,
+} from '../../clients/registrations.js';
 import { commandLine } from '../../command-line.js';
 import type { Config, LoadedConfig } from '../../config/load.js';
+import { TRACKING_FILE } from '../../control-plane/schedule/files.js';
 import type { Connection } from '../../installation/connect.js';
 import type { Invocation } from '../../installation/invocation.js';
 import type { Warning } from '../../io.js';
@@ -12,8 +17,6 @@ import { isFault, type Verdict } from '../verdict.js';
 import { judgeReport, type Served } from './judge.js';
 import { lookAtMembers } from './look.js';
 import { readReports } from './reports.js';
-
-const TRACKING_FILE = '.github/tracking/Promoted_Commit_Id';
 
 export interface MemberHealth extends Verdict {
   readonly name: string;
@@ -105,7 +108,10 @@ export async function readMembers(
   const { github } = connection.services;
   const registered = await readRegistrations(github, gitops);
   const served = servedBy(config, registered);
-  const names = [...config.environments.map(({ name }) => name), ...served.map((one) => one.environment)];
+  const names = [
+    ...config.environments.map(({ name }) => name),
+    ...served.map((one) => one.environment),
+  ];
   const inEach = [...new Set(names)].map(async (environment) => {
     const members = served.filter((one) => one.environment === environment);
     if (members.length === 0) return [];
@@ -125,7 +131,8 @@ export async function readMembers(
     const { name, environment } = member;
     const sync = seen.get(`${name}/${environment}`);
     const isAwaited =
-      registered?.some((one) => one.name === name && one.environments.includes(environment)) ?? true;
+      registered?.some((one) => one.name === name && one.environments.includes(environment)) ??
+      true;
     const unregistered: Verdict = {
       state: 'stopped',
       message: 'It is not registered, so promotion does not wait for it.',

@@ -35,9 +35,11 @@ export function judgeReport(
     if (report.isHealthy) return ok(describe(report));
     if (!hasFolder) {
       const message = `The GitOps branch has no folder ${clusterType} yet. It comes with the scheduler's pull request.`;
-      return { state: 'waiting', message };
+      const remedy = `If the environment lacks that cluster type, \`${commandLine(`member add ${name}`)}\` proposes it.`;
+      return { state: 'waiting', message, remedy };
     }
-    const remedy = 'See `kubectl --namespace flux-system get kustomizations` on the member, and correct what it names.';
+    const remedy =
+      'See `kubectl --namespace flux-system get kustomizations` on the member, and correct what it names.';
     return { state: 'failed', message: `It reports: ${describe(report)}.`, remedy };
   }
   const minutes = Math.floor((Date.now() - Date.parse(head.time)) / 60_000);

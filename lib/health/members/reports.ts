@@ -3,6 +3,7 @@ import type { RepositoryAddress } from '../../../constructs/github/repository-ad
 import * as names from '../../../constructs/member-layout.js';
 import { at, type GitHub } from '../../clients/github.js';
 import { unlessAbsent } from '../../clients/http.js';
+import { latestStatuses, type Status } from '../../clients/statuses.js';
 
 /** How far back to look for a member that has fallen behind. Each commit costs a request. */
 const MOST_COMMITS = 20;
@@ -23,17 +24,6 @@ export interface BranchReports {
   readonly head?: { readonly commit: string; readonly time: string };
   /** Each member's report on the newest commit that it has finished with. */
   readonly reports: ReadonlyMap<string, Report>;
-}
-
-type Status = Awaited<ReturnType<GitHub['repos']['getCombinedStatusForRef']>>['data']['statuses'][0];
-
-/** The latest status of each context. */
-function statusesOf(github: GitHub, gitops: RepositoryAddress, ref: string): Promise<Status[]> {
-  return github.paginate(
-    github.repos.getCombinedStatusForRef,
-    { ...at(gitops), ref, per_page: 100 },
-    ({ data }) => (data as unknown as { statuses: Status[] }).statuses,
-  );
 }
 
 function reportAmong(
@@ -69,7 +59,7 @@ export async function readReports(
   let next = commits[0];
   for (let count = 0; next && count < MOST_COMMITS && reports.size < members.length; count++) {
     const { sha, parents } = next;
-    const statuses = await statusesOf(github, gitops, sha);
+    const statuses = await latestStatuses(github, gitops, sha);
     for (const member of members.filter((one) => !reports.has(one))) {
       const report = reportAmong(statuses, sha, member, environment);
       if (report) reports.set(member, report);

@@ -36,15 +36,23 @@ export async function verifyMember(
     const report = reports.get(name);
     const isStale = !report?.isHealthy && sync.workloads.state === 'ok';
     if (report && (report.commit !== head?.commit || !isStale)) return undefined;
-    return { state: 'failed', message: 'Its report has not reached GitHub.', remedy: silenceRemedy() };
+    return {
+      state: 'failed',
+      message: 'Its report has not reached GitHub.',
+      remedy: silenceRemedy(),
+    };
   };
 
   await step(io, 'verify', 'Verification', async (progress) => {
     await requireSettledReleases(installation, kubernetes);
     const started = Date.now();
     for (const environment of environments) {
-      const link = (verdict: Verdict): HealthLink => ({ id: environment, title: `The sync of ${environment}`, ...verdict });
-      for (let failedSince: number | undefined; ; ) {
+      const link = (verdict: Verdict): HealthLink => ({
+        id: environment,
+        title: `The sync of ${environment}`,
+        ...verdict,
+      });
+      for (let failedSince: number | undefined; ;) {
         const sync = await (await MemberView.read(kubernetes)).sync(name, environment);
         const fault = await faultOf(environment, sync);
         const [now, { workloads }] = [Date.now(), sync];

@@ -79,7 +79,11 @@ export async function checkAks(
     );
   }
   if (!create) {
-    result.refuse('CLUSTER_NOT_FOUND', noSuchCluster(place), `${CHECK_NAMES}, or add --create-cluster.`);
+    result.refuse(
+      'CLUSTER_NOT_FOUND',
+      noSuchCluster(place),
+      `${CHECK_NAMES}, or add --create-cluster.`,
+    );
     return undefined;
   }
 

@@ -44,7 +44,9 @@ export function leaveCluster(
   if (!allowDestroy) throw new KalypsoError(clusterChanged(access));
   const left = state.addresses.filter(
     ({ part, role, address }) =>
-      ['cluster', 'flux', 'scheduler', 'member'].includes(part) && !role && address !== ADDRESS.mark,
+      ['cluster', 'flux', 'scheduler', 'member'].includes(part) &&
+      !role &&
+      address !== ADDRESS.mark,
   );
   result.stateEdits.push({
     addresses: left.map(({ address }) => address),

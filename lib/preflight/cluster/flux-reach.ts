@@ -17,7 +17,8 @@ export function requireWatching(
   const watching = deployments.filter(
     (one) =>
       one.metadata.name === name &&
-      (one.metadata.namespace === FLUX_NAMESPACE || flagOf(one, 'watch-all-namespaces') !== 'false'),
+      (one.metadata.namespace === FLUX_NAMESPACE ||
+        flagOf(one, 'watch-all-namespaces') !== 'false'),
   );
   if (watching.length === 0) {
     result.refuse(

@@ -82,4 +82,3 @@ export async function noteContents(
       .filter((name) => !isSchedulers(name)),
   );
 }
-

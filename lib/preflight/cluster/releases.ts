@@ -15,7 +15,10 @@ function conflictAt(address: string | undefined): ErrorCode {
   return part === 'flux' ? 'FLUX_INCOMPATIBLE' : 'SCHEDULER_CONFLICT';
 }
 
-export async function checkClusterOwnership(context: CheckContext, kubernetes: Kubernetes): Promise<void> {
+export async function checkClusterOwnership(
+  context: CheckContext,
+  kubernetes: Kubernetes,
+): Promise<void> {
   const { live, config } = context;
   // An untracked resource may be from a run whose settings named another cluster or namespace.
   const isHere = (resource: ManagedResource): boolean => {

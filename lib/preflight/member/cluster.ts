@@ -96,8 +96,9 @@ async function checkOtherSyncs(
   for (const { metadata, spec } of syncs) {
     const { name: sourceName, namespace = metadata.namespace } = spec.sourceRef;
     const { url = '', ref } =
-      sources.find((one) => one.metadata.name === sourceName && one.metadata.namespace === namespace)
-        ?.spec ?? {};
+      sources.find(
+        (one) => one.metadata.name === sourceName && one.metadata.namespace === namespace,
+      )?.spec ?? {};
     const environment = environments.find((one) => one === ref?.branch);
     const isSameFolder = path.posix.join('/', spec.path ?? '', '/') === `/${clusterType}/`;
     if (!environment || !isSameFolder || !isUrlOf(url, gitops)) continue;

@@ -44,7 +44,10 @@ export async function checkMemberOnGitHub(
   return { ...declarations, repositories, found, writesSecret: false };
 }
 
-async function checkRegistration(context: CheckContext, { gitops }: FoundRepositories): Promise<void> {
+async function checkRegistration(
+  context: CheckContext,
+  { gitops }: FoundRepositories,
+): Promise<void> {
   const { result, services, config } = context;
   if (isOurs(context, MEMBER_ADDRESS.registration)) return;
   const { name } = memberOf(config);

@@ -30,7 +30,10 @@ function clusterObject(path: Kind): Pick<ResourceKind<KubeObject>, 'service' | '
   };
 }
 
-export function hasMark({ name, labels }: KubeObject['metadata'], mark: string | undefined): boolean {
+export function hasMark(
+  { name, labels }: KubeObject['metadata'],
+  mark: string | undefined,
+): boolean {
   return mark !== undefined && labels?.[MARK_LABEL] === namespaceMark(mark, name);
 }
 

@@ -1,6 +1,6 @@
 import { created, ok, type Routes } from '../http.js';
 import { editIssue, hasState, newIssue, showIssue } from './issues.js';
-import { person, timestamp, type PullRequest, type Repository } from './model.js';
+import { fullName, person, timestamp, type PullRequest, type Repository } from './model.js';
 import {
   notFound,
   page,
@@ -20,7 +20,8 @@ export interface Opened {
 
 async function showPulls(repository: Repository, pulls: PullRequest[]) {
   const refs = await repository.git.refs();
-  const end = (ref: string) => ({ ref, sha: refs.get(`refs/heads/${ref}`) });
+  const repo = { id: repository.id, full_name: fullName(repository) };
+  const end = (ref: string) => ({ ref, sha: refs.get(`refs/heads/${ref}`), repo });
   return pulls.map((pull) => ({
     ...showIssue(repository, pull),
     pull_request: undefined,

@@ -1,0 +1,41 @@
+import type { Invocation } from '../installation/invocation.js';
+import { openDraft } from '../propose/open.js';
+import type { ProposedPullRequest } from '../propose/proposal.js';
+import { propose } from '../propose/propose.js';
+import { draftCorrections } from '../propose/upgrade/addresses.js';
+import { draftStarterFiles } from '../propose/upgrade/files.js';
+import { type LeftFile, saveLeftFiles } from '../propose/upgrade/left.js';
+import { proposalsOf } from '../propose/upgrade/pull-requests.js';
+
+export interface UpgradeResult {
+  /** In the order in which to merge them. Empty when there is nothing to propose. */
+  readonly pullRequests: readonly ProposedPullRequest[];
+  /** The files that are not as this release has them, and that no pull request changes. */
+  readonly left: readonly LeftFile[];
+}
+
+/** It runs none of the checks of `up`, because it mends what some of them refuse. */
+export async function upgrade(invocation: Invocation): Promise<UpgradeResult> {
+  const { draft, loaded, repositories } = await openDraft(invocation);
+  const { config, given } = loaded;
+  const { gitops } = repositories;
+  const listed = 'environments' in given ? config.environments.map(({ name }) => name) : undefined;
+  const corrections = await draftCorrections(draft, gitops, listed);
+  for (const { description } of corrections.filter(({ isDrafted }) => !isDrafted)) {
+    const message = 'An address or pin is wrong, in a file that cannot be edited safely.';
+    invocation.io.tell({
+      type: 'warning',
+      code: 'CONTROL_PLANE_DOUBTFUL',
+      message,
+      remedy: description,
+    });
+  }
+  const wantsPreview = config.ci.package !== undefined;
+  const upgrades = await draftStarterFiles(draft, { gitops, wantsPreview });
+  const proposals = await proposalsOf(draft, upgrades, corrections);
+  const left = saveLeftFiles(upgrades, loaded, invocation.cwd);
+  return {
+    pullRequests: await propose(invocation, draft.github, { topic: 'upgrade', proposals }),
+    left,
+  };
+}

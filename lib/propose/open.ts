@@ -1,0 +1,49 @@
+import type { RepositoryAddress } from '../../constructs/github/repository-address.js';
+import type { GitHub } from '../clients/github.js';
+import { Services } from '../clients/services.js';
+import { commandLine } from '../command-line.js';
+import type { LoadedConfig } from '../config/load.js';
+import type { Reference } from '../control-plane/read/schemas.js';
+import { kubectlKustomize } from '../control-plane/read/kustomize.js';
+import { findGitHubToken, NO_GITHUB_TOKEN } from '../credentials/tokens.js';
+import { KalypsoError, refuse } from '../errors.js';
+import type { Invocation } from '../installation/invocation.js';
+import { type Repositories, repositoriesOf } from '../installation/repositories.js';
+import { readSettings, requireComplete } from '../installation/settings.js';
+import { Draft, type Folder } from './draft.js';
+
+export function startDraft(
+  { env, io: { signal } }: Invocation,
+  github: GitHub,
+  controlPlane: RepositoryAddress,
+): Draft {
+  return new Draft(github, controlPlane, { kustomize: kubectlKustomize(env, signal), signal });
+}
+
+/** Opens the installation's repositories. It needs no Terraform, state or cluster. */
+export async function openDraft(
+  invocation: Invocation,
+): Promise<{ draft: Draft; loaded: LoadedConfig; repositories: Repositories }> {
+  const { env, io } = invocation;
+  const loaded = requireComplete(readSettings(invocation));
+  const token = await findGitHubToken(env, io);
+  if (!token) throw new KalypsoError(NO_GITHUB_TOKEN);
+  const { github } = new Services(env, io, { kind: 'cli' }, token.value);
+  const repositories = await repositoriesOf(loaded.config, github);
+  return { draft: startDraft(invocation, github, repositories.controlPlane), loaded, repositories };
+}
+
+/** The folder that an Environment or a BaseRepo names, which must be in the control plane. */
+export function ownFolder(
+  draft: Draft,
+  { title, reference }: { readonly title: string; readonly reference: Reference },
+): Folder {
+  if (!draft.remote.isOwn(reference)) {
+    refuse(
+      'CONTROL_PLANE_INVALID',
+      `${title} is read from another repository, so a pull request here would have no effect.`,
+      `After a fork, run \`${commandLine('upgrade')}\` and merge what it proposes.`,
+    );
+  }
+  return { repository: draft.controlPlane, branch: reference.branch, path: reference.path };
+}

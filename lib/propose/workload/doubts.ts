@@ -1,0 +1,59 @@
+/** What may keep a workload from running, although the scheduler accepts it. */
+import { describeFinding, isError } from '../../control-plane/finding.js';
+import type { Warning } from '../../io.js';
+import type { Draft } from '../draft.js';
+import { confinedAssignments, folderOfManifests, refusedObjects } from '../manifests.js';
+import type { WorkloadPlan } from './plan.js';
+
+export interface Unreached {
+  readonly environment: string;
+  readonly reason: string;
+}
+
+export function unreachedBy(plan: WorkloadPlan, chain: readonly string[]): Unreached[] {
+  const { model, workload, obstacle } = plan;
+  return chain.flatMap((environment) => {
+    const schedule = model.environments
+      .find(({ name }) => name === environment)
+      ?.outcome().schedule;
+    if (schedule?.assignments.some(({ target }) => target.workload === workload.name)) return [];
+    const reason = schedule?.targets.some((target) => target.workload === workload.name)
+      ? 'It has no cluster type that was chosen.'
+      : `The Workload has no target for it.${obstacle ? ` None can be proposed. ${obstacle}` : ''}`;
+    return [{ environment, reason }];
+  });
+}
+
+/** A team's pipeline may write its manifests later, so a fault in them is only a warning. */
+export async function doubtsAbout(
+  draft: Draft,
+  { model, workload }: WorkloadPlan,
+): Promise<Warning[]> {
+  const warnings: Warning[] = [];
+  const warn = (message: string, remedy: string): void =>
+    void warnings.push({ code: 'CONTROL_PLANE_DOUBTFUL', message, remedy });
+  for (const { name, outcome } of model.environments) {
+    const { schedule } = outcome();
+    const confined = confinedAssignments(schedule).map(({ target }) => target);
+    for (const target of schedule.targets.filter((one) => one.workload === workload.name)) {
+      const folder = folderOfManifests(target.manifests);
+      if (!folder) continue;
+      const sync = await draft.syncIfAllowed(folder);
+      const fault = sync?.findings.find(isError);
+      const refused = confined.includes(target) ? refusedObjects(sync) : [];
+      const subject = `The manifests of ${target.name} in ${name}`;
+      if (!sync || fault) {
+        warn(
+          `${subject} cannot be applied. ${fault ? describeFinding({ ...fault, branch: undefined }) : `The branch ${folder.branch} of ${target.manifests.repo ?? ''} does not exist, or this token cannot see it.`}`,
+          `Have the team mend that first: a member that cannot apply them stops promotion in ${name}.`,
+        );
+      } else if (refused.length > 0) {
+        warn(
+          `${subject} hold what a target may not create: ${refused.join(', ')}.`,
+          'Remove those objects, or see templates/flux.yaml for how a platform service gets more.',
+        );
+      }
+    }
+  }
+  return warnings;
+}

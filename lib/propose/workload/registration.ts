@@ -1,0 +1,84 @@
+import { fullName, repositoryUrl } from '../../../constructs/github/repository-address.js';
+import type { DeclaredEnvironment } from '../../control-plane/control-plane.js';
+import { describePlace } from '../../control-plane/finding.js';
+import { repositoryKey } from '../../control-plane/read/addresses.js';
+import { type Manifest, validOfKind } from '../../control-plane/read/manifest.js';
+import { MAX_LABEL_LENGTH, OWNER_LABEL } from '../../control-plane/schedule/targets.js';
+import { refuse } from '../../errors.js';
+import { someOf } from '../../words.js';
+import type { Draft, Folder } from '../draft.js';
+import { addObject, folderPath, freeName, isInside } from '../objects.js';
+import { unusable, type Workload } from './find.js';
+
+export interface Registrant {
+  readonly folder: Folder;
+  readonly workload: Workload;
+  /** What the folder holds beside the Workload. */
+  readonly others: readonly Manifest[];
+  readonly workspace?: string;
+}
+
+/** Drafts a registration in `base`, unless the environment has one. Returns the workspace. */
+export async function draftRegistration(
+  draft: Draft,
+  environment: DeclaredEnvironment,
+  base: Folder,
+  { folder, workload, others, workspace: wanted }: Registrant,
+): Promise<string> {
+  const { objects } = environment.outcome().schedule;
+  const repo = repositoryUrl(folder.repository);
+  const twin = objects.find(({ id }) => id === workload.id);
+  const existing = validOfKind(objects, 'WorkloadRegistration').find(({ name, spec }) => {
+    const { repo: url, branch, path } = spec.workload;
+    const isItsSource = twin?.labels[OWNER_LABEL] === `${environment.name}-${name}`;
+    const holdsIt = isItsSource
+      ? isInside(folder.path, folderPath(path))
+      : folderPath(path) === folder.path;
+    return repositoryKey(url) === repositoryKey(repo) && branch === folder.branch && holdsIt;
+  });
+  if (existing) {
+    const workspace = existing.spec.workspace ?? '';
+    if (wanted === undefined || wanted === workspace) return workspace;
+    refuse(
+      'PROPOSAL_CONFLICT',
+      `${workload.name} is registered already, in the workspace "${workspace}".`,
+      `Leave out --workspace, or edit ${describePlace(existing.placeOf())} and the policies that select it.`,
+    );
+  }
+  if (twin) {
+    unusable(
+      `${environment.name} already gets a Workload named ${workload.name}, from ${describePlace(twin.placeOf())}.`,
+      'Rename this one, or delete the registration of the other.',
+    );
+  }
+  const extras = someOf(
+    'also holds',
+    others.map(({ title }) => title),
+  );
+  if (extras) {
+    unusable(
+      `The folder ${folder.path} of ${fullName(folder.repository)} ${extras}. Flux would apply all of it to the control plane's cluster, as an administrator.`,
+      'Move the Workload to a folder of its own.',
+    );
+  }
+
+  // The scheduler names the Flux objects of a registration and of a BaseRepo alike.
+  const taken = objects
+    .filter(({ kind }) => kind === 'WorkloadRegistration' || kind === 'BaseRepo')
+    .map(({ name }) => name);
+  const name = freeName(workload.name, (one) => one === 'main' || taken.includes(one));
+  const excess = `${environment.name}-${name}`.length - MAX_LABEL_LENGTH;
+  if (excess > 0) {
+    const message = `${environment.name}-${name} is too long for the label that Flux puts on the Workload.`;
+    unusable(message, `Shorten the Workload's name by ${excess} characters.`);
+  }
+  const workspace = wanted ?? name;
+  const path = folder.path === '.' ? '.' : `./${folder.path}`;
+  await addObject(draft, base, 'workloads', {
+    kind: 'WorkloadRegistration',
+    name,
+    spec: { workspace, workload: { repo, branch: folder.branch, path } },
+    comment: 'Tells the scheduler where a team keeps its Workload.',
+  });
+  return workspace;
+}

@@ -1,0 +1,66 @@
+/** Gives a Workload a target in the environments of the chain that it does not name. */
+import { addressIn } from '../../control-plane/read/addresses.js';
+import type { Labels } from '../../control-plane/read/schemas.js';
+import { fails } from '../../control-plane/read/sync.js';
+import type { Draft } from '../draft.js';
+import { folderOfManifests } from '../manifests.js';
+import { freeName } from '../objects.js';
+import type { DeclaredTarget } from './find.js';
+
+const SYNONYMS = [
+  ['dev', 'development'],
+  ['stage', 'staging'],
+  ['prod', 'production'],
+];
+
+/** What a folder or branch for this environment may be called. */
+export function spellingsOf(environment: string): string[] {
+  const synonyms = SYNONYMS.find((names) => names.includes(environment)) ?? [];
+  return [...new Set([environment, ...synonyms])];
+}
+
+/** Copies of the nearest earlier environment's targets, for each environment that has none. */
+export async function missingTargets(
+  draft: Draft,
+  declared: readonly DeclaredTarget[],
+  chain: readonly string[],
+): Promise<DeclaredTarget[]> {
+  const all = [...declared];
+  let models: readonly DeclaredTarget[] = [];
+  for (const environment of chain) {
+    const own = declared.filter((target) => target.environment === environment);
+    if (own.length > 0) models = own;
+    else {
+      for (const model of models) {
+        const stem = model.name.split('-').filter((word) => word !== model.environment);
+        const wanted = [...(models.length > 1 ? stem : []), environment].join('-');
+        const name = freeName(wanted, (one) => all.some((target) => target.name === one));
+        const manifests = await manifestsFor(draft, model, environment);
+        all.push({ ...model, name, environment, manifests });
+      }
+    }
+  }
+  return all.slice(declared.length);
+}
+
+/** The model's manifests, unless the team has a branch or folder of the same form for `environment`. */
+async function manifestsFor(
+  draft: Draft,
+  { manifests, environment: earlier }: DeclaredTarget,
+  environment: string,
+): Promise<Labels> {
+  if (!addressIn(manifests.repo ?? '')) return manifests;
+  const word = new RegExp(`(?<![a-z0-9])(${spellingsOf(earlier).join('|')})(?![a-z0-9])`, 'g');
+  for (const spelling of spellingsOf(environment)) {
+    const renamed = Object.fromEntries(
+      Object.entries(manifests).map(([key, value]) => [
+        key,
+        key === 'branch' || key === 'path' ? value.replace(word, spelling) : value,
+      ]),
+    );
+    const folder = folderOfManifests(renamed);
+    const sync = folder && (await draft.syncIfAllowed(folder));
+    if (sync && !fails(sync)) return renamed;
+  }
+  return manifests;
+}

@@ -1,0 +1,99 @@
+/** Edits one object in a team's YAML file, and leaves every other line as it was. */
+import { isDeepStrictEqual } from 'node:util';
+import { type Document, isCollection, isMap, isScalar, parseAllDocuments, stringify } from 'yaml';
+
+type Path = readonly (string | number)[];
+
+/** Which document of a file to edit. Without a name, the first. */
+export interface ObjectName {
+  readonly kind?: string;
+  readonly name?: string;
+}
+
+/** Kubernetes reads YAML 1.1, where more words need quotes. */
+export function toYaml(value: unknown): string {
+  return stringify(value, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false });
+}
+
+function documentsIn(text: string): Document.Parsed[] {
+  return [...parseAllDocuments(text, { merge: true })];
+}
+
+function find(text: string, { kind, name }: ObjectName): Document.Parsed | undefined {
+  return documentsIn(text).find(
+    (one) =>
+      one.contents !== null &&
+      (!name || (one.get('kind') === kind && one.getIn(['metadata', 'name']) === name)),
+  );
+}
+
+/** Sets a field, or with `append` adds to the list there. Undefined if that cannot be done safely. */
+export function editObject(
+  text: string,
+  object: ObjectName,
+  path: Path,
+  edit: { readonly set: string } | { readonly append: unknown },
+): string | undefined {
+  const document = find(text, object);
+  if (!document || document.errors.length > 0) return undefined;
+  const list = document.getIn(path);
+  const isNewList = 'append' in edit && !isCollection(list);
+  const value = 'set' in edit ? edit.set : [edit.append];
+  const wanted = withValue(document.toJS(), path, (old) =>
+    'set' in edit || isNewList ? value : [...(old as unknown[]), edit.append],
+  );
+  const reprinted = (): string => {
+    const copy = document.clone();
+    if ('set' in edit || isNewList) copy.setIn(path, copy.createNode(value, { flow: false }));
+    else copy.addIn(path, copy.createNode(edit.append));
+    const [start, end] = document.contents?.range ?? [0, 0];
+    const bare = Object.assign(copy, { commentBefore: null, comment: null });
+    if (bare.contents) bare.contents.commentBefore = undefined;
+    return (
+      text.slice(0, start) + bare.toString({ lineWidth: 0, directives: false }) + text.slice(end)
+    );
+  };
+  // Anchors and unusual layouts can defeat either way, so the result is read back.
+  for (const attempt of [() => spliced(text, document, path, value), reprinted]) {
+    try {
+      const edited = attempt();
+      const result = edited === undefined ? undefined : find(edited, object);
+      if (result?.errors.length === 0 && isDeepStrictEqual(result.toJS(), wanted)) return edited;
+    } catch {
+      continue;
+    }
+  }
+  return undefined;
+}
+
+function withValue(
+  root: unknown,
+  [key, ...rest]: Path,
+  change: (old: unknown) => unknown,
+): unknown {
+  if (key === undefined) return change(root);
+  const fields = (root ?? {}) as Record<string, unknown>;
+  return { ...fields, [key]: withValue(fields[key], rest, change) };
+}
+
+/** Replaces a scalar, or adds lines at the end of the deepest block that exists. */
+function spliced(text: string, document: Document, path: Path, value: unknown): string | undefined {
+  const old = document.getIn(path, true);
+  if (isScalar(old) && old.range && old.value !== null) {
+    const written = old.type === 'PLAIN' ? toYaml(value).trimEnd() : JSON.stringify(value);
+    return text.slice(0, old.range[0]) + written + text.slice(old.range[1]);
+  }
+  let depth = path.length;
+  while (depth > 0 && !document.hasIn(path.slice(0, depth))) depth--;
+  const block = document.getIn(path.slice(0, depth), true);
+  if (!isCollection(block) || block.flow || !block.range) return undefined;
+  const added = isMap(block) ? withValue({}, path.slice(depth), () => value) : value;
+  const [start, end] = block.range;
+  const indent = ' '.repeat(start - text.lastIndexOf('\n', start - 1) - 1);
+  const lineBreak = text.includes('\r\n') ? '\r\n' : '\n';
+  const lines = toYaml(added).trimEnd().split('\n');
+  const lastCharacter = text.slice(0, end).trimEnd().length;
+  const lineEnd = lastCharacter + text.slice(lastCharacter).search(/\r?\n|$/);
+  const inserted = lines.map((line) => lineBreak + indent + line).join('');
+  return text.slice(0, lineEnd) + inserted + (text.slice(lineEnd) || lineBreak);
+}
