@@ -40,6 +40,9 @@ export function renderManual(
     last: environments.findLast(({ ephemeral }) => !ephemeral)?.name ?? '',
     hasSample: repositoryOf(config, 'controlPlane').seed ? 'yes' : '',
     kubectl: `kubectl --context ${context}`,
+    memberCluster: cluster.kubeContext
+      ? `--member-context ${context}`
+      : `--member-cluster ${shellWord(`${cluster.resourceGroup}/${cluster.name}`)}`,
     signIn: cluster.kubeContext
       ? ''
       : `az aks get-credentials ${azArguments(cluster)}${cluster.subscriptionId ? ` --subscription ${cluster.subscriptionId}` : ''}`,

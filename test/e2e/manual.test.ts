@@ -1,7 +1,8 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { stringify } from 'yaml';
 import { eventually } from '../lab/eventually.js';
-import { CLI, ON_CONTEXT, readWorkFile, report, sharedLab, succeed } from './support.js';
+import { commandsUnder, paste } from './pages.js';
+import { ON_CONTEXT, readWorkFile, report, sharedLab, succeed } from './support.js';
 
 const GITOPS = 'lab-user/kalypso-gitops';
 const NAMESPACE = 'dev-default-sample-web';
@@ -36,13 +37,8 @@ describe('a running installation', () => {
   const lab = sharedLab();
   const kubectl = (args: string) => lab.run('kubectl', args.split(' '));
 
-  async function commandsUnder(heading: string) {
-    const section = (await readWorkFile(lab, 'KALYPSO.md'))
-      .split(/^#{2,3} /m)
-      .find((part) => part.startsWith(heading))!;
-    const script = [...section.matchAll(/```sh\n(.*?)```/gs)].map(([, block]) => block).join('');
-    return `kalypso-bootstrap() { node ${CLI} "$@" --yes; }\n${script}`;
-  }
+  const follow = async (heading: string) =>
+    paste(lab, commandsUnder(await readWorkFile(lab, 'KALYPSO.md'), heading));
 
   beforeAll(async () => {
     const expiresAt = new Date(Date.now() + 5 * 86_400_000).toISOString();
@@ -107,12 +103,13 @@ describe('a running installation', () => {
   });
 
   test("the manual's first-workload commands run as they stand", async () => {
-    const { stdout } = await lab.run('bash', ['-euc', await commandsUnder('A first workload')]);
-    expect(stdout).toContain('deployment "sample" successfully rolled out');
+    const output = await follow('A first workload');
+    expect(output).toMatch(/^first +dev +default .* healthy$/m);
+    expect(output).toContain('deployment "sample" successfully rolled out');
   });
 
   test("the manual's teardown leaves no namespace behind", async () => {
-    await lab.run('bash', ['-euc', await commandsUnder('Tearing down')]);
+    await follow('Tearing down');
     await eventually(async () => {
       const { cluster } = await lab.snapshot();
       expect(Object.keys(cluster).filter((key) => key.startsWith('Namespace/'))).toEqual([

@@ -12,6 +12,7 @@ import {
 import { controllersIn } from '../lab/kubernetes/real-controllers.js';
 import { givenFolder } from '../lab/lab.js';
 import { readFiles } from '../unit/preview/plane.js';
+import { commandsUnder, paste } from './pages.js';
 import { ON_CONTEXT, readWorkFile, report, sharedLab, succeed } from './support.js';
 
 const SAMPLE = 'default/sample-web';
@@ -72,12 +73,8 @@ const objectsIn = (text = '') => parseAllDocuments(text).map((document) => docum
     });
   }
 
-  /** The shell blocks under a heading of the manual. */
-  async function manualCommands(heading: string): Promise<string> {
-    const sections = (await readWorkFile(lab, 'KALYPSO.md')).split(/^##+ /m);
-    const section = sections.find((text) => text.startsWith(heading))!;
-    return [...section.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block).join('');
-  }
+  const follow = async (heading: string) =>
+    paste(lab, commandsUnder(await readWorkFile(lab, 'KALYPSO.md'), heading));
 
   const names = async (collection: string) =>
     (await lab.kubernetes.list(collection)).map(({ metadata }) => metadata.name as string);
@@ -93,10 +90,13 @@ const objectsIn = (text = '') => parseAllDocuments(text).map((document) => docum
       { metadata: { namespace: name }, data: { GREETING: `Hello from ${environment}` } },
     ]);
     expect(reconciler).toMatchObject([
+      { kind: 'ServiceAccount', metadata: { name } },
+      { kind: 'RoleBinding', metadata: { namespace: name } },
       { kind: 'GitRepository', spec: { url: `https://github.com/${chain.controlPlane}` } },
       { kind: 'Kustomization', spec: { path: './manifests', targetNamespace: name } },
     ]);
-    for (const object of [...namespace!, ...reconciler!]) {
+    // A dry run cannot put the RoleBinding into a namespace that does not exist yet.
+    for (const object of [...namespace!, ...reconciler!.filter((one) => !one.roleRef)]) {
       await lab.kubernetes.apply(object, { dryRun: true });
     }
   }
@@ -130,7 +130,7 @@ const objectsIn = (text = '') => parseAllDocuments(text).map((document) => docum
   });
 
   test("the manual's first workload merges it and deploys the sample", async () => {
-    await lab.run`bash -e -c ${await manualCommands('A first workload')}`;
+    await follow('A first workload');
     const sample = pathIn(DEPLOYMENTS, { namespace: 'dev-default-sample-web', name: 'sample' });
     expect(await lab.kubernetes.get(sample)).toMatchObject({ status: { availableReplicas: 1 } });
     expect((await healthyLinks())['dev:pull-request']).not.toHaveProperty('url');
@@ -234,9 +234,7 @@ const objectsIn = (text = '') => parseAllDocuments(text).map((document) => docum
   test('destroy leaves no namespace and no Flux, and proposes nothing on its way', async () => {
     const pulls = () => chain.github('GET', `${chain.gitops}/pulls?state=all&per_page=100`);
     const before = (await pulls()).length;
-    const [leaveMembership] = (await manualCommands('Tearing down')).split('\n');
-    await lab.run`bash -e -c ${leaveMembership!}`;
-    await succeed(lab, 'destroy --yes');
+    await follow('Tearing down');
     await eventually(async () => {
       const left = (await names(NAMESPACES)).filter((name) => !name.startsWith('kube-'));
       expect(left).toEqual(['default']);
