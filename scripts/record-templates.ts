@@ -1,4 +1,4 @@
-/** Run after changing a workflow, Template or README in templates/: npx tsx scripts/record-templates.ts */
+/** Run after changing a workflow, Template or README in templates/: `npm run record-templates`. */
 import { writeFileSync } from 'node:fs';
 import { execaSync } from 'execa';
 import {

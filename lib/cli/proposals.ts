@@ -2,7 +2,7 @@
 import type { ProposedPullRequest } from '../propose/proposal.js';
 import type { AddWorkloadResult, UpgradeResult } from '../runner.js';
 import { section } from '../words.js';
-import { printable } from './findings.js';
+import { printable } from '../text/findings.js';
 
 /** No lines when there are no pull requests. */
 export function pullRequestLines(pullRequests: readonly ProposedPullRequest[]): string[] {

@@ -2,7 +2,7 @@
 import { structuredPatch } from 'diff';
 import { fullName } from '../../constructs/github/repository-address.js';
 import { Confirmation } from '../apply/confirm.js';
-import { printable } from '../cli/findings.js';
+import { printable } from '../text/findings.js';
 import { at, type GitHub } from '../clients/github.js';
 import { KalypsoError } from '../errors.js';
 import { reportFailure } from '../failure.js';

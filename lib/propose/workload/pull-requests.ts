@@ -1,6 +1,6 @@
 /** Words the pull requests of a workload, and puts them in the order in which to merge them. */
 import { fullName } from '../../../constructs/github/repository-address.js';
-import { previewText } from '../../cli/preview-text.js';
+import { previewText } from '../../text/preview.js';
 import { isError } from '../../control-plane/finding.js';
 import type { EnvironmentPreview } from '../../control-plane/preview/environment.js';
 import { code, table } from '../../markdown.js';

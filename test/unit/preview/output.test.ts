@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { previewMarkdown, previewText } from '../../../lib/cli/preview-text.js';
+import { previewMarkdown, previewText } from '../../../lib/text/preview.js';
 import {
   clusterType,
   configMap,
