@@ -2,6 +2,9 @@ import Sequencer from '@jest/test-sequencer';
 
 const SLOWEST = [
   'faults',
+  'ownership-members',
+  'fleet',
+  'health-gate',
   'ownership-chain',
   'organization',
   'state',
@@ -20,6 +23,9 @@ const SLOWEST = [
   'sweep',
   'promotion',
   'export',
+  'lab-members',
+  'manual',
+  'proposals',
   'preview',
   'live',
   'remedies',

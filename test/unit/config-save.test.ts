@@ -51,6 +51,23 @@ test('a brought control plane keeps its own environments', () => {
   expect(save(folderWith({}), { flags }).text).not.toContain('environments');
 });
 
+test("a change to one member keeps the others' comments", () => {
+  const east = { name: 'east', environments: ['dev'], kubeContext: 'east' };
+  const west = { name: 'west', environments: ['dev'], kubeContext: '007' };
+  const listed = `members:
+  # Ours since May.
+  - name: east
+    environments: [dev] # for now
+    kubeContext: east
+`;
+  const added = edited(listed, { members: [east, west] });
+  const changed = edited(added, { members: [east, { ...west, createSecret: false }] });
+
+  for (const text of [added, changed, edited(changed, { members: [east] })])
+    expect(text).toMatch(/# Ours since May\.\n.*name: east\n.*# for now/s);
+  expect(changed).toContain('createSecret: false');
+});
+
 test('only the changed line differs', () => {
   const original = `\uFEFF# Ours
 ${PINNED}

@@ -7,6 +7,7 @@ import {
   KalypsoCluster,
   KalypsoStack,
   type KalypsoStackProps,
+  MemberCluster,
   PromotionEnvironment,
   SchedulerRelease,
   SecretValue,
@@ -32,6 +33,14 @@ function builders() {
       new PromotionEnvironment(stack, 'it', { name: 'dev', controlPlane, gitops, ...props }),
     scheduler: (props: object) =>
       new SchedulerRelease(stack, 'it', { controlPlane, token, ...props }),
+    member: (props: object) =>
+      new MemberCluster(stack, 'it', {
+        name: 'east1',
+        environments: ['dev'],
+        gitops,
+        token,
+        ...props,
+      }),
   };
 }
 
@@ -62,6 +71,11 @@ describe('a constructor', () => {
     ['scheduler', { namespace: 'Kalypso' }, 'Try "kalypso"'],
     ['scheduler', { values: { ghRepoToken: 'x' } }, 'Remove the chart value ghRepoToken'],
     ['scheduler', { timeoutMinutes: 0 }, 'timeoutMinutes is 0'],
+    ['member', { name: 'East_1' }, 'East_1'],
+    ['member', { environments: [] }, 'at least one environment'],
+    ['member', { environments: ['dev', 'dev'] }, 'each only once'],
+    ['member', { clusterType: '../other' }, '../other'],
+    ['member', { healthTimeoutMinutes: 0 }, 'healthTimeoutMinutes is 0'],
   ])('of a %s refuses %j', (kind, props, words) => {
     const build = () => builders()[kind](props);
     expect(build).toThrow(words);
@@ -73,6 +87,7 @@ describe('a constructor', () => {
     ['repository', ['owner', 'name'], []],
     ['environment', ['name'], []],
     ['scheduler', ['namespace'], ['timeoutMinutes']],
+    ['member', ['clusterType'], ['healthTimeoutMinutes', 'timeoutMinutes']],
   ] as const)('of a %s passes tokens on to Terraform', (kind, strings, numbers) => {
     const { stack, [kind]: build } = builders();
     const variable = (name: string) => new TerraformVariable(stack, `given_${name}`, {});

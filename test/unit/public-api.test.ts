@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { expect, test } from '@jest/globals';
 import { App } from 'cdktf';
 import * as api from '../../constructs/index.js';
+import { MemberStack } from '../../constructs/member-stack.js';
 import { currentAddress, parseAddress } from '../../constructs/terraform/state-addresses.js';
 import * as runner from '../../lib/runner.js';
 import { declaredResources } from './declared-resources.js';
@@ -15,6 +16,7 @@ const CLASSES = {
   GitOpsRepo: 'fromAttributes',
   KalypsoCluster: 'fromAks fromKubeContext',
   KalypsoStack: 'toHclTerraform',
+  MemberCluster: '',
   PromotionEnvironment: 'fromName promoteTo',
   SchedulerRelease: '',
   SecretValue: 'fromReference fromVariable',
@@ -26,6 +28,7 @@ const INTERFACES = {
   ClusterConnection:
     'host clusterCaCertificate clientCertificate clientKey configPaths configContext exec',
   ControlPlaneRepoProps: 'gitops ciPackage',
+  FluxOptions: 'notifications',
   GitOpsRepoProps: 'controlPlane promotionToken',
   GuardedProps: 'allowDestroy',
   ICluster: 'connection',
@@ -36,6 +39,8 @@ const INTERFACES = {
   KalypsoStackProps: `cluster controlPlane gitops owner environments githubEnvironments
     gitopsBaseCommit ciPackage writeDelayMs scheduler flux schedulerToken promotionToken state`,
   KubeContextAttributes: 'kubeContext kubeconfigPaths',
+  MemberClusterProps: `name environments gitops token clusterType cluster flux createSecret
+    healthTimeoutMinutes timeoutMinutes`,
   PromotionEnvironmentProps: `name controlPlane gitops after from aheadOf first gitopsBaseCommit
     githubEnvironments reviewers`,
   RepositoryAddress: 'owner name',
@@ -212,10 +217,25 @@ test('the variables, outputs and provider aliases', () => {
   });
 });
 
+test("the state addresses and the variable of a member's stack", () => {
+  const stack = new MemberStack(new App({ outdir: tmpdir(), stackTraces: false }), 'any', {
+    name: 'east1',
+    environments: ['dev'],
+    cluster: { kubeContext: 'east1', kubeconfigPaths: ['config'] },
+    gitops: { owner: 'acme', name: 'gitops' },
+  });
+  const addresses = [...declaredResources(stack).keys()];
+
+  expect(addresses.sort()).toEqual(words(`ADDR`));
+  expect(addresses.filter((address) => !parseAddress(address))).toEqual([]);
+  expect(Object.keys(stack.toTerraform().variable)).toEqual(['member_token']);
+});
+
 test("the runner's exports", () => {
   expect(Object.keys(runner).sort()).toEqual(
     words(`EXIT KalypsoError up init check plan status rollback destroy addEnvironment
-      removeEnvironment listEnvironments validate preview exportTerraform unlock manual`),
+      removeEnvironment listEnvironments validate preview exportTerraform unlock manual
+      addMember removeMember listMembers addWorkload upgrade`),
   );
 });
 
