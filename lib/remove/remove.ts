@@ -110,7 +110,7 @@ export class Removal {
           id: `remove:${kind.service}`,
           title: TITLES[kind.service],
           status,
-          detail: status === 'running' ? kind.noun : undefined,
+          detail: status === 'running' ? kind.noun.replace(/ of$/, '') : undefined,
         });
       tell('running');
       // A namespace takes seconds to go, and GitHub wants its writes one at a time.

@@ -4,9 +4,11 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { eventually } from '../lab/eventually.js';
 import { kubectlOn, membersBecome, mergeProposal, SAMPLE } from './members.js';
-import { attempt, entryWith, expectExit, GITOPS, INSTALL } from './ownership.js';
+import { attempt, CONTROL_PLANE, entryWith, expectExit, GITOPS, INSTALL } from './ownership.js';
 import { bootstrap, cdktf, IS_THOROUGH, readWorkFile, report, sharedLab } from './support.js';
 import { succeed, withEdit, writeConfig, writesDuring } from './support.js';
+import { merge } from './proposals.js';
+import { ENTER, onTerminal } from './terminal.js';
 
 const thorough = IS_THOROUGH ? test : test.skip;
 
@@ -113,6 +115,25 @@ describe('members', () => {
     });
   });
 
+  test('an AKS cluster is attached, and its missing cluster type is proposed once', async () => {
+    lab.addAksCluster({ name: 'west', resourceGroup: 'fleet', cluster: 'east' });
+    const west = 'member add west --env dev --cluster-type edge --member-cluster fleet/west';
+
+    expect(await report(lab, west)).toMatchObject({
+      exitCode: 0,
+      pullRequests: [{ base: 'dev', isNew: true }],
+    });
+    await merge(lab, CONTROL_PLANE, 'merge');
+    expect(await report(lab, west)).toMatchObject({ changed: false, pullRequests: [] });
+    const files = await lab.files({ repository: CONTROL_PLANE, branch: 'dev' });
+    expect(parse(files['cluster-types/edge.yaml']!).spec.reconciler).toBe('flux');
+
+    expectExit(await attempt(lab, 'member remove west'), 0);
+    expect(await east('--namespace flux-system get deployments,secrets')).toMatch(
+      /source-controller.*gh-repo-secret/s,
+    );
+  });
+
   test("a member that is out of reach blocks neither the control plane's own, nor its reports", async () => {
     lab.fault({ service: 'kubernetes', path: '.', status: 401 });
     const own = { name: 'home', environments: ['stage'], kubeContext: 'lab' };
@@ -135,6 +156,23 @@ describe('members', () => {
     expect((await listed())[1]).toMatchObject({ flux: { install: false }, createSecret: false });
     expectExit(await attempt(lab, 'plan --detailed-exitcode'), 0);
   });
+
+  thorough(
+    'on a terminal, one question covers all members, and one new token reaches each',
+    async () => {
+      const token = lab.addToken({ permissions: { contents: 'read', statuses: 'write' } });
+      const run = onTerminal(lab, 'up', { KALYPSO_MEMBER_TOKEN: token });
+      await run.answer('Apply this to the members?', ENTER);
+
+      expect(await run.exitCode()).toBe(0);
+      expect(run.screen()).toMatch(/Member east-1:.*Member home:/s);
+      expect(run.screen()).not.toContain(token);
+      const stored =
+        '--namespace flux-system get secret kalypso-member-east-1 --output jsonpath={.data}';
+      expect(await east(stored)).toContain(btoa(token));
+      await succeed(lab, 'up');
+    },
+  );
 
   thorough('cdktf and an export take turns on the state of a member', async () => {
     const diff = await cdktf(lab, ['diff', 'kalypso-member-east-1', '--no-color']);

@@ -1,43 +1,12 @@
-import { stripVTControlCharacters } from 'node:util';
 import { describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
-import { eventually } from '../lab/eventually.js';
-import { CLI, readWorkFile, sharedLab } from './support.js';
-
-const [ENTER, DOWN, CLEAR_LINE, CTRL_C] = ['\r', '\x1b[B', '\x15', '\x03'];
+import { readWorkFile, sharedLab } from './support.js';
+import { CLEAR_LINE, CTRL_C, DOWN, ENTER, onTerminal } from './terminal.js';
 
 describe('on a pseudo-terminal', () => {
   const lab = sharedLab();
 
-  function start(args: string, env = {}) {
-    const options = {
-      env: { ...lab.env, TERM: 'xterm', SHELL: '/bin/sh', CI: undefined, ...env },
-      reject: false,
-    };
-    const command = `stty columns 80 rows 40; exec node ${CLI} ${args}`;
-    const child = lab.run(options)('script', [
-      '--quiet',
-      '--return',
-      '--command',
-      command,
-      '/dev/null',
-    ]);
-    let raw = '';
-    let seen = 0;
-    child.stdout.on('data', (chunk) => (raw += chunk));
-    const screen = () => stripVTControlCharacters(raw);
-    return {
-      screen,
-      raw: () => raw,
-      exitCode: async () => (await child).exitCode,
-      /** Waits for new text, then types. */
-      async answer(prompt: string, ...keys: string[]) {
-        await eventually(async () => expect(screen().slice(seen)).toContain(prompt), 120);
-        seen = screen().length;
-        for (const key of keys) child.stdin.write(key);
-      },
-    };
-  }
+  const start = (args: string, env = {}) => onTerminal(lab, args, env);
 
   test('Ctrl-C in the wizard exits 130 and writes nothing', async () => {
     const run = start('');

@@ -17,6 +17,8 @@ export interface Pair {
   base?: Command;
   create: Command;
   remove: Command;
+  /** An added cluster for the control plane, so that the first one can be the member. */
+  controlPlaneCluster?: string;
   /** Fail only the writes to this service. */
   service?: ServiceName;
   bystanders: Places;
@@ -41,6 +43,16 @@ export const PAIRS: Record<string, Pair> = {
     create: { name: 'env add', line: 'env add stage', arrives: 'Workload/stage/sample' },
     remove: { name: 'env remove', line: 'env remove stage --delete-branches' },
     bystanders: { inside: ['lab-org/kalypso-control-plane', 'lab-org/kalypso-gitops'] },
+  },
+  member: {
+    controlPlaneCluster: 'plane',
+    base: { name: 'up', line: `up --kube-context plane ${REPOSITORIES}` },
+    create: {
+      name: 'member add',
+      line: 'member add east --env dev --member-context CONTEXT --verbose',
+    },
+    remove: { name: 'member remove', line: 'member remove east --verbose' },
+    bystanders: { inside: ['lab-org/kalypso-gitops'] },
   },
   azure: {
     create: { ...UP, name: 'up (AKS)', line: `up --create-cluster ${REPOSITORIES}` },

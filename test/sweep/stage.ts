@@ -41,6 +41,7 @@ export class Stage {
       revealPlan(lab);
       const stage = new Stage(lab, pair, await lab.startKubernetesFront());
       await stage.writeConfig(CONFIG);
+      if (pair.controlPlaneCluster) await lab.addCluster({ name: pair.controlPlaneCluster });
       if (pair.base) await stage.succeed(pair.base.line);
       stage.expectBystandersUnchanged = await plantBystanders(lab, pair.bystanders);
       if (pair.base) await settled(stage.look, pair.base.arrives);
@@ -62,8 +63,9 @@ export class Stage {
     const words = line.replace('CONTEXT', this.context).split(' ');
     faults.forEach(lab.fault);
     const run = lab.run({ reject: false, timeout: RUN_LIMIT_MS, stdin: 'ignore' });
-    const { exitCode, stderr, timedOut } = await run('node', [CLI, ...words, '--json']);
+    const { exitCode, stdout, stderr, timedOut } = await run('node', [CLI, ...words, '--json']);
     lab.clearFaults();
+    this.requireNoToken(line, stdout + stderr);
     const problems = stderr
       .split('\n')
       .filter(Boolean)
@@ -78,6 +80,12 @@ export class Stage {
     };
   }
 
+  private requireNoToken(line: string, output: string): void {
+    for (const [name, token] of Object.entries(this.lab.env).filter(([one]) => /_TOKEN$/.test(one)))
+      if (output.includes(token) || output.includes(btoa(token)))
+        throw new Error(`\`${line}\` printed ${name}.`);
+  }
+
   async succeed(line: string): Promise<Run> {
     const run = await this.run(line);
     if (run.exitCode !== 0) throw new Error(`Expected exit 0, but ${run.account}`);
@@ -85,16 +93,19 @@ export class Stage {
   }
 
   /**
-   * Clears what `destroy` leaves by design, so that the next `up` makes the same writes as the
+   * Clears what a removal leaves by design, so that the next install makes the same writes as the
    * first. Returns false when only a new lab will do.
    */
   async reset(): Promise<boolean> {
     const { lab } = this;
-    if (this.pair.base) return true;
+    const { base, controlPlaneCluster } = this.pair;
+    if (base && !controlPlaneCluster) return true;
     if (this.pair.service === 'azure') return false;
     await lab.kubernetes.delete(CRDS);
-    for (const name of await readdir(lab.dir)) await rm(join(lab.dir, name), { recursive: true });
-    await this.writeConfig(CONFIG);
+    if (!base) {
+      for (const name of await readdir(lab.dir)) await rm(join(lab.dir, name), { recursive: true });
+      await this.writeConfig(CONFIG);
+    }
     await eventually(async () => {
       if ((await lab.kubernetes.list(CRDS)).length > 0) throw new Error('The CRDs do not go.');
     });

@@ -9,7 +9,7 @@ test.each([
   [[{ ...EAST, aks: { name: 'aks', resourceGroup: 'fleet' } }], 'either kubeContext or aks'],
   [[{ ...EAST, kubeContext: undefined }], 'either kubeContext or aks'],
   [[{ ...EAST, environments: [] }], 'At least one environment'],
-  [[EAST, { ...EAST, kubeContext: 'west' }], 'twice'],
+  [[EAST, { ...EAST, kubeContext: 'west' }], 'more than once'],
   [Array.from({ length: 401 }, (_, at) => ({ ...EAST, name: `edge${at}` })), 'More than 400'],
 ])('list %# of members is refused', (members, words) => {
   expect(memberList.safeParse(members).error?.message).toContain(words);

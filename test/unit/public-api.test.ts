@@ -226,7 +226,13 @@ test("the state addresses and the variable of a member's stack", () => {
   });
   const addresses = [...declaredResources(stack).keys()];
 
-  expect(addresses.sort()).toEqual(words(`ADDR`));
+  expect(addresses.sort()).toEqual(
+    words(`github_actions_variable.member_registration helm_release.member helm_release.member_flux
+      kubernetes_namespace_v1.member_flux_namespace kubernetes_secret_v1.member_secret
+      kubernetes_secret_v1.member_workloads_secret terraform_data.cluster_identity
+      terraform_data.gitops_id terraform_data.mark terraform_data.member_flux_mark
+      terraform_data.member_mark terraform_data.member_source`),
+  );
   expect(addresses.filter((address) => !parseAddress(address))).toEqual([]);
   expect(Object.keys(stack.toTerraform().variable)).toEqual(['member_token']);
 });

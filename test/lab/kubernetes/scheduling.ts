@@ -102,11 +102,23 @@ export class Scheduling {
     )) {
       if (!wanted.has(metadata.name)) await this.api.delete(pathIn(ASSIGNMENTS, metadata));
     }
-    for (const [name, { target, clusterType }] of wanted) {
+    for (const [name, { target, clusterType, policy }] of wanted) {
+      // As with the real scheduler, an assignment belongs to its policy and goes with it.
+      const ownerReferences = objects
+        .filter(
+          ({ kind, metadata }) => kind === 'SchedulingPolicy' && metadata.name === policy.name,
+        )
+        .map(({ apiVersion, kind, metadata }) => ({
+          apiVersion,
+          kind,
+          name: metadata.name,
+          uid: metadata.uid,
+          controller: true,
+        }));
       const assignment = {
         apiVersion: KALYPSO.replace('/apis/', ''),
         kind: 'Assignment',
-        metadata: { name, namespace },
+        metadata: { name, namespace, ownerReferences },
         spec: {
           workload: target.workload,
           deploymentTarget: target.name,
