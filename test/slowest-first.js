@@ -18,6 +18,7 @@ const SLOWEST = [
   'ownership-ephemeral',
   'ownership-repositories',
   'ownership-destroy',
+  'first-release-upgrade',
   'first-release',
   'first-release-move',
   'sweep',

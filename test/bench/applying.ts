@@ -9,11 +9,11 @@ import type { Lab } from '../lab/lab.js';
 import { bound, figure, inLab, paired, ratio, type Row, seconds } from './measure.js';
 import { CLI, environments } from './offline.js';
 
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
+export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 const ALL_NEW = '--create-cluster --create-repos';
 const REAL_SPACING = { KALYPSO_GITHUB_WRITE_DELAY_MS: '1000' };
 
-const bootstrap = (lab: Lab, args: string, env = {}) =>
+export const bootstrap = (lab: Lab, args: string, env = {}) =>
   seconds(() => lab.run({ env: { ...lab.env, ...env } })('node', [CLI, ...args.split(' ')]));
 const terraform = (lab: Lab, folder: string, ...args: string[]) =>
   seconds(() => lab.run({ cwd: join(lab.dir, folder) })('terraform', args));

@@ -3,6 +3,7 @@ import { table } from '../../lib/markdown.js';
 import { installTools } from '../lab/tools.js';
 import { atRealSpeed, firstAndSecondRun, manyEnvironments } from './applying.js';
 import type { Row } from './measure.js';
+import { manyMembers, manyReports } from './members.js';
 import { exporting, exportSize, startUp, validating } from './offline.js';
 import { previewing } from './preview.js';
 
@@ -15,6 +16,8 @@ const GROUPS: Record<string, () => Promise<Row[]>> = {
   up: firstAndSecondRun,
   real: atRealSpeed,
   environments: manyEnvironments,
+  members: manyMembers,
+  reports: manyReports,
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(GROUPS);
