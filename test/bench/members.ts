@@ -1,5 +1,5 @@
 import { reportingFleet } from '../e2e/gated-chain.js';
-import { report, writeConfig } from '../e2e/support.js';
+import { report, writeConfig } from '../e2e/cli.js';
 import type { Lab } from '../lab/lab.js';
 import { bootstrap, ROUNDS } from './applying.js';
 import { bound, figure, inLab, paired, ratio, type Row, seconds } from './measure.js';

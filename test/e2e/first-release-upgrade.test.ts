@@ -48,8 +48,8 @@ withFirstRelease('an installation that the first release made', () => {
     const main = await files('main');
     await chain.push({
       [CD]: main[CD]!.replace('\nname: ', `\n${OUR_LINE}\nname: `),
-      // Later releases have changed some of these lines too.
-      [CI]: main[CI]!.replace(/^( {10}.*\S)$/gm, '$1 '),
+      // This release has changed that step too.
+      [CI]: main[CI]!.replace('persist-credentials: false', 'fetch-depth: 0'),
       'NOTES.md': 'Ours',
     });
     const commit = await deliver(/^success/);

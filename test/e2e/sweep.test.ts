@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { execa } from 'execa';
 import type { LoggedRequest } from '../lab/traffic.js';
 import { casesOf, SEED, select } from '../sweep/cases.js';
 import { PAIRS } from '../sweep/pairs.js';
@@ -9,6 +10,17 @@ function logged(line: string, more: Partial<LoggedRequest> = {}) {
   const [service, method, path, subject] = line.split(' ');
   return { service, method, path, subject, query: '', status: 200, ...more } as LoggedRequest;
 }
+
+test.each(['sweep/main.ts --pairs nothing', 'bench/main.ts nothing'])(
+  'test/%s loads outside Jest, and names what it accepts',
+  async (line) => {
+    const { stderr } = await execa({
+      preferLocal: true,
+      reject: false,
+    })`tsx ${`test/${line}`.split(' ')}`;
+    expect(stderr).toMatch(/environments?, member/);
+  },
+);
 
 test('discovery keeps real writes, and the first and last object of a release', () => {
   const byHelm = (line: string) => logged(`kubernetes ${line}`, { agent: 'Go-http-client/1.1' });

@@ -1,17 +1,15 @@
 import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { plantBystanders } from '../e2e/bystanders.js';
-import { revealPlan } from '../e2e/support.js';
+import { CLI, revealPlan } from '../e2e/cli.js';
 import { eventually } from '../lab/eventually.js';
 import { CRDS } from '../lab/kubernetes/client.js';
 import { type Lab, startLab } from '../lab/lab.js';
-import { PROJECT } from '../lab/tools.js';
 import type { Fault, LoggedRequest } from '../lab/traffic.js';
 import { settled } from './compare.js';
 import type { Pair } from './pairs.js';
 import { worldOf } from './world.js';
 
-const CLI = join(PROJECT, 'dist/lib/cli.js');
 const RUN_LIMIT_MS = 400_000;
 /** Keeps a run that waits in vain from taking the default time. */
 const CONFIG = 'scheduler:\n  timeoutMinutes: 2\n';
