@@ -74,6 +74,16 @@ test.each([
   expect([isTransient(problem, false), isTransient(problem, true)]).toEqual([before, after]);
 });
 
+test("the Helm provider's complaint about a release that it has mended is retried", () => {
+  const [problem] = problemsOf({
+    severity: 'error',
+    summary: 'Provider produced inconsistent result after apply',
+    detail:
+      'When applying changes to helm_release.member_flux, provider "helm" produced an unexpected new value: .metadata.revision: was cty.NumberIntVal(1), but now cty.NumberIntVal(2).',
+  });
+  expect(isTransient(problem!, false)).toBe(true);
+});
+
 test('a read that missed its own write is retried, although Terraform gives it no address', () => {
   const [problem] = problemsOf({
     severity: 'error',
