@@ -80,13 +80,16 @@ function baseCommit({ live, facts: { repositories } }: Preflight): DirectChange 
 /** The record stays, because it is what proves the release ours. */
 function failRevisions(
   live: LiveInstallation,
-  { release, revisions }: UnfinishedRelease,
+  { release, revisions, missing }: UnfinishedRelease,
 ): DirectChange {
   return {
     action: 'update',
     address: release.address,
-    description: `record the unfinished Helm release ${release.name} as failed, so that Helm goes on`,
-    when: 'before-apply',
+    description: missing
+      ? `record the Helm release ${release.name} as failed, so that Helm restores ${missing.join(', ')}`
+      : `record the unfinished Helm release ${release.name} as failed, so that Helm goes on`,
+    // Terraform plans no upgrade while a release is deployed.
+    when: missing ? 'before-plan' : 'before-apply',
     async run() {
       const kubernetes = await clusterOf(release, live);
       for (const revision of revisions) await markAsFailed(kubernetes, revision);

@@ -43,6 +43,8 @@ export interface StateEdit {
 export interface UnfinishedRelease {
   readonly release: ManagedResource;
   readonly revisions: readonly Revision[];
+  /** For a release that was deployed, the objects that have since been deleted. */
+  readonly missing?: readonly string[];
 }
 
 /** A GitHub environment of ours that should have reviewers and has none. */

@@ -93,6 +93,16 @@ describe('members', () => {
     expect(writes.filter((one) => !one.includes('/statuses/'))).toEqual([]);
   });
 
+  test('a root sync that was deleted is named by status, and up restores it', async () => {
+    await east('--namespace flux-system delete kustomization kalypso-east-1-dev');
+    const broken = await report(lab, 'status');
+    expect(broken.exitCode).toBe(4);
+    expect(broken.said).toMatch(/kalypso-east-1-dev does not exist.*up` restores/);
+
+    await succeed(lab, 'up --member east-1');
+    await membersBecome(lab, [{ state: 'ok' }, { state: 'waiting' }]);
+  });
+
   test('edits that would delete or strand workloads are refused', async () => {
     expectExit(await attempt(lab, `${add} --cluster-type other`), 3, 'DESTROY_REFUSED');
     expectExit(await attempt(lab, 'member add east-1 --member-context lab'), 3, 'MEMBER_TAKEN');

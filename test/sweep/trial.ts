@@ -7,9 +7,9 @@ import type { Run, Stage } from './stage.js';
 import { differences, type World } from './world.js';
 import { keyOf } from './writes.js';
 
-/** Secrets, Helm releases, repositories and what is in Azure: no rollback brings them back. */
+/** No rollback brings back a secret, a Helm release or its syncs, a repository, or what is in Azure. */
 const BEYOND_RESTORING =
-  /^(cluster\/(Secret|Release)\/|azure\/|github\/[^/]+\/[^/]+\/(secrets\/|settings\/private$))/;
+  /^(cluster\/((Secret|Release)\/|\w+\/flux-system\/kalypso-)|azure\/|github\/[^/]+\/[^/]+\/(secrets\/|settings\/private$))/;
 
 /** Where a trial leaves the lab. */
 export type Ending = 'finished' | 'undone' | 'broken';

@@ -18,6 +18,7 @@ export interface MemberSync {
 }
 
 const KUBECTL = `kubectl --namespace ${FLUX_NAMESPACE}`;
+const RESTORE = `\`${commandLine('up')}\` restores a member's root sync, and that restores the others.`;
 const REPLACE_TOKEN = `To replace the member's token, set KALYPSO_MEMBER_TOKEN and run \`${commandLine('up')}\`.`;
 
 function judgeFlux(
@@ -28,7 +29,7 @@ function judgeFlux(
 ): Verdict {
   const title = `${kind} ${name}`;
   const see = `See \`${KUBECTL} describe ${kind.toLowerCase()} ${name}\` on the member.`;
-  if (!object) return { state: 'stopped', message: `${title} does not exist.`, remedy: see };
+  if (!object) return { state: 'stopped', message: `${title} does not exist.`, remedy: RESTORE };
   if (object.spec.suspend) {
     const resume = `On the member, run \`${KUBECTL} patch ${kind.toLowerCase()} ${name} --type merge --patch '{"spec":{"suspend":false}}'\`.`;
     return { state: 'stopped', message: `${title} is suspended.`, remedy: resume };

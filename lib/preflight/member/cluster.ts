@@ -7,12 +7,13 @@ import * as kinds from '../../clients/kinds.js';
 import type { Kubernetes } from '../../clients/kubernetes.js';
 import { commandLine } from '../../command-line.js';
 import { memberOf } from '../../config/member-settings.js';
-import { revisionsOf } from '../../resources/cluster/helm-records.js';
+import { objectsOf, revisionsOf } from '../../resources/cluster/helm-records.js';
+import { FLUX_KINDS } from '../../resources/cluster/helm-release.js';
 import { checkBroughtAks } from '../azure/aks.js';
 import { enterCluster } from '../cluster/enter.js';
 import { settleFlux } from '../cluster/flux.js';
 import { checkClusterOwnership } from '../cluster/releases.js';
-import { isOurs } from '../ownership.js';
+import { isOurs, ours } from '../ownership.js';
 import type { CheckContext } from '../result.js';
 import { checkMemberFlux } from './flux.js';
 import type { ControlPlaneFacts } from './index.js';
@@ -33,6 +34,7 @@ export async function checkMemberCluster(
   const brought = await settleFlux(context, reached, 'A member');
   if (brought && !awaitsNotifications) checkMemberFlux(context, brought);
   await checkNamesAreFree(context, kubernetes);
+  await findDeletedSyncs(context, kubernetes);
   await settleWorkloadsSecret(context, kubernetes);
   if (gitops) await checkOtherSyncs(context, kubernetes, gitops);
 }
@@ -64,6 +66,20 @@ async function checkNamesAreFree(context: CheckContext, kubernetes: Kubernetes):
     `The cluster has the ${taken.join(' and ')} ${name} in ${FLUX_NAMESPACE}, and nothing proves that this state made it.`,
     `Pick another name, or run this where that member was added. If that state is lost, run \`helm uninstall ${name} --namespace ${FLUX_NAMESPACE} --ignore-not-found\` and delete the Secret. Its workloads go on running.`,
   );
+}
+
+/** A removal that failed half-way deletes them too, and Terraform does not look inside a release. */
+async function findDeletedSyncs(context: CheckContext, kubernetes: Kubernetes): Promise<void> {
+  const release = ours(context).find(({ address }) => address === MEMBER_ADDRESS.release);
+  const last = release && (await revisionsOf(kubernetes, FLUX_NAMESPACE, release.name)).at(-1);
+  if (!release || last?.status !== 'deployed') return;
+  const missing: string[] = [];
+  for (const [kind, type] of Object.entries(FLUX_KINDS)) {
+    for (const { name } of objectsOf([last]).filter((one) => one.kind === kind))
+      if (!(await kubernetes.get(type, FLUX_NAMESPACE, name))) missing.push(`${kind} ${name}`);
+  }
+  if (missing.length > 0)
+    context.result.unfinishedReleases.push({ release, revisions: [last], missing });
 }
 
 async function settleWorkloadsSecret(context: CheckContext, kubernetes: Kubernetes): Promise<void> {

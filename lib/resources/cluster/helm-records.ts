@@ -32,11 +32,14 @@ function readRecord({ data }: Secret): Stored {
 }
 
 /** Helm refuses to go on from a pending revision, and upgrades from a failed one. */
-export async function markAsFailed(kubernetes: Kubernetes, { secret }: Revision): Promise<void> {
+export async function markAsFailed(
+  kubernetes: Kubernetes,
+  { secret, status }: Revision,
+): Promise<void> {
   const { namespace, name, uid } = secret;
   const found = await kubernetes.get<Secret>(SECRETS, namespace, name);
   const stored = found && readRecord(found);
-  if (!stored?.info.status.startsWith('pending-')) return;
+  if (stored?.info.status !== status) return;
   const json = JSON.stringify({ ...stored, info: { ...stored.info, status: 'failed' } });
   await kubernetes.patch(SECRETS, namespace, name, {
     metadata: { uid, labels: { status: 'failed' } },

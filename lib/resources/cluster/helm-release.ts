@@ -6,7 +6,10 @@ import { deleteFluxObjects } from './flux.js';
 import { objectsOf, type Revision, revisionsOf } from './helm-records.js';
 import { clusterOf } from './waiting.js';
 
-const FLUX_KINDS = { Kustomization: kinds.KUSTOMIZATIONS, GitRepository: kinds.GIT_REPOSITORIES };
+export const FLUX_KINDS = {
+  Kustomization: kinds.KUSTOMIZATIONS,
+  GitRepository: kinds.GIT_REPOSITORIES,
+};
 
 /** A release has no UID. State has the moment of its first install, which upgrades keep. */
 export const helmRelease: ResourceKind<Revision[]> = {
