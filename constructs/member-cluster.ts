@@ -2,7 +2,6 @@ import { ActionsVariable } from '@cdktf/provider-github/lib/actions-variable/ind
 import type { Release } from '@cdktf/provider-helm/lib/release/index.js';
 import type { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider/index.js';
 import { SecretV1 } from '@cdktf/provider-kubernetes/lib/secret-v1/index.js';
-import { Fn } from 'cdktf';
 import { Construct } from 'constructs';
 import type { ICluster } from './cluster-connection.js';
 import { type ChartOptions, ClusterInstaller } from './cluster-installer.js';
@@ -143,7 +142,7 @@ export class MemberCluster extends Construct {
       provider: gitops.provider,
       repository: gitops.name,
       variableName: registrationName(name),
-      value: Fn.jsonencode(registration),
+      value: evaluate(`jsonencode(${local(this, 'registered_as', registration)})`),
     });
     declare(variable, { depends_on: [resourceAddress(this.resource)] });
   }
