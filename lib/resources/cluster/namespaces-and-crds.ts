@@ -40,9 +40,10 @@ export function hasMark(
 export const namespace: ResourceKind<KubeObject> = {
   ...clusterObject(kinds.NAMESPACES),
   noun: 'namespace',
-  identify({ metadata }) {
+  identify({ metadata }, { state }) {
     const [{ name, uid }] = metadata as [{ name: string; uid?: string }];
-    return { name, identity: { id: uid } };
+    // One that a rollback has put back has another UID, and the mark that it had before.
+    return { name, identity: { id: uid, mark: state.mark } };
   },
   isOurs: ({ identity }, { metadata }) =>
     identity.id === metadata.uid || hasMark(metadata, identity.mark),

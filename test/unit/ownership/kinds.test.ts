@@ -60,6 +60,15 @@ describe('a name is no proof', () => {
     expect((await outcomeOf(world, description))?.is).toBe('theirs');
   });
 
+  test('a namespace that is put back with its mark is still ours', async () => {
+    const world = await installed();
+    const cluster = found(world.cluster());
+    const { labels } = found(cluster.find('Namespace', 'kalypso-system')).data.metadata;
+    act(world, 'reuse a namespace name', { namespace: 'kalypso-system' });
+    found(cluster.find('Namespace', 'kalypso-system')).data.metadata.labels = labels;
+    expect((await outcomeOf(world, 'namespace kalypso-system'))?.is).not.toBe('theirs');
+  });
+
   test("a copy of a namespace's labels under another name is not marked", async () => {
     const world = await installed();
     const cluster = found(world.cluster());
