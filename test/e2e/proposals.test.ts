@@ -187,7 +187,7 @@ describe('upgrade of the first release', () => {
 
   test("mends a fork's addresses and stale pin, and leaves its own workflows", async () => {
     const FORK = 'lab-user/fork';
-    const { [CI]: _, ...main } = await onMain();
+    const main = await onMain();
     const dev = await lab.files({ repository: PLANE, branch: 'dev' });
     await lab.setRepository({
       name: FORK,
