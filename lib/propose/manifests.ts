@@ -25,6 +25,15 @@ function reconcilerOf({ files }: Schedule, { clusterType, target }: Assignment):
   return files?.get(`${clusterType.name}/${target.name}/reconciler.yaml`) ?? '';
 }
 
+/** Empty where the scheduler would write none, and undefined where that cannot be foreseen. */
+export function configurationOf(
+  { files }: Schedule,
+  { clusterType, target }: Assignment,
+): string | undefined {
+  const path = `${clusterType.name}/${target.name}/platform-config.yaml`;
+  return files && !files.has(path) ? '' : files?.get(path);
+}
+
 export function isClusterAdministrator(schedule: Schedule, assignment: Assignment): boolean {
   return /^kind: ClusterRoleBinding$/m.test(reconcilerOf(schedule, assignment));
 }

@@ -117,6 +117,25 @@ describe('workload add', () => {
     const file = (await lab.files({ repository: SHOP, branch: 'main' }))['workload/shop.yaml']!;
     expect(file.startsWith(workloadFile(SHOP))).toBe(true);
   });
+
+  test('warns of configuration that pods need and would not get, until its remedy is followed', async () => {
+    const reading = (key: string) => ({
+      valueFrom: { configMapKeyRef: { name: 'platform-config', key } },
+    });
+    const env = ['GREETING', 'REGION'].map(reading);
+    const spec = { template: { spec: { containers: [{ env }] } } };
+    await commitTo(lab, SHOP, 'main', {
+      'k8s/app.yaml': `${DEPLOYMENT}spec: ${JSON.stringify(spec)}\n`,
+    });
+
+    const { all } = await succeed(lab, `workload add ${SHOP}`);
+    expect(all).toMatch(/cannot start in prod, where platform-config lacks (GREETING, )?REGION\./);
+
+    const [command] = /kubectl create configmap .*\.yaml/.exec(all)!;
+    const { stdout } = await lab.run('bash', ['-euc', `${command}; cat shop-config.yaml`]);
+    for (const branch of CHAIN) await commitTo(lab, PLANE, branch, { 'shop-config.yaml': stdout });
+    expect((await unchanged(`workload add ${SHOP}`)).said).not.toContain('cannot start');
+  });
 });
 
 describe('upgrade of the first release', () => {

@@ -21,6 +21,8 @@ export interface Manifest<S = unknown> {
   readonly labels: Labels;
   /** Of a ConfigMap, its `data`. */
   readonly spec: S;
+  /** The object as written, for a kind that the scheduler does not read. */
+  readonly whole?: unknown;
   readonly placeOf: YamlDocument['placeOf'];
   readonly placeInText: YamlDocument['placeInText'];
 }
@@ -86,7 +88,7 @@ function readManifest(document: YamlDocument): (Manifest | Finding)[] {
   const unread = { ...identity, valid: false, labels: {}, spec: null };
   const schema = schemaFor(apiVersion, kind);
   if (!schema && apiVersion.includes('kalypso')) return [unknownKind(kind, document)];
-  if (!schema) return [unread, ...checkOtherKind(title, document)];
+  if (!schema) return [{ ...unread, whole: value }, ...checkOtherKind(title, document)];
 
   const known = { ...unread, kind: kind as Manifest['kind'] };
   const { data, error: failure } = schema.safeParse(value, { reportInput: true });

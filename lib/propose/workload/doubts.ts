@@ -2,7 +2,13 @@
 import { describeFinding, isError } from '../../control-plane/finding.js';
 import type { Warning } from '../../io.js';
 import type { Draft } from '../draft.js';
-import { confinedAssignments, folderOfManifests, refusedObjects } from '../manifests.js';
+import {
+  configurationOf,
+  confinedAssignments,
+  folderOfManifests,
+  refusedObjects,
+} from '../manifests.js';
+import { commandToAdd, missingConfigKeys } from './config-keys.js';
 import type { WorkloadPlan } from './plan.js';
 
 export interface Unreached {
@@ -35,6 +41,7 @@ export async function doubtsAbout(
   for (const { name, outcome } of model.environments) {
     const { schedule } = outcome();
     const confined = confinedAssignments(schedule).map(({ target }) => target);
+    const lacking = new Set<string>();
     for (const target of schedule.targets.filter((one) => one.workload === workload.name)) {
       const folder = folderOfManifests(target.manifests);
       if (!folder) continue;
@@ -53,6 +60,17 @@ export async function doubtsAbout(
           'Remove those objects, or see templates/flux.yaml for how a platform service gets more.',
         );
       }
+      for (const assignment of schedule.assignments.filter((one) => one.target === target)) {
+        const rendered = configurationOf(schedule, assignment);
+        if (rendered === undefined) continue;
+        for (const key of missingConfigKeys(sync?.manifests ?? [], rendered)) lacking.add(key);
+      }
+    }
+    if (lacking.size > 0) {
+      warn(
+        `The pods of ${workload.name} cannot start in ${name}, where platform-config lacks ${[...lacking].join(', ')}.`,
+        `On that environment's branch of the control plane, run this with your own values, and commit the file: ${commandToAdd([...lacking], workload.name)}`,
+      );
     }
   }
   return warnings;

@@ -23,6 +23,7 @@ export class ApiError extends Error {
 
 /** Collections, as API paths. */
 export const PODS = '/api/v1/pods';
+export const CONFIG_MAPS = '/api/v1/configmaps';
 export const SECRETS = '/api/v1/secrets';
 export const SERVICE_ACCOUNTS = '/api/v1/serviceaccounts';
 export const NAMESPACES = '/api/v1/namespaces';

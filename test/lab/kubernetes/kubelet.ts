@@ -1,4 +1,4 @@
-import { pathIn, PODS, type KubeObject, type KubernetesApi } from './client.js';
+import { CONFIG_MAPS, pathIn, PODS, type KubeObject, type KubernetesApi } from './client.js';
 import { now } from './status.js';
 
 export interface StuckPods {
@@ -19,10 +19,30 @@ export async function runKubelet(api: KubernetesApi, stuck: StuckPods[]): Promis
       new RegExp(name).test(`${metadata.namespace}/${metadata.name}`),
     );
     const isStuck = rule || pod.spec.containers.some(({ image }: any) => MISSING_IMAGE.test(image));
-    if (isStuck && status.containerStatuses) continue;
-    const next = isStuck ? waiting(pod, rule?.reason) : started(pod);
+    const fault = isStuck ? undefined : await configFault(api, pod);
+    if ((isStuck || fault) && status.containerStatuses) continue;
+    const next = isStuck
+      ? pulling(pod, rule?.reason)
+      : fault
+        ? unconfigured(pod, fault)
+        : started(pod);
     await api.patch(`${pathIn(PODS, metadata)}/status`, { status: next });
   }
+}
+
+/** Why the kubelet cannot fill in a variable that comes from a ConfigMap. */
+async function configFault(api: KubernetesApi, { metadata, spec }: KubeObject) {
+  const references = spec.containers
+    .flatMap(({ env }: any) => env ?? [])
+    .flatMap(({ valueFrom }: any) => valueFrom?.configMapKeyRef ?? [])
+    .filter(({ optional }: any) => !optional);
+  for (const { name, key } of references) {
+    const found = await api.get(pathIn(CONFIG_MAPS, { namespace: metadata.namespace, name }));
+    if (!found) return `configmap "${name}" not found`;
+    if (!(key in (found.data ?? {})))
+      return `couldn't find key ${key} in ConfigMap ${metadata.namespace}/${name}`;
+  }
+  return undefined;
 }
 
 function podStatus({ spec }: KubeObject, phase: string, state: (image: string) => object) {
@@ -45,10 +65,13 @@ function podStatus({ spec }: KubeObject, phase: string, state: (image: string) =
   };
 }
 
-const waiting = (pod: KubeObject, reason = 'ImagePullBackOff') =>
+const pulling = (pod: KubeObject, reason = 'ImagePullBackOff') =>
   podStatus(pod, 'Pending', (image) => ({
     waiting: { reason, message: `Back-off pulling image "${image}"` },
   }));
+
+const unconfigured = (pod: KubeObject, message: string) =>
+  podStatus(pod, 'Pending', () => ({ waiting: { reason: 'CreateContainerConfigError', message } }));
 
 const started = (pod: KubeObject) =>
   pod.spec.restartPolicy === 'Always'
