@@ -113,6 +113,7 @@ export class MemberCluster extends Construct {
         environments,
         clusterType,
         url: gitops.url,
+        // A third of the gate's time, so that a failure is reported before the gate gives up.
         timeoutSeconds: evaluate(`${local(this, 'health_minutes', healthTimeoutMinutes)} * 20`),
         chartDigest: evaluate(chart.output('chart.digest')),
       },

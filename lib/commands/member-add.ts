@@ -132,7 +132,7 @@ function tellConsequences(installation: Installation, member: Member, listed?: M
   if (!hasOnlyLocalState(loaded, member)) return;
   installation.warnOnce({
     code: 'STATE_LOCAL',
-    message: `The ${loaded.config.state.backend} backend has no key to derive another state from, so that of ${member.name} is in .kalypso/.`,
+    message: `The ${loaded.config.state.backend} backend is set up for one state only, so the state of ${member.name} is on this machine, in .kalypso/.`,
     remedy: 'Keep that folder, or use a backend that docs/state.md lists with a default key.',
   });
 }

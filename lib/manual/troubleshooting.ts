@@ -173,7 +173,7 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
   ],
   FLUX_INCOMPATIBLE: [
     "The cluster's Flux is 2.8 or later, incomplete or half installed.",
-    'Use Flux 2.7 or older, or a cluster with none.',
+    'Use Flux 2.7 or older, or a cluster with none. A member needs 2.5 or later, with notification-controller.',
   ],
   SCHEDULER_CONFLICT: [
     "The cluster's scheduler syncs another control plane.",
@@ -322,7 +322,7 @@ export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
     'Delete it yourself. `destroy` also does.',
   ],
   STATE_LOCAL: [
-    "An ephemeral environment's state is on this machine only.",
+    'The state of a member or an ephemeral environment is on this machine only.',
     'Use a remote backend in pipelines.',
   ],
   ACCESS_UNKNOWN: [

@@ -36,7 +36,7 @@ function hashOf(files: readonly (readonly [path: string, blob: string | null])[]
   return createHash('sha256').update(lines.join('\n')).digest('hex').slice(0, 10);
 }
 
-function prefixOf(topic: string, { base }: Proposal): string {
+function prefixOf(topic: string, { base }: Pick<Proposal, 'base'>): string {
   // git forbids some uses of a dot in a branch's name.
   return `kalypso/${topic.replaceAll('.', '_')}/${base}-`;
 }
@@ -59,23 +59,26 @@ export async function isUntouched(
   return commits === 1 && hashOf(files.map(({ filename, sha }) => [filename, sha])) === named;
 }
 
+/** Without `base`, those against any branch. */
 export async function openOnTopic(
   github: GitHub,
   topic: string,
-  proposal: Proposal,
+  { repository, base }: Pick<Proposal, 'repository'> & Partial<Pick<Proposal, 'base'>>,
 ): Promise<OpenPullRequest[]> {
-  const prefix = prefixOf(topic, proposal);
   const pulls = await github.paginate(github.pulls.list, {
-    ...at(proposal.repository),
-    base: proposal.base,
+    ...at(repository),
+    base,
     state: 'open',
     per_page: 100,
   });
   // Anyone can give a fork's branch such a name. A fork that was deleted is null.
-  const idOf = (repository: { id: number } | null): number | undefined => repository?.id;
+  const idOf = (one: { id: number } | null): number | undefined => one?.id;
   return pulls
-    .filter(({ head, base }) => idOf(head.repo) === idOf(base.repo))
-    .filter(({ head }) => head.ref.startsWith(prefix) && HASH.test(head.ref.slice(prefix.length)))
+    .filter((pull) => idOf(pull.head.repo) === idOf(pull.base.repo))
+    .filter(({ head, base: { ref } }) => {
+      const prefix = prefixOf(topic, { base: ref });
+      return head.ref.startsWith(prefix) && HASH.test(head.ref.slice(prefix.length));
+    })
     .map(({ number, html_url: url, head }) => ({ number, url, branch: head.ref }));
 }
 

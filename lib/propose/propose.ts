@@ -9,7 +9,7 @@ import { reportFailure } from '../failure.js';
 import type { Invocation } from '../installation/invocation.js';
 import type { PlannedChange } from '../io.js';
 import { accessProblem } from './access.js';
-import { findProgress, type Progress } from './branches.js';
+import { findProgress, openOnTopic, type Progress } from './branches.js';
 import {
   describeBase,
   type Proposal,
@@ -85,16 +85,34 @@ export async function propose(
     invocation.io.tell({ type: 'info', message, essential: true });
     throw new KalypsoError(problems, { details: { created } });
   }
+  await tellOfOthers(invocation, github, request, pullRequests);
   return pullRequests;
+}
+
+/** An earlier run with other flags may have proposed more. That can still be wanted, so it stays. */
+async function tellOfOthers(
+  { io }: Invocation,
+  github: GitHub,
+  { topic, proposals }: Request,
+  listed: readonly ProposedPullRequest[],
+): Promise<void> {
+  for (const repository of repositoriesOf(proposals).values()) {
+    for (const { url } of await openOnTopic(github, topic, { repository })) {
+      if (listed.some((one) => one.url === url)) continue;
+      const message = `${url} is from an earlier run, and is not part of this one. Close it unless you still want it.`;
+      io.tell({ type: 'info', message, essential: true });
+    }
+  }
+}
+
+function repositoriesOf(proposals: readonly Proposal[]): Map<string, Proposal['repository']> {
+  return new Map(proposals.map(({ repository }) => [fullName(repository), repository]));
 }
 
 async function requireAccess(github: GitHub, pending: readonly Planned[]): Promise<void> {
   const proposals = pending.map(({ proposal }) => proposal);
-  const repositories = new Map(
-    proposals.map(({ repository }) => [fullName(repository), repository]),
-  );
   const problems = [];
-  for (const [name, repository] of repositories) {
+  for (const [name, repository] of repositoriesOf(proposals)) {
     const paths = proposals
       .filter((one) => fullName(one.repository) === name)
       .flatMap(({ files }) => files.map(({ path }) => path));

@@ -38,7 +38,11 @@ export async function planMemberRemoval(
     live,
     removal,
     command,
-    alsoKept: keepsWorkloads ? ['any workloads: only --delete-workloads deletes them'] : [],
+    alsoKept: keepsWorkloads
+      ? [
+          'any workloads: only --delete-workloads deletes them. They lose the admission policy that confines their own Flux objects',
+        ]
+      : [],
     // What is kept stays in state, so it is ours again if the member returns.
     stateAfter: () =>
       stateWithout(

@@ -186,6 +186,14 @@ describe('with a few members', () => {
     });
   });
 
+  test("names a cluster type that the member's branch lacks", async () => {
+    await chain.register('east-1');
+    const { commit, merged } = await chain.deliver();
+    await chain.report('east-1', merged, 'failure', 'artifact failed');
+    const cause = 'the branch has no folder default. Add that cluster type to dev';
+    await expectOutcome(commit, `failure: east-1: ${cause}`, 0);
+  });
+
   test('an earlier control-plane workflow hears of a pass, and never of a failure', async () => {
     await chain.push({ [CHECK_FILE]: EARLIER_WORKFLOW });
     await chain.register('east1');

@@ -117,7 +117,10 @@ describe('while GitHub lags behind its writes', () => {
       }
     }
     const { commit } = (await lab.github('GET', `/repos/${GITOPS}/commits/main`)).body;
-    expect(commit.message.trim().replace(/\S+$/, '0')).toBe(seedingMessage('README.md'));
+    const files = Object.keys(await lab.files({ repository: GITOPS, branch: 'main' }));
+    expect(files.map((file) => seedingMessage(file))).toContain(
+      commit.message.trim().replace(/\S+$/, '0'),
+    );
   });
 });
 

@@ -56,6 +56,21 @@ describe('members', () => {
     expect(await east('get namespaces')).not.toContain('flux-system');
   });
 
+  test('a member token that can push, or cannot read the sample, gets a warning', async () => {
+    // The unknown environment ends each run after its checks.
+    const warningsWith = async (token: object) => {
+      const env = { KALYPSO_MEMBER_TOKEN: lab.addToken(token) };
+      return (await report(lab, `${add} --env qa`, { env })).warnings;
+    };
+    const permissions = { contents: 'read', statuses: 'write' };
+
+    expect(await warningsWith({ scopes: ['repo'] })).toEqual(['TOKEN_TOO_BROAD']);
+    expect(await warningsWith({ permissions, repositories: [GITOPS] })).toEqual([
+      'MEMBER_UNHEALTHY',
+    ]);
+    expect(await warningsWith({ permissions, repositories: [GITOPS, CONTROL_PLANE] })).toEqual([]);
+  });
+
   test('a failed add is rolled back, and its token reaches no output or record', async () => {
     lab.fault({ service: 'github', method: 'POST', path: 'gitops/actions/variables', status: 403 });
     const failed = await bootstrap(lab, `${add} --verbose`).finally(() => lab.clearFaults());

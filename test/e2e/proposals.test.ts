@@ -85,6 +85,28 @@ describe('workload add', () => {
     ]);
   });
 
+  test('names an earlier pull request that is not part of this run, and leaves it open', async () => {
+    const head = 'kalypso/workload-shop/qa-0123456789';
+    const { body } = await lab.github('GET', `/repos/${PLANE}/commits/dev`);
+    for (const branch of ['qa', head])
+      await lab.github('POST', `/repos/${PLANE}/git/refs`, {
+        ref: `refs/heads/${branch}`,
+        sha: body.sha,
+      });
+    await commitTo(lab, PLANE, head, { 'policy.txt': 'Earlier' });
+    const { body: pull } = await lab.github('POST', `/repos/${PLANE}/pulls`, {
+      title: 'Earlier',
+      head,
+      base: 'qa',
+    });
+
+    const { all } = await succeed(lab, `workload add ${SHOP}`);
+
+    expect(all.match(/\S+(?= is from an earlier run)/g)).toEqual([pull.html_url]);
+    expect(await pullsOf(lab, PLANE)).toHaveLength(5);
+    await lab.github('PATCH', `/repos/${PLANE}/pulls/${pull.number}`, { state: 'closed' });
+  });
+
   test('closes a proposal that it replaces, unless someone has committed to it', async () => {
     const { head } = (await pullsOf(lab, PLANE)).find(({ base }) => base === 'main')!;
     await succeed(lab, `workload add ${SHOP} --workspace retail`);
@@ -116,6 +138,16 @@ describe('workload add', () => {
     ).toEqual(['shop-prod', 'shop-test', 'shop-uat']);
     const file = (await lab.files({ repository: SHOP, branch: 'main' }))['workload/shop.yaml']!;
     expect(file.startsWith(workloadFile(SHOP))).toBe(true);
+  });
+
+  test('names the branch from which a workload is registered', async () => {
+    const { sha } = (await lab.github('GET', `/repos/${SHOP}/commits/main`)).body;
+    await lab.github('POST', `/repos/${SHOP}/git/refs`, { ref: 'refs/heads/v2', sha });
+
+    const { errors, said } = await unchanged(`workload add ${SHOP} --branch v2`);
+
+    expect(errors).toEqual(['WORKLOAD_UNUSABLE']);
+    expect(said).toMatch(/from the branch main\..*change the branch in .*workloads\/shop\.yaml/s);
   });
 
   test('warns of configuration that pods need and would not get, until its remedy is followed', async () => {

@@ -9,7 +9,7 @@ import type { Warning } from '../../io.js';
 import { promotedCommit } from '../links.js';
 import type { HealthLink, Verdict } from '../verdict.js';
 import type { View } from '../view.js';
-import { type GateSetup, isOverdue, judgeGate, judgeIdle } from './judge.js';
+import { type GateSetup, isOverdue, judgeGate, judgeInactiveGate } from './judge.js';
 import { readProgress } from './progress.js';
 import { explainUnproposed } from './unproposed.js';
 import { environmentsWithoutGate, gateMissingWarning } from './workflows.js';
@@ -70,12 +70,13 @@ async function judgePin(
     promotedCommit(view, name),
     view.all<KubeObject<{ branch: string }>>(kalypso('gitopsrepoes'), name),
   ]);
-  if (!pin) return judgeIdle(setup) ?? { state: 'waiting', message: 'No commit is pinned.' };
+  if (!pin)
+    return judgeInactiveGate(setup) ?? { state: 'waiting', message: 'No commit is pinned.' };
   const pinned = { name, pin, branch: target?.spec.branch ?? name };
   const progress = await unlessHidden(readProgress(github, repositories, pinned));
   if (!progress) {
     const message = 'The token may not read commit statuses.';
-    return judgeIdle(setup) ?? { state: 'waiting', message };
+    return judgeInactiveGate(setup) ?? { state: 'waiting', message };
   }
   const { pinnedAt } = progress;
   if (!isProposed && pinnedAt !== undefined && isOverdue(pinnedAt))

@@ -24,7 +24,7 @@ export function isOverdue(since: number, extraMinutes = 0): boolean {
 }
 
 /** Why the gate holds nothing back in this environment, if that is so. */
-export function judgeIdle({ name, isInstalled, timeouts }: GateSetup): Verdict | undefined {
+export function judgeInactiveGate({ name, isInstalled, timeouts }: GateSetup): Verdict | undefined {
   if (!isInstalled) {
     return {
       state: 'waiting',
@@ -44,7 +44,7 @@ export function judgeGate(gate: Gate, progress: Progress): Verdict & { url?: str
   const hasPassed = shown?.state === 'success' && merge && shown.url?.endsWith(merge.commit);
   const fault = merge && !hasPassed ? faultOf(gate, merge, shown?.state === 'pending') : undefined;
   if (fault) return fault;
-  const idle = judgeIdle(gate);
+  const idle = judgeInactiveGate(gate);
   if (idle) return idle;
   if (!merge) return { state: 'waiting', message: `${short} is not merged yet.` };
   const outcome = hasPassed ? shown : merge.gate;

@@ -72,7 +72,11 @@ export class MemberView {
     const name = rootSync(member, environment);
     const root = this.syncs.find(({ metadata }) => metadata.name === name);
     const controllers = [...kinds.FLUX_CONTROLLERS, kinds.NOTIFICATION_CONTROLLER].map((one) =>
-      judgeDeployment(this.kubernetes, one, this.#deployment(one)),
+      judgeDeployment(
+        this.kubernetes,
+        one,
+        this.#deployment(one, FLUX_NAMESPACE) ?? this.#deployment(one),
+      ),
     );
     const own = judgeFlux(
       'Kustomization',

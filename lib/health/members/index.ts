@@ -14,7 +14,7 @@ import type { Connection } from '../../installation/connect.js';
 import type { Invocation } from '../../installation/invocation.js';
 import type { Warning } from '../../io.js';
 import { isFault, type Verdict } from '../verdict.js';
-import { judgeReport, type Served } from './judge.js';
+import { judgeReport, type MemberEnvironment } from './judge.js';
 import { lookAtMembers } from './look.js';
 import { readReports } from './reports.js';
 
@@ -32,7 +32,10 @@ export interface MemberHealth extends Verdict {
 }
 
 /** The file's members and the registered ones, which a teammate's file may not have yet. */
-function servedBy(config: Config, registered: readonly RegisteredMember[] = []): Served[] {
+function servedBy(
+  config: Config,
+  registered: readonly RegisteredMember[] = [],
+): MemberEnvironment[] {
   const listed = config.members.map((one) => ({ ...one, ...config.promotion }));
   const pairs = [...listed, ...registered].flatMap(
     ({ name, environments, clusterType, healthTimeoutMinutes }) =>
@@ -48,7 +51,7 @@ async function reportedIn(
   github: GitHub,
   gitops: RepositoryAddress,
   environment: string,
-  members: readonly Served[],
+  members: readonly MemberEnvironment[],
 ): Promise<MemberHealth[]> {
   const names = members.map(({ name }) => name);
   const branch = await readReports(github, gitops, environment, names);
@@ -73,7 +76,7 @@ async function reportedIn(
   });
 }
 
-function unreadable({ name, environment, clusterType }: Served): MemberHealth {
+function unreadable({ name, environment, clusterType }: MemberEnvironment): MemberHealth {
   return {
     ...{ name, environment, clusterType, commit: null, promotedCommit: null, reportedAt: null },
     reached: false,

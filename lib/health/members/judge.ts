@@ -2,7 +2,7 @@ import { commandLine } from '../../command-line.js';
 import { ok, type Verdict } from '../verdict.js';
 import type { BranchReports, Report } from './reports.js';
 
-export interface Served {
+export interface MemberEnvironment {
   readonly name: string;
   readonly environment: string;
   readonly clusterType: string;
@@ -22,7 +22,7 @@ function describe({ commit, description, cause, isHealthy }: Report): string {
 
 /** What a member's report alone says of its health. */
 export function judgeReport(
-  { name, environment, clusterType, healthTimeoutMinutes }: Served,
+  { name, environment, clusterType, healthTimeoutMinutes }: MemberEnvironment,
   { head, reports }: BranchReports,
   hasFolder: boolean,
 ): Verdict {

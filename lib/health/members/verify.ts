@@ -56,7 +56,9 @@ export async function verifyMember(
         const sync = await (await MemberView.read(kubernetes)).sync(name, environment);
         const fault = await faultOf(environment, sync);
         const [now, { workloads }] = [Date.now(), sync];
-        if (fault?.state === 'failed') failedSince ??= now;
+        // Between two of Flux's tries a failure is pending, so only a pass starts the count again.
+        if (!fault) failedSince = undefined;
+        else if (fault.state === 'failed') failedSince ??= now;
         const isOver =
           fault?.state === 'stopped' ||
           (fault?.state === 'failed' && now - (failedSince ?? now) > FAILURE_PATIENCE_MS) ||

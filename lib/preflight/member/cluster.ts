@@ -13,14 +13,16 @@ import { checkBroughtAks } from '../azure/aks.js';
 import { enterCluster } from '../cluster/enter.js';
 import { settleFlux } from '../cluster/flux.js';
 import { checkClusterOwnership } from '../cluster/releases.js';
+import type { GitHubFacts } from '../github/index.js';
 import { isOurs, ours } from '../ownership.js';
 import type { CheckContext } from '../result.js';
 import { checkMemberFlux } from './flux.js';
+import { checkSampleIsReadable } from './github.js';
 import type { ControlPlaneFacts } from './index.js';
 
 export async function checkMemberCluster(
   context: CheckContext,
-  gitops: RepositoryAddress | undefined,
+  repositories: GitHubFacts['repositories'] | undefined,
   { awaitsNotifications }: ControlPlaneFacts,
 ): Promise<void> {
   const { config, result } = context;
@@ -35,8 +37,10 @@ export async function checkMemberCluster(
   if (brought && !awaitsNotifications) checkMemberFlux(context, brought);
   await checkNamesAreFree(context, kubernetes);
   await findDeletedSyncs(context, kubernetes);
-  await settleWorkloadsSecret(context, kubernetes);
-  if (gitops) await checkOtherSyncs(context, kubernetes, gitops);
+  const fetchesWithOwnToken = await settleWorkloadsSecret(context, kubernetes);
+  if (!repositories) return;
+  if (fetchesWithOwnToken) await checkSampleIsReadable(context, repositories.controlPlane);
+  await checkOtherSyncs(context, kubernetes, repositories.gitops);
 }
 
 function checkClusterType({ config, state, result, allowDestroy }: CheckContext): void {
@@ -45,7 +49,7 @@ function checkClusterType({ config, state, result, allowDestroy }: CheckContext)
   if (typeof synced !== 'string' || synced === clusterType || allowDestroy) return;
   result.refuse(
     'DESTROY_REFUSED',
-    `It runs the cluster type ${synced}. As ${clusterType}, Flux would delete those workloads' namespaces with all that they hold.`,
+    `This member has the cluster type ${synced}. Changing it to ${clusterType} makes Flux delete its workloads' namespaces, with all that they hold.`,
     `To keep them, run \`${commandLine(`member remove ${name}`)}\` and add it again. To lose them, add --allow-destroy.`,
   );
 }
@@ -82,7 +86,10 @@ async function findDeletedSyncs(context: CheckContext, kubernetes: Kubernetes): 
     context.result.unfinishedReleases.push({ release, revisions: [last], missing });
 }
 
-async function settleWorkloadsSecret(context: CheckContext, kubernetes: Kubernetes): Promise<void> {
+async function settleWorkloadsSecret(
+  context: CheckContext,
+  kubernetes: Kubernetes,
+): Promise<boolean> {
   const { config, result, tokens, state } = context;
   const member = memberOf(config);
   const createSecret =
@@ -90,12 +97,13 @@ async function settleWorkloadsSecret(context: CheckContext, kubernetes: Kubernet
     !(await kubernetes.get(kinds.SECRETS, FLUX_NAMESPACE, SCHEDULER_SECRET));
   if (createSecret !== (member.createSecret ?? true))
     result.settings.members = [{ ...member, createSecret }];
-  if (createSecret || tokens.member?.value === state.memberToken) return;
+  if (createSecret || tokens.member?.value === state.memberToken) return createSecret;
   result.warn(
     'TOKEN_NOT_STORED',
     `The cluster has the Secret ${SCHEDULER_SECRET} already, and workloads fetch their manifests with the token in that.`,
     "Make sure that it can read them. On the control plane's cluster, it is the scheduler's token.",
   );
+  return false;
 }
 
 /** Two syncs of one folder would take its objects from each other, and one could prune them. */

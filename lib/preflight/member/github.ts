@@ -1,7 +1,8 @@
-import { fullName } from '../../../constructs/github/repository-address.js';
+import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
+import { DEFAULTS } from '../../../constructs/defaults.js';
 import { registrationName } from '../../../constructs/member-layout.js';
 import { MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import { at, headOf } from '../../clients/github.js';
+import { at, headOf, readFile } from '../../clients/github.js';
 import { unlessAbsent } from '../../clients/http.js';
 import { unregister } from '../../clients/registrations.js';
 import { commandLine } from '../../command-line.js';
@@ -15,6 +16,8 @@ import { checkToken } from '../github/tokens.js';
 import { isOurs } from '../ownership.js';
 import type { CheckContext } from '../result.js';
 import type { ControlPlaneFacts } from './index.js';
+
+const SAMPLE_REGISTRATION = 'workloads/sample.yaml';
 
 export async function checkMemberOnGitHub(
   context: CheckContext,
@@ -97,5 +100,29 @@ async function checkMemberToken(
     'TOKEN_TOO_BROAD',
     `The member token can push to ${fullName(address)}, so whoever administers one member can change every other.`,
     `Use a fine-grained token with only ${rightsFor('member')}.`,
+  );
+}
+
+/** The sample's manifests are in the control plane, which people rarely think to give the token. */
+export async function checkSampleIsReadable(
+  { result, services, tokens, state, config }: CheckContext,
+  controlPlane: RepositoryAddress,
+): Promise<void> {
+  const { clusterType } = memberOf(config);
+  const { member: token } = tokens;
+  if (!token || token.value === state.memberToken) return;
+  if (clusterType !== DEFAULTS.clusterType) return;
+  if ((await readFile(services.github, controlPlane, 'main', SAMPLE_REGISTRATION)) === undefined)
+    return;
+  if (
+    !(await lackingRights(services, token, 'member', 'controlPlane', controlPlane, [
+      'read contents',
+    ]))
+  )
+    return;
+  result.warn(
+    'MEMBER_UNHEALTHY',
+    `The member token cannot read ${fullName(controlPlane)}, which holds the sample's manifests. The sample will fail on this member, and stop promotion.`,
+    `Give the token Contents read there, or delete ${SAMPLE_REGISTRATION} from main.`,
   );
 }

@@ -28,8 +28,9 @@ export async function checkMember(
 ): Promise<GitHubFacts | undefined> {
   const { result } = context;
   const facts = await result.attempt('GitHub', () => checkMemberOnGitHub(context, controlPlane));
-  const gitops = facts?.repositories.gitops;
-  await result.attempt('the cluster', () => checkMemberCluster(context, gitops, controlPlane));
+  await result.attempt('the cluster', () =>
+    checkMemberCluster(context, facts?.repositories, controlPlane),
+  );
   await checkChart(context, 'flux');
   return facts;
 }

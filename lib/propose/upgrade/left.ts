@@ -24,8 +24,8 @@ function explain(reason: Reason, { path: file, current }: StarterFile): string {
   return {
     conflict: `It cannot be merged safely with this release's. Once you have done that by hand, set "${file}": "${current.id}" under "basedOn" in ${RECORD_FILE}.`,
     deleted: 'It was deleted, so it is not brought back.',
-    foreign: 'Its history holds no version that this release knows as ours.',
-    newer: 'A later release has upgraded it.',
+    foreign: 'This tool did not write it, so it is left unchanged.',
+    newer: `Its id in ${RECORD_FILE} is unknown: it is mistyped, or from a later release.`,
   }[reason];
 }
 

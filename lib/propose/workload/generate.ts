@@ -14,7 +14,7 @@ const HOME = 'kalypso';
 const MAX_NAME_LENGTH = 30;
 const COMMON_FOLDER =
   /^(\.|base|config|deploy(ments?)?|k8s|kube(rnetes)?|kustomize|manifests?|overlays)$/;
-const FENCE = `# Keeps this folder out of the manifests that Flux collects from the repository's root.
+const EMPTY_KUSTOMIZATION = `# Keeps this folder out of the manifests that Flux collects from the repository's root.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: []
@@ -63,7 +63,7 @@ export async function generateWorkload(
   if ([...paths.values()].includes('.') && !hasKustomization(artifact, '.')) {
     if (artifact.folders.has(HOME))
       unusable(`The manifests at the root would include ${HOME}/.`, 'Move them into a folder.');
-    draft.put(team, { path: `${HOME}/kustomization.yaml`, after: FENCE });
+    draft.put(team, { path: `${HOME}/kustomization.yaml`, after: EMPTY_KUSTOMIZATION });
   }
   return `${HOME}/${name}`;
 }

@@ -18,7 +18,7 @@ export interface EnvironmentFolders {
   readonly base: Folder;
 }
 
-export interface Wish {
+export interface PlacementRequest {
   readonly workload: string;
   /** Empty if the user named none. */
   readonly clusterTypes: readonly string[];
@@ -29,7 +29,7 @@ export async function draftPlacement(
   draft: Draft,
   environment: DeclaredEnvironment,
   folders: EnvironmentFolders,
-  wish: Wish,
+  wish: PlacementRequest,
 ): Promise<void> {
   const { workload } = wish;
   const { objects, targets: all } = environment.outcome().schedule;
@@ -68,7 +68,7 @@ export async function draftPlacement(
 
 async function chooseClusterTypes(
   { name, outcome }: DeclaredEnvironment,
-  { workload, clusterTypes: wanted, prompts }: Wish,
+  { workload, clusterTypes: wanted, prompts }: PlacementRequest,
 ): Promise<ClusterType[]> {
   const { objects, targets, assignments } = outcome().schedule;
   const all = validOfKind(objects, 'ClusterType');

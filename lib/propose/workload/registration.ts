@@ -28,14 +28,15 @@ export async function draftRegistration(
   const { objects } = environment.outcome().schedule;
   const repo = repositoryUrl(folder.repository);
   const twin = objects.find(({ id }) => id === workload.id);
-  const existing = validOfKind(objects, 'WorkloadRegistration').find(({ name, spec }) => {
-    const { repo: url, branch, path } = spec.workload;
+  const ofFolder = validOfKind(objects, 'WorkloadRegistration').filter(({ name, spec }) => {
+    const { repo: url, path } = spec.workload;
     const isItsSource = twin?.labels[OWNER_LABEL] === `${environment.name}-${name}`;
     const holdsIt = isItsSource
       ? isInside(folder.path, folderPath(path))
       : folderPath(path) === folder.path;
-    return repositoryKey(url) === repositoryKey(repo) && branch === folder.branch && holdsIt;
+    return repositoryKey(url) === repositoryKey(repo) && holdsIt;
   });
+  const existing = ofFolder.find(({ spec }) => spec.workload.branch === folder.branch);
   if (existing) {
     const workspace = existing.spec.workspace ?? '';
     if (wanted === undefined || wanted === workspace) return workspace;
@@ -43,6 +44,14 @@ export async function draftRegistration(
       'PROPOSAL_CONFLICT',
       `${workload.name} is registered already, in the workspace "${workspace}".`,
       `Leave out --workspace, or edit ${describePlace(existing.placeOf())} and the policies that select it.`,
+    );
+  }
+  const [elsewhere] = ofFolder;
+  if (twin && elsewhere) {
+    const { branch } = elsewhere.spec.workload;
+    unusable(
+      `${workload.name} is registered already, from the branch ${branch}.`,
+      `Give that branch with --branch. To release ${folder.branch}, change the branch in ${describePlace(elsewhere.placeOf())}.`,
     );
   }
   if (twin) {

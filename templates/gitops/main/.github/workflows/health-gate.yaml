@@ -206,8 +206,11 @@ jobs:
                       members[variable[len(PREFIX):].lower().replace("_", "-")] = minutes
               return members
 
-          def explain(member, report, beside):
-              """A cause never turns green, so only the newest counts, and only for a failed health check."""
+          def explain(member, commit, report, beside):
+              folder = json.loads(REGISTRATIONS[PREFIX + member.upper().replace("-", "_")]).get("clusterType")
+              if report["description"] == "artifact failed" and folder and folder not in git("ls-tree", "--name-only", commit).splitlines():
+                  return f"the branch has no folder {folder}. Add that cluster type to {ENVIRONMENT}"
+              # A cause never turns green, so only the newest counts, and only for a failed health check.
               prefix = f"kalypso/cause/{member}/{ENVIRONMENT}: "
               causes = [(status["id"], context[len(prefix):]) for context, status in beside.items() if context.startswith(prefix)]
               reason = report["description"] or report["state"]
@@ -234,7 +237,7 @@ jobs:
                           continue
                       unheard.remove(member)
                       if report["state"] in ("failure", "error"):
-                          failed[member] = explain(member, report, found)
+                          failed[member] = explain(member, commit, report, found)
                       elif (report["state"], report["description"]) != ("success", "reconciliation succeeded"):
                           waiting.add(member)
                   if not unheard:
