@@ -4,6 +4,7 @@ import { describe, expect, test } from '@jest/globals';
 import { parse, parseAllDocuments } from 'yaml';
 import { PROJECT, tool } from '../lab/tools.js';
 import { plantBystanders } from './bystanders.js';
+import { GATE_FILE } from './gated-chain.js';
 import { bootstrap, cdktf, ON_CONTEXT, readWorkFile, report, sharedLab } from './support.js';
 import {
   resourcesInState,
@@ -100,7 +101,7 @@ describe('everything new, on a Free account', () => {
       'gitops-repo.yaml',
       'scheduling-policies/sample.yaml',
     ]);
-    expect(await clone(GITOPS, 'main')).toEqual(['README.md']);
+    expect(await clone(GITOPS, 'main')).toEqual([GATE_FILE, 'README.md']);
     expect(await clone(GITOPS, 'dev')).toEqual([WORKFLOWS[1], 'README.md']);
 
     const { github } = await lab.snapshot();
@@ -139,6 +140,7 @@ describe('everything new, on a Free account', () => {
   test('the workflows pass actionlint', async () => {
     const files = [
       ...WORKFLOWS.map((file) => `clones/${CONTROL_PLANE}/main/${file}`),
+      `clones/${GITOPS}/main/${GATE_FILE}`,
       `clones/${GITOPS}/dev/${WORKFLOWS[1]}`,
     ];
     const { exitCode, all } = await lab.run({ reject: false, all: true })`actionlint ${files}`;
