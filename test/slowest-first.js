@@ -23,6 +23,7 @@ const SLOWEST = [
   'first-release-move',
   'sweep',
   'promotion',
+  'cdktf-deploy',
   'export',
   'lab-members',
   'manual',
