@@ -62,6 +62,8 @@ export function controllersIn(folder: string): ControllerName[] {
 export class RealController {
   private pod?: { template: string; daemon: Daemon };
   private stoppedAt = 0;
+  /** Outlives the pod, as a Service's address does. The sources' statuses name it. */
+  private port?: number;
 
   constructor(
     private readonly name: ControllerName,
@@ -114,8 +116,8 @@ export class RealController {
     for (const variable of manager.env ?? []) {
       env[variable.name] = await this.valueOf(variable, namespace);
     }
-    const [port] = await freePorts(1);
-    const flags: Flags = FLAGS[this.name](home, `${LOOPBACK}:${port}`);
+    this.port ??= (await freePorts(1))[0];
+    const flags: Flags = FLAGS[this.name](home, `${LOOPBACK}:${this.port}`);
     if (this.name === 'notification-controller') {
       flags['events-addr'] = `${LOOPBACK}:${await this.eventsPort()}`;
     } else if (flagOf(deployment, 'events-addr')) {
