@@ -58,7 +58,8 @@ const objectsIn = (text = '') => parseAllDocuments(text).map((document) => docum
   function healthyLinks() {
     return eventually(async () => {
       const { exitCode, said, links } = await report(lab, 'status');
-      expect({ exitCode, said }).toMatchObject({ exitCode: 0 });
+      // `said` is on both sides, so that a failure shows it.
+      expect({ exitCode, said }).toEqual({ exitCode: 0, said });
       return Object.fromEntries(links.map((link: any) => [link.id, link]));
     });
   }
