@@ -77,14 +77,18 @@ export async function awaitPullRequest(
   signal: AbortSignal,
 ): Promise<HealthLink | undefined> {
   const deadline = Date.now() + PULL_REQUEST_WAIT_MS;
+  let earlier: HealthLink | undefined;
   for (;;) {
     view.refresh();
     if (!(await isScheduling(view, name))) return undefined;
     const links = await schedulingLinks(view, config, name);
-    // An earlier one, opened before the workloads arrived, is about to be replaced.
-    if (links.every(({ state }) => state === 'ok') && !(await isProposing(view)))
-      return links.at(-1);
-    if (Date.now() > deadline) return links.find(({ state }) => state === 'failed');
+    const isQuiet = links.every(({ state }) => state === 'ok') && !(await isProposing(view));
+    const latest = isQuiet ? links.at(-1) : undefined;
+    // The scheduler replaces a pull request that it opened before the workloads arrived, and says
+    // so only a moment after their assignments are ready. So two looks must agree.
+    if (latest && earlier && latest.url === earlier.url) return latest;
+    if (Date.now() > deadline) return latest ?? links.find(({ state }) => state === 'failed');
+    earlier = latest;
     await sleep(4 * POLL_MS, undefined, { signal });
   }
 }
