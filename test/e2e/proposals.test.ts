@@ -123,6 +123,8 @@ describe('workload add', () => {
 
   test('reaches every environment once merged and promoted, and then has nothing to propose', async () => {
     for (const repository of [SHOP, PLANE]) await merge(lab, repository, 'squash');
+    const team = await lab.files({ repository: SHOP, branch: 'main' });
+    expect(team['workload/shop.yaml']).toMatch(/- name: \S*prod\n/);
     expect((await unchanged(`workload add ${SHOP}`)).pullRequests).toEqual([]);
     const { sha } = (await lab.github('GET', `/repos/${PLANE}/commits/main`)).body;
     for (const branch of CHAIN) {

@@ -32,11 +32,12 @@ export async function missingTargets(
     if (own.length > 0) models = own;
     else {
       for (const model of models) {
-        const stem = model.name.split('-').filter((word) => word !== model.environment);
+        const { name: copied, ...rest } = model;
+        const stem = copied.split('-').filter((word) => word !== model.environment);
         const wanted = [...(models.length > 1 ? stem : []), environment].join('-');
         const name = freeName(wanted, (one) => all.some((target) => target.name === one));
         const manifests = await manifestsFor(draft, model, environment);
-        all.push({ ...model, name, environment, manifests });
+        all.push({ name, ...rest, environment, manifests });
       }
     }
   }
