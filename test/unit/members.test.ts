@@ -1,7 +1,9 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { withMember } from '../../lib/config/member-settings.js';
 import { memberList } from '../../lib/config/members.js';
 import { judgeReport } from '../../lib/health/members/judge.js';
+import { MEMBER_KINDS } from '../../lib/resources/cluster/member-release.js';
 
 const EAST = { name: 'east', environments: ['dev'], clusterType: 'default', kubeContext: 'east' };
 
@@ -13,6 +15,13 @@ test.each([
   [Array.from({ length: 401 }, (_, at) => ({ ...EAST, name: `edge${at}` })), 'More than 400'],
 ])('list %# of members is refused', (members, words) => {
   expect(memberList.safeParse(members).error?.message).toContain(words);
+});
+
+test("each kind in a member's chart is looked for in its cluster", () => {
+  const folder = new URL('../../templates/modules/member/chart/templates/', import.meta.url);
+  const texts = readdirSync(folder).map((file) => readFileSync(new URL(file, folder), 'utf8'));
+  const inChart = texts.join('\n').match(/(?<=^kind: )\w+/gm);
+  expect(new Set(inChart)).toEqual(new Set(Object.keys(MEMBER_KINDS)));
 });
 
 describe('saving a member onto the file as it is now', () => {

@@ -1,15 +1,18 @@
 /** What a member's own cluster shows, from its root sync down to an application's pods. */
 import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
-import { rootSync } from '../../../constructs/member-layout.js';
+import { memberRelease, rootSync } from '../../../constructs/member-layout.js';
+import { isForbidden } from '../../clients/http.js';
 import * as kinds from '../../clients/kinds.js';
 import type { Kubernetes } from '../../clients/kubernetes.js';
 import { commandLine } from '../../command-line.js';
 import { inventoryOf } from '../../resources/cluster/flux.js';
+import { revisionsOf } from '../../resources/cluster/helm-records.js';
+import { type MemberObject, memberObjects } from '../../resources/cluster/member-release.js';
 import { judgeDeployment } from '../deployments.js';
 import { conditionOf, isFault, ok, type Verdict, worst } from '../verdict.js';
 
 export interface MemberSync {
-  /** Flux, and the fetching of the GitOps branch. These are ours to get right. */
+  /** Flux, the member's release, and the fetching of the GitOps branch. These are ours to get right. */
   readonly attachment: Verdict;
   /** What the branch holds, which is the team's. */
   readonly workloads: Verdict;
@@ -18,8 +21,16 @@ export interface MemberSync {
 }
 
 const KUBECTL = `kubectl --namespace ${FLUX_NAMESPACE}`;
-const RESTORE = `\`${commandLine('up')}\` restores a member's root sync, and that restores the others.`;
+const RESTORE = `\`${commandLine('up')}\` restores what it installed on a member, and the root sync restores the rest.`;
 const REPLACE_TOKEN = `To replace the member's token, set KALYPSO_MEMBER_TOKEN and run \`${commandLine('up')}\`.`;
+
+/** For an object that is deleted or suspended. */
+function stopped({ kind, name, found }: MemberObject): Verdict {
+  const title = `${kind} ${name}`;
+  if (!found) return { state: 'stopped', message: `${title} does not exist.`, remedy: RESTORE };
+  const resume = `On the member, run \`${KUBECTL} patch ${kind.toLowerCase()} ${name} --type merge --patch '{"spec":{"suspend":false}}'\`.`;
+  return { state: 'stopped', message: `${title} is suspended.`, remedy: resume };
+}
 
 function judgeFlux(
   kind: 'GitRepository' | 'Kustomization',
@@ -29,11 +40,7 @@ function judgeFlux(
 ): Verdict {
   const title = `${kind} ${name}`;
   const see = `See \`${KUBECTL} describe ${kind.toLowerCase()} ${name}\` on the member.`;
-  if (!object) return { state: 'stopped', message: `${title} does not exist.`, remedy: RESTORE };
-  if (object.spec.suspend) {
-    const resume = `On the member, run \`${KUBECTL} patch ${kind.toLowerCase()} ${name} --type merge --patch '{"spec":{"suspend":false}}'\`.`;
-    return { state: 'stopped', message: `${title} is suspended.`, remedy: resume };
-  }
+  if (!object || object.spec.suspend) return stopped({ kind, name, found: object });
   const {
     status,
     message = 'Flux has not looked at it yet.',
@@ -89,7 +96,12 @@ export class MemberView {
       `Check that the token can read the GitOps repository. ${REPLACE_TOKEN}`,
     );
     const attachment = worst(
-      [...(await Promise.all(controllers)), fetching, ...(own.state === 'stopped' ? [own] : [])],
+      [
+        ...(await Promise.all(controllers)),
+        fetching,
+        ...(own.state === 'stopped' ? [own] : []),
+        ...(await this.#stoppedInRelease(member, name)),
+      ],
       ok('attached'),
     );
     const targets = await Promise.all(
@@ -108,6 +120,22 @@ export class MemberView {
         ? { state: 'waiting', message: 'The GitOps branch has no folder for it yet.' }
         : (all.find(({ state }) => state === 'failed') ?? worst(all, own)),
     };
+  }
+
+  /** The alerts of one root sync, and what all share, such as the admission policy. */
+  async #stoppedInRelease(member: string, root: string): Promise<Verdict[]> {
+    const release = memberRelease(member);
+    try {
+      const last = (await revisionsOf(this.kubernetes, FLUX_NAMESPACE, release)).at(-1);
+      return (last ? await memberObjects(this.kubernetes, last) : [])
+        .filter(({ name }) => name === release || name.startsWith(`${root}.`))
+        .filter(({ found }) => !found || found.spec?.suspend)
+        .map(stopped);
+    } catch (error) {
+      // Helm's record is a Secret. Someone who may not read it still sees the syncs and pods.
+      if (isForbidden(error)) return [];
+      throw error;
+    }
   }
 
   #deployment(name: string, namespace?: string): kinds.Deployment | undefined {

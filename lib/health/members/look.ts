@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { reachInstalled } from '../../clients/reach-cluster.js';
 import { concurrently } from '../../concurrently.js';
 import type { LoadedConfig } from '../../config/load.js';
@@ -23,6 +24,8 @@ export async function lookAtMembers(
 ): Promise<Map<string, MemberSync>> {
   const { io, env } = invocation;
   const signal = AbortSignal.any([io.signal, AbortSignal.timeout(PATIENCE_MS)]);
+  // Every request listens to it, and Node's warning would land in the JSON on stderr.
+  setMaxListeners(Infinity, signal);
   const seen = new Map<string, MemberSync>();
   const look = (member: Member): Promise<void> =>
     closing({ ...io, signal, prompts: undefined }, async (own) => {

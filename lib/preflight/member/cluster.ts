@@ -7,8 +7,8 @@ import * as kinds from '../../clients/kinds.js';
 import type { Kubernetes } from '../../clients/kubernetes.js';
 import { commandLine } from '../../command-line.js';
 import { memberOf } from '../../config/member-settings.js';
-import { objectsOf, revisionsOf } from '../../resources/cluster/helm-records.js';
-import { FLUX_KINDS } from '../../resources/cluster/helm-release.js';
+import { revisionsOf } from '../../resources/cluster/helm-records.js';
+import { memberObjects } from '../../resources/cluster/member-release.js';
 import { checkBroughtAks } from '../azure/aks.js';
 import { enterCluster } from '../cluster/enter.js';
 import { settleFlux } from '../cluster/flux.js';
@@ -36,7 +36,7 @@ export async function checkMemberCluster(
   const brought = await settleFlux(context, reached, 'A member');
   if (brought && !awaitsNotifications) checkMemberFlux(context, brought);
   await checkNamesAreFree(context, kubernetes);
-  await findDeletedSyncs(context, kubernetes);
+  await findDeletedObjects(context, kubernetes);
   const fetchesWithOwnToken = await settleWorkloadsSecret(context, kubernetes);
   if (!repositories) return;
   if (fetchesWithOwnToken) await checkSampleIsReadable(context, repositories.controlPlane);
@@ -72,16 +72,14 @@ async function checkNamesAreFree(context: CheckContext, kubernetes: Kubernetes):
   );
 }
 
-/** A removal that failed half-way deletes them too, and Terraform does not look inside a release. */
-async function findDeletedSyncs(context: CheckContext, kubernetes: Kubernetes): Promise<void> {
+/** A person may have deleted them, or a removal that failed half-way. */
+async function findDeletedObjects(context: CheckContext, kubernetes: Kubernetes): Promise<void> {
   const release = ours(context).find(({ address }) => address === MEMBER_ADDRESS.release);
   const last = release && (await revisionsOf(kubernetes, FLUX_NAMESPACE, release.name)).at(-1);
   if (!release || last?.status !== 'deployed') return;
-  const missing: string[] = [];
-  for (const [kind, type] of Object.entries(FLUX_KINDS)) {
-    for (const { name } of objectsOf([last]).filter((one) => one.kind === kind))
-      if (!(await kubernetes.get(type, FLUX_NAMESPACE, name))) missing.push(`${kind} ${name}`);
-  }
+  const missing = (await memberObjects(kubernetes, last))
+    .filter(({ found }) => !found)
+    .map(({ kind, name }) => `${kind} ${name}`);
   if (missing.length > 0)
     context.result.unfinishedReleases.push({ release, revisions: [last], missing });
 }

@@ -6,7 +6,7 @@ import { deleteFluxObjects } from './flux.js';
 import { objectsOf, type Revision, revisionsOf } from './helm-records.js';
 import { clusterOf } from './waiting.js';
 
-export const FLUX_KINDS = {
+const FLUX_KINDS = {
   Kustomization: kinds.KUSTOMIZATIONS,
   GitRepository: kinds.GIT_REPOSITORIES,
 };
