@@ -2,12 +2,14 @@ import { MEMBER_ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import { readRegistrations } from '../clients/registrations.js';
 import { commandLine } from '../command-line.js';
 import { concurrently } from '../concurrently.js';
+import { memberOf } from '../config/member-settings.js';
 import type { Member } from '../config/members.js';
 import { clusterNameOf, isOnControlPlane } from '../config/stack-props.js';
 import { KalypsoError, refuse } from '../errors.js';
 import { classify } from '../failure.js';
 import type { Installation } from '../installation/installation.js';
 import { aboutMember, MEMBERS_AT_ONCE, memberIo, openMember } from '../installation/open-member.js';
+import { workloadsLeft } from '../resources/cluster/member.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
 import { letGoOfLost } from './lost.js';
@@ -42,7 +44,7 @@ export async function planMemberRemoval(
       ? [
           'any workloads: only --delete-workloads deletes them. They lose the admission policy that confines their own Flux objects',
         ]
-      : [],
+      : await workloadsLeft(live, memberOf(installation.config).name, selected),
     // What is kept stays in state, so it is ours again if the member returns.
     stateAfter: () =>
       stateWithout(

@@ -118,6 +118,31 @@ describe('members', () => {
     await membersBecome(lab, [{ state: 'ok' }, { state: 'waiting' }]);
   });
 
+  test('so are its admission policy and an alert, and a suspended alert is named and left', async () => {
+    const suspend = (is: boolean) =>
+      east(
+        `--namespace flux-system patch alert kalypso-east-1-dev.cause --type merge --patch {"spec":{"suspend":${is}}}`,
+      );
+    await suspend(true);
+    await membersBecome(lab, [
+      { state: 'stopped', message: 'Alert kalypso-east-1-dev.cause is suspended.' },
+      { state: 'waiting' },
+    ]);
+    await suspend(false);
+
+    const [policy, alert] = [
+      'validatingadmissionpolicybinding kalypso-member-east-1',
+      '--namespace flux-system alert kalypso-east-1-dev.member',
+    ];
+    for (const object of [policy, alert]) await east(`delete ${object}`);
+    const { exitCode, said } = await report(lab, 'status');
+    expect(exitCode).toBe(4);
+    expect(said).toContain('ValidatingAdmissionPolicyBinding kalypso-member-east-1 does not exist');
+
+    await succeed(lab, 'up --member east-1');
+    for (const object of [policy, alert]) expect(await east(`get ${object}`)).toContain('east-1');
+  });
+
   test('edits that would delete or strand workloads are refused', async () => {
     expectExit(await attempt(lab, `${add} --cluster-type other`), 3, 'DESTROY_REFUSED');
     expectExit(await attempt(lab, 'member add east-1 --member-context lab'), 3, 'MEMBER_TAKEN');
@@ -249,6 +274,30 @@ describe('members', () => {
       expect(await east(`--namespace ${SAMPLE} get deployments`)).toBe(''),
     );
     await east(`--namespace ${SAMPLE} get secret by-hand`);
+  });
+
+  test('--delete-workloads names the workloads that it cannot prove ours, and keeps them', async () => {
+    await succeed(lab, add);
+    await membersBecome(lab, [{ state: 'ok' }, { state: 'ok' }, { state: 'ok' }]);
+    await succeed(lab, 'member add east-1 --env dev');
+    await east(
+      `--namespace flux-system annotate kustomization ${SAMPLE} kustomize.toolkit.fluxcd.io/prune=disabled`,
+    );
+    const removal = await attempt(lab, 'member remove east-1 --delete-workloads --yes');
+
+    expectExit(removal, 0);
+    expect(removal.kept).toEqual(entryWith(`workload ${SAMPLE}`, 'not to prune'));
+    expect(removal.kept).toEqual(
+      entryWith('workload stage-default-sample-web', 'kalypso-east-1-stage is gone'),
+    );
+    expect(await east('get deployments --all-namespaces')).toMatch(/dev-default.*stage-default/s);
+  });
+
+  test('a name that was used on another cluster is refused, with a remedy that fits', async () => {
+    const moved = await attempt(lab, 'member add east-1 --env dev --member-context lab');
+
+    expectExit(moved, 3, 'CLUSTER_CHANGED');
+    expect(moved.said).toContain('add --allow-destroy to `member add`');
   });
 
   test('destroy removes the members in the same plan, and then the Flux that one of them used', async () => {

@@ -1,12 +1,12 @@
-import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
+import { ADDRESS, MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import * as kinds from '../../clients/kinds.js';
 import type { Kubernetes } from '../../clients/kubernetes.js';
 import { reachCluster, type Reached } from '../../clients/reach-cluster.js';
 import type { ClusterAccess } from '../../clients/services.js';
 import { KalypsoError, refuse } from '../../errors.js';
-import { clusterChanged, clusterUid } from '../../resources/locations.js';
+import { clusterChanged, clusterUid, memberMoved } from '../../resources/locations.js';
 import { isOurs } from '../ownership.js';
-import type { CheckContext } from '../result.js';
+import { addressesOf, type CheckContext } from '../result.js';
 
 /** Connects as an administrator. Undefined where the state must first let go of another cluster. */
 export async function enterCluster(
@@ -37,11 +37,12 @@ export async function enterCluster(
 }
 
 /** State describes another cluster than the one that the settings lead to. */
-export function leaveCluster(
-  { allowDestroy, result, state }: CheckContext,
-  access: ClusterAccess,
-): Promise<void> {
-  if (!allowDestroy) throw new KalypsoError(clusterChanged(access));
+export function leaveCluster(context: CheckContext, access: ClusterAccess): Promise<void> {
+  const { allowDestroy, result, state } = context;
+  if (!allowDestroy) {
+    const isMember = addressesOf(context) === MEMBER_ADDRESS;
+    throw new KalypsoError(isMember ? memberMoved(access) : clusterChanged(access));
+  }
   const left = state.addresses.filter(
     ({ part, role, address }) =>
       ['cluster', 'flux', 'scheduler', 'member'].includes(part) &&

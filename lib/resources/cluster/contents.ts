@@ -35,13 +35,19 @@ function isPlatforms({
   );
 }
 
+const key = (name: string): string => `kustomize.toolkit.fluxcd.io/${name}`;
+
+/** The name of the sync that an object's label says has applied it. */
+export function appliedWith({ labels }: KubeObject['metadata']): string | undefined {
+  return labels?.[key('name')];
+}
+
 /** The sync that would prune an object. A copy made with kubectl has the label, but not the manager. */
 export function syncOf({
   labels = {},
   annotations = {},
   managedFields = [],
 }: KubeObject['metadata']): string | undefined {
-  const key = (name: string): string => `kustomize.toolkit.fluxcd.io/${name}`;
   const isKept = [labels, annotations].some((one) =>
     [one[key('prune')], one[key('reconcile')]].includes('disabled'),
   );

@@ -1,10 +1,12 @@
 /** What a member's root syncs have applied. Terraform knows none of it. */
+import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
+import { rootSync } from '../../../constructs/member-layout.js';
 import * as kinds from '../../clients/kinds.js';
 import type { ApiResource, KubeObject, Kubernetes } from '../../clients/kubernetes.js';
 import type { LiveInstallation } from '../live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';
-import { syncOf } from './contents.js';
+import { appliedWith, syncOf } from './contents.js';
 import { deleteFluxObjects, inventoryOf } from './flux.js';
 import { namespace } from './namespaces-and-crds.js';
 import { clusterOf, until } from './waiting.js';
@@ -118,4 +120,28 @@ export async function memberResources(
     }
   }
   return resources;
+}
+
+/** The workloads of a member that `deleting` leaves, each with the reason. */
+export async function workloadsLeft(
+  live: LiveInstallation,
+  member: string,
+  deleting: readonly ManagedResource[],
+): Promise<string[]> {
+  const roots = deleting.filter(({ kind }) => kind === 'workloads');
+  if (!roots[0]) return [];
+  const kubernetes = await clusterOf(roots[0], live);
+  const syncs = await kubernetes.metadata(kinds.KUSTOMIZATIONS, FLUX_NAMESPACE);
+  return syncs.flatMap((sync) => {
+    const root = appliedWith(sync);
+    const kept = `workload ${sync.name}`;
+    if (roots.some(({ name }) => name === root))
+      return syncOf(sync) ? [] : `${kept}: Flux is told not to prune it`;
+    // An environment that the member no longer serves has lost its root sync, and with it the proof.
+    const isOrphan =
+      root?.startsWith(rootSync(member, '')) && syncs.every(({ name }) => name !== root);
+    return isOrphan
+      ? `${kept}: its root sync ${root ?? ''} is gone, so nothing proves it ours`
+      : [];
+  });
 }
