@@ -15,6 +15,7 @@ import type { ProposedPullRequest } from '../propose/proposal.js';
 import { propose } from '../propose/propose.js';
 import { doubtsAbout, type Unreached, unreachedBy } from '../propose/workload/doubts.js';
 import { openTeamBranch } from '../propose/workload/find.js';
+import { requireOwnTopic } from '../propose/workload/namesakes.js';
 import { planWorkload, type WorkloadPlan } from '../propose/workload/plan.js';
 import { previewOf, proposalsOf } from '../propose/workload/pull-requests.js';
 
@@ -63,6 +64,8 @@ export async function addWorkload(
   const plan = await planWorkload(draft, request);
   const { name } = plan.workload;
   const proposals = await proposalsOf(draft, plan);
+  const topic = `workload-${name}`;
+  if (proposals.length > 0) await requireOwnTopic(draft, topic, plan);
   if (workspace === undefined && proposals.length > 0) requireNamedWorkspace(plan);
   for (const warning of await doubtsAbout(draft, plan)) io.tell({ type: 'warning', ...warning });
 
@@ -70,7 +73,7 @@ export async function addWorkload(
     plan.model.environments.map((one) => previewEnvironment(one, name)),
   );
   const pullRequests = await propose(invocation, draft.github, {
-    topic: `workload-${name}`,
+    topic,
     proposals,
     preview: previewOf(plan, environments),
   });

@@ -69,6 +69,18 @@ describe('workload add', () => {
     expect(await pullsOf(lab, PLANE)).toHaveLength(4);
   });
 
+  test("refuses to replace the proposal of another repository's Workload of that name", async () => {
+    const OTHER = 'lab-user/outlet';
+    const main = { 'k8s/app.yaml': DEPLOYMENT, 'workload/shop.yaml': workloadFile(OTHER) };
+    await lab.setRepository({ name: OTHER, branches: { main } });
+    const { number } = (await pullsOf(lab, PLANE)).find(({ base }) => base === 'main')!;
+
+    const result = await unchanged(`workload add ${OTHER}`);
+
+    expect(result).toMatchObject({ exitCode: 3, errors: ['PROPOSAL_CONFLICT'] });
+    expect(result.said).toContain(`${PLANE}/pull/${number} registers ${SHOP}`);
+  });
+
   test('proposes a closed pull request again, and keeps a branch that someone added to', async () => {
     const pulls = await pullsOf(lab, PLANE);
     const [dev, stage] = ['dev', 'stage'].map((base) => pulls.find((one) => one.base === base)!);

@@ -1,0 +1,55 @@
+/** A topic names only the Workload, so two repositories whose Workloads share a name share it. */
+import { fullName, repositoryUrl } from '../../../constructs/github/repository-address.js';
+import { at, headOf, readFile } from '../../clients/github.js';
+import { unlessAbsent } from '../../clients/http.js';
+import { repositoryKey, repositoryName } from '../../control-plane/read/addresses.js';
+import { readDocuments } from '../../control-plane/read/documents.js';
+import { type Manifest, readManifests, validOfKind } from '../../control-plane/read/manifest.js';
+import { isYaml } from '../../control-plane/read/snapshot.js';
+import { refuse } from '../../errors.js';
+import { openOnTopic } from '../branches.js';
+import { type BranchAddress, branchKey, type Draft } from '../draft.js';
+import type { WorkloadPlan } from './plan.js';
+
+/** Refuses if an open pull request on `topic` registers another repository, and so is not ours to close. */
+export async function requireOwnTopic(
+  draft: Draft,
+  topic: string,
+  { folder, folders, workload, isGenerated }: WorkloadPlan,
+): Promise<void> {
+  const own = repositoryKey(repositoryUrl(folder.repository));
+  const bases = new Map([...folders.values()].map(({ base }) => [branchKey(base), base]));
+  for (const base of bases.values()) {
+    const against = { repository: base.repository, base: base.branch };
+    for (const { url, branch } of await openOnTopic(draft.github, topic, against)) {
+      const registered = await registeredBy(draft, base, branch);
+      const [other] = registered;
+      if (other === undefined || registered.map(repositoryKey).includes(own)) continue;
+      refuse(
+        'PROPOSAL_CONFLICT',
+        `${url} registers ${repositoryName(other)}, whose Workload is also named ${workload.name}.`,
+        isGenerated
+          ? `Wait until it is merged or closed, and run this again. Or commit a Workload with another name to ${fullName(folder.repository)}.`
+          : `Rename the Workload in ${fullName(folder.repository)}, or close that pull request if it is not wanted. Then run this again.`,
+      );
+    }
+  }
+}
+
+/** The repositories of the registrations in the files that `branch` changes. */
+async function registeredBy(draft: Draft, base: BranchAddress, branch: string): Promise<string[]> {
+  const { github } = draft;
+  const { repository } = base;
+  const [parent, head] = [await draft.head(base), await headOf(github, repository, branch)];
+  if (!parent || !head) return [];
+  const comparison = await unlessAbsent(
+    github.repos.compareCommitsWithBasehead({ ...at(repository), basehead: `${parent}...${head}` }),
+  );
+  const paths = (comparison?.data.files ?? []).map(({ filename }) => filename).filter(isYaml);
+  const files = await Promise.all(paths.map((path) => readFile(github, repository, head, path)));
+  const manifests = files
+    .flatMap((file) => [...readDocuments(file?.text ?? '', {})])
+    .flatMap((document) => ('rule' in document ? [] : readManifests(document)))
+    .filter((one): one is Manifest => 'id' in one);
+  return validOfKind(manifests, 'WorkloadRegistration').map(({ spec }) => spec.workload.repo);
+}
