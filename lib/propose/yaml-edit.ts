@@ -89,7 +89,9 @@ function spliced(text: string, document: Document, path: Path, value: unknown): 
   if (!isCollection(block) || block.flow || !block.range) return undefined;
   const added = isMap(block) ? withValue({}, path.slice(depth), () => value) : value;
   const [start, end] = block.range;
-  const indent = ' '.repeat(start - text.lastIndexOf('\n', start - 1) - 1);
+  const lineStart = text.lastIndexOf('\n', start - 1) + 1;
+  // A byte-order mark takes up no column.
+  const indent = ' '.repeat(text.slice(lineStart, start).replace('\uFEFF', '').length);
   const lineBreak = text.includes('\r\n') ? '\r\n' : '\n';
   const lines = toYaml(added).trimEnd().split('\n');
   const lastCharacter = text.slice(0, end).trimEnd().length;

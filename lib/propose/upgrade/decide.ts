@@ -4,6 +4,8 @@ import { parseAllDocuments } from 'yaml';
 import { isYaml } from '../../control-plane/read/snapshot.js';
 import type { StarterFile } from './releases.js';
 
+const BYTE_ORDER_MARK = '\uFEFF';
+
 export interface FileState {
   /** Undefined if the branch has no such file. */
   readonly text?: string;
@@ -36,13 +38,20 @@ export async function decide(file: StarterFile, state: FileState): Promise<Decis
   if (!base) return leave('foreign');
   if (base === current) return { action: 'keep' };
 
-  const theirs = text.replaceAll('\r\n', '\n');
+  const bare = withoutMark(text);
+  const theirs = bare.replaceAll('\r\n', '\n');
   const isEdited = theirs !== base.text;
   const merged = isEdited ? merge(file.path, theirs, base.text, current.text) : current.text;
   if (merged === undefined) return leave('conflict');
   if (merged === theirs) return { action: 'keep' };
-  const withEndings = text === theirs ? merged : merged.replaceAll('\n', '\r\n');
-  return { action: isEdited ? 'merge' : 'replace', text: withEndings };
+  const withEndings = bare === theirs ? merged : merged.replaceAll('\n', '\r\n');
+  const mark = bare === text ? '' : BYTE_ORDER_MARK;
+  return { action: isEdited ? 'merge' : 'replace', text: mark + withEndings };
+}
+
+/** Some Windows editors add the mark when they save, which is no edit. */
+function withoutMark(text: string): string {
+  return text.startsWith(BYTE_ORDER_MARK) ? text.slice(1) : text;
 }
 
 /** The index of the version that the file last was, exactly. -1 if it never was one. */
@@ -50,7 +59,8 @@ async function lastReleased(
   { versions }: StarterFile,
   { text, history }: FileState,
 ): Promise<number> {
-  const indexOf = (one = ''): number => versions.findLastIndex(({ matches }) => matches(one));
+  const indexOf = (one = ''): number =>
+    versions.findLastIndex(({ matches }) => matches(withoutMark(one)));
   if (indexOf(text) >= 0) return indexOf(text);
   for await (const earlier of history()) if (indexOf(earlier) >= 0) return indexOf(earlier);
   return -1;

@@ -30,6 +30,11 @@ describe('a starter file', () => {
   test.each<[string, { text?: string; was?: string[]; recorded?: string; path?: string }, object]>([
     ['never edited', { text: OLD }, { action: 'replace', text: NEW }],
     ['saved on Windows', { text: crlf(OLD) }, { action: 'replace', text: crlf(NEW) }],
+    [
+      'prose saved with a byte-order mark',
+      { text: `\uFEFF${OLD}`, path: 'README.md' },
+      { action: 'replace', text: `\uFEFF${NEW}` },
+    ],
     ['current', { text: NEW }, { action: 'keep' }],
     ['edited', { text: rename(OLD), was: [OLD] }, { action: 'merge', text: rename(NEW) }],
     ['edited since it was current', { text: rename(NEW), was: [NEW, OLD] }, { action: 'keep' }],

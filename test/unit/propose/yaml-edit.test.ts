@@ -33,6 +33,13 @@ test.each<[string, (text: string) => string]>([
   );
 });
 
+test('a key is added at the top level of a file that starts with a byte-order mark', () => {
+  const text = '\uFEFFkind:   Kustomization\r\n';
+  expect(editObject(text, {}, ['resources'], { append: 'a.yaml' })).toBe(
+    `${text}resources:\r\n  - a.yaml\r\n`,
+  );
+});
+
 test.each(['no', '1e5', '007', 'a: b', '#x', '*x'])('the value %s stays text', (value) => {
   const edited = editObject(FILE, BASE, ['spec', 'commit'], { set: value })!;
   const [, document] = parseAllDocuments(edited, { version: '1.1' });
