@@ -1,5 +1,6 @@
 /** Adds a Kalypso object to a folder that Flux applies, or edits one that is there. */
 import { posix } from 'node:path';
+import { fullName } from '../../constructs/github/repository-address.js';
 import type { Manifest } from '../control-plane/read/manifest.js';
 import { API_VERSION, type Kind, type Labels, type Spec } from '../control-plane/read/schemas.js';
 import { KUSTOMIZATION_FILES } from '../control-plane/read/snapshot.js';
@@ -27,6 +28,11 @@ export function objectText({ kind, name, labels, spec, comment }: NewObject): st
 /** A folder's path from the root, which is ".". */
 export function folderPath(path: string): string {
   return posix.resolve('/', path).slice(1) || '.';
+}
+
+/** A folder as the subject of a sentence. */
+export function describeFolder({ repository, path }: Pick<Folder, 'repository' | 'path'>): string {
+  return `${path === '.' ? 'The root' : `The folder ${path}`} of ${fullName(repository)}`;
 }
 
 /** A folder and those around it, innermost first. */

@@ -15,7 +15,7 @@ import type { Spec } from '../../control-plane/read/schemas.js';
 import { isYaml, type Snapshot } from '../../control-plane/read/snapshot.js';
 import { messageOf, refuse } from '../../errors.js';
 import type { BranchAddress, Draft, Folder } from '../draft.js';
-import { folderPath, isInside } from '../objects.js';
+import { describeFolder, folderPath, isInside } from '../objects.js';
 
 export type Workload = Manifest<Spec<'Workload'>>;
 export type DeclaredTarget = NonNullable<Spec<'Workload'>['deploymentTargets']>[number];
@@ -102,7 +102,11 @@ function workloadsIn(text: string, file: string): Manifest[] {
   const found = [...readDocuments(text, { file })]
     .flatMap((document) => ('rule' in document ? [] : readManifests(document)))
     .filter((one): one is Manifest => 'id' in one && one.kind === 'Workload');
-  if (found.length > 0 || !/^kind: *Workload\s*$/m.test(text) || !text.includes('kalypso.io/'))
+  if (
+    found.length > 0 ||
+    !/^\uFEFF?kind: *Workload\s*$/m.test(text) ||
+    !text.includes('kalypso.io/')
+  )
     return found;
   const placeOf = (): { file: string } => ({ file });
   const unread = { id: file, name: file, title: file, valid: false, labels: {}, spec: null };
@@ -115,7 +119,7 @@ export async function readWorkload(
   folder: Folder,
 ): Promise<{ workload: Workload; others: Manifest[] }> {
   const sync = await draft.sync(folder);
-  const where = `The folder ${folder.path} of ${fullName(folder.repository)}`;
+  const where = describeFolder(folder);
   const fault = sync?.findings.find(isError) ?? (sync?.complete ? undefined : sync?.findings[0]);
   if (fault) unusable(`${where} cannot be registered. ${describeFinding(fault)}`, fault.fix);
   const manifests = sync?.manifests ?? [];

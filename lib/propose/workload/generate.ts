@@ -1,12 +1,13 @@
 /** Writes a Workload for a repository that has only manifests. */
 import { posix } from 'node:path';
-import { fullName, repositoryUrl } from '../../../constructs/github/repository-address.js';
+import { repositoryUrl } from '../../../constructs/github/repository-address.js';
 import { describeFinding, isError } from '../../control-plane/finding.js';
 import { Artifact } from '../../control-plane/read/artifact.js';
-import { isYaml, KUSTOMIZATION_FILES, textOf } from '../../control-plane/read/snapshot.js';
+import { KUSTOMIZATION_FILES } from '../../control-plane/read/snapshot.js';
 import type { Draft } from '../draft.js';
-import { folderPath, foldersUp, freeName, isInside, objectText } from '../objects.js';
+import { describeFolder, folderPath, freeName, objectText } from '../objects.js';
 import { type DeclaredTarget, type TeamBranch, unusable } from './find.js';
+import { chooseFolders } from './layout.js';
 import { missingTargets, spellingsOf } from './targets.js';
 
 const HOME = 'kalypso';
@@ -37,8 +38,13 @@ export async function generateWorkload(
   const artifact = new Artifact(team.snapshot);
   const paths = chooseFolders(artifact, team, chain, path === undefined ? undefined : root);
   for (const folder of new Set(paths.values())) {
-    const fault = (await draft.sync({ ...team, path: folder }))?.findings.find(isError);
-    if (fault) unusable(`Flux cannot apply ${folder}. ${describeFinding(fault)}`, fault.fix);
+    const at = { ...team, path: folder };
+    const fault = (await draft.sync(at))?.findings.find(isError);
+    if (fault)
+      unusable(
+        `${describeFolder(at)} cannot be applied by Flux. ${describeFinding(fault)}`,
+        fault.fix,
+      );
   }
   const chosen = [...paths].map(([environment, folder]): DeclaredTarget => ({
     name: environment,
@@ -70,62 +76,6 @@ export async function generateWorkload(
 
 function hasKustomization({ files }: Artifact, folder: string): boolean {
   return KUSTOMIZATION_FILES.some((name) => files.has(posix.join(folder, name)));
-}
-
-/** The folder of manifests for each environment that has one. */
-function chooseFolders(
-  artifact: Artifact,
-  { repository, branch }: TeamBranch,
-  chain: readonly string[],
-  root?: string,
-): Map<string, string> {
-  const where = `${root ? `The folder ${root} of ` : ''}${fullName(repository)}`;
-  const withManifests = manifestFolders(artifact).filter((one) => isInside(one, root ?? '.'));
-  if (withManifests.length === 0) {
-    unusable(
-      `${where} has no Workload and no Kubernetes manifests on ${branch}. A Helm chart counts only once it is rendered.`,
-      'Give the folder and branch that hold them with --path and --branch.',
-    );
-  }
-  const several = (folders: readonly string[]): never =>
-    unusable(
-      `${where} has no Workload, and manifests in several folders: ${folders.join(', ')}.`,
-      "Give the application's folder with --path.",
-    );
-  const below = [...new Set(withManifests.flatMap(foldersUp))].filter(
-    (one) => one !== root && isInside(one, root ?? '.'),
-  );
-  const named = (names: readonly string[]): string | undefined => {
-    const found = below.filter((one) => names.includes(posix.basename(one)));
-    return found.length > 1 ? several(found) : found[0];
-  };
-  const overlays = chain.map((environment) => named(spellingsOf(environment)));
-  const outermost = withManifests.filter(
-    (one) => !withManifests.some((other) => other !== one && isInside(one, other)),
-  );
-  const shared = (): string | undefined => {
-    if (overlays.some(Boolean)) return named(['base']);
-    return root ?? (outermost.length > 1 ? several(outermost) : outermost[0]);
-  };
-  return new Map(
-    chain.flatMap((environment, at) => {
-      const folder = overlays[at] ?? shared();
-      return folder ? [[environment, folder] as const] : [];
-    }),
-  );
-}
-
-function manifestFolders({ files }: Artifact): string[] {
-  const isInChart = (file: string): boolean =>
-    foldersUp(posix.dirname(file)).some((one) => files.has(posix.join(one, 'Chart.yaml')));
-  const found = [...files].filter(([file, entry]) => {
-    const text = isYaml(file) ? (textOf(entry) ?? '') : '';
-    const isObject = ['apiVersion', 'kind', 'metadata'].every((key) =>
-      new RegExp(`^${key}:`, 'm').test(text),
-    );
-    return (isObject || KUSTOMIZATION_FILES.includes(posix.basename(file))) && !isInChart(file);
-  });
-  return [...new Set(found.map(([file]) => posix.dirname(file)))].sort();
 }
 
 /** In a repository of several applications, the folder names the application. */

@@ -1,4 +1,4 @@
-import { fullName, repositoryUrl } from '../../../constructs/github/repository-address.js';
+import { repositoryUrl } from '../../../constructs/github/repository-address.js';
 import type { DeclaredEnvironment } from '../../control-plane/control-plane.js';
 import { describePlace } from '../../control-plane/finding.js';
 import { repositoryKey } from '../../control-plane/read/addresses.js';
@@ -7,7 +7,7 @@ import { MAX_LABEL_LENGTH, OWNER_LABEL } from '../../control-plane/schedule/targ
 import { refuse } from '../../errors.js';
 import { someOf } from '../../words.js';
 import type { Draft, Folder } from '../draft.js';
-import { addObject, folderPath, freeName, isInside } from '../objects.js';
+import { addObject, describeFolder, folderPath, freeName, isInside } from '../objects.js';
 import { unusable, type Workload } from './find.js';
 
 export interface Registrant {
@@ -66,7 +66,7 @@ export async function draftRegistration(
   );
   if (extras) {
     unusable(
-      `The folder ${folder.path} of ${fullName(folder.repository)} ${extras}. Flux would apply all of it to the control plane's cluster, as an administrator.`,
+      `${describeFolder(folder)} ${extras}. Flux would apply all of it to the control plane's cluster, as an administrator.`,
       'Move the Workload to a folder of its own.',
     );
   }
