@@ -135,9 +135,11 @@ describe('members', () => {
       '--namespace flux-system alert kalypso-east-1-dev.member',
     ];
     for (const object of [policy, alert]) await east(`delete ${object}`);
-    const { exitCode, said } = await report(lab, 'status');
-    expect(exitCode).toBe(4);
-    expect(said).toContain('ValidatingAdmissionPolicyBinding kalypso-member-east-1 does not exist');
+    await membersBecome(lab, [
+      { message: 'Alert kalypso-east-1-dev.member does not exist.' },
+      { message: 'ValidatingAdmissionPolicyBinding kalypso-member-east-1 does not exist.' },
+    ]);
+    expect((await report(lab, 'status')).exitCode).toBe(4);
 
     await succeed(lab, 'up --member east-1');
     for (const object of [policy, alert]) expect(await east(`get ${object}`)).toContain('east-1');
