@@ -99,9 +99,7 @@ export async function findWorkloadFolder(
 
 /** A file that is broken counts too, so that its fault is told and no second Workload is written. */
 function workloadsIn(text: string, file: string): Manifest[] {
-  const found = [...readDocuments(text, { file })]
-    .flatMap((document) => ('rule' in document ? [] : readManifests(document)))
-    .filter((one): one is Manifest => 'id' in one && one.kind === 'Workload');
+  const found = manifestsIn(text, file).filter(({ kind }) => kind === 'Workload');
   if (
     found.length > 0 ||
     !/^\uFEFF?kind: *Workload\s*$/m.test(text) ||
@@ -133,4 +131,11 @@ export async function readWorkload(
     unusable(message, 'Give each a folder of its own, and add each with --path.');
   }
   return { workload, others: manifests.filter((one) => one !== workload) };
+}
+
+/** The objects in a file, without the documents that cannot be read. */
+export function manifestsIn(text: string, file?: string): Manifest[] {
+  return [...readDocuments(text, { file })]
+    .flatMap((document) => ('rule' in document ? [] : readManifests(document)))
+    .filter((one): one is Manifest => 'id' in one);
 }

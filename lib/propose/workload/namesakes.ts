@@ -3,12 +3,12 @@ import { fullName, repositoryUrl } from '../../../constructs/github/repository-a
 import { at, headOf, readFile } from '../../clients/github.js';
 import { unlessAbsent } from '../../clients/http.js';
 import { repositoryKey, repositoryName } from '../../control-plane/read/addresses.js';
-import { readDocuments } from '../../control-plane/read/documents.js';
-import { type Manifest, readManifests, validOfKind } from '../../control-plane/read/manifest.js';
+import { validOfKind } from '../../control-plane/read/manifest.js';
 import { isYaml } from '../../control-plane/read/snapshot.js';
 import { refuse } from '../../errors.js';
 import { openOnTopic } from '../branches.js';
 import { type BranchAddress, branchKey, type Draft } from '../draft.js';
+import { manifestsIn } from './find.js';
 import type { WorkloadPlan } from './plan.js';
 
 /** Refuses if an open pull request on `topic` registers another repository, and so is not ours to close. */
@@ -47,9 +47,6 @@ async function registeredBy(draft: Draft, base: BranchAddress, branch: string): 
   );
   const paths = (comparison?.data.files ?? []).map(({ filename }) => filename).filter(isYaml);
   const files = await Promise.all(paths.map((path) => readFile(github, repository, head, path)));
-  const manifests = files
-    .flatMap((file) => [...readDocuments(file?.text ?? '', {})])
-    .flatMap((document) => ('rule' in document ? [] : readManifests(document)))
-    .filter((one): one is Manifest => 'id' in one);
+  const manifests = files.flatMap((file) => manifestsIn(file?.text ?? ''));
   return validOfKind(manifests, 'WorkloadRegistration').map(({ spec }) => spec.workload.repo);
 }
