@@ -130,5 +130,5 @@ async function removeEphemeral(
       );
     }
   }
-  return removalResult(invocation.io, { removed: [], kept: [], failed: [] }, [], 'env remove');
+  return removalResult(invocation.io, { removed: [], kept: [], failed: [] });
 }

@@ -39,7 +39,7 @@ export async function removeMember(
     return runRemoval({ ...run, finish, question: `Remove ${name}?`, needsYes: deleteWorkloads });
   await requireUnregistered(installation, name);
   finish();
-  return removalResult(invocation.io, { removed: [], kept: [], failed: [] }, [], command);
+  return removalResult(invocation.io, { removed: [], kept: [], failed: [] });
 }
 
 async function requireUnregistered(

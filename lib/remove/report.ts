@@ -21,15 +21,13 @@ export function incomplete(
   };
 }
 
-/** Tells the error if anything is `left`, and gives the command's result. */
+/** Tells the `problem`, if the removal left one, and gives the command's result. */
 export function removalResult(
   io: Io,
   report: Report & Partial<Pick<RemovalResult, 'restored'>>,
-  remedies: readonly string[],
-  again: string,
-  left = report.failed,
+  problem?: Problem,
 ): RemovalResult {
-  const errors = left.length > 0 ? [incomplete(left, remedies, again)] : [];
+  const errors = problem ? [problem] : [];
   for (const error of errors) io.tell({ type: 'error', ...error });
   return { exitCode: errors.length > 0 ? EXIT.failed : EXIT.done, restored: [], ...report, errors };
 }

@@ -8,15 +8,17 @@ import type { Installation } from '../installation/installation.js';
 import { objectsOf, type Revision } from '../resources/cluster/helm-records.js';
 import { addedCrds } from '../resources/cluster/namespaces-and-crds.js';
 import { syncsResource } from '../resources/cluster/scheduler.js';
+import { describe } from '../resources/kinds.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import { type ManagedResource, meaningOf, placeOf } from '../resources/managed-resource.js';
 import type { State } from '../terraform/state.js';
 import { readLocalState } from '../terraform/workspace.js';
 import { section } from '../words.js';
 import { Removal } from './remove.js';
-import { removalResult } from './report.js';
+import { incomplete, removalResult } from './report.js';
 import { Restoration } from './restore.js';
 import { openForRemoval, recheckAfterPrompt, stateWithout, withDependents } from './select.js';
+import { filesOnEarlierBranches, remedyForEarlierBranches } from './unfinished-branches.js';
 
 /** Undoes the last run if it failed. Its record stays until all is undone, so that a rerun goes on. */
 export async function rollBack(
@@ -28,10 +30,11 @@ export async function rollBack(
   const record = failedRun(journal.record, state);
   const live = await openForRemoval(installation, state);
   const created = createdBy(record, live);
+  const staying = await filesOnEarlierBranches(live, created);
   const all = [
     ...(await withDependents(live, created)),
     ...(await productsOf(created, record, live)),
-  ];
+  ].filter((one) => !staying.includes(one));
   const removal = await Removal.plan(live, all, { keepsEnvironments: true });
   const restoration = await Restoration.plan(live, record, created);
 
@@ -54,9 +57,13 @@ export async function rollBack(
   try {
     await restoration.run();
     await removal.run((change, work) => (confirmation.require(change), work()));
-    const report = { ...removal.report, restored: restoration.restored };
+    const { removed, ...report } = removal.report;
+    const kept = [
+      ...report.kept,
+      ...staying.map((file) => `${describe(file)}: an earlier run made that branch`),
+    ];
     const failed = [...report.failed, ...restoration.left];
-    const left = [...report.kept, ...failed];
+    const left = [...kept, ...failed];
     const next = stateAfter(
       live,
       record,
@@ -66,7 +73,14 @@ export async function rollBack(
     if (!next.hasContentsOf(state)) await stack.pushState(next);
     if (left.length === 0) closeRunRecord(target.files, record, record.earlier);
     else writeRunRecord(target.files, { ...record, stateRevision: (await stack.state()).revision });
-    return removalResult(io, { ...report, failed }, removal.remedies, 'rollback', left);
+    const problem = incomplete(left, removal.remedies, 'rollback');
+    const remedy =
+      left.length === staying.length ? remedyForEarlierBranches(staying) : problem.remedy;
+    return removalResult(
+      io,
+      { restored: restoration.restored, removed, kept, failed },
+      left.length > 0 ? { ...problem, remedy } : undefined,
+    );
   } catch (error) {
     throw new KalypsoError(reportFailure(io, error).problems, { details: {} });
   }

@@ -7,7 +7,7 @@ import type { LiveInstallation } from '../resources/live-installation.js';
 import type { State } from '../terraform/state.js';
 import { section } from '../words.js';
 import type { Removal } from './remove.js';
-import { combined, removalResult } from './report.js';
+import { combined, incomplete, removalResult } from './report.js';
 import { recheckAfterPrompt } from './select.js';
 
 /** The removal of one stack, planned and not yet confirmed. */
@@ -104,7 +104,6 @@ async function carryOut(run: RemovalRun): Promise<RemovalResult> {
   return removalResult(
     io,
     { ...report, kept: [...report.kept, ...alsoKept] },
-    removal.remedies,
-    run.command,
+    report.failed.length > 0 ? incomplete(report.failed, removal.remedies, run.command) : undefined,
   );
 }

@@ -61,6 +61,63 @@ test('an environment that up brings back after a failed removal has a namespace 
   expect(removed).toContain('namespace prod');
 });
 
+describe('a rollback of the second of two failed runs', () => {
+  const add = { name: 'env add', environment: 'qa' } as const;
+  const filesOfQa = (world: Awaited<ReturnType<typeof installed>>) =>
+    ['fleet-control-plane', 'fleet-gitops'].map(
+      (name) => world.github.resolve(world.github.repository(name), 'qa')?.tree,
+    );
+
+  // The first run fails at each write in turn, and the second at the declaration.
+  test.each([1, 2, 3, 4, 5, 6, 7])('lets env add finish after %i writes', async (at) => {
+    const [world, undisturbed] = [await installed(), await installed()];
+    await undisturbed.run(add);
+    const first = await world.run({ ...add, fault: { how: 'refusal', at } });
+    const second = await world.run({ ...add, fault: { how: 'refusal', at: /qa\.yaml/ } });
+    await world.run({ name: 'rollback' });
+    const third = await world.run(add);
+
+    expect([first, second, third].map(({ exitCode }) => exitCode)).toEqual([1, 1, 0]);
+    expect(filesOfQa(world)).toEqual(filesOfQa(undisturbed));
+  });
+
+  test('names the files that it keeps, and a removal that takes them', async () => {
+    const world = await installed();
+    await world.run({ ...add, fault: { how: 'refusal', at: 2 } });
+    await world.run({ ...add, fault: { how: 'refusal', at: /qa\.yaml/ } });
+    const { exitCode, kept, errors } = await world.run({ name: 'rollback' });
+    expect(exitCode).toBe(1);
+    expect(kept).toContainEqual(
+      expect.stringMatching(/on qa in .*an earlier run made that branch/),
+    );
+    expect(errors[0]?.remedy).toContain('env remove qa --delete-branches');
+
+    const removal = await world.run({ name: 'env remove', environment: 'qa', deletesMore: true });
+    expect(removal.exitCode).toBe(0);
+    expect(filesOfQa(world)).toEqual([undefined, undefined]);
+  });
+
+  test.each([4, 8, 12, 16, 20])('lets up finish after %i writes', async (at) => {
+    const [world, undisturbed] = [newWorld({ bringsCluster: true }), await installed()];
+    const first = await world.run({ name: 'up', fault: { how: 'refusal', at } });
+    await world.run({ name: 'up', fault: { how: 'refusal', at: /^begin helm_release/ } });
+    await world.run({ name: 'rollback' });
+    const third = await world.run({ name: 'up' });
+
+    // The model leaves out the README that the modules write on the seed branch.
+    const paths = ({ github }: typeof world) =>
+      ['fleet-control-plane', 'fleet-gitops'].flatMap((name) =>
+        ['main', 'dev', 'prod'].map((branch) =>
+          Object.keys(github.resolve(github.repository(name), branch)?.tree ?? {})
+            .filter((path) => branch === 'main' || path !== 'README.md')
+            .sort(),
+        ),
+      );
+    expect([first.exitCode, third.exitCode]).toEqual([1, 0]);
+    expect(paths(world)).toEqual(paths(undisturbed));
+  });
+});
+
 describe('env remove links to no environment that is only in the file', () => {
   const removeProd = { name: 'env remove', environment: 'prod' } as const;
   test.each([
