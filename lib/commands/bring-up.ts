@@ -9,6 +9,7 @@ import type { PlannedChange } from '../io.js';
 import { writeManual } from '../manual/write.js';
 import { meaningOf } from '../resources/managed-resource.js';
 import { recoverably } from './recover.js';
+import { requireNoMemberHoldsNewTokens } from './shared-tokens.js';
 
 export interface Summary {
   readonly name: string;
@@ -36,6 +37,7 @@ export interface UpResult extends Summary {
 /** Applies, verifies and writes the manual. */
 export function bringUp(installation: Installation): Promise<UpResult> {
   return recoverably(installation, async () => {
+    await requireNoMemberHoldsNewTokens(installation);
     const { preflight, changes } = await applyUp(installation);
     const created = changes.filter(({ action }) => action === 'create').map(meaningOf);
     const announced = installation.config.environments.find(({ name }) =>

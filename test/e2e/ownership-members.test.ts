@@ -108,6 +108,16 @@ describe('members', () => {
     expect(writes.filter((one) => !one.includes('/statuses/'))).toEqual([]);
   });
 
+  test("a member's token is refused for the scheduler before anything is written", async () => {
+    const { KALYPSO_MEMBER_TOKEN: token } = lab.env;
+    const env = { KALYPSO_SCHEDULER_TOKEN: token, KALYPSO_MEMBER_TOKEN: undefined };
+    const refused = await attempt(lab, 'up --no-members', { env });
+
+    expectExit(refused, 3, 'GITHUB_TOKEN_INVALID');
+    expect(refused.said).toContain('that the member east-1 holds');
+    expect(await report(lab, 'up --no-members')).toMatchObject({ exitCode: 0, changed: false });
+  });
+
   test('a root sync that was deleted is named by status, and up restores it', async () => {
     await east('--namespace flux-system delete kustomization kalypso-east-1-dev');
     const broken = await report(lab, 'status');
