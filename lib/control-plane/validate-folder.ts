@@ -3,7 +3,7 @@ import { groupBy } from './collections.js';
 import { checkControlPlane, type CheckedControlPlane, summarize } from './control-plane.js';
 import { checkEnvironment } from './environment.js';
 import { error, type Finding, isError, tidy } from './finding.js';
-import { repositoryKey, repositoryName } from './read/addresses.js';
+import { repositoryKey } from './read/addresses.js';
 import { Branch, isDeclaration } from './read/branch.js';
 import { type Clone, cloneAround } from './read/clone.js';
 import { built } from './read/kustomize.js';
@@ -12,7 +12,6 @@ import {
   type Folder,
   type LocalRepository,
   openFolder,
-  standIn,
   subfolderOf,
   withoutHistory,
 } from './read/local-repository.js';
@@ -20,6 +19,7 @@ import { LocalSources } from './read/local-sources.js';
 import { hasKind, validOfKind } from './read/manifest.js';
 import type { Snapshot } from './read/snapshot.js';
 import type { ModelOptions, Sources } from './read/sources.js';
+import { StandIns } from './read/stand-ins.js';
 import { notChecked } from './read/sync.js';
 
 export interface FolderOptions extends ModelOptions {
@@ -45,31 +45,19 @@ export async function checkFolder(
 ): Promise<CheckedControlPlane> {
   const [folder, standIns] = await Promise.all([
     openFolder(path, options.env ?? {}),
-    openStandIns(options),
+    StandIns.open(options.standIns, options.env),
   ]);
   const checked = await checkLayout(folder, (main, own) => {
     const ownKeys = main ? ownKeysOf(main, folder.clone) : new Set<string>();
-    const repositories = new Map([
-      ...(own ? [...ownKeys].map((key) => [key, own] as const) : []),
-      ...standIns,
-    ]);
-    return new LocalSources(repositories, ownKeys, options, options.remote);
+    const folderOf = (key: string): LocalRepository | undefined =>
+      standIns.get(key) ?? (ownKeys.has(key) ? own : undefined);
+    return new LocalSources(folderOf, ownKeys, options, options.remote);
   });
   const root = !folder.clone && checked.findings.some(isError) ? cloneAround(path) : undefined;
   const reason = `this folder is only a part of the clone ${root ?? ''}`;
   const part = root ? [notChecked({}, reason, 'If that is the control plane, give its root.')] : [];
-  return { ...checked, findings: tidy([...folder.findings, ...part, ...checked.findings]) };
-}
-
-export async function openStandIns({
-  standIns,
-  env = {},
-}: FolderOptions): Promise<Map<string, LocalRepository>> {
-  const opened = [...(standIns ?? [])].map(
-    async ([url, folder]) =>
-      [repositoryKey(url), standIn(await openFolder(folder, env), repositoryName(url))] as const,
-  );
-  return new Map(await Promise.all(opened));
+  const findings = [...folder.findings, ...part, ...checked.findings, ...standIns.unused];
+  return { ...checked, findings: tidy(findings) };
 }
 
 type SourcesFor = (main?: Branch, own?: LocalRepository) => Sources;

@@ -14,7 +14,8 @@ import { Branch } from './read/branch.js';
 import { built } from './read/kustomize.js';
 import { LocalSources } from './read/local-sources.js';
 import type { ModelOptions } from './read/sources.js';
-import { type FolderOptions, openStandIns } from './validate-folder.js';
+import { StandIns } from './read/stand-ins.js';
+import type { FolderOptions } from './validate-folder.js';
 import { GitHubSources } from './read/github-sources.js';
 import { readWorkflows, type WorkflowTraits } from './workflows.js';
 import { validOfKind } from './read/manifest.js';
@@ -34,12 +35,16 @@ export async function validateRepository(
   options: Omit<FolderOptions, 'remote'> = {},
 ): Promise<ControlPlaneReport> {
   const remote = new GitHubSources(github, address, options);
-  const standIns = await openStandIns(options);
+  const standIns = await StandIns.open(options.standIns, options.env);
   const key = repositoryKey(fullName(address));
-  const sources =
-    standIns.size > 0
-      ? new LocalSources(standIns, new Set([key]), options, () => Promise.resolve(remote))
-      : remote;
+  const sources = standIns.isEmpty
+    ? remote
+    : new LocalSources(
+        (one) => standIns.get(one),
+        new Set([key]),
+        options,
+        () => Promise.resolve(remote),
+      );
   const local = await standIns.get(key)?.read(MAIN_BRANCH);
   const main = local instanceof Branch ? local : await remote.read(address, MAIN_BRANCH);
   if (!main) {
@@ -49,7 +54,12 @@ export async function validateRepository(
   }
   const { findings, environments } = await checkControlPlane(sources, main);
   const workflows = readWorkflows(main.snapshot.files);
-  return { empty: false, findings: tidy(findings), environments, workflows };
+  return {
+    empty: false,
+    findings: tidy([...findings, ...standIns.unused]),
+    environments,
+    workflows,
+  };
 }
 
 /** Where a branch would send its manifests, were it declared as an environment. */

@@ -9,8 +9,8 @@ import type { ModelOptions, Pointer, Sources } from './sources.js';
 /** Reads from folders first, and from `remote` what they do not have. */
 export class LocalSources implements Sources {
   constructor(
-    /** By `repositoryKey`. */
-    private readonly repositories: ReadonlyMap<string, LocalRepository>,
+    /** Finds a folder by `repositoryKey`. */
+    private readonly folderOf: (key: string) => LocalRepository | undefined,
     private readonly ownKeys: ReadonlySet<string>,
     readonly options: ModelOptions,
     private readonly remote?: () => Promise<Sources>,
@@ -40,7 +40,7 @@ export class LocalSources implements Sources {
   }
 
   #local({ repo }: Reference): LocalRepository | undefined {
-    return this.repositories.get(repositoryKey(repo));
+    return this.folderOf(repositoryKey(repo));
   }
 
   /** A folder can still be previewed without a network, so a failure only makes a source unknown. */

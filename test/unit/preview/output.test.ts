@@ -82,6 +82,22 @@ test.each([
   });
 });
 
+test('a mistyped --source gets a warning with the nearest repository', async () => {
+  const unused = async (source: string) =>
+    (
+      await previewIn(scratch(), filesOf(PLANE), { source: ['acme/gitops=gitops', source] })
+    ).findings.filter(({ rule }) => rule === 'source-unused');
+
+  expect(await unused('Acme/GitOps=gitops')).toEqual([]);
+  expect(await unused('acme/gitpos=gitops')).toMatchObject([
+    {
+      severity: 'warning',
+      message: expect.stringContaining('acme/gitpos'),
+      fix: expect.stringContaining('acme/gitops'),
+    },
+  ]);
+});
+
 test('the longest names fit 80 columns, and lose no letter', async () => {
   const long = plane('dev', {
     own: [clusterType('q'.repeat(63)), policy('z'.repeat(63))],
