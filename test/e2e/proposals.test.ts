@@ -64,8 +64,8 @@ describe('workload add', () => {
 
     const again = await unchanged(`workload add ${SHOP}`);
     const bases = [...CHAIN, 'main'].map((base) => `${PLANE} ${base} open`);
-    expect(listed(again).sort()).toEqual([`${SHOP} main open`, ...bases].sort());
-    expect(listed(again).at(-1)).toBe(`${PLANE} main open`);
+    expect(listed(again)).toEqual([`${SHOP} main open`, ...bases]);
+    expect(again.environments.map(({ name }: any) => name)).toEqual(CHAIN);
     expect(await pullsOf(lab, PLANE)).toHaveLength(4);
   });
 

@@ -62,7 +62,7 @@ export async function planWorkload(draft: Draft, request: WorkloadRequest): Prom
   const extension = found ? await extend(draft, folder, chain) : await requireAccess(draft, team);
   const { workload, others } = await readWorkload(draft, folder);
 
-  const folders = await foldersByEnvironment(draft, promoted);
+  const folders = await foldersByEnvironment(draft, promoted, chain);
   const registrant = { folder, workload, others, workspace: request.workspace };
   const workspaces = new Map<string, string>();
   for (const environment of promoted.environments) {
@@ -96,9 +96,18 @@ export async function planWorkload(draft: Draft, request: WorkloadRequest): Prom
     isGenerated: !found,
     ...extension,
     folders,
-    model,
+    model: { ...model, environments: alongChain(model.environments, chain) },
     findings,
   };
+}
+
+/** Environments outside the chain come last. */
+function alongChain<T extends { readonly name: string }>(
+  environments: readonly T[],
+  chain: readonly string[],
+): T[] {
+  const rank = ({ name }: T): number => (chain.includes(name) ? chain.indexOf(name) : chain.length);
+  return environments.toSorted((one, other) => rank(one) - rank(other));
 }
 
 type Extension = Pick<WorkloadPlan, 'extendedTo' | 'obstacle'>;
@@ -155,8 +164,9 @@ function requireClusterTypes(
 async function foldersByEnvironment(
   draft: Draft,
   { environments }: CheckedControlPlane,
+  chain: readonly string[],
 ): Promise<Map<string, EnvironmentFolders>> {
-  const entries = (await draft.declarations()).map(({ name, title, spec }) => {
+  const entries = alongChain(await draft.declarations(), chain).map(({ name, title, spec }) => {
     const own = ownFolder(draft, { title, reference: spec.controlPlane });
     const objects = environments.find((one) => one.name === name)?.outcome().schedule.objects;
     const bases = validOfKind(objects ?? [], 'BaseRepo');
