@@ -1,7 +1,13 @@
+import { SCHEDULER_DEPLOYMENT } from '../../constructs/layout.js';
 import { type Deployment, type Pod, PODS } from '../clients/kinds.js';
 import type { Kubernetes } from '../clients/kubernetes.js';
 import { commandLine } from '../command-line.js';
 import { ok, type Verdict } from './verdict.js';
+
+/** The command, quoted for a message. The scheduler looks at every object again when it starts. */
+export function restartScheduler(namespace: string): string {
+  return `\`kubectl --namespace ${namespace} rollout restart deployment/${SCHEDULER_DEPLOYMENT}\``;
+}
 
 /** Every replica runs the current template, and no older one is left. */
 export async function judgeDeployment(

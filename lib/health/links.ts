@@ -24,7 +24,7 @@ export async function sharedLinks(view: View, { scheduler }: Config): Promise<He
         (name) => scheduler.install !== false || !name.startsWith('configschemas'),
       ),
     ),
-    view.sync(layout.CONTROL_PLANE_SOURCE),
+    view.sync(layout.CONTROL_PLANE_SOURCE, scheduler),
   ]);
   return [
     { id: 'flux', title: 'Flux', ...flux },
@@ -80,8 +80,8 @@ export async function environmentLink(
     return { ...link, ...declared, state: isFault(declared) ? declared.state : 'pending' };
   const bases = await view.all<BaseRepo>(kinds.kalypso('baserepoes'), name);
   const [own, ...shared] = await Promise.all([
-    view.sync(name),
-    ...bases.map(({ metadata }) => view.sync(`${name}-${metadata.name}`)),
+    view.sync(name, scheduler),
+    ...bases.map(({ metadata }) => view.sync(`${name}-${metadata.name}`, scheduler)),
   ]);
   const synced = worst([own, ...shared], own);
   if (isFault(synced)) return { ...link, ...synced };

@@ -5,6 +5,7 @@ import type { KubeObject } from '../clients/kubernetes.js';
 import type { Config } from '../config/load.js';
 import { commandLine } from '../command-line.js';
 import { counted } from '../words.js';
+import { restartScheduler } from './deployments.js';
 import { conditionOf, type HealthLink, isFault, ok, type Verdict, worst } from './verdict.js';
 import type { View } from './view.js';
 
@@ -64,7 +65,7 @@ export async function schedulingLinks(
     all('gitopsrepoes'),
   ]);
   const syncs = await Promise.all(
-    registrations.map(({ metadata }) => view.sync(`${name}-${metadata.name}`)),
+    registrations.map(({ metadata }) => view.sync(`${name}-${metadata.name}`, scheduler)),
   );
   const validate = `Correct what it names and push. If \`${commandLine('preview')}\` finds no fault, look for objects in the namespace ${name} that are not in Git.`;
   const unassigned: Verdict = {
@@ -118,7 +119,7 @@ async function judgePullRequest(
     return {
       state: 'pending',
       message: `The scheduler has changes for ${name} that it has not proposed yet.`,
-      remedy: `Run \`kubectl --namespace ${home} rollout restart deployment/${SCHEDULER_DEPLOYMENT}\`.`,
+      remedy: `Run ${restartScheduler(home)}.`,
     };
   }
   const { branch } = target.spec as { branch: string };

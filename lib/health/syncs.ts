@@ -1,9 +1,11 @@
-import { FLUX_NAMESPACE } from '../../constructs/layout.js';
+import { CONTROL_PLANE_SOURCE } from '../../constructs/layout.js';
 import type { GitRepository, Kustomization } from '../clients/kinds.js';
 import { commandLine } from '../command-line.js';
-import { conditionOf, ok, type Verdict } from './verdict.js';
+import type { Config } from '../config/load.js';
+import { restartScheduler } from './deployments.js';
+import { judgeFluxObject, KUBECTL } from './flux-object.js';
+import { ok, type Verdict } from './verdict.js';
 
-const kubectl = `kubectl --namespace ${FLUX_NAMESPACE}`;
 const short = (revision = ''): string =>
   /[0-9a-f]{40}/.exec(revision)?.[0].slice(0, 7) ?? 'nothing';
 
@@ -13,10 +15,20 @@ export function judgeSync(
   source: GitRepository | undefined,
   sync: Kustomization | undefined,
   commit: string | undefined,
+  scheduler: Config['scheduler'],
 ): Verdict {
+  const faultOf = (
+    kind: string,
+    object: GitRepository | Kustomization | undefined,
+    remedy: string,
+  ): Verdict | undefined => {
+    if (!object) return missing(`${kind} ${name}`, name, scheduler);
+    const verdict = judgeFluxObject({ kind, name }, object, remedy);
+    return verdict.state === 'ok' ? undefined : verdict;
+  };
   const fetched = source?.status?.artifact?.revision;
   const applied = sync?.status?.lastAppliedRevision;
-  const look = `See \`${kubectl} logs deployment/source-controller\`, and the same of kustomize-controller.`;
+  const look = `See \`${KUBECTL} logs deployment/source-controller\`, and the same of kustomize-controller.`;
   const behind = (
     verb: string,
     has: string | undefined,
@@ -32,14 +44,12 @@ export function judgeSync(
   return (
     faultOf(
       'GitRepository',
-      name,
       source,
-      `Check that the branch exists and that the scheduler's token can read it. To replace that, set KALYPSO_SCHEDULER_TOKEN and run \`${commandLine('up')}\`. Flux retries ever more slowly. To have it retry now, run \`${kubectl} annotate gitrepository ${name} --overwrite reconcile.fluxcd.io/requestedAt=$(date +%s)\`.`,
+      `Check that the branch exists and that the scheduler's token can read it. To replace that, set KALYPSO_SCHEDULER_TOKEN and run \`${commandLine('up')}\`. Flux retries ever more slowly. To have it retry now, run \`${KUBECTL} annotate gitrepository ${name} --overwrite reconcile.fluxcd.io/requestedAt=$(date +%s)\`.`,
     ) ??
     behind('fetched', fetched, commit) ??
     faultOf(
       'Kustomization',
-      name,
       sync,
       `Correct what it names and push. \`${commandLine('validate')}\` finds most such faults.`,
     ) ??
@@ -48,29 +58,15 @@ export function judgeSync(
   );
 }
 
-function faultOf(
-  kind: string,
-  name: string,
-  object: GitRepository | Kustomization | undefined,
-  remedy: string,
-): Verdict | undefined {
-  const title = `${kind} ${name}`;
-  const see = `See \`${kubectl} describe ${kind.toLowerCase()} ${name}\`.`;
-  if (!object) return { state: 'pending', message: `${title} does not exist yet.`, remedy: see };
-  if (object.spec.suspend) {
-    const resume = `Run \`${kubectl} patch ${kind.toLowerCase()} ${name} --type merge --patch '{"spec":{"suspend":false}}'\`.`;
-    return { state: 'stopped', message: `${title} is suspended.`, remedy: resume };
+/** The sync of main comes with the scheduler's release, and the scheduler makes the others. */
+function missing(title: string, name: string, scheduler: Config['scheduler']): Verdict {
+  if (name !== CONTROL_PLANE_SOURCE) {
+    const remedy = `The scheduler makes it. If it was deleted, run ${restartScheduler(scheduler.namespace)}.`;
+    return { state: 'pending', message: `${title} does not exist yet.`, remedy };
   }
-  const ready = conditionOf(object);
-  const isCurrent =
-    (ready?.observedGeneration ?? object.status?.observedGeneration) === object.metadata.generation;
-  if (isCurrent && ready?.status === 'True') return undefined;
-  // A Kustomization says this until its source's first fetch.
-  if (isCurrent && ready?.status === 'False' && !/artifact not found/i.test(ready.message ?? ''))
-    return { state: 'failed', message: `${title}: ${ready.message ?? ''}`, remedy };
-  return {
-    state: 'pending',
-    message: `${title}: ${ready?.message ?? 'Flux has not looked at it yet.'}`,
-    remedy: see,
-  };
+  const remedy =
+    scheduler.install === false
+      ? "Upgrade the scheduler's Helm release, which restores it."
+      : `\`${commandLine('up')}\` restores it.`;
+  return { state: 'stopped', message: `${title} does not exist.`, remedy };
 }

@@ -3,6 +3,7 @@ import { FLUX_NAMESPACE } from '../../constructs/layout.js';
 import { type GitHub, headOf } from '../clients/github.js';
 import * as kinds from '../clients/kinds.js';
 import type { Kind, KubeObject, Kubernetes } from '../clients/kubernetes.js';
+import type { Config } from '../config/load.js';
 import type { Repositories } from '../installation/repositories.js';
 import { judgeSync } from './syncs.js';
 import type { Verdict } from './verdict.js';
@@ -51,7 +52,7 @@ export class View {
   }
 
   /** The Flux source and Kustomization of this name. */
-  async sync(name: string): Promise<Verdict> {
+  async sync(name: string, scheduler: Config['scheduler']): Promise<Verdict> {
     const [source, sync] = await Promise.all([
       this.one<kinds.GitRepository>(kinds.GIT_REPOSITORIES, FLUX_NAMESPACE, name),
       this.one<kinds.Kustomization>(kinds.KUSTOMIZATIONS, FLUX_NAMESPACE, name),
@@ -63,6 +64,7 @@ export class View {
       source,
       sync,
       ref.commit ?? (isOurs && ref.branch ? await this.#head(ref.branch) : undefined),
+      scheduler,
     );
   }
 

@@ -220,6 +220,25 @@ const objectsIn = (text = '') => parseAllDocuments(text).map((document) => docum
     });
   });
 
+  test('up restores a deleted sync of main, and with it the environments that Flux pruned', async () => {
+    await lab.run`kubectl --namespace flux-system delete kustomization control-plane`;
+    await eventually(async () => expect(await names(NAMESPACES)).not.toContain('dev'), 120);
+    expect((await report(lab, 'status')).said).toMatch(
+      /control-plane does not exist.*up` restores/s,
+    );
+    await succeed(lab, 'up');
+    await healthyLinks();
+  });
+
+  test("a restart of the scheduler restores an environment's deleted source", async () => {
+    await lab.run`kubectl --namespace flux-system delete gitrepository dev`;
+    const { said } = await report(lab, 'status');
+    const [, remedy = ''] = /If it was deleted, run `([^`]+)`/.exec(said) ?? [];
+    expect(remedy).toContain('rollout restart');
+    await lab.run`sh -c ${remedy}`;
+    await healthyLinks();
+  });
+
   test('an ephemeral environment gets a pull request, and goes without a trace', async () => {
     await succeed(lab, 'env add pr1 --ephemeral --from stage');
     await expectSample('pr1', (await currentProposal('pr1')).files);

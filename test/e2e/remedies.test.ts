@@ -77,6 +77,17 @@ test("a stale entry in the user's Helm repositories does not stop an install wit
   await succeed(lab, `up ${IN_ORG}`, { env: { HOME, ...documentedTokens(lab) } });
 });
 
+test('a deleted sync of main is named by status, and up restores it', async () => {
+  await lab.run`kubectl --namespace flux-system delete gitrepository control-plane`;
+  expect(await report(lab, 'status')).toMatchObject({
+    exitCode: 4,
+    said: expect.stringMatching(/GitRepository control-plane does not exist\..*up` restores it/s),
+  });
+
+  await succeed(lab, 'up');
+  expect(await report(lab, 'up')).toMatchObject({ exitCode: 0, changed: false });
+});
+
 test('an archived repository is called that', async () => {
   await lab.setRepository({ name: GITOPS, archived: true });
   const { errors, said } = await report(lab, 'check');

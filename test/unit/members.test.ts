@@ -3,7 +3,7 @@ import { describe, expect, test } from '@jest/globals';
 import { withMember } from '../../lib/config/member-settings.js';
 import { memberList } from '../../lib/config/members.js';
 import { judgeReport } from '../../lib/health/members/judge.js';
-import { MEMBER_KINDS } from '../../lib/resources/cluster/member-release.js';
+import { RESTORED_KINDS } from '../../lib/resources/cluster/release-objects.js';
 
 const EAST = { name: 'east', environments: ['dev'], clusterType: 'default', kubeContext: 'east' };
 
@@ -21,7 +21,7 @@ test("each kind in a member's chart is looked for in its cluster", () => {
   const folder = new URL('../../templates/modules/member/chart/templates/', import.meta.url);
   const texts = readdirSync(folder).map((file) => readFileSync(new URL(file, folder), 'utf8'));
   const inChart = texts.join('\n').match(/(?<=^kind: )\w+/gm);
-  expect(new Set(inChart)).toEqual(new Set(Object.keys(MEMBER_KINDS)));
+  expect(new Set(inChart)).toEqual(new Set(Object.keys(RESTORED_KINDS)));
 });
 
 describe('saving a member onto the file as it is now', () => {

@@ -6,6 +6,7 @@ import { fullName } from '../../../constructs/github/repository-address.js';
 import { SCHEDULER_DEPLOYMENT } from '../../../constructs/layout.js';
 import { at, readFile } from '../../clients/github.js';
 import { kalypso } from '../../clients/kinds.js';
+import { restartScheduler } from '../deployments.js';
 import { conditionOf, type Obstacle, type Verdict } from '../verdict.js';
 import type { View } from '../view.js';
 import { PATIENCE_MINUTES } from './judge.js';
@@ -39,7 +40,7 @@ async function likelyCause(
     readFile(github, controlPlane, name, 'promotion.yaml'),
     github.pulls.list({ ...at(gitops), base: branch, state: 'closed', per_page: 30 }),
   ]);
-  const restart = `\`kubectl --namespace ${home} rollout restart deployment/${SCHEDULER_DEPLOYMENT}\``;
+  const restart = restartScheduler(home);
   const forget = `\`kubectl --namespace ${name} patch gitopsrepo ${target?.metadata.name ?? name} --subresource status --type merge --patch '{"status":{"repoContentHash":null}}'\``;
   const proposeAgain = `${forget}, and then ${restart}`;
 

@@ -7,9 +7,10 @@ import type { Kubernetes } from '../../clients/kubernetes.js';
 import { commandLine } from '../../command-line.js';
 import { inventoryOf } from '../../resources/cluster/flux.js';
 import { revisionsOf } from '../../resources/cluster/helm-records.js';
-import { type MemberObject, memberObjects } from '../../resources/cluster/member-release.js';
+import { type LiveObject, liveObjects } from '../../resources/cluster/release-objects.js';
 import { judgeDeployment } from '../deployments.js';
-import { conditionOf, isFault, ok, type Verdict, worst } from '../verdict.js';
+import { judgeFluxObject, suspended } from '../flux-object.js';
+import { isFault, ok, type Verdict, worst } from '../verdict.js';
 
 export interface MemberSync {
   /** Flux, the member's release, and the fetching of the GitOps branch. These are ours to get right. */
@@ -20,16 +21,13 @@ export interface MemberSync {
   readonly hasFinished: boolean;
 }
 
-const KUBECTL = `kubectl --namespace ${FLUX_NAMESPACE}`;
 const RESTORE = `\`${commandLine('up')}\` restores what it installed on a member, and the root sync restores the rest.`;
 const REPLACE_TOKEN = `To replace the member's token, set KALYPSO_MEMBER_TOKEN and run \`${commandLine('up')}\`.`;
 
 /** For an object that is deleted or suspended. */
-function stopped({ kind, name, found }: MemberObject): Verdict {
-  const title = `${kind} ${name}`;
-  if (!found) return { state: 'stopped', message: `${title} does not exist.`, remedy: RESTORE };
-  const resume = `On the member, run \`${KUBECTL} patch ${kind.toLowerCase()} ${name} --type merge --patch '{"spec":{"suspend":false}}'\`.`;
-  return { state: 'stopped', message: `${title} is suspended.`, remedy: resume };
+function stopped({ kind, name, found }: LiveObject): Verdict {
+  if (found) return suspended({ kind, name, isOnMember: true });
+  return { state: 'stopped', message: `${kind} ${name} does not exist.`, remedy: RESTORE };
 }
 
 function judgeFlux(
@@ -38,23 +36,9 @@ function judgeFlux(
   object: kinds.GitRepository | kinds.Kustomization | undefined,
   remedy: string,
 ): Verdict {
-  const title = `${kind} ${name}`;
-  const see = `See \`${KUBECTL} describe ${kind.toLowerCase()} ${name}\` on the member.`;
-  if (!object || object.spec.suspend) return stopped({ kind, name, found: object });
-  const {
-    status,
-    message = 'Flux has not looked at it yet.',
-    observedGeneration,
-  } = conditionOf(object) ?? {};
-  const isCurrent = observedGeneration === object.metadata.generation;
-  if (isCurrent && status === 'True') return ok('healthy');
-  // A Kustomization says this until its source's first fetch.
-  const hasFailed = isCurrent && status === 'False' && !/artifact not found/i.test(message);
-  return {
-    state: hasFailed ? 'failed' : 'pending',
-    message: `${title}: ${message}`,
-    remedy: hasFailed ? `${remedy} ${see}` : see,
-  };
+  return object
+    ? judgeFluxObject({ kind, name, isOnMember: true }, object, remedy)
+    : stopped({ kind, name });
 }
 
 /** One member's cluster at one moment. */
@@ -127,7 +111,7 @@ export class MemberView {
     const release = memberRelease(member);
     try {
       const last = (await revisionsOf(this.kubernetes, FLUX_NAMESPACE, release)).at(-1);
-      return (last ? await memberObjects(this.kubernetes, last) : [])
+      return (last ? await liveObjects(this.kubernetes, last) : [])
         .filter(({ name }) => name === release || name.startsWith(`${root}.`))
         .filter(({ found }) => !found || found.spec?.suspend)
         .map(stopped);

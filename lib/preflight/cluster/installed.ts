@@ -9,7 +9,12 @@ import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import type { CheckContext } from '../result.js';
 import { checkFluxReach } from './flux-reach.js';
 import { settleFlux } from './flux.js';
-import { checkClusterOwnership, ownsRelease, settleNamespace } from './releases.js';
+import {
+  checkClusterOwnership,
+  findDeletedObjects,
+  ownsRelease,
+  settleNamespace,
+} from './releases.js';
 
 const FLUX_API = 'v1beta2';
 
@@ -65,6 +70,7 @@ async function checkScheduler(
       layout.CONTROL_PLANE_SOURCE,
     ),
   ]);
+  if (!source || !sync) await findDeletedObjects(context, kubernetes, ADDRESS.scheduler);
   const install = isOurs || (!source && config.scheduler.install !== false);
   if (install !== (config.scheduler.install ?? true))
     result.settings['scheduler.install'] = install;

@@ -4,6 +4,7 @@ import * as kinds from '../../clients/kinds.js';
 import type { Kubernetes } from '../../clients/kubernetes.js';
 import type { ErrorCode } from '../../errors.js';
 import { revisionsOf } from '../../resources/cluster/helm-records.js';
+import { liveObjects } from '../../resources/cluster/release-objects.js';
 import { stillTerminating } from '../../resources/cluster/terminating.js';
 import { clusterKey, type ManagedResource, meaningOf } from '../../resources/managed-resource.js';
 import { checkOwnership, ours } from '../ownership.js';
@@ -64,6 +65,23 @@ async function checkRevisions(
       `Wait for that to end. If it was killed, run \`helm rollback ${name} --namespace ${namespace}\`.`,
     );
   }
+}
+
+/** Has the plan restore what a person, or a removal that failed half-way, deleted from our release. */
+export async function findDeletedObjects(
+  context: CheckContext,
+  kubernetes: Kubernetes,
+  address: string,
+): Promise<void> {
+  const release = ours(context).find((one) => one.address === address);
+  if (!release) return;
+  const last = (await revisionsOf(kubernetes, release.location.namespace, release.name)).at(-1);
+  if (last?.status !== 'deployed') return;
+  const missing = (await liveObjects(kubernetes, last))
+    .filter(({ found }) => !found)
+    .map(({ kind, name }) => `${kind} ${name}`);
+  if (missing.length > 0)
+    context.result.unfinishedReleases.push({ release, revisions: [last], missing });
 }
 
 /** Whether the release is ours. Someone else's must be whole. */

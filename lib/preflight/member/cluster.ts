@@ -8,13 +8,12 @@ import type { Kubernetes } from '../../clients/kubernetes.js';
 import { commandLine } from '../../command-line.js';
 import { memberOf } from '../../config/member-settings.js';
 import { revisionsOf } from '../../resources/cluster/helm-records.js';
-import { memberObjects } from '../../resources/cluster/member-release.js';
 import { checkBroughtAks } from '../azure/aks.js';
 import { enterCluster } from '../cluster/enter.js';
 import { settleFlux } from '../cluster/flux.js';
-import { checkClusterOwnership } from '../cluster/releases.js';
+import { checkClusterOwnership, findDeletedObjects } from '../cluster/releases.js';
 import type { GitHubFacts } from '../github/index.js';
-import { isOurs, ours } from '../ownership.js';
+import { isOurs } from '../ownership.js';
 import type { CheckContext } from '../result.js';
 import { checkMemberFlux } from './flux.js';
 import { checkSampleIsReadable } from './github.js';
@@ -36,7 +35,7 @@ export async function checkMemberCluster(
   const brought = await settleFlux(context, reached, 'A member');
   if (brought && !awaitsNotifications) checkMemberFlux(context, brought);
   await checkNamesAreFree(context, kubernetes);
-  await findDeletedObjects(context, kubernetes);
+  await findDeletedObjects(context, kubernetes, MEMBER_ADDRESS.release);
   const fetchesWithOwnToken = await settleWorkloadsSecret(context, kubernetes);
   if (!repositories) return;
   if (fetchesWithOwnToken) await checkSampleIsReadable(context, repositories.controlPlane);
@@ -70,18 +69,6 @@ async function checkNamesAreFree(context: CheckContext, kubernetes: Kubernetes):
     `The cluster has the ${taken.join(' and ')} ${name} in ${FLUX_NAMESPACE}, and nothing proves that this state made it.`,
     `Pick another name, or run this where that member was added. If that state is lost, run \`helm uninstall ${name} --namespace ${FLUX_NAMESPACE} --ignore-not-found\` and delete the Secret. Its workloads go on running.`,
   );
-}
-
-/** A person may have deleted them, or a removal that failed half-way. */
-async function findDeletedObjects(context: CheckContext, kubernetes: Kubernetes): Promise<void> {
-  const release = ours(context).find(({ address }) => address === MEMBER_ADDRESS.release);
-  const last = release && (await revisionsOf(kubernetes, FLUX_NAMESPACE, release.name)).at(-1);
-  if (!release || last?.status !== 'deployed') return;
-  const missing = (await memberObjects(kubernetes, last))
-    .filter(({ found }) => !found)
-    .map(({ kind, name }) => `${kind} ${name}`);
-  if (missing.length > 0)
-    context.result.unfinishedReleases.push({ release, revisions: [last], missing });
 }
 
 async function settleWorkloadsSecret(

@@ -1,4 +1,4 @@
-/** What a member's Helm release should have in its cluster. Terraform does not look inside a release. */
+/** What a Helm release should have in its cluster. Terraform does not look inside a release. */
 import * as kinds from '../../clients/kinds.js';
 import type { Kind, KubeObject, Kubernetes } from '../../clients/kubernetes.js';
 import { objectsOf, type Revision } from './helm-records.js';
@@ -6,8 +6,8 @@ import { objectsOf, type Revision } from './helm-records.js';
 const NOTIFICATION = `notification.${kinds.FLUX_GROUP}/v1beta3`;
 const ADMISSION = 'admissionregistration.k8s.io/v1';
 
-/** Every kind in templates/modules/member/chart. */
-export const MEMBER_KINDS: Readonly<Record<string, { path: Kind; namespaced: boolean }>> = {
+/** Every kind in templates/modules/member/chart. The scheduler's sync of main is among them. */
+export const RESTORED_KINDS: Readonly<Record<string, { path: Kind; namespaced: boolean }>> = {
   Kustomization: { path: kinds.KUSTOMIZATIONS, namespaced: true },
   GitRepository: { path: kinds.GIT_REPOSITORIES, namespaced: true },
   Provider: { path: [NOTIFICATION, 'providers'], namespaced: true },
@@ -27,21 +27,21 @@ export const MEMBER_KINDS: Readonly<Record<string, { path: Kind; namespaced: boo
   },
 };
 
-export interface MemberObject {
+export interface LiveObject {
   readonly kind: string;
   readonly name: string;
   /** Undefined if it has been deleted. */
   readonly found?: KubeObject<{ suspend?: boolean } | undefined>;
 }
 
-/** Each object of a revision, as the cluster has it now. */
-export function memberObjects(kubernetes: Kubernetes, revision: Revision): Promise<MemberObject[]> {
+/** Each object of a revision that is of those kinds, as the cluster has it now. */
+export function liveObjects(kubernetes: Kubernetes, revision: Revision): Promise<LiveObject[]> {
   return Promise.all(
     objectsOf([revision]).flatMap(({ kind, name, namespace }) => {
-      const type = MEMBER_KINDS[kind];
+      const type = RESTORED_KINDS[kind];
       if (!type) return [];
       return kubernetes
-        .get<MemberObject['found']>(type.path, type.namespaced ? namespace : undefined, name)
+        .get<LiveObject['found']>(type.path, type.namespaced ? namespace : undefined, name)
         .then((found) => ({ kind, name, found }));
     }),
   );

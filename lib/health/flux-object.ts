@@ -1,0 +1,48 @@
+/** What one Flux source or Kustomization says of itself, on any cluster. */
+import { FLUX_NAMESPACE } from '../../constructs/layout.js';
+import type { GitRepository, Kustomization } from '../clients/kinds.js';
+import { conditionOf, ok, type Verdict } from './verdict.js';
+
+export const KUBECTL = `kubectl --namespace ${FLUX_NAMESPACE}`;
+
+export interface FluxObjectName {
+  readonly kind: string;
+  readonly name: string;
+  /** Whether the suggested commands must be run against a member's cluster. */
+  readonly isOnMember?: boolean;
+}
+
+function kubectl(verb: string, { kind, name, isOnMember }: FluxObjectName, flags = ''): string {
+  const command = `\`${KUBECTL} ${verb} ${kind.toLowerCase()} ${name}${flags}\``;
+  return isOnMember ? `${command} on the member` : command;
+}
+
+export function suspended(which: FluxObjectName): Verdict {
+  const resume = kubectl('patch', which, ` --type merge --patch '{"spec":{"suspend":false}}'`);
+  const message = `${which.kind} ${which.name} is suspended.`;
+  return { state: 'stopped', message, remedy: `Run ${resume}.` };
+}
+
+/** `remedy` is for a failure that Flux reports. */
+export function judgeFluxObject(
+  which: FluxObjectName,
+  object: GitRepository | Kustomization,
+  remedy: string,
+): Verdict {
+  if (object.spec.suspend) return suspended(which);
+  const {
+    status,
+    message = 'Flux has not looked at it yet.',
+    observedGeneration = object.status?.observedGeneration,
+  } = conditionOf(object) ?? {};
+  const isCurrent = observedGeneration === object.metadata.generation;
+  if (isCurrent && status === 'True') return ok('healthy');
+  // A Kustomization says this until its source's first fetch.
+  const hasFailed = isCurrent && status === 'False' && !/artifact not found/i.test(message);
+  const see = `See ${kubectl('describe', which)}.`;
+  return {
+    state: hasFailed ? 'failed' : 'pending',
+    message: `${which.kind} ${which.name}: ${message}`,
+    remedy: hasFailed ? `${remedy} ${see}` : see,
+  };
+}
