@@ -61,7 +61,7 @@ export function judgeSync(
 /** The sync of main comes with the scheduler's release, and the scheduler makes the others. */
 function missing(title: string, name: string, scheduler: Config['scheduler']): Verdict {
   if (name !== CONTROL_PLANE_SOURCE) {
-    const remedy = `The scheduler makes it. If it was deleted, run ${restartScheduler(scheduler.namespace)}.`;
+    const remedy = `The scheduler creates this object. If someone deleted the object, run ${restartScheduler(scheduler.namespace)}.`;
     return { state: 'pending', message: `${title} does not exist yet.`, remedy };
   }
   const remedy =

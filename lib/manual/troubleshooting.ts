@@ -41,7 +41,7 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
     `Mend the cause that the message names, ${AGAIN}.`,
   ],
   GITHUB_TOKEN_INVALID: [
-    'A token is mistyped, revoked or expired, or too short-lived to store.',
+    'A token is mistyped, revoked or expired, too short-lived to store, or shared between a member and the control plane.',
     'Set a new one.',
   ],
   GITHUB_TOKEN_SCOPE: [
@@ -271,7 +271,7 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
   ],
   REMOVAL_INCOMPLETE: [
     'Some resources could not be deleted or restored, and are listed.',
-    `Mend the cause (a repository needs \`delete_repo\`), ${AGAIN}.`,
+    `Follow the message. Mostly that is to mend the cause (a repository needs \`delete_repo\`), ${AGAIN}.`,
   ],
   EXPORT_STALE: [
     'The committed Terraform differs from the configuration.',
@@ -294,6 +294,10 @@ export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
   TOKEN_STANDS_IN: [
     'The main token will be stored in the cluster or a repository.',
     'Set the narrower token and run `up`.',
+  ],
+  TOKEN_NOT_COMPARED: [
+    "A member's state cannot be read, so a new token was not compared with that member's.",
+    'Make sure that the two differ.',
   ],
   TOKEN_NOT_STORED: [
     'A token is set, but a brought scheduler or secret keeps its own.',

@@ -21,7 +21,7 @@ export function incomplete(
   };
 }
 
-/** Tells the `problem`, if the removal left one, and gives the command's result. */
+/** Reports the `problem`, if the removal left one, and gives the command's result. */
 export function removalResult(
   io: Io,
   report: Report & Partial<Pick<RemovalResult, 'restored'>>,

@@ -18,7 +18,7 @@ import { Removal } from './remove.js';
 import { incomplete, removalResult } from './report.js';
 import { Restoration } from './restore.js';
 import { openForRemoval, recheckAfterPrompt, stateWithout, withDependents } from './select.js';
-import { filesOnEarlierBranches, remedyForEarlierBranches } from './unfinished-branches.js';
+import { filesOnUnfinishedBranches, remedyForUnfinishedBranches } from './unfinished-branches.js';
 
 /** Undoes the last run if it failed. Its record stays until all is undone, so that a rerun goes on. */
 export async function rollBack(
@@ -30,7 +30,7 @@ export async function rollBack(
   const record = failedRun(journal.record, state);
   const live = await openForRemoval(installation, state);
   const created = createdBy(record, live);
-  const staying = await filesOnEarlierBranches(live, created);
+  const staying = await filesOnUnfinishedBranches(live, created);
   const all = [
     ...(await withDependents(live, created)),
     ...(await productsOf(created, record, live)),
@@ -75,7 +75,7 @@ export async function rollBack(
     else writeRunRecord(target.files, { ...record, stateRevision: (await stack.state()).revision });
     const problem = incomplete(left, removal.remedies, 'rollback');
     const remedy =
-      left.length === staying.length ? remedyForEarlierBranches(staying) : problem.remedy;
+      left.length === staying.length ? remedyForUnfinishedBranches(live, staying) : problem.remedy;
     return removalResult(
       io,
       { restored: restoration.restored, removed, kept, failed },

@@ -1,4 +1,4 @@
-import { readdir, readFile } from 'node:fs/promises';
+import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
@@ -116,6 +116,17 @@ describe('members', () => {
     expectExit(refused, 3, 'GITHUB_TOKEN_INVALID');
     expect(refused.said).toContain('that the member east-1 holds');
     expect(await report(lab, 'up --no-members')).toMatchObject({ exitCode: 0, changed: false });
+  });
+
+  test("a member's unreadable state does not block a rotation, and gets a warning", async () => {
+    const file = join(lab.dir, '.kalypso/kalypso/members/east-1/terraform.tfstate');
+    const state = await readFile(file);
+    lab.env.KALYPSO_SCHEDULER_TOKEN = lab.addToken({ scopes: ['repo'] });
+    await writeFile(file, 'not JSON');
+    const rotated = await report(lab, 'up --no-members').finally(() => writeFile(file, state));
+
+    expect(rotated).toMatchObject({ exitCode: 0, changed: true });
+    expect(rotated.warnings).toContain('TOKEN_NOT_COMPARED');
   });
 
   test('a root sync that was deleted is named by status, and up restores it', async () => {

@@ -233,7 +233,7 @@ const objectsIn = (text = '') => parseAllDocuments(text).map((document) => docum
   test("a restart of the scheduler restores an environment's deleted source", async () => {
     await lab.run`kubectl --namespace flux-system delete gitrepository dev`;
     const { said } = await report(lab, 'status');
-    const [, remedy = ''] = /If it was deleted, run `([^`]+)`/.exec(said) ?? [];
+    const [, remedy = ''] = /deleted the object, run `([^`]+)`/.exec(said) ?? [];
     expect(remedy).toContain('rollout restart');
     await lab.run`sh -c ${remedy}`;
     await healthyLinks();

@@ -5,7 +5,7 @@ import { repositoryKey, repositoryName } from './addresses.js';
 import { type LocalRepository, openFolder, standIn } from './local-repository.js';
 
 export class StandIns {
-  /** `folders` are by address. `env` is what git gets. */
+  /** `folders` is keyed by repository address. `env` is what git gets. */
   static async open(
     folders: ReadonlyMap<string, string> = new Map(),
     env: NodeJS.ProcessEnv = {},
@@ -41,7 +41,7 @@ export class StandIns {
           'source-unused',
           {},
           `--source names ${key}, and nothing that was read refers to that repository.`,
-          other ? `Check its name. The nearest is ${other}.` : 'Check its name.',
+          other ? `If the name is mistyped, the nearest is ${other}.` : 'Check its name.',
         );
       });
   }

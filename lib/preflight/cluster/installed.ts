@@ -83,7 +83,7 @@ async function checkScheduler(
   if (!source) {
     refuse(
       'scheduler.install is false, but the cluster runs no scheduler.',
-      'Remove that key to have it installed.',
+      `Remove that key to have it installed. If only its GitRepository ${layout.CONTROL_PLANE_SOURCE} was deleted, upgrade its Helm release, which restores that.`,
     );
   } else if (!isUrlOf(source.spec.url, controlPlane)) {
     refuse(

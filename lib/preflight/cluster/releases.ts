@@ -67,7 +67,7 @@ async function checkRevisions(
   }
 }
 
-/** Has the plan restore what a person, or a removal that failed half-way, deleted from our release. */
+/** Notes what a person or a failed removal deleted from our release, so that the plan restores it. */
 export async function findDeletedObjects(
   context: CheckContext,
   kubernetes: Kubernetes,

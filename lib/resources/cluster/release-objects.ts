@@ -6,7 +6,7 @@ import { objectsOf, type Revision } from './helm-records.js';
 const NOTIFICATION = `notification.${kinds.FLUX_GROUP}/v1beta3`;
 const ADMISSION = 'admissionregistration.k8s.io/v1';
 
-/** Every kind in templates/modules/member/chart. The scheduler's sync of main is among them. */
+/** Every kind in templates/modules/member/chart. They cover the scheduler's Flux objects too. */
 export const RESTORED_KINDS: Readonly<Record<string, { path: Kind; namespaced: boolean }>> = {
   Kustomization: { path: kinds.KUSTOMIZATIONS, namespaced: true },
   GitRepository: { path: kinds.GIT_REPOSITORIES, namespaced: true },
@@ -34,7 +34,7 @@ export interface LiveObject {
   readonly found?: KubeObject<{ suspend?: boolean } | undefined>;
 }
 
-/** Each object of a revision that is of those kinds, as the cluster has it now. */
+/** Each object of a revision that is of the `RESTORED_KINDS`, as the cluster has it now. */
 export function liveObjects(kubernetes: Kubernetes, revision: Revision): Promise<LiveObject[]> {
   return Promise.all(
     objectsOf([revision]).flatMap(({ kind, name, namespace }) => {

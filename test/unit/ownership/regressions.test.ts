@@ -97,6 +97,19 @@ describe('a rollback of the second of two failed runs', () => {
     expect(filesOfQa(world)).toEqual([undefined, undefined]);
   });
 
+  test('keeps the environment, and offers no deletion, if a teammate has edited such a file', async () => {
+    const world = await installed();
+    await world.run({ ...add, fault: { how: 'refusal', at: 2 } });
+    await world.run({ ...add, fault: { how: 'refusal', at: /qa\.yaml/ } });
+    const gitops = found(world.github.repository('fleet-gitops'));
+    world.github.push(gitops, 'qa', '.github/workflows/check-promote.yaml', 'Ours');
+    const before = filesOfQa(world);
+    const { errors } = await world.run({ name: 'rollback' });
+
+    expect(filesOfQa(world)).toEqual(before);
+    expect(errors[0]?.remedy).not.toContain('--delete-branches');
+  });
+
   test.each([4, 8, 12, 16, 20])('lets up finish after %i writes', async (at) => {
     const [world, undisturbed] = [newWorld({ bringsCluster: true }), await installed()];
     const first = await world.run({ name: 'up', fault: { how: 'refusal', at } });
