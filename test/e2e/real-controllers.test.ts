@@ -222,7 +222,7 @@ const objectsIn = (text = '') => parseAllDocuments(text).map((document) => docum
 
   test('up restores a deleted sync of main, and with it the environments that Flux pruned', async () => {
     await lab.run`kubectl --namespace flux-system delete kustomization control-plane`;
-    await eventually(async () => expect(await names(NAMESPACES)).not.toContain('dev'), 120);
+    await eventually(async () => expect(await names(GIT_REPOSITORIES)).not.toContain('dev'));
     expect((await report(lab, 'status')).said).toMatch(
       /control-plane does not exist.*up` restores/s,
     );
