@@ -92,6 +92,25 @@ async function isServed(
   return Boolean(declared && (await runningScheduler(kubernetes, location.namespace)));
 }
 
+/**
+ * Whether a running scheduler may have more syncs to take away. One that `syncsOf` no longer
+ * finds can still bring the next. A name proves nothing, so this is only a reason to wait.
+ */
+async function hasSyncsLeft(
+  kubernetes: Kubernetes,
+  { name, location }: ManagedResource,
+): Promise<boolean> {
+  if (!(await runningScheduler(kubernetes, location.namespace))) return false;
+  const syncs = await kubernetes.list<kinds.Kustomization>(
+    kinds.KUSTOMIZATIONS,
+    layout.FLUX_NAMESPACE,
+  );
+  return syncs.some(
+    ({ metadata, spec }) =>
+      spec.targetNamespace === name && `${metadata.name}-`.startsWith(`${name}-`),
+  );
+}
+
 export const environmentSyncs: ResourceKind<FluxObject[]> = {
   noun: 'Flux syncs of',
   service: 'cluster',
@@ -115,9 +134,10 @@ export const environmentSyncs: ResourceKind<FluxObject[]> = {
     // Until its sync is gone, each layer can still bring the next one.
     for (let layer = 0; layer < SYNC_LAYERS; layer++) {
       const objects = await syncsOf(live, kubernetes, resource);
-      if (objects.length === 0) return;
+      if (objects.length === 0) break;
       await deleteFluxObjects(live, kubernetes, objects);
     }
+    await until(live, async () => !(await hasSyncsLeft(kubernetes, resource)));
   },
   isRegenerated: true,
 };

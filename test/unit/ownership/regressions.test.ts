@@ -1,6 +1,8 @@
 /** Histories that the property test does not reach on every seed. */
-import { describe, expect, test } from '@jest/globals';
+import { describe, expect, jest, test } from '@jest/globals';
 import './instant-sleep.js';
+import { reconcile } from './controllers.js';
+import { KubernetesApi } from './kubernetes.js';
 import { child, childrenOf } from './ledger.js';
 import { act } from './teammate.js';
 import { found } from './wire.js';
@@ -156,4 +158,51 @@ test('env remove says so when it cannot find the GitOps repository', async () =>
   world.ledger.remove(world.github.repository('fleet-gitops'));
   const { kept } = await world.run({ name: 'env remove', environment: 'prod', deletesMore: true });
   expect(kept).toEqual(['whatever prod had in acme/fleet-gitops: it is not found']);
+});
+
+describe('env remove, while a sync into the namespace has no object that names it', () => {
+  async function removeProd(name: string, goesAfterMs: number) {
+    const world = await installed({ bringsCluster: true });
+    const cluster = found(world.cluster());
+    const metadata = { name, namespace: 'flux-system' };
+    const spec = { sourceRef: { name }, targetNamespace: 'prod' };
+    const sync = cluster.create({ kind: 'Kustomization', metadata, spec }, 'manager');
+    const isThere = () => cluster.all('Kustomization').includes(sync);
+    // The model's Flux acts at once, unless it cannot read its source. A real one takes a while.
+    const { spec: source } = found(
+      cluster.find('GitRepository', 'control-plane', 'flux-system'),
+    ).data;
+    const { url } = source;
+    source.url = '';
+    const start = Date.now();
+    const { send } = KubernetesApi.prototype;
+    const spy = jest.spyOn(KubernetesApi.prototype, 'send');
+    spy.mockImplementation(function (this: KubernetesApi, ...request) {
+      const elapsed = Date.now() - start;
+      world.ledger.as('controller', () => {
+        if (elapsed > 10_000) source.url = url;
+        if (elapsed > goesAfterMs && isThere()) cluster.remove(sync);
+        reconcile(cluster, world.github);
+      });
+      return send.apply(this, request);
+    });
+    const { exitCode } = await world
+      .run({ name: 'env remove', environment: 'prod' })
+      .finally(() => spy.mockRestore());
+    return { exitCode, isThere: isThere(), hasWaited: Date.now() - start > 30_000 };
+  }
+
+  test('waits for the scheduler to take it away, since it can still bring another', async () => {
+    const outcome = await removeProd('prod-main', 30_000);
+    expect(outcome).toEqual({ exitCode: 0, isThere: false, hasWaited: true });
+  });
+
+  test("leaves one that stays, which may be the team's", async () => {
+    expect(await removeProd('prod-apps', Infinity)).toMatchObject({ exitCode: 0, isThere: true });
+  });
+
+  test('does not wait for one that the scheduler would not have named so', async () => {
+    const outcome = await removeProd('production', Infinity);
+    expect(outcome).toEqual({ exitCode: 0, isThere: true, hasWaited: false });
+  });
 });
