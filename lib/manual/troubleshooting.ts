@@ -313,8 +313,8 @@ export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
   ],
   TOKEN_EXPIRES: ['A stored token expires within two weeks.', 'Set a new one and run `up`.'],
   TOKEN_TOO_BROAD: [
-    "The members' token can change the GitOps repository, so one member could change all others.",
-    'Use a fine-grained token with Contents read and Commit statuses write.',
+    'A stored token has more rights than its job needs.',
+    'Set a token with only the rights shown, run `up`, and revoke the old one.',
   ],
   TOKEN_UNUSABLE: ["GitHub refuses the scheduler's token.", 'Set a new one and run `up`.'],
   STATE_MISSING: [
@@ -364,6 +364,18 @@ export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
   MEMBER_UNLISTED: [
     'A member is attached, and the configuration file does not list it.',
     'List it again, or run `member remove`.',
+  ],
+  MEMBER_REMOVED: [
+    'A removed member still holds a token, because its workloads were kept.',
+    'Run the command shown once they no longer need it.',
+  ],
+  NAMESPACE_LEFT: [
+    'A workload has stopped, and its namespace and data are still on a member.',
+    'Run the command shown once you no longer need the data.',
+  ],
+  TENANTS_UNCONFINED: [
+    "A member's Flux, or the control plane's templates, let a team reach past its namespace.",
+    'Make the change shown.',
   ],
   IP_RANGES_KEPT: [
     'The cluster has authorized IP ranges, and the settings name none.',
