@@ -23,6 +23,7 @@ export const TEAM_SETTINGS = [
   'maintenance_window_node_os',
   'microsoft_defender',
   'monitor_metrics',
+  'network_profile',
   'node_os_upgrade_channel',
   'oms_agent',
   'open_service_mesh_enabled',

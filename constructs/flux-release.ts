@@ -5,7 +5,8 @@ import { FLUX_CHART, FLUX_NAMESPACE, FLUX_RELEASE } from './layout.js';
 
 export interface FluxOptions extends ChartOptions {
   /**
-   * Whether to add notification-controller, which a `MemberCluster` on this cluster needs.
+   * Whether to add notification-controller and the limits on tenants, which a `MemberCluster` on
+   * this cluster needs.
    * @default false
    */
   readonly notifications?: boolean;
@@ -23,15 +24,38 @@ const VALUES = {
 /** Flux 2.7. An older controller refuses to start with a feature gate that it does not know. */
 const CANCELS_HEALTH_CHECKS = /^v?2\.1[7-9]\./;
 
+/** The chart's own policies open the event port too, where any pod could forge a health report. */
+const NETWORK_POLICY = {
+  apiVersion: 'networking.k8s.io/v1',
+  kind: 'NetworkPolicy',
+  metadata: { name: 'flux' },
+  spec: {
+    podSelector: {},
+    policyTypes: ['Ingress', 'Egress'],
+    egress: [{}],
+    ingress: [
+      { from: [{ podSelector: {} }] },
+      // Metrics, and the webhooks of Receivers.
+      { from: [{ namespaceSelector: {} }], ports: [{ port: 8080 }, { port: 9292 }] },
+    ],
+  },
+};
+
 function memberValues(version: string): object {
-  // A sync holds one of the four default workers while it waits for the syncs below it.
-  const additionalArgs = ['--concurrent=20'];
+  const additionalArgs = [
+    // A sync holds one of the four default workers while it waits for the syncs below it.
+    '--concurrent=20',
+    // A remote base is fetched from inside flux-system, and is no part of any reviewed commit.
+    '--no-remote-bases=true',
+  ];
   // Otherwise a fix waits until the health check of the broken version has timed out.
   if (CANCELS_HEALTH_CHECKS.test(version))
     additionalArgs.push('--feature-gates=CancelHealthCheckOnNewRevision=true');
   return {
     notificationController: { create: true },
     kustomizeController: { container: { additionalArgs } },
+    policies: { create: false },
+    extraObjects: [NETWORK_POLICY],
   };
 }
 

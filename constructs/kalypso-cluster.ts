@@ -214,6 +214,13 @@ function clusterSettings(
     identity: { type: 'SystemAssigned' },
     // AKS switches it on for new clusters, and it cannot be switched off again.
     oidcIssuerEnabled: true,
+    // Without a policy engine, no NetworkPolicy keeps a workload's pods away from Flux.
+    networkProfile: {
+      networkPlugin: 'azure',
+      networkPluginMode: 'overlay',
+      networkDataPlane: 'cilium',
+      networkPolicy: 'cilium',
+    },
     defaultNodePool: {
       name: 'system',
       vmSize: props.nodeSize ?? DEFAULTS.nodeSize,

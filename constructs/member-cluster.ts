@@ -32,7 +32,7 @@ export interface MemberClusterProps extends GuardedProps {
    */
   readonly token: SecretValue;
   /**
-   * The cluster type whose folder it syncs. Changing it deletes the earlier one's workloads, and
+   * The cluster type whose folder it syncs. Changing it stops the earlier one's workloads, and
    * so needs `allowDestroy`.
    * @default 'default'
    */
@@ -48,7 +48,7 @@ export interface MemberClusterProps extends GuardedProps {
    */
   readonly flux?: ChartOptions;
   /**
-   * Whether to create `gh-repo-secret`, with which workloads fetch their manifests. Creating one
+   * Whether to create `gh-repo-secret`, which older and brought templates name. Creating one
    * that exists, as on the control plane's cluster, fails without harm.
    * @default true
    */

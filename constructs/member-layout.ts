@@ -38,5 +38,19 @@ export function causeContext(member: string, environment: string): string {
   return `kalypso/cause/${member}/${environment}: `;
 }
 
+/** Tells our `prune: disabled`, which only a merge must respect, from a team's own. */
+export const KEEP_LABEL = 'kalypso-bootstrap/keep';
+
+/** What the root sync and the seeded templates put on everything that outlives a workload. */
+export const KEPT_LABELS = {
+  'kustomize.toolkit.fluxcd.io/prune': 'disabled',
+  [KEEP_LABEL]: 'true',
+} as const;
+
+/** The label that frees a platform service's namespace from the rules for tenants. */
+export const PLATFORM_LABEL = 'kalypso-bootstrap/platform-service';
+
+export const POD_SECURITY_LABEL = 'pod-security.kubernetes.io/enforce';
+
 /** Flux also reports other progress as a success, so only this description means healthy. */
 export const HEALTHY_DESCRIPTION = 'reconciliation succeeded';

@@ -4,7 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { parse, stringify } from 'yaml';
-import { parseTemplate, render, stringMap, struct } from '../../lib/go-template/index.js';
+import { dict, parseTemplate, render, stringMap, struct } from '../../lib/go-template/index.js';
 import { eventually } from '../lab/eventually.js';
 import {
   DEPLOYMENTS,
@@ -15,6 +15,7 @@ import {
 } from '../lab/kubernetes/client.js';
 import { conditionOf } from '../lab/kubernetes/status.js';
 import { PROJECT } from '../lab/tools.js';
+import { POD_SECURITY_CASES } from '../pod-security-cases.js';
 import { sharedLab } from './support.js';
 
 const RELEASE = 'kalypso-member-east1';
@@ -37,6 +38,7 @@ async function rendered(template: string) {
     Workspace: 'team',
     Workload: 'shop',
     DeploymentTargetName: 'shop-web',
+    ConfigData: dict(),
     Manifests: stringMap([['repo', 'https://github.com/lab-org/shop']]),
   });
   const { manifests } = parse(await readFile(file, 'utf8')).spec;
@@ -222,6 +224,77 @@ test('a tenant can neither bind a cluster role nor have Flux apply with its own 
   await tenantSays(/dry-run failed \(Invalid\): .* spec.serviceAccountName must name an account/);
   await push('shop', 'main', { 'more.yaml': null });
   await tenantSays(/^Applied revision/);
+});
+
+/** What the API server answers to a dry run in the tenant's namespace. */
+async function answerTo(args: string, input?: object) {
+  const flags = `--context east1 --namespace ${TENANT} --dry-run=server`;
+  const options = { input: input && stringify(input), reject: false, all: true } as const;
+  const { failed, all } = await lab.run(options)('kubectl', `${args} ${flags}`.split(' '));
+  return failed ? all : 'admitted';
+}
+
+test("a tenant's pods are held to the baseline", async () => {
+  for (const [pod, fault] of POD_SECURITY_CASES) {
+    const expected = fault ? /violates PodSecurity "baseline/ : /^admitted$/;
+    expect(await answerTo('create --filename -', pod)).toMatch(expected);
+  }
+});
+
+test("a tenant can use neither another namespace's source nor its events", async () => {
+  const create = (apiVersion: string, kind: string, spec: object) =>
+    answerTo('create --filename -', { apiVersion, kind, metadata: { name: 'more' }, spec });
+  const sync = (namespace: string, more = {}) =>
+    create('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', {
+      ...{ interval: '5m', prune: true, serviceAccountName: 'default', ...more },
+      sourceRef: { kind: 'GitRepository', name: ROOT, namespace },
+    });
+  const alert = (namespace: string) =>
+    create('notification.toolkit.fluxcd.io/v1beta3', 'Alert', {
+      providerRef: { name: 'more' },
+      eventSources: [{ kind: 'Kustomization', name: '*', namespace }],
+    });
+  for (const object of [sync, alert]) {
+    expect(await object(TENANT)).toBe('admitted');
+    expect(await object('flux-system')).toMatch(/cannot refer to another namespace/);
+  }
+  expect(await sync(TENANT, { kubeConfig: { configMapRef: { name: 'elsewhere' } } })).toMatch(
+    /configMapRef is not allowed/,
+  );
+});
+
+test('a claim is deleted by a person, and not by Flux, by Helm or with its owner', async () => {
+  const collector = 'system:serviceaccount:kube-system:generic-garbage-collector';
+  const helm = `system:serviceaccount:${TENANT}:helm`;
+  await lab.run`kubectl --context east1 --namespace ${TENANT} create rolebinding helm
+    --clusterrole admin --user ${helm}`;
+  const { uid } = (await east().get(APP))!.metadata;
+  const deletion = async (user: string | undefined, metadata: object) => {
+    const name = `claim-${randomUUID()}`;
+    await east().apply({
+      apiVersion: 'v1',
+      kind: 'PersistentVolumeClaim',
+      metadata: { name, namespace: TENANT, ...metadata },
+      spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+    });
+    return answerTo(`delete pvc ${name}${user ? ` --as ${user}` : ''}`);
+  };
+  // The lab's collector has no account of its own, and would act on an owner that is not there.
+  const app = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web', uid };
+  const [{ metadata: pod }] = (await east().list(`${NAMESPACES}/${TENANT}/pods`)) as [any];
+  const ofPod = { apiVersion: 'v1', kind: 'Pod', name: pod.name, uid: pod.uid };
+  const ofRelease = { 'helm.toolkit.fluxcd.io/name': 'db' };
+  const refused = /a volume claim outlives its workload/;
+
+  expect(await deletion(`system:serviceaccount:flux-system:${TENANT}`, {})).toMatch(refused);
+  expect(await deletion(helm, { labels: ofRelease })).toMatch(refused);
+  expect(await deletion(collector, { ownerReferences: [app] })).toMatch(refused);
+
+  expect(await deletion(undefined, { labels: ofRelease, ownerReferences: [app] })).toBe('admitted');
+  expect(await deletion(helm, {})).toBe('admitted');
+  expect(await deletion(collector, { ownerReferences: [ofPod] })).toBe('admitted');
+  const labels = { 'kalypso-bootstrap/keep': 'false' };
+  expect(await deletion(collector, { labels, ownerReferences: [app] })).toBe('admitted');
 });
 
 test('deleting the root sync keeps the workloads, unlike deleting a pruning sync', async () => {

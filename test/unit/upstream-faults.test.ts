@@ -63,7 +63,7 @@ test("the reconciler template emits v1, and names the chart's own secret", () =>
   const manifests = parseAllDocuments(main['templates/flux.yaml']!)[0]!
     .toJS()
     .spec.manifests.join('');
-  expect(manifests.match(/fluxcd\.io\/\w+/g)).toEqual(['fluxcd.io/v1', 'fluxcd.io/v1']);
+  expect(manifests.match(/fluxcd\.io\/v\w+/g)).toEqual(['fluxcd.io/v1', 'fluxcd.io/v1']);
   expect(manifests).toMatch(/secretRef:\s+name: gh-repo-secret/);
 });
 

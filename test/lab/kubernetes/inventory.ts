@@ -87,10 +87,19 @@ export async function deleteAll(api: KubernetesApi, sync: KubeObject, objects: K
   return changes;
 }
 
-function mayDelete(sync: KubeObject, { metadata: { labels, annotations } }: KubeObject): boolean {
-  const isDisabled = (key: string) =>
-    [labels, annotations].some((marks) => marks?.[`${KUSTOMIZE_GROUP}/${key}`] === 'disabled');
+function isMarked({ metadata: { labels, annotations } }: KubeObject, key: string, value: string) {
+  return [labels, annotations].some(
+    (marks) => marks?.[`${KUSTOMIZE_GROUP}/${key}`]?.toLowerCase() === value,
+  );
+}
+
+/** Flux neither applies such an object, nor lists it, nor prunes it while it is in the source. */
+export const isIgnored = (object: KubeObject) => isMarked(object, 'ssa', 'ignore');
+
+function mayDelete(sync: KubeObject, live: KubeObject): boolean {
   // An object that another Kustomization has since taken over is no longer ours to delete.
-  const isOurs = Object.entries(ownerLabels(sync)).every(([key, value]) => labels?.[key] === value);
-  return isOurs && !isDisabled('prune') && !isDisabled('reconcile');
+  const isOurs = Object.entries(ownerLabels(sync)).every(
+    ([key, value]) => live.metadata.labels?.[key] === value,
+  );
+  return isOurs && !['prune', 'reconcile'].some((key) => isMarked(live, key, 'disabled'));
 }

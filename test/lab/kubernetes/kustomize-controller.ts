@@ -89,7 +89,8 @@ export class KustomizeController {
         : `GitRepository.source.toolkit.fluxcd.io "${name}" not found`;
       return refuse('ArtifactFailed', message);
     }
-    const key = JSON.stringify([digest, sync.spec.path, sync.spec.targetNamespace]);
+    const { path, targetNamespace, patches } = sync.spec;
+    const key = JSON.stringify([digest, path, targetNamespace, patches]);
     if (!this.builds.has(key))
       this.builds.set(key, buildManifests(artifact, sync.spec, this.sandbox));
     const run = runAt(revision);

@@ -16,10 +16,16 @@ const IGNORED_BY_DEFAULT = `*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip 
   codeship-steps.yml .goreleaser.yml .sops.yaml .flux.yaml`.split(/\s+/);
 const KUSTOMIZATION_FILE = /(^|\/)(kustomization\.ya?ml|Kustomization)$/;
 
+interface BuildSpec {
+  path?: string;
+  targetNamespace?: string;
+  patches?: object[];
+}
+
 /** The objects that Flux would apply from `path`, built by the real kustomize. */
 export async function buildManifests(
   artifact: Artifact,
-  { path = '.', targetNamespace }: { path?: string; targetNamespace?: string },
+  { path = '.', targetNamespace, patches = [] }: BuildSpec,
   sandbox: Sandbox,
 ): Promise<KubeObject[]> {
   const files = await includedFiles(artifact);
@@ -49,6 +55,8 @@ export async function buildManifests(
       throw new NotReady('BuildFailed', `${own}: ${kustomization.errors[0]!.message}`);
     }
     if (targetNamespace) kustomization.set('namespace', targetNamespace);
+    if (patches.length > 0)
+      kustomization.set('patches', [...(kustomization.toJS().patches ?? []), ...patches]);
     await writeFile(file, String(kustomization));
     const { failed, stdout, stderr } = await execa(
       tool('kubectl'),

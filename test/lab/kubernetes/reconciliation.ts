@@ -13,6 +13,7 @@ import {
   deleteAll,
   inventoryEntry,
   inventoryOf,
+  isIgnored,
   KUSTOMIZE_GROUP,
   subjectOf,
 } from './inventory.js';
@@ -48,11 +49,12 @@ export class Reconciliation {
     const { sync, client, fields } = this;
     try {
       fields.lastAttemptedRevision = this.revision;
-      const objects = await build;
+      const built = await build;
+      const objects = built.filter((object) => !isIgnored(object));
       await this.announce(await applyAll(client, sync, objects));
       const entries = objects.map(inventoryEntry);
       fields.inventory = { entries };
-      const kept = new Set(entries.map(({ id }) => id));
+      const kept = new Set(built.map((object) => inventoryEntry(object).id));
       const stale = inventoryOf(sync).filter((object) => !kept.has(inventoryEntry(object).id));
       if (sync.spec.prune) await this.announce(await deleteAll(client, sync, stale));
       this.check = { objects: objectsToCheck(sync, objects), startedAt: Date.now() };

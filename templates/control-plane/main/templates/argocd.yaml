@@ -9,6 +9,10 @@ spec:
     - |
       {{- $repo := index .Manifests "repo" -}}
       {{- if not $repo }}{{ fail "the deployment target has no manifests.repo" }}{{ end -}}
+      {{- /* The scheduler renders its output again, and a template can read its token. */ -}}
+      {{- range $key, $value := .Manifests -}}
+        {{- if contains (repeat 2 "{") $value }}{{ fail (printf "manifests.%s of the deployment target holds template text" $key) }}{{ end -}}
+      {{- end -}}
       apiVersion: argoproj.io/v1alpha1
       kind: Application
       metadata:

@@ -1,6 +1,9 @@
 # Has Flux on a member cluster deploy one target, as a service account that administers the
 # target's namespace and nothing else. gh-repo-secret is named for github.com only, so that the
 # token is never offered to another host.
+#
+# Flux never deletes what has "prune: disabled". The account and its binding have it because Flux
+# needs them to stop a retired workload, and skips that if they go at the same time.
 apiVersion: scheduler.kalypso.io/v1alpha1
 kind: Template
 metadata:
@@ -14,22 +17,25 @@ spec:
       metadata:
         name: {{ quote .Namespace }}
         namespace: flux-system
+        labels: { kustomize.toolkit.fluxcd.io/prune: disabled, kalypso-bootstrap/keep: "true" }
       automountServiceAccountToken: false
     # To let a platform service change the whole cluster, add its workspace: list "platform".
     - |
       {{- $administrators := list -}}
       {{- $isAdministrator := has .Workspace $administrators -}}
+      {{- /* For the sync below and for namespace.yaml, which is rendered next and removes the key. */ -}}
+      {{- $_ := unset .ConfigData "kalypsoPlatformService" -}}
+      {{- if $isAdministrator }}{{ $_ := set .ConfigData "kalypsoPlatformService" true }}{{ end -}}
       apiVersion: rbac.authorization.k8s.io/v1
-      kind: {{ ternary "ClusterRoleBinding" "RoleBinding" $isAdministrator }}
+      kind: RoleBinding
       metadata:
         name: {{ printf "flux-%s" .Namespace | quote }}
-        {{- if not $isAdministrator }}
         namespace: {{ quote .Namespace }}
-        {{- end }}
+        labels: { kustomize.toolkit.fluxcd.io/prune: disabled, kalypso-bootstrap/keep: "true" }
       roleRef:
         apiGroup: rbac.authorization.k8s.io
         kind: ClusterRole
-        name: {{ ternary "cluster-admin" "admin" $isAdministrator }}
+        name: admin
       subjects:
         - kind: ServiceAccount
           name: {{ quote .Namespace }}
@@ -40,11 +46,18 @@ spec:
       {{- $repo := index .Manifests "repo" -}}
       {{- $branch := index .Manifests "branch" | default "main" -}}
       {{- if not $repo }}{{ fail "the deployment target has no manifests.repo" }}{{ end -}}
+      {{- /* The scheduler renders its output again, and a template can read its token. */ -}}
+      {{- range $key, $value := .Manifests -}}
+        {{- if contains (repeat 2 "{") $value }}{{ fail (printf "manifests.%s of the deployment target holds template text" $key) }}{{ end -}}
+      {{- end -}}
       apiVersion: source.toolkit.fluxcd.io/v1
       kind: GitRepository
       metadata:
         name: {{ printf "%s-%.8s" .Namespace (list $repo $branch | join " " | sha256sum) | quote }}
         namespace: flux-system
+        {{- if hasPrefix "https://github.com/" $repo }}
+        labels: { kalypso-bootstrap/token: member }
+        {{- end }}
       spec:
         interval: 1m
         url: {{ quote $repo }}
@@ -52,7 +65,7 @@ spec:
           branch: {{ quote $branch }}
         {{- if hasPrefix "https://github.com/" $repo }}
         secretRef:
-          name: gh-repo-secret
+          name: gh-repo-secret # Because of the label above, a member puts its own Secret here.
         {{- end }}
     - |
       {{- $repo := index .Manifests "repo" -}}
@@ -71,6 +84,24 @@ spec:
           name: {{ printf "%s-%.8s" .Namespace (list $repo $branch | join " " | sha256sum) | quote }}
         path: {{ index .Manifests "path" | default "." | quote }}
         targetNamespace: {{ quote .Namespace }}
-        serviceAccountName: {{ quote .Namespace }}
+        serviceAccountName: {{ hasKey .ConfigData "kalypsoPlatformService" | ternary "kustomize-controller" .Namespace | quote }}
         prune: true
         wait: true
+        patches:
+          # Data outlives the workload. Deleting a CRD would delete every object of its kind.
+          - target:
+              kind: PersistentVolumeClaim|PersistentVolume|CustomResourceDefinition
+              labelSelector: "!kustomize.toolkit.fluxcd.io/prune,!kalypso-bootstrap/keep"
+            patch: |
+              kind: any
+              metadata:
+                name: any
+                labels: { kustomize.toolkit.fluxcd.io/prune: disabled, kalypso-bootstrap/keep: "true" }
+          # Flux renames a Namespace to the target's own, which belongs to namespace.yaml.
+          - target:
+              kind: Namespace
+            patch: |
+              kind: any
+              metadata:
+                name: any
+                annotations: { kustomize.toolkit.fluxcd.io/ssa: Ignore }

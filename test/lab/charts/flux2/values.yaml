@@ -1,6 +1,8 @@
 installCRDs: true
 crds: { annotations: {} }
 multitenancy: { enabled: false, defaultServiceAccount: default }
+policies: { create: true }
+extraObjects: []
 rbac: { createAggregation: true }
 sourceController: { create: true }
 kustomizeController: { create: true, container: { additionalArgs: [] } }

@@ -48,4 +48,23 @@ spec:
   wait: true
   # Deleting this sync must not delete the workloads.
   deletionPolicy: Orphan
+  patches:
+    # The seeded templates keep these too. Here it also holds for older and brought templates.
+    {{- range $target := list
+      (dict "kind" "Namespace|PersistentVolumeClaim|PersistentVolume|CustomResourceDefinition")
+      (dict "kind" "ServiceAccount" "namespace" $.Release.Namespace)
+      (dict "kind" "RoleBinding" "name" (printf "flux-%s-.*" .)) }}
+    - target: {{ set $target "labelSelector" "!kustomize.toolkit.fluxcd.io/prune,!kalypso-bootstrap/keep" | toJson }}
+      patch: |
+        kind: any
+        metadata:
+          name: any
+          labels: { kustomize.toolkit.fluxcd.io/prune: disabled, kalypso-bootstrap/keep: "true" }
+    {{- end }}
+    # On the control plane's cluster, the Secret that a template names holds the scheduler's token.
+    - target: { kind: GitRepository, labelSelector: kalypso-bootstrap/token=member }
+      patch: |
+        kind: any
+        metadata: { name: any }
+        spec: { secretRef: { name: {{ $.Release.Name }} } }
 {{- end }}
