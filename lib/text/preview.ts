@@ -32,6 +32,7 @@ export function previewText(result: PreviewResult): string {
       workloadLines(environment).join('\n'),
       changeLines(environment).join('\n'),
       wrap(changeTotal(environment), ''),
+      wrap(stopLines(environment).join('\n'), ''),
     ]
       .filter(Boolean)
       .join('\n\n'),
@@ -43,6 +44,9 @@ export function previewText(result: PreviewResult): string {
 export function previewMarkdown(result: PreviewResult): string {
   const blocks = [
     `## Kalypso preview\n\n${findingsTotal(result)}`,
+    ...result.environments.flatMap((environment) =>
+      stopLines(environment, code).map((line) => `- ${line}`),
+    ),
     ...result.findings.map(
       (one) => `- **${one.severity}** ${code(describeFinding(one))}\n  Fix: ${code(one.fix)}`,
     ),
@@ -130,6 +134,18 @@ function workloadLines({ workload }: EnvironmentPreview): string[] {
     ]),
   ]);
   return [...lines, ...others];
+}
+
+function stopLines(
+  { name, stops }: EnvironmentPreview,
+  quote: (name: string) => string = String,
+): string[] {
+  return stops.map(({ target, clusterType, keepsData }) => {
+    const data = keepsData
+      ? 'Its namespace and volume claims stay.'
+      : 'Its namespace and volume claims stay only on members that `up` has brought up to date. Run `upgrade` to keep them everywhere.';
+    return `${quote(target)} stops on the ${quote(clusterType)} clusters of ${quote(name)}. ${data}`;
+  });
 }
 
 function changeLines({ files }: EnvironmentPreview): string[] {

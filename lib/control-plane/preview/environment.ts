@@ -3,6 +3,7 @@ import type { DeclaredEnvironment } from '../control-plane.js';
 import type { Source } from '../environment.js';
 import { repositoryName } from '../read/addresses.js';
 import { changesOf, type FileChange } from './changes.js';
+import { type Stop, stopsAmong } from './stops.js';
 import { explainWorkload, type WorkloadView } from './workload.js';
 
 export interface PreviewedAssignment {
@@ -18,6 +19,7 @@ export interface EnvironmentPreview {
   readonly verdict: 'ready' | 'blocked' | 'incomplete';
   readonly sources: readonly Omit<Source, 'isHidden'>[];
   readonly assignments: readonly PreviewedAssignment[];
+  readonly stops: readonly Stop[];
   readonly gitops?: {
     readonly repository: string;
     readonly branch: string;
@@ -59,6 +61,7 @@ export async function previewEnvironment(
       (owners.has(folder) ? owners.get(folder) === workload : folder.startsWith(`${workload}-`))
     );
   };
+  const shown = changes.filter(isShown);
   return {
     name,
     verdict: isBlocked ? 'blocked' : isComplete ? 'ready' : 'incomplete',
@@ -69,12 +72,13 @@ export async function previewEnvironment(
       unknown,
     })),
     assignments,
+    stops: stopsAmong(shown, existing),
     gitops: gitops && {
       repository: repositoryName(gitops.url),
       branch: gitops.branch,
       compared: existing !== undefined,
     },
-    files: changes.filter(isShown),
+    files: shown,
     workload: workload ? explainWorkload(schedule, workload) : undefined,
   };
 }

@@ -55,6 +55,10 @@ test('the text has the table, and the diff with deletions first', async () => {
 
 1 to delete, 1 to update, 1 to add, 4 unchanged on dev of acme/gitops.
 
+app-web stops on the old clusters of dev. Its namespace and volume claims stay
+only on members that \`up\` has brought up to date. Run \`upgrade\` to keep them
+everywhere.
+
 0 errors, 0 warnings.`);
 });
 

@@ -1,0 +1,88 @@
+import { expect, test } from '@jest/globals';
+import { parse } from 'yaml';
+import { previewMarkdown, previewText } from '../../../lib/text/preview.js';
+import { renderFolder } from '../../render-folder.js';
+import { clusterType, configMap, filesOf, plane, policy, target, workload } from './plane.js';
+import { located, previewIn, scratchFolders } from './support.js';
+
+const scratch = scratchFolders();
+const SEEDED = renderFolder('control-plane/main', { controlPlane: 'a/b', gitops: 'a/c' });
+const FOLDER = 'edge/app-web';
+
+function seeded({ administrators = '', reconciler = 'flux', config = {}, manifests = {} } = {}) {
+  const templates = [reconciler, 'namespace', 'config'].map((name) =>
+    parse(
+      SEEDED[`templates/${name}.yaml`]!.replace(':= list -}}', `:= list ${administrators} -}}`),
+    ),
+  );
+  const type = clusterType('edge', {}, { reconciler, namespaceService: 'namespace' });
+  const web = target('web', 'dev', {
+    manifests: { repo: 'https://github.com/acme/app', ...manifests },
+  });
+  return plane('dev', {
+    main: templates,
+    own: [type, policy('all'), configMap('values', { SIZE: 'small', ...config })],
+    teams: { team: [workload('app', [web])] },
+  });
+}
+
+async function rendered(options: Parameters<typeof seeded>[0] = {}) {
+  const { environments } = await previewIn(scratch(), filesOf(seeded(options)));
+  return Object.fromEntries(environments[0]!.files.map(({ path, content }) => [path, content!]));
+}
+
+async function rightsIn(options: Parameters<typeof seeded>[0]) {
+  const files = await rendered(options);
+  return {
+    level: parse(files[`${FOLDER}/namespace.yaml`]!).metadata.labels[
+      'pod-security.kubernetes.io/enforce'
+    ],
+    account: /serviceAccountName: "(.*)"/.exec(files[`${FOLDER}/reconciler.yaml`]!)?.[1],
+    keys: Object.keys(parse(files[`${FOLDER}/platform-config.yaml`]!).data),
+  };
+}
+
+test('the one list of administrators decides both the account and Pod Security', async () => {
+  const tenant = { level: 'baseline', account: 'dev-edge-app-web', keys: ['SIZE'] };
+  expect(await rightsIn({ administrators: '"other"' })).toEqual(tenant);
+  expect(await rightsIn({ administrators: '"team"' })).toEqual({
+    account: 'kustomize-controller',
+    keys: ['SIZE'],
+  });
+});
+
+test.each(['flux', 'argocd'])(
+  'no configuration makes a platform service of %s',
+  async (reconciler) => {
+    const rights = await rightsIn({ reconciler, config: { kalypsoPlatformService: 'true' } });
+    expect(rights.level).toBe('baseline');
+    expect(rights.account).not.toBe('kustomize-controller');
+  },
+);
+
+test.each([
+  ['flux', 'path'],
+  ['flux', 'branch'],
+  ['argocd', 'repo'],
+])('%s refuses template text in manifests.%s', async (reconciler, key) => {
+  const manifests = { [key]: '{{ .Environment }}' };
+  const { findings } = await previewIn(scratch(), filesOf(seeded({ reconciler, manifests })));
+  expect(located(findings)).toEqual([expect.stringMatching(/^error template-render/)]);
+  expect(findings[0]!.message).toContain(`manifests.${key} of the deployment target holds`);
+});
+
+test('a preview says which target stops where, and whether its data stays', async () => {
+  const gitops = { ...(await rendered()), 'edge/old-web/namespace.yaml': 'kind: Namespace\n' };
+  const retired = { ...seeded(), teams: { team: [workload('app', [target('renamed', 'dev')])] } };
+
+  const result = await previewIn(scratch(), filesOf(retired), {}, gitops);
+
+  expect(result.environments[0]!.stops).toEqual([
+    { target: 'app-web', clusterType: 'edge', keepsData: true },
+    { target: 'old-web', clusterType: 'edge', keepsData: false },
+  ]);
+  expect(previewText(result).replaceAll('\n', ' ')).toMatch(
+    /app-web stops on the edge clusters of dev\. Its namespace and volume claims stay\. old-web stops .* stay only on members/,
+  );
+  expect(previewMarkdown(result)).toContain('- `app-web` stops on the `edge` clusters of `dev`.');
+});
