@@ -9,7 +9,7 @@ import { refuse } from '../errors.js';
 import type { CommonOptions, Invocation } from '../installation/invocation.js';
 import { inChainOrder } from '../preflight/github/chain.js';
 import type { Draft } from '../propose/draft.js';
-import { isClusterAdministrator } from '../propose/manifests.js';
+import { rightsOf } from '../propose/manifests.js';
 import { openDraft } from '../propose/open.js';
 import type { ProposedPullRequest } from '../propose/proposal.js';
 import { propose } from '../propose/propose.js';
@@ -103,7 +103,7 @@ function requireNamedWorkspace({ model, workload, workspace }: WorkloadPlan): vo
   const isAdministrator = model.environments.some(({ outcome }) => {
     const { schedule } = outcome();
     return schedule.assignments.some(
-      (one) => one.target.workload === workload.name && isClusterAdministrator(schedule, one),
+      (one) => one.target.workload === workload.name && rightsOf(schedule, one).isAdministrator,
     );
   });
   if (!isAdministrator) return;

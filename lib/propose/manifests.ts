@@ -1,28 +1,15 @@
 /** A target's own manifests, which members apply and the scheduler never reads. */
+import { POD_SECURITY_LABEL } from '../../constructs/member-layout.js';
 import { addressIn } from '../control-plane/read/addresses.js';
 import type { Labels } from '../control-plane/read/schemas.js';
-import type { Sync } from '../control-plane/read/sync.js';
 import type { Assignment } from '../control-plane/schedule/assignments.js';
 import type { Schedule } from '../control-plane/schedule/schedule.js';
 import type { Folder } from './draft.js';
-
-/** Kinds of Kubernetes itself that the role `admin`, bound in one namespace, cannot write. */
-const BEYOND_ADMIN = new Set([
-  ...['APIService', 'ClusterRole', 'ClusterRoleBinding', 'CSIDriver', 'CustomResourceDefinition'],
-  ...['IngressClass', 'LimitRange', 'MutatingWebhookConfiguration', 'Namespace'],
-  ...['PersistentVolume', 'PriorityClass', 'ResourceQuota', 'RuntimeClass', 'StorageClass'],
-  ...['ValidatingAdmissionPolicy', 'ValidatingAdmissionPolicyBinding'],
-  'ValidatingWebhookConfiguration',
-]);
 
 /** Undefined if they are not on github.com. The defaults are those of the seeded templates. */
 export function folderOfManifests({ repo, branch, path }: Labels): Folder | undefined {
   const repository = addressIn(repo ?? '');
   return repository && { repository, branch: branch || 'main', path: path || '.' };
-}
-
-function reconcilerOf({ files }: Schedule, { clusterType, target }: Assignment): string {
-  return files?.get(`${clusterType.name}/${target.name}/reconciler.yaml`) ?? '';
 }
 
 /** Empty where the scheduler would write none, and undefined where that cannot be foreseen. */
@@ -34,22 +21,30 @@ export function configurationOf(
   return files && !files.has(path) ? '' : files?.get(path);
 }
 
-export function isClusterAdministrator(schedule: Schedule, assignment: Assignment): boolean {
-  return /^kind: ClusterRoleBinding$/m.test(reconcilerOf(schedule, assignment));
+/** What the rendered templates allow one target on one cluster type. */
+export interface Rights {
+  readonly namespace: string;
+  /** Whether the templates name it as a platform service, which may change the whole cluster. */
+  readonly isAdministrator: boolean;
+  /** Whether Flux applies it as an account that is bound in one namespace. */
+  readonly isConfined: boolean;
+  /** Whether its namespace enforces Pod Security's baseline, or more. */
+  readonly hasPodSecurity: boolean;
+  /** Whether its sync leaves out a Namespace among its manifests. */
+  readonly ignoresNamespaces: boolean;
 }
 
-/** The assignments that Flux applies as an account which is bound in one namespace. */
-export function confinedAssignments(schedule: Schedule): Assignment[] {
-  return schedule.assignments.filter(
-    (one) =>
-      reconcilerOf(schedule, one).includes('serviceAccountName:') &&
-      !isClusterAdministrator(schedule, one),
+export function rightsOf({ files }: Schedule, { clusterType, target }: Assignment): Rights {
+  const [reconciler = '', namespace = ''] = ['reconciler', 'namespace'].map((name) =>
+    files?.get(`${clusterType.name}/${target.name}/${name}.yaml`),
   );
-}
-
-/** The objects that such an account is sure to be refused. Custom resources may be too. */
-export function refusedObjects(sync?: Sync): string[] {
-  return (sync?.manifests ?? [])
-    .map(({ title }) => title)
-    .filter((title) => BEYOND_ADMIN.has(title.split(' ')[0] ?? ''));
+  const isAdministrator =
+    /^kind: ClusterRoleBinding$|^ +serviceAccountName: "?kustomize-controller"?$/m.test(reconciler);
+  return {
+    namespace: /^ +targetNamespace: "?([\w.-]+)/m.exec(reconciler)?.[1] ?? '',
+    isAdministrator,
+    ignoresNamespaces: reconciler.includes('kustomize.toolkit.fluxcd.io/ssa: Ignore'),
+    isConfined: !isAdministrator && reconciler.includes('serviceAccountName:'),
+    hasPodSecurity: new RegExp(`${POD_SECURITY_LABEL}"?: "?(baseline|restricted)`).test(namespace),
+  };
 }

@@ -24,6 +24,8 @@ export interface Sync {
   readonly transformed: boolean;
   /** Set where Kustomize is needed, and all that it would read is inside the source. */
   readonly input?: KustomizeInput;
+  /** The remote bases and resources that its kustomizations list. */
+  readonly remote?: readonly string[];
   /** The branch or commit that was read, as findings name it. */
   readonly read?: string;
 }
@@ -58,7 +60,8 @@ export function buildSync(artifact: Artifact, folder: string): Sync {
   const place = firstTransform ?? walk.firstReformatted;
   const input = place && complete ? { folder, roots, kustomizations, files, place } : undefined;
   const transformed = firstTransform !== undefined;
-  return { manifests, findings, complete: complete && !transformed, transformed, input };
+  const { remote } = walk;
+  return { manifests, findings, complete: complete && !transformed, transformed, input, remote };
 }
 
 export function notChecked(place: Place, reason: string, fix: string): Finding {
@@ -72,6 +75,7 @@ class Walk {
   firstTransform?: Place;
   firstReformatted?: Place;
   readonly roots: string[] = [];
+  readonly remote: string[] = [];
   readonly kustomizations = new Map<string, Kustomization['fields']>();
   readonly files = new Map<string, string | Buffer>();
   readonly #firstById = new Map<string, Manifest>();
@@ -134,6 +138,7 @@ class Walk {
       const path = posix.join(posix.dirname(file), listed.path, '.').replace(/\/$/, '');
       const isInside = !posix.isAbsolute(listed.path);
       if (REMOTE_PATH.test(listed.path)) {
+        this.remote.push(listed.path);
         this.#skip(listed.place, 'a remote resource is not fetched');
       } else if (isInside && listed.isData && this.#isReadable(path)) {
         this.#keep(path);

@@ -1,8 +1,11 @@
 /** Drafts this release's starter files, for every branch that has some. */
 import { posix } from 'node:path';
+import { parseAllDocuments } from 'yaml';
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { at } from '../../clients/github.js';
 import { unlessAbsent } from '../../clients/http.js';
+import type { CheckedControlPlane } from '../../control-plane/control-plane.js';
+import { isYaml } from '../../control-plane/read/snapshot.js';
 import { refuse } from '../../errors.js';
 import { isWorkflow } from '../access.js';
 import { type BranchAddress, branchKey, type Draft, newErrors } from '../draft.js';
@@ -83,13 +86,25 @@ function addBeside(entries: readonly Entry[], neighbours: readonly Entry[]): voi
   }
 }
 
-/** A Template that would make the scheduler fail is left for a person. */
+/** A merge repeats a key that both the team and this release have added. Flux refuses such a file. */
+function repeatsKeys({ environments }: CheckedControlPlane): boolean {
+  return environments
+    .flatMap(({ outcome }) => [...(outcome().schedule.files ?? [])])
+    .filter(([path]) => isYaml(path))
+    .flatMap(([, text = '']) => [...parseAllDocuments(text)])
+    .some(({ errors }) => errors.some(({ code }) => code === 'DUPLICATE_KEY'));
+}
+
+/** A Template that would make the scheduler or Flux fail is left for a person. */
 async function draftEntry(draft: Draft, branch: BranchAddress, entry: Entry): Promise<void> {
   const { file, before, decision } = entry;
   if (!('text' in decision)) return;
   const earlier = file.path.startsWith('templates/') ? await draft.model('promoted') : undefined;
   draft.put(branch, { path: file.path, before, after: decision.text });
-  if (!earlier || newErrors(earlier, await draft.model('promoted')).length === 0) return;
+  if (!earlier) return;
+  const later = await draft.model('promoted');
+  const breaksFlux = decision.action === 'merge' && repeatsKeys(later) && !repeatsKeys(earlier);
+  if (!breaksFlux && newErrors(earlier, later).length === 0) return;
   draft.withdraw(branch, file.path);
   entry.decision = { action: 'leave', reason: 'conflict' };
 }

@@ -1,37 +1,40 @@
-/** What a pull request must say when its Template confines targets to their namespaces. */
+/** What a pull request must say when its Templates put new limits on targets. */
 import type { CheckedControlPlane } from '../../control-plane/control-plane.js';
 import { code } from '../../markdown.js';
 import type { Draft } from '../draft.js';
-import { confinedAssignments, folderOfManifests, refusedObjects } from '../manifests.js';
+import { folderOfManifests, rightsOf } from '../manifests.js';
+import { refusedObjects } from '../refusals.js';
 
-export const FLUX_TEMPLATE = 'templates/flux.yaml';
+const FLUX_TEMPLATE = 'templates/flux.yaml';
 
 export interface Confinement {
   readonly note: string;
   readonly paragraphs: readonly string[];
 }
 
-/** Undefined unless the drafted Template is the one that begins to confine them. */
+/** Undefined unless a Template that limits targets is drafted. */
 export async function confinement(draft: Draft): Promise<Confinement | undefined> {
-  const change = draft.filesOn(draft.main).find(({ path }) => path === FLUX_TEMPLATE);
-  const confines = (text = ''): boolean => text.includes('serviceAccountName:');
-  if (!change || confines(change.before) || !confines(change.after)) return undefined;
+  const paths = draft.filesOn(draft.main).map(({ path }) => path);
+  if (!paths.includes(FLUX_TEMPLATE) && !paths.includes('templates/namespace.yaml'))
+    return undefined;
   const { refused, unread } = await survey(draft, await draft.model('promoted'));
   const names = [...refused.keys()];
+  const unknown = [...unread];
   return {
     note: [
-      `With this ${FLUX_TEMPLATE}, each target is confined to its own namespace.`,
-      'A platform service gets more if you add its workspace to $administrators in that file.',
+      "With these templates, each target is confined to its own namespace, and its pods to Pod Security's baseline.",
+      `A platform service gets more if you add its workspace to $administrators in ${FLUX_TEMPLATE}.`,
       ...(names.length > 0 ? [`These would be refused: ${names.join(', ')}.`] : []),
+      ...(unknown.length > 0 ? [`These could not be checked in full: ${unknown.join(', ')}.`] : []),
     ].join(' '),
     paragraphs: [
-      `Flux will apply each target as a service account with the role ${code('admin')} in the target's namespace. Members then refuse cluster-wide objects, and custom resources that this role does not cover. To let a platform service change the whole cluster, edit this pull request: ${code('{{- $administrators := list "platform" -}}')}, with the workspace of its registration.`,
+      `Flux will apply each target as a service account with the role ${code('admin')} in the target's namespace. Members then refuse cluster-wide objects, custom resources that this role does not cover, Flux objects that refer to another namespace, and pods that break Pod Security's ${code('baseline')}. Pods that run now are left alone, so such a workload fails only when one is next replaced. To free a platform service from these rules, edit ${code(FLUX_TEMPLATE)} in this pull request: ${code('{{- $administrators := list "platform" -}}')}, with the workspace of its registration. No target may use a remote base.`,
       names.length > 0
         ? [...refused]
             .map(([name, objects]) => `- ${code(name)} holds ${objects.map(code).join(', ')}`)
             .join('\n')
-        : 'No cluster-wide object of Kubernetes was found in the manifests that could be read.',
-      ...(unread.size > 0 ? [`Not read in full: ${[...unread].map(code).join(', ')}.`] : []),
+        : 'Nothing of that kind was found in the manifests that could be read.',
+      ...(unknown.length > 0 ? [`Not read in full: ${unknown.map(code).join(', ')}.`] : []),
     ],
   };
 }
@@ -46,12 +49,19 @@ async function survey(
     const { schedule, sources, isBlocked } = outcome();
     if (isBlocked) unread.add(`Environment ${name}`);
     for (const { title } of sources.filter(({ unknown }) => unknown)) unread.add(title);
-    for (const target of new Set(confinedAssignments(schedule).map((one) => one.target))) {
+    for (const target of new Set(schedule.assignments.map((one) => one.target))) {
+      const rights = schedule.assignments
+        .filter((one) => one.target === target)
+        .map((one) => rightsOf(schedule, one));
       const folder = folderOfManifests(target.manifests);
       const sync = folder && (await draft.syncIfAllowed(folder));
-      const objects = refusedObjects(sync);
+      const objects = refusedObjects(sync, rights);
       if (objects.length > 0) refused.set(`${target.name} in ${name}`, objects);
-      if (!sync?.complete) unread.add(`${target.name} in ${name}`);
+      // The pods of a chart are known only once Helm has rendered it.
+      const hasChart =
+        rights.some(({ hasPodSecurity }) => hasPodSecurity) &&
+        sync?.manifests.some(({ title }) => /^(HelmRelease|Kustomization) /.test(title));
+      if (!sync?.complete || hasChart) unread.add(`${target.name} in ${name}`);
     }
   }
   return { refused, unread };

@@ -1,6 +1,7 @@
 /** The keys of the platform configuration that a target's pods need in order to start. */
 import { isRecord, readDocuments } from '../../control-plane/read/documents.js';
 import { configMapsIn, type Manifest, readManifests } from '../../control-plane/read/manifest.js';
+import { mapsIn } from '../nested.js';
 
 const PLATFORM_CONFIG = 'platform-config';
 /** Kubernetes allows no other key, so these are also safe in a command line. */
@@ -17,15 +18,10 @@ export function missingConfigKeys(manifests: readonly Manifest[], rendered: stri
   return [...requiredKeys(manifests)].filter((key) => !held.includes(key));
 }
 
-/** Any kind may hold a pod's template, at any depth. */
 function requiredKeys(manifests: readonly Manifest[]): Set<string> {
   const keys = new Set<string>();
-  // A set visits what is added to it on the way, and an alias to itself only once.
-  const values = new Set(manifests.map(({ whole }) => whole));
-  for (const value of values) {
-    if (typeof value !== 'object' || value === null) continue;
-    for (const inner of Object.values(value)) values.add(inner);
-    if (!isRecord(value) || !isRecord(value.configMapKeyRef)) continue;
+  for (const value of mapsIn(...manifests.map(({ whole }) => whole))) {
+    if (!isRecord(value.configMapKeyRef)) continue;
     const { name, key, optional } = value.configMapKeyRef;
     if (name === PLATFORM_CONFIG && optional !== true && typeof key === 'string' && KEY.test(key))
       keys.add(key);

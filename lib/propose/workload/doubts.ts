@@ -2,12 +2,8 @@
 import { describeFinding, isError } from '../../control-plane/finding.js';
 import type { Warning } from '../../io.js';
 import type { Draft } from '../draft.js';
-import {
-  configurationOf,
-  confinedAssignments,
-  folderOfManifests,
-  refusedObjects,
-} from '../manifests.js';
+import { configurationOf, folderOfManifests, rightsOf } from '../manifests.js';
+import { refusedObjects } from '../refusals.js';
 import { commandToAdd, missingConfigKeys } from './config-keys.js';
 import type { WorkloadPlan } from './plan.js';
 
@@ -40,14 +36,15 @@ export async function doubtsAbout(
     void warnings.push({ code: 'CONTROL_PLANE_DOUBTFUL', message, remedy });
   for (const { name, outcome } of model.environments) {
     const { schedule } = outcome();
-    const confined = confinedAssignments(schedule).map(({ target }) => target);
     const lacking = new Set<string>();
     for (const target of schedule.targets.filter((one) => one.workload === workload.name)) {
       const folder = folderOfManifests(target.manifests);
       if (!folder) continue;
       const sync = await draft.syncIfAllowed(folder);
       const fault = sync?.findings.find(isError);
-      const refused = confined.includes(target) ? refusedObjects(sync) : [];
+      const assignments = schedule.assignments.filter((one) => one.target === target);
+      const rights = assignments.map((one) => rightsOf(schedule, one));
+      const refused = refusedObjects(sync, rights);
       const subject = `The manifests of ${target.name} in ${name}`;
       if (!sync || fault) {
         warn(
@@ -57,10 +54,10 @@ export async function doubtsAbout(
       } else if (refused.length > 0) {
         warn(
           `${subject} hold what a target may not create: ${refused.join(', ')}.`,
-          'Remove those objects, or see templates/flux.yaml for how a platform service gets more.',
+          'Change those objects, or see templates/flux.yaml for how a platform service gets more.',
         );
       }
-      for (const assignment of schedule.assignments.filter((one) => one.target === target)) {
+      for (const assignment of assignments) {
         const rendered = configurationOf(schedule, assignment);
         if (rendered === undefined) continue;
         for (const key of missingConfigKeys(sync?.manifests ?? [], rendered)) lacking.add(key);
