@@ -1,5 +1,5 @@
 /** The lab's tests of failed runs and removals. Most need an installation each, so they take long. */
-const RECOVERY = '/test/e2e/(faults|first-release(-\\w+)?|ownership-[\\w-]+)\\.test\\.ts$';
+const RECOVERY = '/test/e2e/(faults|(first|second)-release(-\\w+)?|ownership-[\\w-]+)\\.test\\.ts$';
 
 const inFolder = (folder) => [`<rootDir>/test/${folder}/**/*.test.ts`];
 

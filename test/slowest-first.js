@@ -3,6 +3,7 @@ import Sequencer from '@jest/test-sequencer';
 const SLOWEST = [
   'faults',
   'ownership-members',
+  'second-release-upgrade',
   'fleet',
   'health-gate',
   'ownership-chain',

@@ -20,6 +20,7 @@ export type AksCluster = { readonly sku?: { readonly name?: string } } & AzureRe
   readonly provisioningState: string;
   readonly powerState?: { readonly code: string };
   readonly aadProfile?: object | null;
+  readonly networkProfile?: { readonly networkPolicy?: string };
   readonly apiServerAccessProfile?: { readonly authorizedIPRanges?: readonly string[] };
   readonly agentPoolProfiles?: readonly {
     readonly name: string;

@@ -36,7 +36,7 @@ export async function reachCluster(services: Services, access: ClusterAccess): P
 export async function reachInstalled(
   services: Services,
   access: ClusterAccess,
-): Promise<Reached | undefined> {
+): Promise<(Reached & { readonly aks?: AksCluster }) | undefined> {
   if (access.kubeContext) return reachCluster(services, access);
   if (access.subscriptionId === undefined) {
     throw new KalypsoError({
@@ -47,7 +47,7 @@ export async function reachInstalled(
   }
   const cluster = await (await services.azure()).get<AksCluster>(clusterPath(access), API.clusters);
   if (!cluster) return undefined;
-  return reachCluster(services, accessTo(access, cluster));
+  return { ...(await reachCluster(services, accessTo(access, cluster))), aks: cluster };
 }
 
 /** The way into an AKS cluster. Throws if Azure says that it does not run. */

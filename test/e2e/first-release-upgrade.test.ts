@@ -56,7 +56,8 @@ withFirstRelease('an installation that the first release made', () => {
 
     expect(await chain.pin('stage')).toBe(commit);
     await membersBecome(lab, [{ state: 'ok' }]);
-    expect((await report(lab, 'status')).warnings).toEqual(['HEALTH_GATE_MISSING']);
+    const { warnings } = await report(lab, 'status');
+    expect(new Set(warnings)).toEqual(new Set(['HEALTH_GATE_MISSING', 'TENANTS_UNCONFINED']));
   });
 
   test('gains the gate through upgrade, which overwrites no edit and restarts no workload', async () => {

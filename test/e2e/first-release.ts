@@ -5,14 +5,18 @@ import { execa, execaSync } from 'execa';
 import { PROJECT } from '../lab/tools.js';
 
 const FIRST_RELEASE = 'e9d4b08';
+/** The first with members. */
+export const SECOND_RELEASE = '4d89a56';
 const inProject = { cwd: PROJECT, reject: false };
 const isInClone = !execaSync(inProject)`git cat-file -e ${`${FIRST_RELEASE}^{commit}`}`.failed;
 
-/** Builds the first release on today's dependencies, and returns its `dist`. */
-export async function buildFirstRelease(folder: string) {
+export const buildFirstRelease = (folder: string) => buildRelease(FIRST_RELEASE, folder);
+
+/** Builds an earlier release on today's dependencies, and returns its `dist`. */
+export async function buildRelease(commit: string, folder: string) {
   await mkdir(folder);
   const archive = join(folder, 'source.tar');
-  await execa({ cwd: PROJECT })`git archive --output ${archive} ${FIRST_RELEASE}`;
+  await execa({ cwd: PROJECT })`git archive --output ${archive} ${commit}`;
   const inFolder = execa({ cwd: folder, preferLocal: true });
   await inFolder`tar --extract --file ${archive}`;
   await symlink(join(PROJECT, 'node_modules'), join(folder, 'node_modules'));

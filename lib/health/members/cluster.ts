@@ -3,7 +3,7 @@ import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
 import { memberRelease, rootSync } from '../../../constructs/member-layout.js';
 import { isForbidden } from '../../clients/http.js';
 import * as kinds from '../../clients/kinds.js';
-import type { Kubernetes } from '../../clients/kubernetes.js';
+import type { KubeObject, Kubernetes } from '../../clients/kubernetes.js';
 import { commandLine } from '../../command-line.js';
 import { inventoryOf } from '../../resources/cluster/flux.js';
 import { revisionsOf } from '../../resources/cluster/helm-records.js';
@@ -44,19 +44,21 @@ function judgeFlux(
 /** One member's cluster at one moment. */
 export class MemberView {
   static async read(kubernetes: Kubernetes): Promise<MemberView> {
-    const [sources, syncs, deployments] = await Promise.all([
+    const [sources, syncs, deployments, namespaces] = await Promise.all([
       kubernetes.list<kinds.GitRepository>(kinds.GIT_REPOSITORIES, FLUX_NAMESPACE),
       kubernetes.list<kinds.Kustomization>(kinds.KUSTOMIZATIONS, FLUX_NAMESPACE),
       kubernetes.list<kinds.Deployment>(kinds.DEPLOYMENTS),
+      kubernetes.metadata(kinds.NAMESPACES),
     ]);
-    return new MemberView(kubernetes, sources, syncs, deployments);
+    return new MemberView(kubernetes, sources, syncs, deployments, namespaces);
   }
 
   private constructor(
-    private readonly kubernetes: Kubernetes,
-    private readonly sources: readonly kinds.GitRepository[],
-    private readonly syncs: readonly kinds.Kustomization[],
-    private readonly deployments: readonly kinds.Deployment[],
+    readonly kubernetes: Kubernetes,
+    readonly sources: readonly kinds.GitRepository[],
+    readonly syncs: readonly kinds.Kustomization[],
+    readonly deployments: readonly kinds.Deployment[],
+    readonly namespaces: readonly KubeObject['metadata'][],
   ) {}
 
   async sync(member: string, environment: string): Promise<MemberSync> {
@@ -106,13 +108,13 @@ export class MemberView {
     };
   }
 
-  /** The alerts of one root sync, and what all share, such as the admission policy. */
+  /** The alerts of one root sync, and what all share, such as the admission policies. */
   async #stoppedInRelease(member: string, root: string): Promise<Verdict[]> {
     const release = memberRelease(member);
     try {
       const last = (await revisionsOf(this.kubernetes, FLUX_NAMESPACE, release)).at(-1);
       return (last ? await liveObjects(this.kubernetes, last) : [])
-        .filter(({ name }) => name === release || name.startsWith(`${root}.`))
+        .filter(({ name }) => name.split('.')[0] === release || name.startsWith(`${root}.`))
         .filter(({ found }) => !found || found.spec?.suspend)
         .map(stopped);
     } catch (error) {
@@ -140,7 +142,7 @@ export class MemberView {
     const source = this.sources.some(({ metadata }) => metadata.name === sync.spec.sourceRef.name)
       ? this.#source(
           sync.spec.sourceRef.name,
-          `Check that the application's branch exists, and that the token in gh-repo-secret can read it. ${REPLACE_TOKEN}`,
+          `Check that the application's branch exists, and that the member's token can read it. ${REPLACE_TOKEN}`,
         )
       : own;
     if (source !== own && isFault(source)) return source;

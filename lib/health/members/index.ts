@@ -132,7 +132,7 @@ export async function readMembers(
 
   const members = reported.map((member): MemberHealth => {
     const { name, environment } = member;
-    const sync = seen.get(`${name}/${environment}`);
+    const sync = seen.syncs.get(`${name}/${environment}`);
     const isAwaited =
       registered?.some((one) => one.name === name && one.environments.includes(environment)) ??
       true;
@@ -147,5 +147,5 @@ export async function readMembers(
     );
     return { ...member, ...(isAwaited ? broken : unregistered), reached: sync !== undefined };
   });
-  return { members, warnings: unlistedWarnings(config, gitops, registered) };
+  return { members, warnings: [...unlistedWarnings(config, gitops, registered), ...seen.warnings] };
 }

@@ -9,6 +9,7 @@ import { unhealthy } from '../index.js';
 import { requireSettledReleases } from '../releases.js';
 import { type HealthLink, isFault, type Verdict } from '../verdict.js';
 import { type MemberSync, MemberView } from './cluster.js';
+import { confinementGaps } from './confinement.js';
 import { silenceRemedy } from './judge.js';
 import { readReports } from './reports.js';
 
@@ -78,5 +79,7 @@ export async function verifyMember(
         await sleep(POLL_MS, undefined, { signal: io.signal });
       }
     }
+    const view = await MemberView.read(kubernetes);
+    for (const gap of await confinementGaps(view, name, environments)) installation.warnOnce(gap);
   });
 }

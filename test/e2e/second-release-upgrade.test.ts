@@ -1,0 +1,220 @@
+/** Runs alike on the stand-ins and, with LAB_CONTROLLERS, on the real scheduler and Flux. */
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from '@jest/globals';
+import { chainOf } from '../lab/chain.js';
+import { eventually } from '../lab/eventually.js';
+import { givenFolder } from '../lab/lab.js';
+import { buildRelease, SECOND_RELEASE, withFirstRelease } from './first-release.js';
+import { kubectlOn, membersBecome, SAMPLE } from './members.js';
+import { expectNoChangePlanned, INSTALL } from './ownership.js';
+import { commitTo, merge } from './proposals.js';
+import { report, sharedLab, succeed } from './support.js';
+
+const [SHOP, GATEWAY] = ['dev-default-shop-dev', 'dev-default-gateway-dev'];
+const FLUX_TEMPLATE = 'templates/flux.yaml';
+
+const deployment = (name: string, pod = '') => `{ apiVersion: apps/v1, kind: Deployment,
+  metadata: { name: ${name} }, spec: { selector: { matchLabels: { app: ${name} } },
+  template: { metadata: { labels: { app: ${name} } },
+  spec: { ${pod} containers: [{ name: main, image: nginx }] } } } }`;
+const APPLICATION = {
+  'k8s/web.yaml': deployment('web'),
+  'k8s/agent.yaml': deployment('agent', 'volumes: [{ name: root, hostPath: { path: / } }],'),
+  'k8s/claim.yaml': `{ apiVersion: v1, kind: PersistentVolumeClaim, metadata: { name: data },
+    spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 1Gi } } } }`,
+};
+const CLUSTER_WIDE = {
+  'k8s/namespace.yaml': '{ apiVersion: v1, kind: Namespace, metadata: { name: gateway } }',
+  'k8s/role.yaml': `{ apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole,
+    metadata: { name: gateway } }`,
+  'k8s/crd.yaml': `{ apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+    metadata: { name: routes.example.com }, spec: { group: example.com, scope: Namespaced,
+    names: { kind: Route, plural: routes }, versions: [{ name: v1, served: true, storage: true,
+    schema: { openAPIV3Schema: { type: object } } }] } }`,
+};
+
+withFirstRelease('a tenant and a platform service that the second release installed', () => {
+  const lab = sharedLab();
+  const chain = chainOf(lab, 'lab-org');
+  const { controlPlane, gitops } = chain;
+  const kubectl = kubectlOn(lab, 'lab');
+  const onBranch = (branch: string) => lab.files({ repository: controlPlane, branch });
+  const pods = async () =>
+    (
+      await kubectl(
+        'get pods --all-namespaces --no-headers --output custom-columns=:metadata.namespace,:metadata.uid',
+      )
+    )
+      .split('\n')
+      .filter((line) => line.startsWith('dev-'));
+
+  /** Waits as a person would who runs `flux reconcile`, since the real Flux keeps its intervals. */
+  const soon = (check: () => Promise<unknown>) =>
+    eventually(async () => {
+      await kubectl(
+        `-n flux-system annotate gitrepositories --all --overwrite reconcile.fluxcd.io/requestedAt=${randomUUID()}`,
+      );
+      await check();
+    }, 400);
+
+  /** Pins the head of main in dev, in place of the workflows. */
+  async function promote() {
+    const { sha } = await chain.github('GET', `${controlPlane}/commits/main`);
+    const pinned = (await onBranch('dev'))['base-repo.yaml']!.replace(/[0-9a-f]{40}/, sha);
+    await commitTo(lab, controlPlane, 'dev', { 'base-repo.yaml': pinned });
+  }
+
+  /** Merges the scheduler's pull request once its files satisfy `check`. */
+  const mergeWhen = (check: (files: Record<string, string>) => void) =>
+    eventually(async () => {
+      const [{ number, head }] = await chain.github('GET', `${gitops}/pulls?base=dev`);
+      check(await lab.files({ repository: gitops, branch: head.ref }));
+      await chain.merge(number);
+    }, 300);
+
+  beforeAll(async () => {
+    const cli = join(await buildRelease(SECOND_RELEASE, join(lab.dir, 'released')), 'lib/cli.js');
+    const released = (args: string) => lab.run('node', [cli, ...args.split(' ')]);
+    if (!givenFolder('LAB_CONTROLLERS')) await lab.enablePullRequests();
+    await released(`${INSTALL} --environments dev`);
+    await released('member add home --env dev --member-context lab');
+    const template = (await onBranch('main'))[FLUX_TEMPLATE]!;
+    await commitTo(lab, controlPlane, 'main', {
+      [FLUX_TEMPLATE]: template.replace(':= list -}}', ':= list "platform" -}}'),
+    });
+    await commitTo(lab, 'lab-org/shop', 'main', APPLICATION);
+    await commitTo(lab, 'lab-org/gateway', 'main', { ...APPLICATION, ...CLUSTER_WIDE });
+    for (const [name, workspace] of Object.entries({ shop: 'retail', gateway: 'platform' })) {
+      await released(`workload add lab-org/${name} --workspace ${workspace}`);
+      await merge(lab, `lab-org/${name}`, 'merge');
+      await merge(lab, controlPlane, 'merge');
+    }
+    await promote();
+    await mergeWhen((files) => {
+      for (const target of ['sample-web', 'shop-dev', 'gateway-dev'])
+        expect(files).toHaveProperty([`default/${target}/reconciler.yaml`]);
+      expect(files['default/gateway-dev/reconciler.yaml']).toContain('cluster-admin');
+    });
+    for (const namespace of [SHOP, GATEWAY]) {
+      // The lab has no volumes to bind.
+      const bound = '--subresource status --type merge --patch {"status":{"phase":"Bound"}}';
+      await soon(() => kubectl(`-n ${namespace} patch pvc data ${bound}`));
+      await kubectl(`-n ${namespace} create secret generic by-hand --from-literal only=copy`);
+    }
+    await membersBecome(lab, [{ state: 'ok' }]);
+  }, 1_200_000);
+
+  test('status names each way in which the tenant is not confined', async () => {
+    const { exitCode, said } = await report(lab, 'status');
+
+    expect(exitCode).toBe(0);
+    expect(said).toMatch(
+      /remote bases.*forge a health report.*take over a node.*scheduler's token/s,
+    );
+  });
+
+  test('up and upgrade confine it, name what will be refused, and restart nothing', async () => {
+    const before = await pods();
+    await succeed(lab, 'up');
+    const { pullRequests, left } = await report(lab, 'upgrade');
+    await merge(lab, controlPlane, 'squash');
+    await promote();
+    await mergeWhen((files) => {
+      for (const target of ['sample-web', 'shop-dev', 'gateway-dev']) {
+        expect(files[`default/${target}/namespace.yaml`]).toContain('prune: disabled');
+        expect(files[`default/${target}/reconciler.yaml`]).toContain('patches:');
+      }
+    });
+
+    expect(left).toEqual([]);
+    expect(pullRequests.at(-1).note).toContain('These would be refused: shop-dev in dev.');
+    await soon(async () => {
+      for (const namespace of [SHOP, GATEWAY])
+        expect(await kubectl(`-n ${namespace} get pvc --show-labels`)).toContain('prune=disabled');
+      expect(await report(lab, 'status')).toMatchObject({ exitCode: 0, warnings: [] });
+    });
+    expect(before).toHaveLength(5);
+    expect(await pods()).toEqual(before);
+    await expectNoChangePlanned(lab);
+  });
+
+  test("only the platform service may then mount a node, and none fetches with the scheduler's token", async () => {
+    const mount = (namespace: string) =>
+      kubectl(
+        `-n ${namespace} run probe --image nginx --dry-run=server --overrides {"spec":{"volumes":[{"name":"root","hostPath":{"path":"/"}}]}}`,
+      );
+    await mount(GATEWAY);
+    await expect(mount(SHOP)).rejects.toThrow('violates PodSecurity');
+
+    const sources = JSON.parse(await kubectl('-n flux-system get gitrepositories --output json'));
+    const secrets = sources.items
+      .filter(({ metadata }: any) => metadata.name.startsWith('dev-default-'))
+      .map(({ spec }: any) => spec.secretRef.name);
+    expect(secrets).toEqual(Array(3).fill('kalypso-member-home'));
+    expect(await kubectl(`-n ${GATEWAY} get configmap platform-config --output yaml`)).not.toMatch(
+      /PlatformService/,
+    );
+  });
+
+  test("deleting a Namespace or a claim from a workload's manifests deletes neither", async () => {
+    const gone = { 'k8s/namespace.yaml': null, 'k8s/claim.yaml': null, 'k8s/agent.yaml': null };
+    await commitTo(lab, 'lab-org/gateway', 'main', gone);
+
+    await soon(async () => expect(await kubectl(`-n ${GATEWAY} get pods`)).not.toContain('agent'));
+    await expectData(GATEWAY);
+  });
+
+  async function expectData(namespace: string) {
+    const objects = `namespace/${namespace} pvc/data secret/by-hand`;
+    const found = await kubectl(`-n ${namespace} get ${objects} --output yaml`);
+    expect(found).not.toContain('deletionTimestamp');
+  }
+
+  test('a mistyped policy and a deleted one stop both, as preview says, and keep their data', async () => {
+    const policies = await onBranch('dev');
+    const fileOf = (name: string) =>
+      Object.keys(policies).find((path) => path.endsWith(`policies/${name}.yaml`))!;
+    await commitTo(lab, controlPlane, 'dev', {
+      [fileOf('shop')]: policies[fileOf('shop')]!.replace('workload: shop', 'workload: shoq'),
+      [fileOf('gateway')]: null,
+    });
+    const { stdout } = await succeed(lab, 'preview');
+    await mergeWhen((files) => expect(Object.keys(files).join()).not.toMatch(/shop|gateway/));
+
+    for (const target of ['shop-dev', 'gateway-dev'])
+      expect(stdout.replaceAll('\n', ' ')).toContain(
+        `${target} stops on the default clusters of dev. Its namespace and volume claims stay.`,
+      );
+    await soon(async () => {
+      expect(await pods()).toEqual([expect.stringContaining(SAMPLE)]);
+      expect(await kubectl('-n flux-system get kustomizations')).not.toMatch(
+        /default-(shop|gateway)/,
+      );
+    });
+    await expectData(SHOP);
+    await expectData(GATEWAY);
+    expect(await kubectl('get clusterroles,clusterrolebindings')).not.toContain('gateway');
+    expect(await kubectl('get crd routes.example.com --output yaml')).not.toContain(
+      'deletionTimestamp',
+    );
+  });
+
+  test('status lists what is left, with a command that deletes it', async () => {
+    await membersBecome(lab, [{ state: 'ok' }]);
+    const { exitCode, warnings, said } = await report(lab, 'status');
+
+    expect({ exitCode, warnings }).toEqual({
+      exitCode: 0,
+      warnings: Array(2).fill('NAMESPACE_LEFT'),
+    });
+    const [, command] = new RegExp(`${SHOP} is left .* 1 volume claim\\. .*?\`(.*?)\``).exec(said)!;
+    // Nothing in the lab lifts the finalizer of a claim.
+    await kubectl(
+      `-n ${SHOP} patch pvc data --type merge --patch {"metadata":{"finalizers":null}}`,
+    );
+    await lab.run('sh', ['-c', command!]);
+    expect(await kubectl('get namespaces,serviceaccounts --all-namespaces')).not.toContain(SHOP);
+    await expectData(GATEWAY);
+  });
+});

@@ -1,0 +1,26 @@
+import { expect, test } from '@jest/globals';
+import { opensEventPort, unenforcedPolicies } from '../../lib/health/members/confinement.js';
+
+const EVERYONE = [{ namespaceSelector: {} }];
+const policy = (ingress: object[], app?: string): any => ({
+  spec: { podSelector: app ? { matchLabels: { app } } : {}, ingress },
+});
+const INSIDE = policy([{ from: [{ podSelector: {} }] }]);
+
+test.each([
+  ['no policy', [], true],
+  ["the chart's", [INSIDE, policy([{ from: EVERYONE }], 'notification-controller')], true],
+  ['a rule without a peer', [policy([{ ports: [{ port: 'http' }] }])], true],
+  ['a range', [policy([{ from: EVERYONE, ports: [{ port: 9000, endPort: 9300 }] }])], true],
+  ['only webhooks', [INSIDE, policy([{ from: EVERYONE, ports: [{ port: 9292 }] }])], false],
+  ['an open rule for other pods', [INSIDE, policy([{ from: EVERYONE }], 'other')], false],
+])('the event port, with %s', (_, policies, isOpen) => {
+  expect(opensEventPort(policies)).toBe(isOpen);
+});
+
+test('an AKS cluster without a policy engine is named', () => {
+  const member: any = { name: 'east', aks: { name: 'east', resourceGroup: 'fleet' } };
+  const having = (networkPolicy?: string) =>
+    unenforcedPolicies(member, { properties: { networkProfile: { networkPolicy } } } as any);
+  expect([undefined, 'none', 'cilium'].map((one) => having(one).length)).toEqual([1, 1, 0]);
+});
