@@ -279,7 +279,6 @@ test('a claim is deleted by a person, and not by Flux, by Helm or with its owner
     });
     return answerTo(`delete pvc ${name}${user ? ` --as ${user}` : ''}`);
   };
-  // The lab's collector has no account of its own, and would act on an owner that is not there.
   const app = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web', uid };
   const [{ metadata: pod }] = (await east().list(`${NAMESPACES}/${TENANT}/pods`)) as [any];
   const ofPod = { apiVersion: 'v1', kind: 'Pod', name: pod.name, uid: pod.uid };
@@ -288,6 +287,8 @@ test('a claim is deleted by a person, and not by Flux, by Helm or with its owner
 
   expect(await deletion(`system:serviceaccount:flux-system:${TENANT}`, {})).toMatch(refused);
   expect(await deletion(helm, { labels: ofRelease })).toMatch(refused);
+  const ofOwnSync = { 'kustomize.toolkit.fluxcd.io/namespace': TENANT };
+  expect(await deletion(helm, { labels: ofOwnSync })).toMatch(refused);
   expect(await deletion(collector, { ownerReferences: [app] })).toMatch(refused);
 
   expect(await deletion(undefined, { labels: ofRelease, ownerReferences: [app] })).toBe('admitted');

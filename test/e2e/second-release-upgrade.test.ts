@@ -24,6 +24,13 @@ const APPLICATION = {
   'k8s/claim.yaml': `{ apiVersion: v1, kind: PersistentVolumeClaim, metadata: { name: data },
     spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 1Gi } } } }`,
 };
+/** Kubernetes deletes this one's claim together with it. */
+const DATABASE = `{ apiVersion: apps/v1, kind: StatefulSet, metadata: { name: db },
+  spec: { selector: { matchLabels: { app: db } },
+  persistentVolumeClaimRetentionPolicy: { whenDeleted: Delete },
+  template: { metadata: { labels: { app: db } }, spec: { containers: [{ name: main, image: db }] } },
+  volumeClaimTemplates: [{ metadata: { name: rows },
+  spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 1Gi } } } }] } }`;
 const CLUSTER_WIDE = {
   'k8s/namespace.yaml': '{ apiVersion: v1, kind: Namespace, metadata: { name: gateway } }',
   'k8s/role.yaml': `{ apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole,
@@ -84,7 +91,11 @@ withFirstRelease('a tenant and a platform service that the second release instal
       [FLUX_TEMPLATE]: template.replace(':= list -}}', ':= list "platform" -}}'),
     });
     await commitTo(lab, 'lab-org/shop', 'main', APPLICATION);
-    await commitTo(lab, 'lab-org/gateway', 'main', { ...APPLICATION, ...CLUSTER_WIDE });
+    await commitTo(lab, 'lab-org/gateway', 'main', {
+      ...APPLICATION,
+      ...CLUSTER_WIDE,
+      'k8s/db.yaml': DATABASE,
+    });
     for (const [name, workspace] of Object.entries({ shop: 'retail', gateway: 'platform' })) {
       await released(`workload add lab-org/${name} --workspace ${workspace}`);
       await merge(lab, `lab-org/${name}`, 'merge');
@@ -134,7 +145,7 @@ withFirstRelease('a tenant and a platform service that the second release instal
         expect(await kubectl(`-n ${namespace} get pvc --show-labels`)).toContain('prune=disabled');
       expect(await report(lab, 'status')).toMatchObject({ exitCode: 0, warnings: [] });
     });
-    expect(before).toHaveLength(5);
+    expect(before).toHaveLength(6);
     expect(await pods()).toEqual(before);
     await expectNoChangePlanned(lab);
   });
@@ -166,7 +177,7 @@ withFirstRelease('a tenant and a platform service that the second release instal
   });
 
   async function expectData(namespace: string) {
-    const objects = `namespace/${namespace} pvc/data secret/by-hand`;
+    const objects = `namespace/${namespace} pvc/data secret/by-hand${namespace === GATEWAY ? ' pvc/rows-db-0' : ''}`;
     const found = await kubectl(`-n ${namespace} get ${objects} --output yaml`);
     expect(found).not.toContain('deletionTimestamp');
   }
@@ -216,5 +227,13 @@ withFirstRelease('a tenant and a platform service that the second release instal
     await lab.run('sh', ['-c', command!]);
     expect(await kubectl('get namespaces,serviceaccounts --all-namespaces')).not.toContain(SHOP);
     await expectData(GATEWAY);
+  });
+
+  test('the last workload of a cluster type stops too', async () => {
+    await commitTo(lab, controlPlane, 'dev', { 'scheduling-policies/sample.yaml': null });
+    await mergeWhen((files) => expect(Object.keys(files).join()).not.toContain('sample'));
+
+    await soon(async () => expect(await pods()).toEqual([]));
+    await membersBecome(lab, [{ state: 'ok' }]);
   });
 });

@@ -22,9 +22,18 @@ export interface Cluster {
 }
 
 export const FIRST_CLUSTER = 'lab';
-/** Without `clusterrole-aggregation`, the roles `admin`, `edit` and `view` would have no rules. */
-const CONTROLLERS =
-  'namespace,garbagecollector,serviceaccount,clusterrole-aggregation,deployment,replicaset,statefulset,daemonset,job';
+/** Each with its account. Without `clusterrole-aggregation`, the role `admin` would have no rules. */
+const CONTROLLERS = {
+  namespace: 'namespace-controller',
+  garbagecollector: 'generic-garbage-collector',
+  serviceaccount: 'service-account-controller',
+  'clusterrole-aggregation': 'clusterrole-aggregation-controller',
+  deployment: 'deployment-controller',
+  replicaset: 'replicaset-controller',
+  statefulset: 'statefulset-controller',
+  daemonset: 'daemon-set-controller',
+  job: 'job-controller',
+};
 const START_LIMIT_MS = 120_000;
 const base64 = (text: string) => Buffer.from(text).toString('base64');
 
@@ -120,7 +129,9 @@ export async function startCluster(
   daemons.push(
     startDaemon(dir, tool('kube-controller-manager'), {
       kubeconfig: kubeconfigFile,
-      controllers: CONTROLLERS,
+      controllers: Object.keys(CONTROLLERS).join(),
+      // As on AKS and with kubeadm, so that an admission policy can tell the controllers apart.
+      'use-service-account-credentials': true,
       'secure-port': 0,
       'leader-elect': false,
       'kube-api-qps': 200,
@@ -128,6 +139,8 @@ export async function startCluster(
     }),
   );
   await waitFor(`${NAMESPACES}/default/serviceaccounts/default`);
+  for (const account of Object.values(CONTROLLERS))
+    await waitFor(`${NAMESPACES}/kube-system/serviceaccounts/${account}`);
   return { name, api, token, etcdUrl, kubeconfigFile, kubeconfig, stop };
 }
 

@@ -16,16 +16,19 @@ spec:
       expression: request.userInfo.username
     - name: isByFlux
       expression: variables.user.startsWith('system:serviceaccount:{{ .Release.Namespace }}:')
-    # helm-controller acts as an account of the release's own namespace.
-    - name: isByHelm
+    - name: labels
+      expression: oldObject.metadata.?labels.orValue({})
+    # For a workload's own HelmRelease or Kustomization, Flux acts as an account of that namespace.
+    - name: isByOwnSync
       expression: >-
         variables.user.startsWith('system:serviceaccount:' + request.namespace + ':')
-        && 'helm.toolkit.fluxcd.io/name' in oldObject.metadata.?labels.orValue({})
+        && ('helm.toolkit.fluxcd.io/name' in variables.labels
+        || variables.labels[?'kustomize.toolkit.fluxcd.io/namespace'].orValue('') == request.namespace)
     # A pod's or a Job's own claim is scratch space.
     - name: isWithOwner
       expression: >-
         variables.user == 'system:serviceaccount:kube-system:generic-garbage-collector'
         && !oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in ['Pod', 'Job'])
   validations:
-    - expression: "!variables.isByFlux && !variables.isByHelm && !variables.isWithOwner"
+    - expression: "!variables.isByFlux && !variables.isByOwnSync && !variables.isWithOwner"
       message: a volume claim outlives its workload. Delete it by hand, or label it kalypso-bootstrap/keep=false
