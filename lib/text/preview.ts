@@ -140,7 +140,9 @@ function stopLines(
   { name, stops }: EnvironmentPreview,
   quote: (name: string) => string = String,
 ): string[] {
-  return stops.map(({ target, clusterType, keepsData }) => {
+  return stops.map(({ target, clusterType, keepsData, losesClusterType }) => {
+    if (losesClusterType)
+      return `${quote(target)} loses its cluster type ${quote(clusterType)} in ${quote(name)}. Members of that type report a failure, and go on running it until they get another type.`;
     const data = keepsData
       ? 'Its namespace and volume claims stay.'
       : 'Its namespace and volume claims stay only on members that `up` has brought up to date. Run `upgrade` to keep them everywhere.';

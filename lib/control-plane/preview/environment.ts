@@ -72,7 +72,7 @@ export async function previewEnvironment(
       unknown,
     })),
     assignments,
-    stops: stopsAmong(shown, existing),
+    stops: stopsAmong(shown, schedule, existing),
     gitops: gitops && {
       repository: repositoryName(gitops.url),
       branch: gitops.branch,

@@ -55,9 +55,8 @@ test('the text has the table, and the diff with deletions first', async () => {
 
 1 to delete, 1 to update, 1 to add, 4 unchanged on dev of acme/gitops.
 
-app-web stops on the old clusters of dev. Its namespace and volume claims stay
-only on members that \`up\` has brought up to date. Run \`upgrade\` to keep them
-everywhere.
+app-web loses its cluster type old in dev. Members of that type report a
+failure, and go on running it until they get another type.
 
 0 errors, 0 warnings.`);
 });

@@ -78,8 +78,8 @@ test('a preview says which target stops where, and whether its data stays', asyn
   const result = await previewIn(scratch(), filesOf(retired), {}, gitops);
 
   expect(result.environments[0]!.stops).toEqual([
-    { target: 'app-web', clusterType: 'edge', keepsData: true },
-    { target: 'old-web', clusterType: 'edge', keepsData: false },
+    { target: 'app-web', clusterType: 'edge', keepsData: true, losesClusterType: false },
+    { target: 'old-web', clusterType: 'edge', keepsData: false, losesClusterType: false },
   ]);
   expect(previewText(result).replaceAll('\n', ' ')).toMatch(
     /app-web stops on the edge clusters of dev\. Its namespace and volume claims stay\. old-web stops .* stay only on members/,
