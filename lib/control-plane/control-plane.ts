@@ -12,8 +12,10 @@ import { asWarning, error, type Finding, warning } from './finding.js';
 import { type Branch, DECLARATIONS_FOLDER } from './read/branch.js';
 import { fails, type Sync } from './read/sync.js';
 import { hasKind, type Manifest, validOfKind } from './read/manifest.js';
+import { followRegistrations } from './registrations.js';
 import { checkContents, judged } from './rules/contents.js';
 import { checkDestinations } from './rules/gitops.js';
+import { checkHosts } from './rules/hosts.js';
 import { checkNames } from './rules/names.js';
 import { checkDeclarationPlacement } from './rules/placement.js';
 import { checkReferences } from './rules/references.js';
@@ -145,8 +147,22 @@ async function checkNextPromotion(
   environments: readonly Followed[],
 ): Promise<Finding[]> {
   const namespace = environments[0]?.declaration.name ?? 'default';
-  const check = async (sync: Sync): Promise<Finding[]> =>
-    checkContents(await built(sync, namespace, sources.options.kustomize));
+  const folderOf = ({ spec }: Manifest<Spec<'WorkloadRegistration'>>): string =>
+    JSON.stringify(spec.workload);
+  const followed = new Set(
+    environments
+      .flatMap(({ schedule }) => validOfKind(schedule.objects, 'WorkloadRegistration'))
+      .map(folderOf),
+  );
+  const check = async (sync: Sync): Promise<Finding[]> => {
+    const next = await built(sync, namespace, sources.options.kustomize);
+    // Once a new registration is promoted, a leak in its folder has happened.
+    const added = validOfKind(next.manifests, 'WorkloadRegistration').filter(
+      (one) => !followed.has(folderOf(one)),
+    );
+    const folders = await followRegistrations(sources, added, namespace);
+    return [...checkContents(next), ...folders.flatMap((one) => checkHosts(one.sync.manifests))];
+  };
   const bases = environments.flatMap(({ baseRepos }) => baseRepos);
   const onMain = bases.filter(({ spec }) => sources.isOwn(spec) && spec.branch === MAIN_BRANCH);
   if (onMain.length > 0) {

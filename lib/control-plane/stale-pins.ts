@@ -3,6 +3,7 @@ import { type CheckedEnvironment, checkEnvironment } from './environment.js';
 import { describeFinding, error, type Finding, type Place } from './finding.js';
 import type { Sources } from './read/sources.js';
 import type { Sync } from './read/sync.js';
+import { leaksToken } from './rules/contents.js';
 
 /**
  * Checks an environment. Nobody can edit an old commit, so the errors that would go if its BaseRepo
@@ -45,8 +46,7 @@ export async function checkWithPins(
     `${base.title} is pinned to an old commit, which causes ${counted(mended.length, 'error')} already fixed on ${base.spec.branch}. The first is ${describeFinding(first)}`,
     `Write "commit: ${head}", the head of ${base.spec.branch}, or promote that commit.`,
   );
-  return {
-    ...checked,
-    findings: [stale, ...checked.findings.filter((one) => !mended.includes(one))],
-  };
+  // A leak goes on until the pin moves, so it is told by its own rule too.
+  const others = checked.findings.filter((one) => !mended.includes(one) || leaksToken(one));
+  return { ...checked, findings: [stale, ...others] };
 }

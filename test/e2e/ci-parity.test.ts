@@ -16,7 +16,15 @@ import {
   writeFiles,
 } from '../unit/preview/plane.js';
 import { scratchFolders } from '../unit/preview/support.js';
-import { edited, type Edits, inside, SEEDED } from '../unit/structure-fixture.js';
+import {
+  edited,
+  type Edits,
+  inside,
+  OFF_GITHUB,
+  ON_GITHUB,
+  SEEDED,
+  sourcesAt,
+} from '../unit/structure-fixture.js';
 
 const MAIN = inside('main', SEEDED);
 const SCRIPT = parse(String(MAIN['.github/workflows/ci.yaml'])).jobs.check.steps.at(-1).run;
@@ -40,6 +48,7 @@ async function compare(edits: Edits) {
   const { findings } = await validate('.', {}, { cwd, env });
   return {
     faulty,
+    findings,
     missed: faulty.filter((path) => !findings.some(({ file }) => file?.startsWith(path))),
   };
 }
@@ -125,6 +134,26 @@ test.each<[string, Edits]>([
   const { faulty, missed } = await compare(edits);
   expect(faulty.length).toBeGreaterThanOrEqual(Math.max(1, Object.keys(edits).length - 1));
   expect(missed).toEqual([]);
+});
+
+test('in the address of each source, where both refuse the same ones', async () => {
+  const filesFor = (urls: string[], prefix: string) =>
+    urls.flatMap((url, n) =>
+      Object.entries(sourcesAt(url, `${prefix}${n}`)).map(([kind, text]) => [
+        `${kind === 'Environment' ? '.environments' : kind}/${prefix}${n}.yaml`,
+        text,
+      ]),
+    );
+  const refused = filesFor(OFF_GITHUB, 'off');
+  const { faulty, findings } = await compare(
+    Object.fromEntries([...refused, ...filesFor(ON_GITHUB, 'on')]),
+  );
+  const expected = refused.map(([file]) => file).sort();
+  const found = findings.filter(
+    ({ rule, severity }) => rule === 'repository-host' && severity === 'error',
+  );
+  expect(faulty.sort()).toEqual(expected);
+  expect([...new Set(found.map(({ file }) => file))].sort()).toEqual(expected);
 });
 
 test('and ci.yaml passes what Flux accepts', async () => {

@@ -60,3 +60,52 @@ export const config = (name: string, labels: object = {}): string =>
 
 export const summary = (findings: Finding[]): string[] =>
   findings.map(({ severity, rule }) => `${severity} ${rule}`);
+
+/** Addresses that lead to github.com over TLS. */
+export const ON_GITHUB = [
+  'https://github.com/acme/app',
+  'https://GitHub.com/acme/app.git',
+  'https://www.github.com/acme/app/',
+  'https://github.com:443/acme/app',
+];
+
+/** Addresses that lead elsewhere, or that some reader of URLs may take to. Nothing fetches them. */
+export const OFF_GITHUB = [
+  'https://git.example/acme/app',
+  'http://github.com/acme/app',
+  'HTTPS://github.com/acme/app',
+  'https://github.com.evil.example/acme/app',
+  'https://github.com./acme/app',
+  'https://github-com/acme/app',
+  'https://evil.example/https://github.com/acme/app',
+  'https://github.com@evil.example/acme/app',
+  'https://github.com:443@evil.example/acme/app',
+  'https://evil.example\\@github.com/acme/app',
+  'https://evil.example#@github.com/acme/app',
+  'https://name:planted@github.com/acme/app',
+  'https://github.com:8443/acme/app',
+  'https://g\u0131thub.com/acme/app',
+  ' https://github.com/acme/app',
+  'https://github.com\t.evil.example/acme/app',
+  'https://evil.example/\nhttps://github.com/acme/app',
+  'ssh://git@github.com/acme/app',
+  'git@github.com:acme/app',
+  '',
+];
+
+/** One object of each kind from which Flux gets an address and our token. */
+export function sourcesAt(repo: string, name = 'a') {
+  const at = { repo, branch: 'main', path: '.' };
+  const object = (kind: string, spec: object, apiVersion = 'scheduler.kalypso.io/v1alpha1') =>
+    JSON.stringify({ apiVersion, kind, metadata: { name }, spec });
+  return {
+    Environment: object('Environment', { controlPlane: at }),
+    WorkloadRegistration: object('WorkloadRegistration', { workload: at }),
+    BaseRepo: object('BaseRepo', at),
+    GitRepository: object(
+      'GitRepository',
+      { url: repo, secretRef: { name: 'gh-repo-secret' } },
+      'source.toolkit.fluxcd.io/v1',
+    ),
+  };
+}

@@ -11,8 +11,11 @@ import {
   environment,
   type Files,
   inside,
+  OFF_GITHUB,
+  ON_GITHUB,
   PIN,
   SEEDED,
+  sourcesAt,
   summary,
   under,
 } from './structure-fixture.js';
@@ -151,6 +154,49 @@ describe('a folder', () => {
     ['a ConfigSchema that is not JSON', { [NEW]: object('ConfigSchema', 'a', { schema: 'type: object' }) }, 'warning config-schema'],
   ])('%s', async (_name, edits, ...expected) => {
     expect(summary(await check(edited(SEEDED, edits)))).toEqual(expected);
+  });
+
+  describe('with a source that would send our token to another host', () => {
+    const LEAKS = sourcesAt('https://git.example/acme/app');
+    const TEAM = 'kalypso/sample/workload';
+    const refusals = async (edits: Edits) =>
+      (await check(edited(SEEDED, edits))).filter(
+        ({ rule, severity }) => rule === 'repository-host' && severity === 'error',
+      );
+
+    test('is refused however the address is disguised, and the address is not repeated', async () => {
+      const files = [...OFF_GITHUB, ...ON_GITHUB].map((url, n) => [
+        `dev/${n}.yaml`,
+        sourcesAt(url, `a${n}`).WorkloadRegistration,
+      ]);
+      const found = await refusals(Object.fromEntries(files));
+      expect(found.map(({ file }) => file).sort()).toEqual(
+        OFF_GITHUB.map((_, n) => `${n}.yaml`).sort(),
+      );
+      expect(JSON.stringify(found)).not.toMatch(/planted|evil/);
+    });
+
+    test.each(['main', 'main/.environments', 'dev'])('is refused in %s', async (folder) => {
+      const files = Object.entries(LEAKS).map(([kind, text]) => [`${folder}/${kind}.yaml`, text]);
+      expect(await refusals(Object.fromEntries(files))).toHaveLength(files.length);
+    });
+
+    const list = (item: string) =>
+      `{"apiVersion": "v1", "kind": "List", "metadata": {"name": "a"}, "items": [${item}]}`;
+    // prettier-ignore
+    test.each<[string, Edits]>([
+      ['in a list of lists', { [NEW]: list(list(LEAKS.BaseRepo)) }],
+      ['behind patches that are not followed', { [KUSTOMIZATION]: 'resources: [a.yaml]\npatches: []', 'dev/app/a.yaml': LEAKS.BaseRepo }],
+      ['when a Template renders it', { [`${TEAM}/a.yaml`]: WORKLOAD, 'main/templates/namespace.yaml': object('Template', 'namespace', { type: 'namespace', manifests: [LEAKS.GitRepository] }) }],
+    ])('is refused %s', async (_name, edits) => {
+      expect(await refusals(edits)).toHaveLength(1);
+    });
+
+    test('is no fault where the source has no token of ours', async () => {
+      const target = WORKLOAD.replace('"repo":"a"', '"repo":"https://git.example/acme/app"');
+      const own = LEAKS.GitRepository.replace('gh-repo-secret', 'theirs');
+      expect(await refusals({ [`${TEAM}/a.yaml`]: target, [NEW]: own })).toEqual([]);
+    });
   });
 
   test('a finding has the branch, file and line of the field', async () => {

@@ -18,12 +18,15 @@ import {
   inside,
   PIN,
   SEEDED,
+  sourcesAt,
   summary,
   under,
   VALUES,
 } from './structure-fixture.js';
 
 describe('a repository', () => {
+  const LEAKS = sourcesAt('https://git.example/acme/app', 'leak');
+  const LEAK = LEAKS.WorkloadRegistration;
   /** Files by `<repository>/<branch or commit>/<path>`. */
   const WORLD: Files = {
     ...under('plane', SEEDED),
@@ -123,6 +126,9 @@ describe('a repository', () => {
     ['a fault of both head and pin', { 'plane/main/a.yaml': 'a: 1', [`plane/${PIN}/a.yaml`]: 'a: 1' }, 'error not-kubernetes'],
     ['a fork that points home', { [`plane/${DECLARATION}`]: ['acme/plane', 'acme/origin'] }, 'warning other-repository', 'warning repository-unreadable'],
     ['a hidden registration', { 'plane/kalypso/sample/.sourceignore': 'workload/' }, 'error path-missing'],
+    ['leaks in a registered folder', { 'plane/kalypso/sample/workload/': null, 'plane/kalypso/sample/workload/a.yaml': Object.values(LEAKS).join('\n---\n') }, ...Array<string>(4).fill('error repository-host'), 'warning registration-contents'],
+    ['a leak that only the pin has', { [`plane/${PIN}/a.yaml`]: LEAK }, 'error stale-pin', 'error repository-host'],
+    ['a leak in the folder of a registration that is not promoted yet', { 'plane/main/a.yaml': sourcesAt('https://github.com/acme/team').WorkloadRegistration, 'team/main/a.yaml': LEAK }, 'error repository-host'],
     ['a link, a long path and a big image', { 'plane/dev/a.yaml': { link: 'b' }, [`plane/dev/${'long/'.repeat(60)}a.yaml`]: '[', 'plane/dev/a.png': Buffer.alloc(9e6) }, 'error invalid-yaml', 'warning symlink'],
   ])('%s', async (_name, edits, ...expected) => {
     const { findings, empty } = await check(edits);

@@ -34,11 +34,17 @@ export function schedulerCanWriteTo(url: string): boolean {
   return isClean && address !== undefined && owner === address.owner && name === address.name;
 }
 
-/** Flux gets a token and no SSH key, and on GitHub a page of a repository cannot be cloned. */
+/**
+ * Whether Flux can reach nothing but GitHub, over TLS. The text itself is compared, because URL
+ * parsers disagree on credentials, backslashes and white space. `ci.yaml` has the same pattern.
+ */
+export function isOnGitHub(url: string): boolean {
+  return url.startsWith('https://') && /^https:\/\/(www\.)?github\.com(:443)?\//i.test(url);
+}
+
+/** For a URL on GitHub, where a page of a repository cannot be cloned. */
 export function fluxCanClone(url: string): boolean {
-  const isOnGitHub = /^https?:\/\/([^/]*@)?(www\.)?github\.com(\/|$)/i.test(url);
-  if (!isOnGitHub) return /^https?:\/\/\S+$/.test(url);
-  return /^https?:\/\/[^/]+\/[\w-]+\/[\w.-]+\/?$/.test(url);
+  return /^https:\/\/[^/]+\/[\w-]+\/[\w.-]+\/?$/.test(url);
 }
 
 /** Never repeats `url`, which may hold a credential. */

@@ -5,12 +5,11 @@ import {
 } from '../../../constructs/github/repository-address.js';
 import { at, type GitHub, headOf } from '../../clients/github.js';
 import { isForbidden, statusOf, unlessAbsent } from '../../clients/http.js';
-import { addressIn, fluxCanClone, isFullCommitId } from './addresses.js';
+import { addressIn, isFullCommitId } from './addresses.js';
 import { remembered } from '../collections.js';
 import { readTarball } from './read-tarball.js';
 import { error, type Finding, warning } from '../finding.js';
 import { Branch } from './branch.js';
-import { notChecked } from './sync.js';
 import type { Reference } from './schemas.js';
 import type { ModelOptions, Pointer, Sources } from './sources.js';
 
@@ -38,12 +37,7 @@ export class GitHubSources implements Sources {
     const { repo, branch, commit } = pointer.reference;
     const address = addressIn(repo);
     // A malformed address or commit has been reported with its object.
-    if (commit && !isFullCommitId(commit)) return [];
-    if (!address) {
-      const fix = 'Clone it, and add --source <its URL>=<folder>.';
-      const reason = 'this repository is not on github.com';
-      return fluxCanClone(repo) ? [notChecked(pointer.placeOf('repo'), reason, fix)] : [];
-    }
+    if (!address || (commit && !isFullCommitId(commit))) return [];
     // A team's organization can refuse this token, and still admit the scheduler's.
     const found = await this.read(address, branch, commit).catch((cause: unknown) => {
       if (this.#isOwn(address) || !isForbidden(cause)) throw cause;

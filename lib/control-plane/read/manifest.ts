@@ -46,16 +46,25 @@ export function hasKind(manifests: readonly Manifest[], ...kinds: Kind[]): boole
 
 /** The objects that a document holds, and what is wrong with them. */
 export function readManifests(document: YamlDocument): (Manifest | Finding)[] {
+  return readItems(document, new Set());
+}
+
+/** Kustomize also unpacks a list inside a list. Each is unpacked once, since an alias can make a cycle. */
+function readItems(document: YamlDocument, unpacked: Set<unknown>): (Manifest | Finding)[] {
   const { value, placeOf, placeInText } = document;
   const isList = isRecord(value) && typeof value.kind === 'string' && value.kind.endsWith('List');
-  if (!isList || !('items' in value)) return readManifest(document);
+  if (!isList || !('items' in value) || unpacked.has(value)) return readManifest(document);
+  unpacked.add(value);
   return [value.items ?? []].flat().flatMap((item: unknown, index) =>
-    readManifest({
-      value: item,
-      placeOf: (...path) => placeOf('items', index, ...path),
-      placeInText: (line, ...path) => placeInText(line, 'items', index, ...path),
-      unquoted: [],
-    }),
+    readItems(
+      {
+        value: item,
+        placeOf: (...path) => placeOf('items', index, ...path),
+        placeInText: (line, ...path) => placeInText(line, 'items', index, ...path),
+        unquoted: [],
+      },
+      unpacked,
+    ),
   );
 }
 

@@ -1,6 +1,7 @@
 import { asWarning, type Finding } from '../finding.js';
 import type { Sync } from '../read/sync.js';
 import { checkConfig } from './config.js';
+import { HOST_RULE } from './hosts.js';
 import { checkNames } from './names.js';
 import { checkPlacement } from './placement.js';
 import { checkReferences } from './references.js';
@@ -16,5 +17,9 @@ export function checkContents(sync: Sync): Finding[] {
 /** Kustomize may patch away a fault that is there in the file. A leak of the token gets no such benefit. */
 export function judged(findings: Finding[], syncs: readonly Sync[]): Finding[] {
   if (!syncs.some((sync) => sync.transformed)) return findings;
-  return findings.map((one) => (one.rule === 'template-reads-pod' ? one : asWarning(one)));
+  return findings.map((one) => (leaksToken(one) ? one : asWarning(one)));
+}
+
+export function leaksToken({ rule }: Finding): boolean {
+  return rule === HOST_RULE || rule === 'template-reads-pod';
 }

@@ -1,9 +1,17 @@
-import { fluxCanClone, isFullCommitId, schedulerCanWriteTo, urlFix } from '../read/addresses.js';
+import {
+  fluxCanClone,
+  isFullCommitId,
+  isOnGitHub,
+  schedulerCanWriteTo,
+  urlFix,
+} from '../read/addresses.js';
 import { asWarning, error, type Finding, warning } from '../finding.js';
 import { type Manifest, validOfKind } from '../read/manifest.js';
+import { checkHosts } from './hosts.js';
 
 /** Checks how objects name repositories and commits, without looking any of them up. */
 export function* checkReferences(manifests: readonly Manifest[]): Generator<Finding> {
+  yield* checkHosts(manifests);
   for (const environment of validOfKind(manifests, 'Environment')) {
     yield* checkCloneUrl(environment, environment.spec.controlPlane.repo, 'controlPlane', 'repo');
   }
@@ -39,7 +47,7 @@ export function* checkReferences(manifests: readonly Manifest[]): Generator<Find
 }
 
 function checkCloneUrl({ title, placeOf }: Manifest, url: string, ...field: string[]): Finding[] {
-  if (fluxCanClone(url)) return [];
+  if (!isOnGitHub(url) || fluxCanClone(url)) return [];
   const message = `Flux cannot clone the address of ${title}: it needs the https URL of a repository.`;
   return [error('repository-url', placeOf('spec', ...field), message, urlFix(url))];
 }

@@ -9,6 +9,7 @@ import {
 } from '../../go-template/index.js';
 import { error, type Finding, type Place, warning } from '../finding.js';
 import { parseDocuments, YamlFault } from '../read/documents.js';
+import { checkFluxSource } from '../rules/hosts.js';
 import { describePair, type Pair } from './assignments.js';
 import type { Configuration } from './config.js';
 import { LIMITS, MIB, overLimit } from './limits.js';
@@ -169,8 +170,10 @@ function dataOf({ target, clusterType }: Pair, values: GoMap): GoStruct {
 function checkOutput(text: string, isScript: boolean, template: Template, pair: Pair): Finding[] {
   const place = template.placeOf('spec', 'manifests');
   const subject = `What ${template.title} renders for ${describePair(pair)}`;
+  const leaks: Finding[] = [];
   try {
-    if (!isScript) Array.from(parseDocuments(text, {}));
+    for (const { value } of isScript ? [] : parseDocuments(text, {}))
+      leaks.push(...checkFluxSource(value, subject, place));
   } catch (cause) {
     if (!(cause instanceof YamlFault)) throw cause;
     const message = `${subject} is not YAML, so clusters cannot apply it: ${cause.message}, at ${excerpt(text.split('\n')[cause.line - 1])}`;
@@ -183,10 +186,11 @@ function checkOutput(text: string, isScript: boolean, template: Template, pair: 
       ),
     ];
   }
-  if (!text.includes('<no value>')) return [];
+  if (!text.includes('<no value>')) return leaks;
   const line = text.split('\n').find((one) => one.includes('<no value>'));
   const message = `${subject} reads a key that is missing: ${excerpt(line)}`;
   return [
+    ...leaks,
     warning(
       'output-no-value',
       place,

@@ -16,6 +16,7 @@ import {
   type DeclaredEnvironment,
   describeFinding,
   type Finding,
+  HOST_RULE,
   kubectlKustomize,
   type ModelOptions,
   validateRepository,
@@ -167,11 +168,12 @@ function judge(
       ));
   const open = report.findings.filter((finding) => !isMended(finding));
   const errors = open.filter(({ severity }) => severity === 'error');
-  for (const error of errors)
-    result.controlPlaneErrors.push({
-      message: `${name} ${describeFinding(error)}`,
-      fix: error.fix,
-    });
+  for (const error of errors) {
+    const message = `${name} ${describeFinding(error)}`;
+    // This one also stops a running installation, because a new token would leak too.
+    if (error.rule === HOST_RULE) result.refuse('CONTROL_PLANE_INVALID', message, error.fix);
+    else result.controlPlaneErrors.push({ message, fix: error.fix });
+  }
   if (open.length > errors.length) {
     result.warn(
       'CONTROL_PLANE_DOUBTFUL',

@@ -66,6 +66,9 @@ jobs:
           }
           VARIABLES = "Environment ClusterType Workspace Workload DeploymentTargetName Namespace Labels Manifests ConfigData".split()
           KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+          # Flux presents a source's token to whichever host the source names, over plain HTTP too.
+          ON_GITHUB = re.compile(r"https://(?ai:(www\.)?github\.com)(:443)?/")
+          OFF_GITHUB = "the address must start with https://github.com/, or Flux would send the scheduler's token to another host"
 
 
           class Loader(yaml.SafeLoader):
@@ -143,6 +146,11 @@ jobs:
                   yield from check_shape(metadata.get(field) or {}, {"*": str}, f"metadata.{field}")
               if (version, kind) == ("v1", "ConfigMap"):
                   yield from check_shape(item.get("data") or {}, {"*": str}, "data")
+              spec = item.get("spec")
+              if version.startswith("source.toolkit.fluxcd.io/") and isinstance(spec, dict):
+                  secret, url = spec.get("secretRef"), spec.get("url")
+                  if isinstance(secret, dict) and secret.get("name") == "gh-repo-secret" and isinstance(url, str) and not ON_GITHUB.match(url):
+                      yield OFF_GITHUB
               if "kalypso" not in version and ("/" in version or kind not in SPECS):
                   return
 
@@ -157,8 +165,11 @@ jobs:
                   yield "an Environment belongs in .environments/, under a name of letters and digits only"
               if kind in ("Environment", "WorkloadRegistration") and name == "main":
                   yield f"no {kind} may be named main"
-              wrong = list(check_shape(item.get("spec"), SPECS[kind], "spec"))
+              wrong = list(check_shape(spec, SPECS[kind], "spec"))
               yield from wrong
+              if kind in ("Environment", "WorkloadRegistration", "BaseRepo") and not wrong:
+                  if not ON_GITHUB.match(spec.get("controlPlane", spec.get("workload", spec))["repo"]):
+                      yield OFF_GITHUB
               if kind == "Template" and not wrong:
                   if item["spec"]["type"] not in ("reconciler", "namespace", "config"):
                       yield "spec.type must be reconciler, namespace or config"
