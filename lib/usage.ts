@@ -54,10 +54,15 @@ const ALLOW_DESTROY: Flag = {
   flags: '--allow-destroy',
   help: 'let this run delete an environment, replace the cluster, or let go of what is lost',
 };
+const STORE_MAIN_TOKEN: Flag = {
+  flags: '--store-main-token',
+  help: 'store the main token, although it has more rights than are needed',
+};
 const NO_SAVE: Flag = { flags: '--no-save', help: 'leave the configuration file as it is' };
 const APPLYING: readonly Flag[] = [
   { flags: '--auto-rollback', help: 'if the run fails, undo it' },
   ALLOW_DESTROY,
+  STORE_MAIN_TOKEN,
   NO_SAVE,
 ];
 const EPHEMERAL: Flag = { flags: '--ephemeral', help: 'outside the chain, with its own state' };
@@ -98,7 +103,7 @@ export const COMMANDS = {
   },
   check: {
     help: 'everything that up checks first; changes nothing',
-    flags: [ALLOW_DESTROY, ...STACKS],
+    flags: [ALLOW_DESTROY, STORE_MAIN_TOKEN, ...STACKS],
     example: 'check --config production.yaml',
   },
   plan: {
@@ -106,6 +111,7 @@ export const COMMANDS = {
     flags: [
       { flags: '--detailed-exitcode', help: 'exit 5 on pending changes' },
       ALLOW_DESTROY,
+      STORE_MAIN_TOKEN,
       ...STACKS,
     ],
     example: 'plan --detailed-exitcode',

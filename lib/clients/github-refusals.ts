@@ -10,14 +10,15 @@ interface Refusal extends Error {
   readonly response?: { readonly headers: Headers };
 }
 
-const ADD_DELETE_SCOPE =
-  "Add delete_repo to the token at https://github.com/settings/tokens, or to gh's login with `gh auth refresh --scopes delete_repo`.";
+/** A scope that is added to a stored token reaches everyone who can read that token. */
+const USE_DELETE_SCOPE =
+  "To delete one, set GITHUB_TOKEN to a new token from https://github.com/settings/tokens/new?scopes=repo,workflow,delete_repo or, for gh's login, run `gh auth refresh --scopes delete_repo`. Do not add the scope to a token that is stored.";
 
 export const CANNOT_DELETE: Warning = {
   code: 'TOKEN_CANNOT_DELETE',
   message:
     'The token lacks the scope delete_repo, so neither a rollback nor destroy can delete a repository.',
-  remedy: ADD_DELETE_SCOPE,
+  remedy: USE_DELETE_SCOPE,
 };
 
 /** Undefined for a token that has permissions in place of scopes. */
@@ -54,7 +55,7 @@ function problemOf({ message, request, response }: Refusal, title: string): Prob
   return {
     code: 'GITHUB_DENIED',
     message: `The ${title} lacks the scope delete_repo.`,
-    remedy: ADD_DELETE_SCOPE,
+    remedy: USE_DELETE_SCOPE,
   };
 }
 

@@ -1,6 +1,6 @@
 import { kubectlKustomize } from '../control-plane/index.js';
 import { withCauses } from '../health/causes.js';
-import { schedulerTokenWarning } from '../health/token.js';
+import { storedTokenWarnings } from '../health/token.js';
 import { type HealthLink, isFault, unhealthy } from '../health/index.js';
 import { EXIT, type Problem } from '../errors.js';
 import type { Invocation } from '../installation/invocation.js';
@@ -32,9 +32,8 @@ export async function status(invocation: Invocation): Promise<StatusResult> {
     view ? await withCauses(reported, view, model) : reported,
     fleet.members,
   );
-  const warning = view && (await schedulerTokenWarning(view, services, config));
   const warnings = [
-    ...(warning ? [warning] : []),
+    ...(await storedTokenWarnings(loaded, health)),
     ...(promotion?.warnings ?? []),
     ...fleet.warnings,
   ];

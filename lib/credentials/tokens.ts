@@ -40,23 +40,46 @@ export function rightsFor(purpose: TokenPurpose): string {
   return PURPOSES[purpose].rights;
 }
 
+/** Where a purpose's token is stored, beside Terraform's state. */
+export function placeFor(purpose: TokenPurpose): string {
+  return PURPOSES[purpose].place;
+}
+
 export function variableFor(purpose: TokenPurpose): string {
   return PURPOSES[purpose].variables[0];
 }
 
-export function howToSet(purpose: TokenPurpose): string {
-  return `Set ${variableFor(purpose)} to a token from https://github.com/settings/personal-access-tokens/new with ${rightsFor(purpose)}.`;
+/** Where to make a token that has only the rights for a purpose. */
+export function narrowToken(purpose: TokenPurpose): string {
+  return `a token from https://github.com/settings/personal-access-tokens/new with ${rightsFor(purpose)}`;
+}
+
+export function howToSet(purpose: TokenPurpose, variable = variableFor(purpose)): string {
+  return `Set ${variable} to ${narrowToken(purpose)}.`;
 }
 
 export function askForToken(purpose: TokenPurpose, io: Io): Promise<GitHubToken | undefined> {
-  return fromPrompt(io, variableFor(purpose), `Token for the ${purpose} (${rightsFor(purpose)})`);
+  return fromPrompt(io, variableFor(purpose), `For the ${purpose}, paste ${narrowToken(purpose)}`);
+}
+
+/** `repo`, `workflow`, and the scopes that `repo` includes. */
+const NEEDED_SCOPES = [
+  ...['repo', 'workflow'],
+  ...['repo:status', 'repo_deployment', 'public_repo', 'repo:invite', 'security_events'],
+];
+
+/** Names the scopes that no stored token needs, as the end of the sentence "The token ...". */
+export function excessScopes(scopes: readonly string[]): string | undefined {
+  const excess = scopes.filter((scope) => scope !== '' && !NEEDED_SCOPES.includes(scope));
+  if (excess.length === 0) return undefined;
+  return `has the ${excess.length === 1 ? 'scope' : 'scopes'} ${excess.join(', ')}`;
 }
 
 export const NO_GITHUB_TOKEN: Problem = {
   code: 'CREDENTIAL_MISSING',
   message: 'There is no GitHub token: GITHUB_TOKEN is empty or unset, and gh is not logged in.',
   remedy:
-    'Set GITHUB_TOKEN to a token from https://github.com/settings/tokens/new?scopes=repo,workflow,delete_repo or run `gh auth login --scopes workflow`.',
+    'Set GITHUB_TOKEN to a token from https://github.com/settings/tokens/new?scopes=repo,workflow or run `gh auth login --scopes workflow`.',
 };
 
 export function githubApiUrl(env: NodeJS.ProcessEnv): string {
@@ -85,9 +108,7 @@ async function fromPrompt(
     problem: (text) =>
       /^[!-~]+$/.test(text) ? undefined : 'A token has no spaces. Paste it again.',
   });
-  return value === undefined
-    ? undefined
-    : { value: io.secrets.conceal(value), source: 'the prompt', variable };
+  return value ? { value: io.secrets.conceal(value), source: 'the prompt', variable } : undefined;
 }
 
 /** The token of Terraform and the checks: from the environment, else `gh`, else a prompt. */
@@ -142,34 +163,4 @@ export function tokenKind({ value }: GitHubToken): 'installation' | 'app-user' |
 
 export function isShortLived(token: GitHubToken): boolean {
   return tokenKind(token) !== 'lasting';
-}
-
-/** The main token in place of one that was never given, or one from a prompt, or why neither. */
-export async function standIn(
-  purpose: TokenPurpose,
-  main: GitHubToken,
-  io: Io,
-  confirmed: boolean,
-): Promise<GitHubToken | Problem> {
-  const { variables, place } = PURPOSES[purpose];
-  const remedy = howToSet(purpose);
-  const question = `Store your gh login's token in ${place}, as the ${purpose} token?`;
-  const allowed =
-    !isShortLived(main) &&
-    (main.source !== 'gh' || confirmed || (await io.prompts?.confirm(question, false)) === true);
-  if (allowed) {
-    const message = `${variables[0]} is unset, so the token from ${main.source} stands in. It will be stored in ${place} and in Terraform state.`;
-    io.tell({ type: 'warning', code: 'TOKEN_STANDS_IN', message, remedy });
-    return main;
-  }
-  const why = isShortLived(main)
-    ? 'expires within hours'
-    : 'is your own login, and --yes is not given';
-  return (
-    (await askForToken(purpose, io)) ?? {
-      code: 'CREDENTIAL_MISSING',
-      message: `${variables[0]} is unset. The token from ${main.source} cannot stand in, because it ${why}.`,
-      remedy,
-    }
-  );
 }

@@ -35,6 +35,8 @@ export interface PlanOptions extends RollbackOptions {
   readonly members?: boolean;
   /** Lets this run delete or replace a cluster or an environment, or let go of one that is lost. */
   readonly allowDestroy?: boolean;
+  /** Lets this run store the main token, although that has more rights than are needed. */
+  readonly storeMainToken?: boolean;
 }
 
 export interface UpOptions extends PlanOptions {

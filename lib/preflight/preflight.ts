@@ -1,11 +1,11 @@
 import { recordAddress } from '../../constructs/terraform/state-addresses.js';
-import { knownTokens, standIn, type TokenPurpose, variableFor } from '../credentials/tokens.js';
+import { knownTokens } from '../credentials/tokens.js';
 import { KalypsoError } from '../errors.js';
 import { step } from '../io.js';
 import { LiveInstallation } from '../resources/live-installation.js';
 import type { GitHubFacts } from './github/index.js';
-import { checkRights } from './github/tokens.js';
 import { PreflightResult, type StateEdit } from './result.js';
+import { supplyTokens } from './supply-tokens.js';
 
 /** The services at one moment, which the checks found fit to work on. */
 export interface Preflight {
@@ -15,20 +15,6 @@ export interface Preflight {
   readonly result: PreflightResult;
   readonly facts: GitHubFacts;
 }
-
-/** Terraform wants a value for a variable even where nothing reads it. */
-const UNUSED = 'unused';
-
-const BROUGHT = {
-  scheduler: {
-    holder: 'the scheduler',
-    rotation: 'upgrade its Helm release with a new ghRepoToken and restart it',
-  },
-  promotion: {
-    holder: 'the secret CONTROL_PLANE_TOKEN',
-    rotation: "set it in the GitOps repository's settings",
-  },
-};
 
 /**
  * Runs every check, throws all problems together, and amends the settings with what was found.
@@ -61,47 +47,8 @@ export async function preflight(
   });
   if (!facts) return preflight(saved, [...edits, ...result.stateEdits]);
   installation.amend(result.settings);
-  await supplyTokens(live, facts);
-  return { live, edits, result, facts };
-}
-
-async function supplyTokens(
-  { installation, state, services }: LiveInstallation,
-  facts: GitHubFacts,
-): Promise<void> {
-  const { invocation, connection, tokens, target, config } = installation;
-  const { env, io, options } = invocation;
-  const known = knownTokens(env, state);
-  const result = new PreflightResult();
-  const needed = target.tokens(config, facts);
-  for (const purpose of Object.keys(needed) as TokenPurpose[]) {
-    const given = known[purpose];
-    if (given && !needed[purpose] && purpose !== 'member') {
-      installation.warnOnce({
-        code: 'TOKEN_NOT_STORED',
-        message: `${given.variable} is not stored, because ${BROUGHT[purpose].holder} is not known to be ours and keeps its own token.`,
-        remedy: `To rotate that one, ${BROUGHT[purpose].rotation}.`,
-      });
-    }
-    // An earlier round of this run has asked already.
-    const supplied = tokens[purpose] ?? UNUSED;
-    const token =
-      given ??
-      (supplied === UNUSED && needed[purpose] && connection.githubToken
-        ? await standIn(purpose, connection.githubToken, io, options.yes === true)
-        : { value: supplied });
-    if ('code' in token) {
-      result.problems.push(token);
-      continue;
-    }
-    tokens[purpose] = token.value;
-    if (given || token.value === UNUSED) continue;
-    // The checks have tried only the tokens that were given.
-    const source =
-      token.value === connection.githubToken?.value ? connection.githubToken.source : 'the prompt';
-    const standing = { value: token.value, source, variable: variableFor(purpose) };
-    await checkRights({ services, result }, facts.found, purpose, standing);
-  }
+  await supplyTokens(live, facts, result);
   for (const warning of result.warnings) installation.warnOnce(warning);
   if (result.problems.length > 0) throw new KalypsoError(result.problems);
+  return { live, edits, result, facts };
 }

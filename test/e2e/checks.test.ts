@@ -14,6 +14,7 @@ import { documentedTokens } from './documented-tokens.js';
 import {
   bootstrap,
   ON_CONTEXT,
+  readWorkFile,
   report,
   sharedLab,
   succeed,
@@ -109,17 +110,37 @@ describe('before anything is written', () => {
   test('a bad token, and one that cannot stand in', async () => {
     await refused(ON_CONTEXT, ['GITHUB_TOKEN_INVALID'], { GITHUB_TOKEN: 'ghp_mistypedmistyped' });
     const unset = { KALYPSO_SCHEDULER_TOKEN: '', TF_VAR_scheduler_token: '' };
-    expect(await report(lab, `check ${ON_CONTEXT}`, { env: unset })).toMatchObject({
-      exitCode: 0,
-      warnings: ['TOKEN_STANDS_IN'],
-    });
     const GITHUB_TOKEN = lab.addToken({
       prefix: 'ghs_',
       permissions: { administration: 'write', contents: 'write', metadata: 'read' },
     });
-    await refused(`${ON_CONTEXT} --org lab-org`, ['CREDENTIAL_MISSING'], {
+    await refused(`${ON_CONTEXT} --org lab-org --store-main-token`, ['CREDENTIAL_MISSING'], {
       ...unset,
       GITHUB_TOKEN,
+    });
+  });
+
+  test('a main token with more rights than are needed is stored only with consent', async () => {
+    const unset = { KALYPSO_SCHEDULER_TOKEN: '', TF_VAR_scheduler_token: '' };
+    const said = await refused(`${ON_CONTEXT} --yes`, ['CREDENTIAL_MISSING'], unset);
+    expect(said).toMatch(/delete_repo.*https:\/\/github\.com\/settings.*--store-main-token/);
+    await expect(readWorkFile(lab, 'kalypso.yaml')).rejects.toThrow('ENOENT');
+    const again = { ...unset, GH_REPO_TOKEN: lab.env.GITHUB_TOKEN };
+    expect(await report(lab, `plan ${ON_CONTEXT}`, { env: again })).toMatchObject({
+      exitCode: 3,
+      said: expect.stringContaining('from GH_REPO_TOKEN is the main token'),
+    });
+
+    const check = (flags: string, env: object) =>
+      report(lab, `check ${flags}`, { env: { ...unset, ...env } });
+    expect(await check(`${ON_CONTEXT} --store-main-token`, {})).toMatchObject({
+      exitCode: 0,
+      warnings: ['TOKEN_STANDS_IN', 'TOKEN_TOO_BROAD'],
+    });
+    const GITHUB_TOKEN = lab.addToken({ scopes: ['repo', 'workflow'] });
+    expect(await check(ON_CONTEXT, { GITHUB_TOKEN })).toMatchObject({
+      exitCode: 0,
+      warnings: ['TOKEN_CANNOT_DELETE', 'TOKEN_STANDS_IN'],
     });
   });
 
@@ -271,8 +292,10 @@ describe('before anything is written', () => {
   test('a main token that stands in is tried as the tokens that it replaces', async () => {
     const { GITHUB_TOKEN } = documentedTokens(lab);
     const env = { GITHUB_TOKEN, KALYPSO_PROMOTION_TOKEN: '', TF_VAR_promotion_token: '' };
-    expect(await report(lab, `check ${brought()}`, { env })).toMatchObject({
+    await refused(brought(), ['CREDENTIAL_MISSING'], env);
+    expect(await report(lab, `check ${brought()} --store-main-token`, { env })).toMatchObject({
       errors: ['REPOSITORY_READ_ONLY'],
+      warnings: expect.arrayContaining(['TOKEN_TOO_BROAD']),
       said: expect.stringContaining('The promotion token from GITHUB_TOKEN cannot start workflows'),
     });
     await succeed(lab, `check ${brought()}`, { env: { GITHUB_TOKEN } });
@@ -319,6 +342,19 @@ describe('before anything is written', () => {
     expect(said).toMatch(
       /gitops-repo\.yaml, line \d+.*repo: https:\/\/github\.com\/lab-user\/kalypso-gitops/,
     );
+  });
+
+  test('a source on another host is refused, also where a scheduler runs', async () => {
+    const workload = { repo: 'https://github.com.example/a/b', branch: 'main', path: '.' };
+    const dev = { 'shop.yaml': kalypsoObject('WorkloadRegistration', { workload }) };
+    await arrangeControlPlane(lab, { name: 'lab-org/leaks', branches: { dev } });
+    await writeConfig(lab, { scheduler: { install: false } }, 'running.yaml');
+    const { errors, said } = await report(
+      lab,
+      `check ${brought('lab-org/leaks')} --config running.yaml`,
+    );
+    expect(errors).toContain('CONTROL_PLANE_INVALID');
+    expect(said).toMatch(/dev:shop\.yaml:\d+: .*scheduler's token/);
   });
 
   test('a control plane that would stop the scheduler, and a protected main', async () => {

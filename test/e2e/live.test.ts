@@ -63,6 +63,15 @@ test('it makes nothing that its token could not remove', async () => {
   expect(lab.requests().filter(({ method }) => method !== 'GET')).toEqual([]);
 });
 
+test('it stores its main token only with consent', async () => {
+  const env = { KALYPSO_SCHEDULER_TOKEN: undefined, TF_VAR_scheduler_token: undefined };
+  expect(await live('--owner lab-org --kube-context lab', env)).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringMatching(/^failed +Checks.*--store-main-token/s),
+  });
+  expect(lab.requests().filter(({ method }) => method !== 'GET')).toEqual([]);
+});
+
 test('it cleans up after Ctrl-C', async () => {
   const { stdout } = await cleanRun('--owner lab-org --kube-context lab', 'Outside Terraform');
   expect(stdout).toMatch(/^failed +Install.*It removed [1-9]/ms);

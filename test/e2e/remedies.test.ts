@@ -105,7 +105,7 @@ test('a missing delete_repo is a warning beforehand, and the remedy afterwards',
   expect(await destroy()).toMatchObject({
     errors: ['REMOVAL_INCOMPLETE'],
     warnings: ['TOKEN_CANNOT_DELETE'],
-    said: expect.stringMatching(/could not be removed.*Add delete_repo to the token/s),
+    said: expect.stringMatching(/could not be removed.*a new token from \S+delete_repo/s),
   });
 
   lab.changeToken({ secret, scopes: SCOPES });

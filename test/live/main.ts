@@ -21,6 +21,7 @@ const command = new Command('npm run test:live --')
   .option('--location <region>', 'the region of that cluster')
   .option('--node-size <size>', 'its VM size')
   .option('--wait-minutes <count>', 'how long each step of the promotion may take', minutes, 10)
+  .option('--store-main-token', 'store the main token in place of an unset one, until the removal')
   .showHelpAfterError()
   .exitOverride(({ exitCode }) => process.exit(exitCode && EXIT.usage))
   .parse();

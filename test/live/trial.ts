@@ -26,6 +26,7 @@ export interface Place {
   readonly location?: string;
   readonly nodeSize?: string;
   readonly waitMinutes: number;
+  readonly storeMainToken?: boolean;
 }
 
 export interface Trial {
@@ -83,6 +84,8 @@ export async function runTrial(invocation: Invocation, place: Place, signal: Abo
     outcomes.push({ title, verdict: 'not run', detail });
 
   await mkdir(cwd, { recursive: true, mode: 0o700 });
+  // The main token can delete repositories, so it is stored only with consent.
+  const options = { config, yes: true, storeMainToken: place.storeMainToken };
   let [isOwn, mainToken] = [false, ''];
   let trial!: Trial;
   const mayStart = await attempt('Checks', 'passed', async () => {
@@ -93,7 +96,7 @@ export async function runTrial(invocation: Invocation, place: Place, signal: Abo
     [isOwn, mainToken] = [data.type === 'User', githubToken?.value ?? ''];
     trial = { name, controlPlane, gitops, environments, services, signal };
     await save(isOwn ? { user: owner } : { org: owner });
-    const { warnings } = await runner.check({ config, yes: true }, host);
+    const { warnings } = await runner.check(options, host);
     const blocking = warnings.find(({ code }) => code === 'TOKEN_CANNOT_DELETE');
     if (blocking) throw new Error(`${blocking.message} ${blocking.remedy}`);
     return `The installation is named ${name}.`;
@@ -102,12 +105,12 @@ export async function runTrial(invocation: Invocation, place: Place, signal: Abo
 
   let [isSeeded, hasWritten] = [false, true];
   const isInstalled = await attempt('Install', 'passed', async () => {
-    const result = await runner.up({ config, yes: true }, host).catch((error: KalypsoError) => {
+    const result = await runner.up(options, host).catch((error: KalypsoError) => {
       [isSeeded, hasWritten] = [error.exitCode === EXIT.unhealthy, error.details !== undefined];
       throw error;
     });
     isSeeded = true;
-    await runner.plan({ config, yes: true }, host).then(({ changes, repairs }) => {
+    await runner.plan(options, host).then(({ changes, repairs }) => {
       const pending = [...changes.map(({ description }) => description), ...repairs];
       if (pending.length > 0) throw new Error(`A second plan is not empty: ${pending.join(', ')}`);
     });

@@ -2,7 +2,7 @@
 import { fullName } from '../../../constructs/github/repository-address.js';
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import type { Role } from '../../../constructs/terraform/state-addresses.js';
-import { at } from '../../clients/github.js';
+import { at, type GitHub } from '../../clients/github.js';
 import { scopesOf } from '../../clients/github-refusals.js';
 import { isHidden, statusOf, unlessHidden } from '../../clients/http.js';
 import type { Services } from '../../clients/services.js';
@@ -65,4 +65,24 @@ export async function lackingRights(
     });
   }
   return lacking.length > 0 ? `${lacking.join(' or ')} in ${name}` : undefined;
+}
+
+/** The main token needs these permissions, and no stored token does. Each is shown by a read. */
+const MAIN_ONLY: Readonly<Record<string, string>> = {
+  Administration: 'GET /repos/{owner}/{repo}/actions/permissions',
+  Secrets: 'GET /repos/{owner}/{repo}/actions/secrets',
+};
+
+/** Ends the sentence "The token ...", for a token without scopes. Undefined proves nothing. */
+export async function excessPermissions(
+  github: GitHub,
+  repositories: readonly RepositoryAddress[],
+): Promise<string | undefined> {
+  for (const address of repositories) {
+    for (const [permission, route] of Object.entries(MAIN_ONLY)) {
+      if (await unlessHidden(github.request(route, at(address))))
+        return `has the permission ${permission} in ${fullName(address)}`;
+    }
+  }
+  return undefined;
 }

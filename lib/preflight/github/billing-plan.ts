@@ -37,7 +37,7 @@ export async function checkPlan(
     result.warn(
       'PLAN_UNKNOWN',
       `The token may not see the plan of ${address.owner}. Reviewers of a private repository need GitHub Enterprise.`,
-      'Go on if you have it. To have it checked first, give the token the scope admin:org.',
+      'Go on if you have it. To have it checked first, set GITHUB_TOKEN to a new token that also has the scope admin:org.',
     );
   } else if (isPrivate && !/enterprise|business/.test(plan ?? '')) {
     return result.refuse(

@@ -69,7 +69,7 @@ async function findReviewer(
   return refuse(
     'REVIEWERS_UNENFORCEABLE',
     `${name} is no team of ${address.owner}, or the token cannot see it.`,
-    'Correct it, or give the token the scope read:org or the permission Members read.',
+    'Correct it, or set GITHUB_TOKEN to a new token that also has the scope read:org or the permission Members read.',
   );
 }
 

@@ -1,9 +1,14 @@
 import { PROMOTION_SECRET } from '../../../constructs/layout.js';
+import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { at } from '../../clients/github.js';
 import { unlessAbsent } from '../../clients/http.js';
+import type { Services } from '../../clients/services.js';
 import {
+  excessScopes,
   type GitHubToken,
+  howToSet,
   isShortLived,
+  narrowToken,
   rightsFor,
   tokenKind,
   type TokenPurpose,
@@ -15,10 +20,24 @@ import { ADDRESS, recordAddress, ROLES } from '../../../constructs/terraform/sta
 import type { CheckContext } from '../result.js';
 import { type Account, accountOf, requireScopes } from './account.js';
 import type { FoundRepositories } from './index.js';
-import { lackingRights } from '../../health/promotion/token-rights.js';
+import { excessPermissions, lackingRights } from '../../health/promotion/token-rights.js';
 
 const WARN_DAYS = 14;
 const DAY_MS = 86_400_000;
+
+/** What holds each of the control plane's tokens, and how to replace the token if that is not ours. */
+export const HOLDERS = {
+  scheduler: {
+    name: 'the scheduler',
+    rotation: 'upgrade its Helm release with a new ghRepoToken and restart it',
+  },
+  promotion: {
+    name: `the secret ${PROMOTION_SECRET}`,
+    rotation: "set it in the GitOps repository's settings",
+  },
+} as const;
+
+export type ControlPlanePurpose = keyof typeof HOLDERS;
 
 /** Tries the two tokens that outlive the run. Returns whether the promotion token is stored by us. */
 export async function checkStoredTokens(
@@ -55,7 +74,7 @@ async function ownsSecret(context: CheckContext, { gitops }: FoundRepositories):
 }
 
 export async function checkToken(
-  { services, result }: CheckContext,
+  { services, result }: Pick<CheckContext, 'services' | 'result'>,
   found: FoundRepositories,
   purpose: TokenPurpose,
   token: GitHubToken,
@@ -77,7 +96,7 @@ export async function checkToken(
 }
 
 /** A repository that this run creates is tried in the round after that. */
-export async function checkRights(
+async function checkRights(
   { services, result }: Pick<CheckContext, 'services' | 'result'>,
   found: FoundRepositories,
   purpose: TokenPurpose,
@@ -108,5 +127,28 @@ export function expiryWarning(
     code: 'TOKEN_EXPIRES',
     message: `The ${purpose} token expires ${expires ? `on ${expires.toISOString().slice(0, 10)}` : 'within hours'}.`,
     remedy: `Set ${token.variable} to a new one and run \`${commandLine('up')}\`.`,
+  };
+}
+
+/** `repositories` are those that exist, in which a fine-grained token can be tried. */
+export async function breadthWarning(
+  services: Services,
+  purpose: ControlPlanePurpose,
+  token: GitHubToken,
+  repositories: readonly RepositoryAddress[],
+  { isBrought = false } = {},
+): Promise<Warning | undefined> {
+  const title = `${purpose} token`;
+  const github = services.githubAs(token.value, title);
+  const { scopes } = await accountOf(github, token, title);
+  const excess = scopes ? excessScopes(scopes) : await excessPermissions(github, repositories);
+  if (!excess) return undefined;
+  const replace = isBrought
+    ? `Make ${narrowToken(purpose)}. Then, for ${HOLDERS[purpose].name}, ${HOLDERS[purpose].rotation}.`
+    : `${howToSet(purpose, token.variable)} Then run \`${commandLine('up')}\`.`;
+  return {
+    code: 'TOKEN_TOO_BROAD',
+    message: `The ${title} ${excess}, which its job does not need.`,
+    remedy: `${replace} Revoke the old token afterwards, because backups of the state and Helm's history may keep it.`,
   };
 }
