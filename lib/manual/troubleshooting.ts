@@ -33,8 +33,8 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
     'Upgrade it, or name another in `TERRAFORM_BINARY_NAME`.',
   ],
   CREDENTIAL_MISSING: [
-    'A GitHub token is missing, or the main one may not stand in for it.',
-    'Set the named variable.',
+    'A GitHub token is missing, or the main one has too many rights to be stored in its place.',
+    'Set the named variable. To store the main token anyway, add `--store-main-token`.',
   ],
   SERVICE_UNAVAILABLE: [
     'A check got no answer, which never counts as a pass.',
@@ -309,7 +309,7 @@ export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
   ],
   TOKEN_CANNOT_DELETE: [
     'A classic token lacks `delete_repo`, so it cannot delete a repository.',
-    'Add the scope before `rollback` or `destroy --delete-repos`.',
+    'For `rollback` or `destroy --delete-repos`, use another token that has it. Do not add it to a stored one.',
   ],
   TOKEN_EXPIRES: ['A stored token expires within two weeks.', 'Set a new one and run `up`.'],
   TOKEN_TOO_BROAD: [
