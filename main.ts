@@ -3,12 +3,13 @@ import path from 'node:path';
 import { App } from 'cdktf';
 import { KalypsoStack } from './constructs/index.js';
 import { MemberStack } from './constructs/member-stack.js';
+import { kubeconfigPaths } from './lib/config/kubeconfig.js';
 import { loadConfig } from './lib/config/load.js';
 import { memberSettings, memberStackProps } from './lib/config/member-settings.js';
 import { missingSettings } from './lib/config/missing.js';
 import { localStackProps } from './lib/config/stack-props.js';
 import { memberFiles, memberStateOf, withAccess } from './lib/config/state-location.js';
-import { KalypsoError } from './lib/errors.js';
+import { KalypsoError, refuse } from './lib/errors.js';
 import { formatMessage } from './lib/cli/format.js';
 import { prepareWorkingFiles, workingFiles } from './lib/config/working-files.js';
 
@@ -21,6 +22,15 @@ try {
     throw new KalypsoError(missing.map((problem) => ({ ...problem, remedy })));
   }
   const { name, cluster, members } = loaded.config;
+  const others = process.env.KUBE_CONFIG_PATHS;
+  const usesContext = [cluster, ...members].some(({ kubeContext }) => kubeContext);
+  if (usesContext && others && others !== kubeconfigPaths(process.env).join(path.delimiter)) {
+    refuse(
+      'KUBECONFIG_UNUSABLE',
+      'Helm would follow KUBE_CONFIG_PATHS and the Kubernetes provider KUBECONFIG, so they could reach different clusters.',
+      'Unset KUBE_CONFIG_PATHS, and name the files in KUBECONFIG.',
+    );
+  }
   prepareWorkingFiles(workingFiles(loaded.folder, name));
 
   const app = new App({ stackTraces: false });

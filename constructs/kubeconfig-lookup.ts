@@ -25,7 +25,7 @@ export function kubeconfigVariable(stack: Construct): string[] {
   return Token.asList(ref(paths));
 }
 
-/** Holds the Kubernetes provider back until Helm has reached the cluster. */
+/** Holds the Kubernetes provider back until Helm has reached the cluster through the same files. */
 export function checkKubeconfig(
   stack: Construct,
   { kubernetesProvider, resource }: Pick<SchedulerRelease, 'kubernetesProvider' | 'resource'>,
@@ -34,7 +34,7 @@ export function checkKubeconfig(
   const check = new ModuleCall(stack, 'kubeconfig_check', {
     module: 'kubeconfig-check',
     providers: { helm: resource.provider },
-    inputs: { context: kubernetesProvider.configContext },
+    inputs: { context: kubernetesProvider.configContext, paths: kubernetesProvider.configPaths },
   });
   kubernetesProvider.configContext = evaluate(check.output('context'));
 }

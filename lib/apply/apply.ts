@@ -7,10 +7,10 @@ import type { Installation } from '../installation/installation.js';
 import { type PlannedChange, step } from '../io.js';
 import type { Preflight } from '../preflight/preflight.js';
 import { incomplete } from '../remove/report.js';
-import { type DirectChange, isDeletion } from '../resources/change.js';
+import type { DirectChange } from '../resources/change.js';
 import { explainFailure, isTransient, TerraformFailure } from '../terraform/diagnostics.js';
-import { describePlan } from './plan-text.js';
-import { outsideTerraform, type Plan, planUp, summarize } from './plan.js';
+import { questionAbout, type Shown, shown } from './consent.js';
+import { type Plan, planUp } from './plan.js';
 import { Progress } from './progress.js';
 
 const RETRY_SECONDS = [2, 8];
@@ -26,8 +26,11 @@ export interface Applied {
   readonly changes: readonly PlannedChange[];
 }
 
+/** Gives the plans of the command's other stacks, to be confirmed with one that is about to write. */
+export type Alongside = (plan: Plan) => Promise<readonly Shown[]>;
+
 /** Brings the services in line with the settings, in rounds of plan, confirm and apply. */
-export async function applyUp(installation: Installation): Promise<Applied> {
+export async function applyUp(installation: Installation, alongside?: Alongside): Promise<Applied> {
   const { io, journal } = installation;
   let retries = { waits: [...RETRY_SECONDS], done: 0 };
   const changes = new Map<string | undefined, PlannedChange>();
@@ -39,7 +42,7 @@ export async function applyUp(installation: Installation): Promise<Applied> {
     let plan: Plan | undefined;
     try {
       plan = await planUp(installation);
-      if (!(await confirm(installation, plan))) continue;
+      if (!(await confirm(installation, plan, alongside))) continue;
       // The next round imports what the runner creates for Terraform.
       note(plan.direct.filter(({ action, address }) => action === 'create' && address));
       if (!(await prepare(installation, plan))) continue;
@@ -50,17 +53,9 @@ export async function applyUp(installation: Installation): Promise<Applied> {
       if (!plan.isPartial) return { preflight: plan.preflight, changes: [...changes.values()] };
     } catch (error) {
       // A retry plans again, because a lost reply may hide a success.
-      const failure = classify(io, error);
       // A round that got further is a new failure, with retries of its own.
       if (journal.done > retries.done) retries = { waits: [...RETRY_SECONDS], done: journal.done };
-      const mayPass = failure.problems.every((problem) => isTransient(problem, journal.done > 0));
-      const seconds = mayPass ? retries.waits.shift() : undefined;
-      if (seconds === undefined) throw error;
-      io.tell({
-        type: 'info',
-        message: `${failure.message.replace(/\s+/g, ' ')}\nTrying again in ${seconds}s.`,
-      });
-      await sleep(seconds * 1000, undefined, { signal: io.signal });
+      await waitOrThrow(installation, error, retries.waits);
     } finally {
       plan?.saved?.discard();
     }
@@ -69,25 +64,58 @@ export async function applyUp(installation: Installation): Promise<Applied> {
   return refuse('UNEXPECTED', message, `See what is left with \`${commandLine('plan')}\`.`);
 }
 
-/** Returns whether the plan is confirmed and still describes the world. */
-async function confirm(installation: Installation, plan: Plan): Promise<boolean> {
-  const { confirmation, invocation, stack, stateMove } = installation;
-  const changes = [...plan.terraform, ...outsideTerraform(plan)];
-  const deletes = changes.some(isDeletion);
-  const wasAsked = await confirmation.obtain(changes, {
-    text: describePlan(summarize(plan)),
-    question: deletes ? 'Apply this, with its deletions?' : 'Apply this?',
-    needsYes:
-      stateMove !== undefined ||
-      plan.direct.some(({ needsYes }) => needsYes) ||
-      (deletes && !invocation.options.allowDestroy),
+/** A plan that is only shown, with the same retries. */
+export async function planAhead(installation: Installation): Promise<Plan> {
+  for (const waits = [...RETRY_SECONDS]; ;) {
+    try {
+      const plan = await planUp(installation);
+      plan.saved?.discard();
+      return plan;
+    } catch (error) {
+      await waitOrThrow(installation, error, waits);
+    }
+  }
+}
+
+/** Uses up one of `waits` on a failure that may pass. One that has been told already is final. */
+async function waitOrThrow(
+  { io, journal }: Installation,
+  error: unknown,
+  waits: number[],
+): Promise<void> {
+  const { problems, message, details } = classify(io, error);
+  const mayPass = !details && problems.every((one) => isTransient(one, journal.done > 0));
+  const seconds = mayPass ? waits.shift() : undefined;
+  if (seconds === undefined) throw error;
+  io.tell({
+    type: 'info',
+    message: `${message.replace(/\s+/g, ' ')}\nTrying again in ${seconds}s.`,
   });
+  await sleep(seconds * 1000, undefined, { signal: io.signal });
+}
+
+/** Returns whether the plan is confirmed and still describes the world. */
+async function confirm(
+  installation: Installation,
+  plan: Plan,
+  alongside?: Alongside,
+): Promise<boolean> {
+  const { confirmation, stack } = installation;
+  const own = shown(plan);
+  const hasChanges = own.changes.length > 0;
+  if (!hasChanges && plan.saved?.isEmpty) return true;
+  const plans = [own, ...((await alongside?.(plan)) ?? [])];
+  const wasAsked = await confirmation.obtain(
+    plans.flatMap(({ changes }) => changes),
+    questionAbout(installation, plans, 'Apply this'),
+  );
   // While a person reads, a teammate can make what the saved plan would overwrite.
   if (wasAsked) return false;
-  if (changes.length > 0 && (await stack.idleState()).revision !== plan.live.state.revision)
-    return false;
+  if (hasChanges && (await stack.idleState()).revision !== plan.live.state.revision) return false;
+  // The file is saved with the first write. A run that makes none saves it once it has succeeded.
   installation.save();
-  if (changes.length > 0) installation.journal.begin(plan.live);
+  installation.hasWritten = true;
+  if (hasChanges) installation.journal.begin(plan.live);
   return true;
 }
 

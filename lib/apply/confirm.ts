@@ -1,7 +1,7 @@
 import { refuse } from '../errors.js';
 import type { Invocation } from '../installation/invocation.js';
 import type { PlannedChange } from '../io.js';
-import { isDeletion, isDestructive } from '../resources/change.js';
+import { type Change, isDestructive, takesAway } from '../resources/change.js';
 
 export interface Question {
   /** The plan, as the user reads it. */
@@ -9,6 +9,8 @@ export interface Question {
   readonly question: string;
   /** Whether an unattended run needs `--yes`. */
   readonly needsYes?: boolean;
+  /** What to consider before a yes. */
+  readonly caution?: string;
   /** What the user must type, in place of a yes. */
   readonly typed?: string;
 }
@@ -21,6 +23,7 @@ function keyOf(change: PlannedChange): string {
 /** What the user has agreed to in this command. The journal records no change that is not here. */
 export class Confirmation {
   readonly #agreed = new Set<string>();
+  readonly #agreedOff = new Set<string>();
   #isAccepted = false;
 
   constructor(
@@ -29,19 +32,21 @@ export class Confirmation {
   ) {}
 
   /** Shows a plan and gets a yes. Returns whether a person answered, during which time passed. */
-  async obtain(changes: readonly PlannedChange[], question: Question): Promise<boolean> {
+  async obtain(changes: readonly Change[], question: Question): Promise<boolean> {
     const { invocation } = this;
     const { io } = invocation;
+    const { caution } = question;
     const fresh = changes.filter((change) => !this.#covers(change));
     if (fresh.length === 0) return false;
     // A plan that follows a write may add resources, but may not destroy more than the first listed.
     if (this.hasWritten() || this.#isAccepted)
-      for (const change of fresh.filter(isDestructive)) this.require(change);
+      for (const change of fresh.filter((one) => isDestructive(one) || takesAway(one)))
+        this.require(change);
     const prompts = invocation.options.yes ? undefined : io.prompts;
     const isUnanswered = !invocation.options.yes && !prompts && question.needsYes === true;
     io.tell({
       type: 'info',
-      message: `\n${question.text}\n`,
+      message: `\n${question.text}\n${prompts && caution ? `\n${caution}\n` : ''}`,
       essential: prompts !== undefined || isUnanswered,
       changes: changes.map(({ action, address, description, detail }) => ({
         action,
@@ -51,7 +56,11 @@ export class Confirmation {
       })),
     });
     if (isUnanswered)
-      refuse('NOT_CONFIRMED', `Nobody is here to answer: ${question.question}`, 'Add --yes.');
+      refuse(
+        'NOT_CONFIRMED',
+        `Nobody is here to answer: ${question.question}`,
+        caution ? `${caution} To go on, add --yes.` : 'Add --yes.',
+      );
     const isYes =
       !prompts ||
       (question.typed
@@ -59,34 +68,47 @@ export class Confirmation {
             message: `Type ${question.typed} to destroy it`,
             fallback: '',
           })) === question.typed
-        : await prompts.confirm(question.question, !changes.some(isDeletion)));
+        : await prompts.confirm(question.question, !changes.some(takesAway)));
     if (!isYes)
       refuse(
         'NOT_CONFIRMED',
         question.typed ? 'That is not its name.' : 'You said no.',
         'Run this again when you are ready.',
       );
-    for (const change of changes) this.#agreed.add(keyOf(change));
+    this.#agree(changes);
     return prompts !== undefined;
   }
 
   /** Takes changes that were confirmed in one plan with those of other stacks. */
-  accept(changes: readonly PlannedChange[]): void {
-    for (const change of changes) this.#agreed.add(keyOf(change));
+  accept(changes: readonly Change[]): void {
+    this.#agree(changes);
     this.#isAccepted = true;
   }
 
-  require(change: PlannedChange): void {
+  require(change: Change): void {
     if (this.#covers(change)) return;
+    const off = this.#unlistedOff(change).map((words) => ` It switches off ${words}.`);
     refuse(
       'NOT_CONFIRMED',
-      `This run now needs a change that its plan did not list: ${change.action} ${change.description}.`,
+      `This run now needs a change that its plan did not list: ${change.action} ${change.description}.${off.join('')}`,
       'Run the same command again to see the new plan.',
     );
   }
 
+  #agree(changes: readonly Change[]): void {
+    for (const change of changes) {
+      this.#agreed.add(keyOf(change));
+      for (const words of change.switchesOff ?? []) this.#agreedOff.add(words);
+    }
+  }
+
+  #unlistedOff({ switchesOff = [] }: Change): string[] {
+    return switchesOff.filter((words) => !this.#agreedOff.has(words));
+  }
+
   /** Updating what this command itself creates or imports overwrites nobody's work. */
-  #covers(change: PlannedChange): boolean {
+  #covers(change: Change): boolean {
+    if (this.#unlistedOff(change).length > 0) return false;
     const asAddition = change.action === 'update' && keyOf({ ...change, action: 'create' });
     return (
       this.#agreed.has(keyOf(change)) || (asAddition !== false && this.#agreed.has(asAddition))

@@ -40,6 +40,7 @@ function liftRanges({ services, config: { cluster } }: LiveInstallation): Direct
     description: `open the API server of the AKS cluster ${cluster.name} to every address`,
     irreversible: true,
     needsYes: true,
+    switchesOff: ["the API server's authorized IP ranges"],
     when: 'before-plan',
     async run() {
       const azure = await services.azure();

@@ -16,10 +16,15 @@ import { markAsFailed } from '../resources/cluster/helm-records.js';
 import { clusterOf } from '../resources/cluster/waiting.js';
 import { azureChanges } from './direct-azure.js';
 import { createRepositories, reviewerChanges } from './direct-github.js';
+import { offInChain } from './switched-off.js';
 
-export function directChanges(preflight: Preflight): DirectChange[] {
+export async function directChanges(preflight: Preflight): Promise<DirectChange[]> {
   const { live, result } = preflight;
   const { stateMove } = live.installation;
+  const relinks = result.staleLinks.map(async ({ link, to }) => ({
+    ...relink(live, link, to, 'after-apply'),
+    switchesOff: await offInChain(link.from, link.to, preflight),
+  }));
   return [
     ...(stateMove ? [stateMove] : []),
     ...createRepositories(preflight),
@@ -29,7 +34,7 @@ export function directChanges(preflight: Preflight): DirectChange[] {
     ...result.unfinishedReleases.map((release) => failRevisions(live, release)),
     ...result.missingNamespaces.map((name) => createNamespace(preflight, name)),
     ...azureChanges(preflight),
-    ...result.staleLinks.map(({ link, to }) => relink(live, link, to, 'after-apply')),
+    ...(await Promise.all(relinks)),
   ];
 }
 

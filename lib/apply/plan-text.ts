@@ -18,6 +18,8 @@ export interface PlanSummary {
   readonly changes: readonly PlannedChange[];
   /** What the runner would do itself. */
   readonly repairs: readonly string[];
+  /** The syncs, reports, reviewers and protections that those changes take away. */
+  readonly switchedOff: readonly string[];
   /** Whether more can be planned only after this. */
   readonly partial: boolean;
   /** The plans of the members, each of which is a stack of its own. */
@@ -71,7 +73,14 @@ export function describePlan(plan: PlanSummary): string {
   );
 }
 
-function describeStack({ cluster, changes, repairs, partial }: PlanSummary): string {
+export function describeSwitchedOff(switchedOff: readonly string[]): string[] {
+  return section(
+    'This switches off',
+    switchedOff.map((words) => `- ${words}`),
+  );
+}
+
+function describeStack({ cluster, changes, repairs, switchedOff, partial }: PlanSummary): string {
   const titles = new Set(changes.map((change) => partOf(change).title));
   const sections = [
     ...[...titles].flatMap((title) =>
@@ -81,6 +90,7 @@ function describeStack({ cluster, changes, repairs, partial }: PlanSummary): str
       'Outside Terraform',
       repairs.map((description) => `* ${description}`),
     ),
+    ...describeSwitchedOff(switchedOff),
     ...(partial
       ? [
           titles.size + repairs.length > 0

@@ -3,6 +3,7 @@ import { commandLine } from '../command-line.js';
 import type { Config } from '../config/load.js';
 import { refuse } from '../errors.js';
 import type { Installation } from '../installation/installation.js';
+import { mayBeStale } from '../installation/settings.js';
 import { type Preflight, preflight } from '../preflight/preflight.js';
 import type { StateEdit } from '../preflight/result.js';
 import {
@@ -19,7 +20,12 @@ import type { State } from '../terraform/state.js';
 import type { SavedPlan } from '../terraform/workspace.js';
 import { directChanges } from './direct-changes.js';
 import type { PlanSummary } from './plan-text.js';
-import { handedOver, requireDeletable, terraformChanges } from './terraform-changes.js';
+import {
+  handedOver,
+  type HandOver,
+  requireDeletable,
+  terraformChanges,
+} from './terraform-changes.js';
 
 /** Everything that one round of `up` would do, in the order in which it would do it. */
 export interface Plan {
@@ -61,10 +67,11 @@ export async function planUp(installation: Installation): Promise<Plan> {
   for (let needed: readonly StateEdit[] = edits; ;) {
     const checked = await preflight(live, needed);
     const { state } = checked.live;
-    const direct = directChanges(checked);
-    const stateEdits = checked.edits.map(({ description }): Change => ({
+    const direct = await directChanges(checked);
+    const stateEdits = checked.edits.map(({ description, switchesOff }: HandOver): Change => ({
       action: 'forget',
       description,
+      switchesOff,
     }));
     const known = { live, preflight: checked, removal, stateEdits, state, direct };
     // Terraform would plan on a repository with no commit, or on the one that an old name leads to.
@@ -74,7 +81,7 @@ export async function planUp(installation: Installation): Promise<Plan> {
 
     const saved = await planTerraform(checked, state !== live.state);
     try {
-      const terraform = terraformChanges(checked, saved.changes);
+      const terraform = await terraformChanges(checked, saved.changes);
       const kept = handedOver(terraform);
       if (kept.length === 0) {
         await requireDeletable(checked.live, saved.changes, terraform);
@@ -130,7 +137,7 @@ async function planDropped(
     refuse(
       'DESTROY_REFUSED',
       `${first} is no longer among the environments, which would delete its branches.`,
-      `List it again, or run \`${commandLine(`env remove ${first}`)}\`, which keeps them. To delete them, add --allow-destroy.`,
+      `${mayBeStale(live.installation)} To remove it, run \`${commandLine(`env remove ${first}`)}\`, which keeps them. To delete them, add --allow-destroy.`,
     );
   }
   // One that is now listed as brought only leaves the state.
@@ -179,6 +186,9 @@ export function summarize(plan: Plan): PlanSummary {
       ...own.map(({ action, description, detail }) =>
         detail ? `${action} ${description}: ${detail}` : description,
       ),
+    ],
+    switchedOff: [
+      ...new Set([...terraform, ...outsideTerraform(plan)].flatMap((one) => one.switchesOff ?? [])),
     ],
     partial: isPartial,
   };

@@ -2,6 +2,7 @@
 import { ADDRESS, parseAddress, PARTS } from '../../constructs/terraform/state-addresses.js';
 import { commandLine } from '../command-line.js';
 import { refuse } from '../errors.js';
+import { mayBeStale } from '../installation/settings.js';
 import type { Preflight } from '../preflight/preflight.js';
 import type { StateEdit } from '../preflight/result.js';
 import { Removal } from '../remove/remove.js';
@@ -12,20 +13,24 @@ import { describe, holds } from '../resources/kinds.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import { type ManagedResource, meaningOf } from '../resources/managed-resource.js';
 import { changedSettings, type ResourceChange } from '../terraform/shown-plan.js';
+import { switchedOff } from './switched-off.js';
 
 /** Part by part, without moves and ownership records, which change only the state. */
-export function terraformChanges(
+export async function terraformChanges(
   preflight: Preflight,
   planned: readonly ResourceChange[],
-): Change[] {
+): Promise<Change[]> {
   const names = preflight.live.config.environments.map(({ name }) => name);
   const rank = (change: Change): number => {
     const { part = 'cluster', environment = '' } = meaningOf(change);
     return Object.keys(PARTS).indexOf(part) * 1000 + names.indexOf(environment);
   };
-  return planned
-    .flatMap((change) => toChange(preflight, change) ?? [])
-    .sort((one, other) => rank(one) - rank(other));
+  const changes: Change[] = [];
+  for (const one of planned) {
+    const change = toChange(preflight, one);
+    if (change) changes.push({ ...change, switchesOff: await switchedOff(one, preflight) });
+  }
+  return changes.sort((one, other) => rank(one) - rank(other));
 }
 
 function toChange(preflight: Preflight, planned: ResourceChange): Change | undefined {
@@ -92,14 +97,17 @@ function detailOf(
   return `${autoscale ? `${autoscale.min} to ${autoscale.max}` : nodeCount} x ${nodeSize} in ${location}`;
 }
 
+export type HandOver = StateEdit & Pick<Change, 'switchesOff'>;
+
 /** Seeded content is the team's. When the stack no longer describes it, it only leaves the state. */
-export function handedOver(changes: readonly Change[]): StateEdit[] {
+export function handedOver(changes: readonly Change[]): HandOver[] {
   return changes
     .filter(
       (change) =>
         isDeletion(change) && /starter|declaration|marker/.test(meaningOf(change).purpose ?? ''),
     )
-    .map(({ address = '', description }) => ({
+    .map(({ address = '', description, switchesOff }) => ({
+      switchesOff,
       addresses: [address],
       description: `remove ${description} from state, deleting nothing`,
     }));
@@ -138,7 +146,7 @@ export async function requireDeletable(
     refuse(
       'DESTROY_REFUSED',
       message,
-      'Undo that change, in the file or wherever it was made. If you do mean to lose it, add --allow-destroy.',
+      `${mayBeStale(live.installation)} Or undo that change wherever it was made. If you do mean to lose it, add --allow-destroy.`,
     );
 
   const going = live.inState.filter(({ address }) =>

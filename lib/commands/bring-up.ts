@@ -1,6 +1,6 @@
 import { repositoryUrl } from '../../constructs/github/repository-address.js';
 import { ADDRESS } from '../../constructs/terraform/state-addresses.js';
-import { applyUp } from '../apply/apply.js';
+import { type Alongside, applyUp } from '../apply/apply.js';
 import type { MemberOutcome } from '../errors.js';
 import { verify } from '../health/verify.js';
 import type { Installation } from '../installation/installation.js';
@@ -34,11 +34,14 @@ export interface UpResult extends Summary {
   readonly members?: readonly MemberOutcome[];
 }
 
-/** Applies, verifies and writes the manual. */
-export function bringUp(installation: Installation): Promise<UpResult> {
+/**
+ * Applies, verifies and writes the manual. With `members`, more of the command follows and may yet
+ * be refused, so a run that has written nothing leaves the file and the manual to its caller.
+ */
+export function bringUp(installation: Installation, members?: Alongside): Promise<UpResult> {
   return recoverably(installation, async () => {
     await requireNoMemberHoldsNewTokens(installation);
-    const { preflight, changes } = await applyUp(installation);
+    const { preflight, changes } = await applyUp(installation, members);
     const created = changes.filter(({ action }) => action === 'create').map(meaningOf);
     const announced = installation.config.environments.find(({ name }) =>
       created.some(
@@ -48,17 +51,35 @@ export function bringUp(installation: Installation): Promise<UpResult> {
       ),
     );
     const { pullRequest, unlinked } = await verify(installation, preflight, announced?.name);
-    const summary = await summarize(installation, preflight.facts.repositories, unlinked);
+    const { repositories } = preflight.facts;
+    if (members && !installation.hasWritten)
+      return { ...describe(installation, repositories, unlinked), changes, pullRequest };
+    installation.save();
+    const summary = await summarize(installation, repositories, unlinked);
     return { ...summary, changes, pullRequest };
   });
 }
 
 /** Writes the manual, and says where everything is. */
 export async function summarize(
-  { config, loaded, target, invocation }: Installation,
+  installation: Installation,
   repositories: Repositories,
   unlinked: readonly string[],
 ): Promise<Summary> {
+  const { loaded, target, invocation } = installation;
+  return {
+    ...describe(installation, repositories, unlinked),
+    manual: target.ephemeral
+      ? undefined
+      : await writeManual(loaded, repositories, invocation, unlinked),
+  };
+}
+
+function describe(
+  { config }: Installation,
+  repositories: Repositories,
+  unlinked: readonly string[],
+): Summary {
   return {
     name: config.name,
     controlPlane: repositoryUrl(repositories.controlPlane),
@@ -66,8 +87,5 @@ export async function summarize(
     environments: config.environments.map(({ name }) => name),
     ephemeral: config.environments.filter(({ ephemeral }) => ephemeral).map(({ name }) => name),
     unlinked,
-    manual: target.ephemeral
-      ? undefined
-      : await writeManual(loaded, repositories, invocation, unlinked),
   };
 }

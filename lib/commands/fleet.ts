@@ -13,7 +13,7 @@ import type { PlanOptions } from '../installation/invocation.js';
 import { aboutMember, listedMember, MEMBERS_AT_ONCE } from '../installation/open-member.js';
 import { memberIo, openMember } from '../installation/open-member.js';
 import type { OpenOptions } from '../installation/open.js';
-import { closing } from '../io.js';
+import { closing, type Event } from '../io.js';
 import { lacksNotifications } from '../preflight/member/index.js';
 import type { State } from '../terraform/state.js';
 
@@ -73,15 +73,18 @@ export class Fleet {
     const { invocation, loaded, connection: known } = this.controlPlane;
     const tokens = knownTokens(invocation.env, this.state);
     const prompts = members.length === 1 ? invocation.io.prompts : undefined;
+    // A member may be opened twice in one command, to be planned and to be applied.
+    const tell = (event: Event): void =>
+      event.type === 'warning' ? this.controlPlane.warnOnce(event) : invocation.io.tell(event);
     const attempt = (member: Member): Promise<Attempt<T>> =>
-      closing({ ...memberIo(invocation.io, member.name), prompts }, async (io) => {
+      closing({ ...memberIo({ ...invocation.io, tell }, member.name), prompts }, async (io) => {
         const { name } = member;
         const controlPlane = { tokens, awaitsNotifications: this.awaitsNotifications(member) };
         try {
           const options = { known, onMove, controlPlane };
           const opened = await openMember({ ...invocation, io }, loaded, member, options);
           const value = await work(opened, member);
-          return { name, value, errors: [], hasWritten: opened.journal.hasBegun };
+          return { name, value, errors: [], hasWritten: opened.hasWritten };
         } catch (error) {
           const { problems, details } = reportFailure(io, error);
           const errors = problems.map((problem) => aboutMember(name, problem));

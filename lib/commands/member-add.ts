@@ -17,6 +17,7 @@ import { proposeClusterType } from '../propose/cluster-type.js';
 import type { ProposedPullRequest } from '../propose/proposal.js';
 import { State } from '../terraform/state.js';
 import { bringUpMembers, type MemberResult } from './bring-up-members.js';
+import { MemberPlans } from './member-plans.js';
 
 export interface AddMemberOptions extends Omit<UpOptions, 'member' | 'members'> {
   /** The environments that it serves. */
@@ -55,12 +56,13 @@ export async function addMember(
     listed ? invocation : await withToken(invocation),
     loaded,
   );
-  tellConsequences(installation, member, listed);
-  const [{ changed, changes }] = (await bringUpMembers(installation, [member])) as [MemberResult];
+  warnOfLocalState(installation, member);
+  const plans = new MemberPlans(installation, [member]);
+  const [{ changed, changes }] = (await bringUpMembers(plans)) as [MemberResult];
   const { environments, clusterType } = member;
   const pullRequests = await followUp(installation, member).catch((error: unknown) => {
     const { problems, details } = reportFailure(invocation.io, error);
-    throw new KalypsoError(problems, { details: details ?? { changed } });
+    throw new KalypsoError(problems, { details: details ?? { changed: installation.hasWritten } });
   });
   return { name, environments, clusterType, changed, changes, pullRequests };
 }
@@ -122,13 +124,8 @@ async function withToken(invocation: Invocation<AddMemberOptions>): Promise<Invo
     : invocation;
 }
 
-function tellConsequences(installation: Installation, member: Member, listed?: Member): void {
-  const { io, loaded } = installation;
-  const dropped = listed?.environments.filter((one) => !member.environments.includes(one)) ?? [];
-  if (dropped.length > 0) {
-    const message = `${member.name} will stop syncing ${dropped.join(', ')}. Those workloads go on running.`;
-    io.tell({ type: 'info', message, essential: true });
-  }
+function warnOfLocalState(installation: Installation, member: Member): void {
+  const { loaded } = installation;
   if (!hasOnlyLocalState(loaded, member)) return;
   installation.warnOnce({
     code: 'STATE_LOCAL',
@@ -150,8 +147,13 @@ async function followUp(
   const { github } = services;
   const repositories = await repositoriesOf(config, github);
   const quiet = { ...invocation, io: { ...invocation.io, tell: () => undefined } };
-  await writeManual(readSettings(quiet), repositories, invocation);
+  const manual = (): Promise<unknown> => writeManual(readSettings(quiet), repositories, invocation);
+  // The proposal may yet be refused, and a command that has written nothing must then leave the manual.
+  const { hasWritten } = installation;
+  if (hasWritten) await manual();
   const exposed = await environmentsWithoutGate(github, repositories, member.environments);
   if (exposed.length > 0) installation.warnOnce(gateMissingWarning(exposed));
-  return proposeClusterType(invocation, github, repositories.controlPlane, member);
+  const proposed = await proposeClusterType(invocation, github, repositories.controlPlane, member);
+  if (!hasWritten) await manual();
+  return proposed;
 }

@@ -16,7 +16,7 @@ async function planOnly(installation: Installation): Promise<Plan> {
 }
 
 function unplanned({ config }: LoadedConfig, partial: boolean): PlanSummary {
-  return { cluster: describeCluster(config), changes: [], repairs: [], partial };
+  return { cluster: describeCluster(config), changes: [], repairs: [], switchedOff: [], partial };
 }
 
 export async function plan(invocation: Invocation): Promise<PlanSummary> {

@@ -18,8 +18,17 @@ export async function recoverably<T extends object>(
     await journal.succeed();
     return { ...result, changed };
   } catch (error) {
-    throw journal.hasBegun ? await recover(installation, error) : error;
+    throw journal.hasBegun ? await recover(installation, error) : afterWrites(installation, error);
   }
+}
+
+/** An error as it must end a command. Exit codes 2 and 3 are only for one that has written nothing. */
+export function afterWrites({ io, hasWritten }: Installation, error: unknown): unknown {
+  if (!hasWritten) return error;
+  const { problems, details } = reportFailure(io, error);
+  return details && details.changed !== false
+    ? error
+    : new KalypsoError(problems, { details: { ...details, changed: true } });
 }
 
 async function recover(installation: Installation, error: unknown): Promise<KalypsoError> {

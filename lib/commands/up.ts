@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs';
 import { readRegistrations } from '../clients/registrations.js';
+import type { Member } from '../config/members.js';
 import { unlistedWarnings } from '../health/members/index.js';
 import type { Installation } from '../installation/installation.js';
 import type { Invocation } from '../installation/invocation.js';
@@ -8,27 +10,39 @@ import { askSettings, saveSettings } from '../installation/settings.js';
 import { bringUpMembers } from './bring-up-members.js';
 import { bringUp, summarize, type UpResult } from './bring-up.js';
 import { chosenMembers } from './fleet.js';
+import { MemberPlans } from './member-plans.js';
+import { afterWrites } from './recover.js';
 
 export async function up(invocation: Invocation): Promise<UpResult> {
   const { wasAsked, ...settings } = await askSettings(invocation);
-  // Saved at once, so that a failed check loses no answer.
-  const loaded = wasAsked ? saveSettings(invocation, settings) : settings;
+  // A new file is saved at once, so that a failed check loses no answer.
+  const isNew = wasAsked && !existsSync(settings.saveTo);
+  const loaded = isNew ? saveSettings(invocation, settings) : settings;
   const chosen = chosenMembers(loaded, invocation.options);
   const isWhole = invocation.options.member === undefined;
   const installation = await openInstallation(invocation, loaded, {
     onMove: isWhole ? 'allow' : 'refuse',
   });
-  const own = isWhole ? await bringUp(installation) : undefined;
+  return bringUpAll(installation, chosen, isWhole).catch((error: unknown) => {
+    throw afterWrites(installation, error);
+  });
+}
+
+async function bringUpAll(
+  installation: Installation,
+  chosen: readonly Member[],
+  isWhole: boolean,
+): Promise<UpResult> {
+  const plans = new MemberPlans(installation, chosen);
+  const alongside = chosen.length > 0 ? plans.alongside : undefined;
+  const own = isWhole ? await bringUp(installation, alongside) : undefined;
   if (own) await warnOfUnlisted(installation);
   if (own && chosen.length === 0) return own;
 
-  const members = await bringUpMembers(installation, chosen, own?.changed);
-  const { config, services } = installation;
-  const summary = await summarize(
-    installation,
-    await repositoriesOf(config, services.github),
-    own?.unlinked ?? [],
-  );
+  const members = await bringUpMembers(plans);
+  const repositories = await repositoriesOf(installation.config, installation.services.github);
+  if (own) installation.save();
+  const summary = await summarize(installation, repositories, own?.unlinked ?? []);
   const changed = [own, ...members].some((one) => one?.changed);
   return { changes: [], ...own, ...summary, changed, members };
 }

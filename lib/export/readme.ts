@@ -128,7 +128,7 @@ function localFile({ name, state: { config } }: Config): string {
 
 function clusterAccess({ cluster }: Config): string {
   if (cluster.kubeContext) {
-    return `The context \`${cluster.kubeContext}\` is looked for in the files of the variable \`kubeconfig_paths\`, by default \`~/.kube/config\`. Without that file, the providers read \`KUBE_CONFIG_PATH\` or \`KUBE_CONFIG_PATHS\`. To use one of those although the file exists, also set \`TF_VAR_kubeconfig_paths='[]'\`, or the two providers may reach different clusters.`;
+    return `The context \`${cluster.kubeContext}\` is looked for in the files of the variable \`kubeconfig_paths\`, by default \`~/.kube/config\`. Without that file, the providers read \`KUBE_CONFIG_PATH\` or \`KUBE_CONFIG_PATHS\`. To use one of those although the file exists, also set \`TF_VAR_kubeconfig_paths='[]'\`, or the plan fails. Set only one of the two.`;
   }
   const subscription = cluster.subscriptionId ? '' : ', and set `ARM_SUBSCRIPTION_ID`';
   const kubelogin = cluster.auth === 'entra' ? ' The cluster needs `kubelogin` on `PATH`.' : '';

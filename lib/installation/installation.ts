@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { Confirmation } from '../apply/confirm.js';
 import { Journal } from '../apply/journal.js';
 import type { Services } from '../clients/services.js';
@@ -22,6 +23,8 @@ export class Installation {
   stateMove?: DirectChange;
   /** The environments that this run removes, because the file no longer lists them. */
   readonly dropped: string[] = [];
+  /** Whether this command has written to a service, a state or the configuration file. */
+  hasWritten = false;
   readonly #told = new Set<string>();
 
   constructor(
@@ -54,7 +57,11 @@ export class Installation {
   }
 
   save(): void {
+    const { saveTo } = this.loaded;
+    const text = (): string | false => existsSync(saveTo) && readFileSync(saveTo, 'utf8');
+    const before = text();
     this.loaded = this.target.save(this.invocation, this.loaded);
+    this.hasWritten ||= text() !== before;
   }
 
   /** The preflight may run several times in one command. */

@@ -5,6 +5,7 @@ import { missingSettings } from '../config/missing.js';
 import { saveConfig } from '../config/save.js';
 import { runWizard } from '../config/wizard.js';
 import { KalypsoError } from '../errors.js';
+import type { Installation } from './installation.js';
 import type { Invocation } from './invocation.js';
 
 export function readSettings(
@@ -53,4 +54,13 @@ export function saveSettings({ options, io, cwd }: Invocation, loaded: LoadedCon
   const message = `Saved ${path.relative(cwd, file)}${isNew ? '' : `: ${changed.join(', ')}`}.`;
   if (changed.length > 0) io.tell({ type: 'info', message });
   return { ...loaded, file, inFile };
+}
+
+/** For settings that lack what the installation has, which is how a teammate's older copy looks. */
+export function mayBeStale({
+  loaded,
+  invocation,
+}: Pick<Installation, 'loaded' | 'invocation'>): string {
+  const file = path.relative(invocation.cwd, loaded.file ?? loaded.saveTo);
+  return `Unless you mean this, ${file} is stale: it knows less than the state, so get your team's current one.`;
 }

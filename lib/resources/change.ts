@@ -10,6 +10,8 @@ export interface Change extends PlannedChange {
   readonly before?: string;
   /** Whether a rollback must report it as left, although it has no resource. */
   readonly irreversible?: boolean;
+  /** The syncs, reports, reviewers and protections that it takes away, in words. */
+  readonly switchesOff?: readonly string[];
 }
 
 /** A write that Terraform cannot make. */
@@ -30,6 +32,11 @@ export type Write = <T>(change: Change, work: () => Promise<T>) => Promise<T>;
 
 export function isDeletion({ action }: Pick<PlannedChange, 'action'>): boolean {
   return action === 'delete' || action === 'replace';
+}
+
+/** Switching off needs the same consent as deleting. */
+export function takesAway(change: Change): boolean {
+  return isDeletion(change) || (change.switchesOff ?? []).length > 0;
 }
 
 export function isDestructive(change: PlannedChange): boolean {

@@ -17,6 +17,7 @@ import { ownPrefix } from '../config/working-files.js';
 import type { TerraformEvent } from './events.js';
 import { withPluginCache } from './plugin-cache.js';
 import { runTerraform, type Terraform } from './process.js';
+import { withProviderOverrides } from './provider-overrides.js';
 import { type ResourceChange, resourceChanges } from './shown-plan.js';
 import { type Files, writeModules } from '../../constructs/terraform/module-files.js';
 import type { Move } from '../../constructs/terraform/moves.js';
@@ -77,7 +78,7 @@ export class Workspace {
 
   write({ files = new Map(), ...stack }: StackJson): void {
     mkdirSync(this.folder, { recursive: true });
-    writeModules(this.folder, files);
+    writeModules(this.folder, withProviderOverrides(files, this.folder));
     writeFileSync(this.#path('main.tf.json'), JSON.stringify(stack, undefined, 2));
   }
 
@@ -94,8 +95,10 @@ export class Workspace {
   /** Writes the configuration, and runs `init` only if its providers, backend or module calls are new, or with flags. */
   async load(stack: StackJson, ...flags: string[]): Promise<void> {
     this.write(stack);
-    if (flags.length > 0 || !this.isInitializedFor(stack))
-      await this.#init(stack, ['-reconfigure', ...flags]);
+    if (flags.length === 0 && this.isInitializedFor(stack)) return;
+    await this.#init(stack, ['-reconfigure', ...flags]);
+    // The overrides depend on the providers that `init` has chosen.
+    this.write(stack);
   }
 
   /** Has Terraform copy the state from the backend that is loaded now to that of `stack`. */

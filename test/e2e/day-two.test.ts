@@ -106,7 +106,10 @@ test('wrong ranges and a failed resize can be corrected', async () => {
   await editInAzure(({ properties }) => {
     properties.apiServerAccessProfile.authorizedIPRanges = ['203.0.113.0/24'];
   });
-  await succeed(lab, 'up');
+  const widening = await report(lab, 'up');
+  expect(widening).toMatchObject({ exitCode: 3, errors: ['NOT_CONFIRMED'] });
+  expect(widening.said).toContain(`the API server's protection from ${THIS_MACHINE}`);
+  await succeed(lab, 'up --yes');
   expect(await ranges()).toEqual([THIS_MACHINE]);
 
   lab.failOperation({ action: 'update' });

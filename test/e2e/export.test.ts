@@ -64,6 +64,13 @@ describe('what is written', () => {
     expect(await module.diagnostics()).toEqual([]);
   });
 
+  test('by cdktf is refused where Helm would read another kubeconfig', async () => {
+    await writeConfig(lab, SMALLEST);
+    const env = { KUBE_CONFIG_PATHS: join(lab.dir, 'other') };
+    const { exitCode, all } = await cdktf(lab, ['synth', '--app', 'node dist/main.js'], env);
+    expect([exitCode, all]).toEqual([1, expect.stringContaining('Unset KUBE_CONFIG_PATHS')]);
+  });
+
   const SKIPS = ['credentials_validation', 'requesting_account_id', 'metadata_api_check'];
   const BACKENDS: Record<string, (host: string) => object> = {
     s3: (host) => ({

@@ -1,5 +1,5 @@
 /** What an export does by itself, where the runner would otherwise step in. */
-import { copyFile, mkdir, rm } from 'node:fs/promises';
+import { appendFile, copyFile, mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { execaSync } from 'execa';
@@ -43,6 +43,27 @@ describe('the kubeconfig', () => {
     } finally {
       await rm(join(folder, 'config'));
     }
+  });
+
+  test('that is named by a file and by KUBE_CONFIG_PATHS fails the plan, since Helm alone follows that', async () => {
+    const other = join(lab.dir, 'other-kubeconfig');
+    await copyFile(lab.env.KUBECONFIG, other);
+    const env = {
+      TF_VAR_kubeconfig_paths: JSON.stringify([lab.env.KUBECONFIG]),
+      KUBE_CONFIG_PATHS: other,
+    };
+    await expect(moduleWith(env).run(...ONLY_THE_CLUSTER)).rejects.toThrow(
+      'Unset KUBE_CONFIG_PATHS',
+    );
+  });
+
+  test('may get new contents between a plan and its apply', async () => {
+    const file = join(lab.dir, 'renewed-kubeconfig');
+    await copyFile(lab.env.KUBECONFIG, file);
+    const module = moduleWith({ TF_VAR_kubeconfig_paths: JSON.stringify(['/no/such/file', file]) });
+    await module.run('plan', '-target=terraform_data.cluster_identity', '-out=saved');
+    await appendFile(file, '\n# Renewed\n');
+    expect((await module.run('apply', 'saved')).stdout).toContain('1 added');
   });
 
   // With no network at all, so that a fault cannot reach whatever listens on this machine's port 80.

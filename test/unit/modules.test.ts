@@ -8,6 +8,7 @@ import { ControlPlaneRepo, GitOpsRepo, PromotionEnvironment } from '../../constr
 import * as layout from '../../constructs/layout.js';
 import { readFolder } from '../../constructs/templates.js';
 import { writeModules } from '../../constructs/terraform/module-files.js';
+import { withProviderOverrides } from '../../lib/terraform/provider-overrides.js';
 import { declaredResources } from './declared-resources.js';
 
 const root = mkdtempSync(join(tmpdir(), 'kalypso-modules-'));
@@ -89,4 +90,19 @@ test('writing modules again drops what is stale in them, and touches nothing els
   expect(left).toEqual(['a', 'a/new.tf', 'a/same.tf', 'theirs.tf']);
   expect(readFileSync(join(folder, 'modules/a/new.tf'), 'utf8')).toBe('new');
   expect(written()).toBe(before);
+});
+
+test.each([
+  ['5.45.0', 'provider6_override.tf.example'],
+  ['6.13.0', 'provider6_override.tf'],
+])('with GitHub provider %s, the runner writes %s', (version, name) => {
+  const folder = mkdtempSync(join(root, 'lock-'));
+  const lock = `provider "registry.opentofu.org/integrations/github" {\n  version     = "${version}"\n}\n`;
+  writeFileSync(join(folder, '.terraform.lock.hcl'), lock);
+  const files = Object.entries(readFolder('modules/reviewed-environment'));
+  const written = withProviderOverrides(
+    new Map(files.map(([file, text]) => [`m/${file}`, text])),
+    folder,
+  );
+  expect(written.get(`m/${name}`)).toMatch(/ignore_changes = .*prevent_self_review/);
 });

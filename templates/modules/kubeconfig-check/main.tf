@@ -22,5 +22,5 @@ data "helm_template" "this" { # Name a kubeconfig that reaches the cluster in KU
 output "context" {
   description = "The same context, once the cluster has answered."
   value       = var.context
-  depends_on  = [data.helm_template.this]
+  depends_on  = [data.helm_template.this, data.helm_template.named_files]
 }

@@ -24,6 +24,12 @@ data "github_team" "reviewer" {
   summary_only = true
 }
 
+data "github_rest_api" "before" {
+  provider = github.control_plane
+  count    = length(module.settings_ownership.present)
+  endpoint = "${var.control_plane.api}/environments/${var.name}"
+}
+
 resource "github_repository_environment" "settings" {
   provider    = github.control_plane
   for_each    = module.settings_ownership.ours
@@ -42,6 +48,12 @@ resource "github_repository_environment" "settings" {
     prevent_destroy = true
     # Without prevent_self_review, because naming it is an error with provider 5.45.
     ignore_changes = [can_admins_bypass, deployment_branch_policy, wait_timer]
+
+    # It is known while planning, so it fails before any write.
+    postcondition {
+      condition     = lookup(self, "prevent_self_review", true) || !strcontains(try(jsonencode(jsondecode(data.github_rest_api.before[0].body)), ""), "\"prevent_self_review\":true")
+      error_message = "This would turn off \"Prevent self-review\" for ${var.name}. In an export, copy ${path.module}/provider6_override.tf.example to provider6_override.tf beside it. Or leave out the reviewers of ${var.name}: they stay, and are then set on GitHub."
+    }
   }
 }
 
