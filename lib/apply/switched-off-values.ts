@@ -13,6 +13,7 @@ const FLUX_CONTROLLERS = {
   helmController: "Flux's helm-controller, which syncs HelmReleases",
 };
 const REPLICAS = 'controllerManager.replicas';
+const IMAGE_TAG = 'controllerManager.manager.image.tag';
 /** The scheduler's values that do not come from `scheduler.values`. */
 const OWN_VALUES = [MARK_HELM_VALUE, 'ghRepoToken'];
 
@@ -47,8 +48,10 @@ export function foreseenFor(member: Member, state: State): Change[] {
 }
 
 export function olderVersion(subject: string, was: unknown, is: unknown): string[] {
-  const [from, to] = [was, is].map((version) =>
-    semver.coerce(String(version), { includePrerelease: true }),
+  const [from, to] = [was, is].map(
+    (version) =>
+      /^v?\d+(\.|$)/.test(String(version)) &&
+      semver.coerce(String(version), { includePrerelease: true }),
   );
   return from && to && semver.lt(to, from)
     ? [`what ${subject} has gained since ${String(is)}: it goes back from ${String(was)}`]
@@ -63,7 +66,7 @@ function offInFlux(was: Attributes, is: Attributes): string[] {
     .map(([, words]) => words);
 }
 
-/** A value itself is never shown, because a user may have put a secret there. */
+/** Other values than the image's version are never shown, because a user may have put a secret there. */
 function offInScheduler(was: Attributes, is: Attributes): string[] {
   const [before, after] = [leavesOf(was), leavesOf(is)];
   const isStopped = (leaves: Map<string, unknown>): boolean => Number(leaves.get(REPLICAS)) === 0;
@@ -76,6 +79,7 @@ function offInScheduler(was: Attributes, is: Attributes): string[] {
   });
   return [
     ...(isStopped(after) && !isStopped(before) ? ['the scheduler, which gets no replica'] : []),
+    ...olderVersion("the scheduler's image", before.get(IMAGE_TAG), after.get(IMAGE_TAG)),
     ...lost.map(([path]) => `the scheduler's Helm value ${path}, or a part of it`),
   ];
 }

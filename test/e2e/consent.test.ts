@@ -60,7 +60,7 @@ beforeAll(async () => {
     ci: { package: 'kalypso-bootstrap@0.2.0' },
     members: [
       { name: 'here', environments: ['dev', 'stage'], kubeContext: 'lab' },
-      { name: 'next', environments: ['prod'], kubeContext: 'lab' },
+      { name: 'next', environments: ['prod'], clusterType: 'edge', kubeContext: 'lab' },
     ],
   });
   await succeed(lab, 'up');
@@ -73,6 +73,7 @@ test("the control plane's plan names all that an older file switches off", async
     config.ci.package = 'kalypso-bootstrap@0.1.0';
     delete config.scheduler.values;
     delete config.members;
+    delete config.flux.notifications;
   });
   for (const words of [
     'the rule that a commit passes dev before it reaches stage',
@@ -152,6 +153,14 @@ test('member add with fewer environments needs --yes, which also lasts through a
   lab.fault({ service: 'github', method: 'PATCH', path, status: 502, times: 1 });
   await succeed(lab, 'member add here --env dev --yes').finally(() => lab.clearFaults());
   expect(await served()).toEqual(['dev']);
+});
+
+test('member add with nothing to attach writes no manual when its proposal is declined', async () => {
+  await rm(join(lab.dir, 'KALYPSO.md'), { force: true });
+  const run = onTerminal(lab, 'member add next');
+  await run.answer('Open the pull requests', 'n');
+  expect(await run.exitCode()).toBe(3);
+  expect(existsSync(join(lab.dir, 'KALYPSO.md'))).toBe(false);
 });
 
 test("the team's rules outlive a change of reviewers", async () => {

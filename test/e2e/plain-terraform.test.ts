@@ -11,14 +11,16 @@ const ONLY_THE_CLUSTER = ['plan', '-target=data.kubernetes_namespace_v1.kube_sys
 const lab = sharedLab();
 const moduleWith = (env: object) => moduleAt(lab, 'module', 'terraform', env);
 
+const CONFIG = {
+  cluster: { kubeContext: 'lab' },
+  github: { org: 'lab-org' },
+  repositories: { create: true, visibility: 'public' },
+  flux: { install: false },
+  scheduler: { install: false },
+};
+
 beforeAll(async () => {
-  await writeConfig(lab, {
-    cluster: { kubeContext: 'lab' },
-    github: { org: 'lab-org' },
-    repositories: { create: true, visibility: 'public' },
-    flux: { install: false },
-    scheduler: { install: false },
-  });
+  await writeConfig(lab, CONFIG);
   await succeed(lab, 'export --out module');
   await moduleWith({}).run('init');
 });
@@ -123,6 +125,24 @@ describe('after a failed run', () => {
     });
     expect(github[CONTROL_PLANE]!.environments.dev!.reviewers).toHaveLength(1);
     expect((await module().settle()).stdout).not.toContain('Warning');
+  });
+
+  test('a new environment whose reviewer GitHub drops is neither linked nor declared', async () => {
+    lab.setAccount({ login: 'outsider' });
+    const environments = ['dev', { name: 'prod', reviewers: ['outsider'] }];
+    await writeConfig(lab, { ...CONFIG, environments });
+    await succeed(lab, 'export --out module');
+    await module().run('init');
+    await expect(module().apply()).rejects.toThrow('Not every reviewer of prod is required');
+    const link = async () =>
+      (await lab.snapshot()).github[CONTROL_PLANE]!.environments.dev!.variables.NEXT_ENVIRONMENT;
+    expect(await link()).toBeUndefined();
+    const main = await lab.files({ repository: CONTROL_PLANE, branch: 'main' });
+    expect(main).not.toHaveProperty(['.environments/prod.yaml']);
+
+    await lab.setRepository({ name: CONTROL_PLANE, collaborators: { outsider: 'read' } });
+    await module().apply();
+    expect(await link()).toBe('prod');
   });
 
   test('a secret that was ours, and could not be made again, is not overwritten either', async () => {

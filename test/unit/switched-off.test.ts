@@ -36,7 +36,10 @@ const saying = (...words: string[]) => words.map((one) => expect.stringContainin
 
 describe('Helm values', () => {
   const replicas = (count: unknown) => ({ controllerManager: { replicas: count } });
+  const image = (tag: string) => ({ controllerManager: { manager: { image: { tag } } } });
   test.each([
+    [image('1.2.0'), image('1.0.1'), ['goes back from 1.2.0']],
+    [image('9f3c'), image('1a2b'), []],
     [{}, replicas(0), ['no replica']],
     [replicas(2), replicas('0'), ['no replica']],
     [replicas(2), replicas(1), []],

@@ -9,6 +9,8 @@ variable "reviewers" {
 locals {
   # Reviewers can be given long after seeding has ended.
   may_create_settings = local.seeding.open || length(var.reviewers) > 0
+  # Nothing is promoted to a new environment until its reviewers have been read back.
+  settings_done = concat(values(github_repository_environment.settings)[*].id, data.github_rest_api.settings[*].id)
 }
 
 data "github_user" "reviewer" {
@@ -58,7 +60,6 @@ resource "github_repository_environment" "settings" {
 }
 
 # GitHub drops a reviewer who has no access, and still answers 200. The runner reads them back itself.
-# tflint-ignore: terraform_unused_declarations
 data "github_rest_api" "settings" {
   provider   = github.control_plane
   count      = var.control_plane.runner.is_running ? 0 : min(length(var.reviewers), length(module.settings_ownership.ours))
