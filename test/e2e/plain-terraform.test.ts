@@ -127,20 +127,27 @@ describe('after a failed run', () => {
     expect((await module().settle()).stdout).not.toContain('Warning');
   });
 
-  test('a new environment whose reviewer GitHub drops is neither linked nor declared', async () => {
+  test('a new environment whose reviewers GitHub would drop is neither linked nor declared', async () => {
     lab.setAccount({ login: 'outsider' });
-    const environments = ['dev', { name: 'prod', reviewers: ['outsider'] }];
+    lab.addTeam({ org: 'lab-org', slug: 'release' });
+    const environments = ['dev', { name: 'prod', reviewers: ['outsider', 'lab-org/release'] }];
     await writeConfig(lab, { ...CONFIG, environments });
     await succeed(lab, 'export --out module');
     await module().run('init');
-    await expect(module().apply()).rejects.toThrow('Not every reviewer of prod is required');
+    const refusal = await module().apply().catch(String);
+    for (const name of ['outsider', 'lab-org/release'])
+      expect(refusal).toContain(`${name} cannot read`);
     const link = async () =>
       (await lab.snapshot()).github[CONTROL_PLANE]!.environments.dev!.variables.NEXT_ENVIRONMENT;
     expect(await link()).toBeUndefined();
     const main = await lab.files({ repository: CONTROL_PLANE, branch: 'main' });
     expect(main).not.toHaveProperty(['.environments/prod.yaml']);
 
-    await lab.setRepository({ name: CONTROL_PLANE, collaborators: { outsider: 'read' } });
+    await lab.setRepository({
+      name: CONTROL_PLANE,
+      collaborators: { outsider: 'read' },
+      teams: { release: 'read' },
+    });
     await module().apply();
     expect(await link()).toBe('prod');
   });

@@ -108,7 +108,7 @@ module "declaration" {
   providers = { github = github.control_plane }
   seeding   = local.seeding
   files     = { (local.declaration) = "control-plane/declaration.yaml" }
-  after     = [module.control_plane_files.done, module.gitops_marker.done, local.settings_done, var.linked_by]
+  after     = [module.control_plane_files.done, module.gitops_marker.done, values(github_repository_environment.settings)[*].id, var.linked_by]
 }
 
 module "control_plane_marker" {

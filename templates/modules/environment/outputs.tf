@@ -6,7 +6,7 @@ output "copy_from" {
 output "link_target" {
   description = "For `next` of the environment before, once both branches are seeded."
   value       = { name = var.name, is_ours = local.is_ours, github_environments = var.github_environments }
-  depends_on  = [module.control_plane_files.done, module.gitops_marker.done, local.settings_done]
+  depends_on  = [module.control_plane_files.done, module.gitops_marker.done, github_repository_environment.settings]
 }
 
 output "link" {

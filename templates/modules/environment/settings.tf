@@ -2,7 +2,6 @@
 
 locals {
   may_create_settings = local.seeding.open
-  settings_done       = values(github_repository_environment.settings)[*].id
 }
 
 resource "github_repository_environment" "settings" {

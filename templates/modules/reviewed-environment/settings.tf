@@ -9,8 +9,6 @@ variable "reviewers" {
 locals {
   # Reviewers can be given long after seeding has ended.
   may_create_settings = local.seeding.open || length(var.reviewers) > 0
-  # Nothing is promoted to a new environment until its reviewers have been read back.
-  settings_done = concat(values(github_repository_environment.settings)[*].id, data.github_rest_api.settings[*].id)
 }
 
 data "github_user" "reviewer" {
@@ -26,6 +24,20 @@ data "github_team" "reviewer" {
   summary_only = true
 }
 
+# GitHub drops a reviewer who has no access, and still answers 200. The runner gives that access itself.
+data "github_rest_api" "access" {
+  provider = github.control_plane
+  for_each = var.control_plane.runner.is_running || length(module.settings_ownership.ours) == 0 ? [] : var.reviewers
+  endpoint = strcontains(each.key, "/") ? "orgs/${dirname(each.key)}/teams/${basename(each.key)}/${var.control_plane.api}" : "${var.control_plane.api}/collaborators/${each.key}"
+
+  lifecycle {
+    postcondition {
+      condition     = contains([200, 204], self.code)
+      error_message = "${each.key} cannot read ${var.control_plane.full_name}, so GitHub would drop that reviewer of ${var.name}. Give them access, and apply again."
+    }
+  }
+}
+
 data "github_rest_api" "before" {
   provider = github.control_plane
   count    = length(module.settings_ownership.present)
@@ -37,6 +49,7 @@ resource "github_repository_environment" "settings" {
   for_each    = module.settings_ownership.ours
   repository  = var.control_plane.name
   environment = each.key
+  depends_on  = [data.github_rest_api.access]
 
   dynamic "reviewers" {
     for_each = length(var.reviewers) > 0 ? [true] : []
@@ -59,7 +72,8 @@ resource "github_repository_environment" "settings" {
   }
 }
 
-# GitHub drops a reviewer who has no access, and still answers 200. The runner reads them back itself.
+# The runner reads the reviewers back itself.
+# tflint-ignore: terraform_unused_declarations
 data "github_rest_api" "settings" {
   provider   = github.control_plane
   count      = var.control_plane.runner.is_running ? 0 : min(length(var.reviewers), length(module.settings_ownership.ours))

@@ -44,6 +44,11 @@ export const collaboratorRoutes: Routes<RepositoryRoute> = {
 };
 
 export const teamRoutes: Routes<Handler> = {
+  'GET /orgs/:org/teams/:slug/repos/:owner/:name': ({ github, token, params }) => {
+    const repository = github.repositories.get(`${params.owner}/${params.name}`) ?? notFound();
+    authorize(repository, token, 'metadata:read');
+    return Object.hasOwn(repository.teams, params.slug) ? NO_CONTENT : notFound();
+  },
   'PUT /orgs/:org/teams/:slug/repos/:owner/:name': ({ github, token, params, body }) => {
     const repository = github.repositories.get(`${params.owner}/${params.name}`) ?? notFound();
     if (!Object.hasOwn(organization(github, params.org).teams, params.slug)) notFound();
