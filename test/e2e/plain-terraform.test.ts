@@ -1,5 +1,5 @@
 /** What an export does by itself, where the runner would otherwise step in. */
-import { copyFile, mkdir, rm } from 'node:fs/promises';
+import { appendFile, copyFile, mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { execaSync } from 'execa';
@@ -11,14 +11,16 @@ const ONLY_THE_CLUSTER = ['plan', '-target=data.kubernetes_namespace_v1.kube_sys
 const lab = sharedLab();
 const moduleWith = (env: object) => moduleAt(lab, 'module', 'terraform', env);
 
+const CONFIG = {
+  cluster: { kubeContext: 'lab' },
+  github: { org: 'lab-org' },
+  repositories: { create: true, visibility: 'public' },
+  flux: { install: false },
+  scheduler: { install: false },
+};
+
 beforeAll(async () => {
-  await writeConfig(lab, {
-    cluster: { kubeContext: 'lab' },
-    github: { org: 'lab-org' },
-    repositories: { create: true, visibility: 'public' },
-    flux: { install: false },
-    scheduler: { install: false },
-  });
+  await writeConfig(lab, CONFIG);
   await succeed(lab, 'export --out module');
   await moduleWith({}).run('init');
 });
@@ -43,6 +45,27 @@ describe('the kubeconfig', () => {
     } finally {
       await rm(join(folder, 'config'));
     }
+  });
+
+  test('that is named by a file and by KUBE_CONFIG_PATHS fails the plan, since Helm alone follows that', async () => {
+    const other = join(lab.dir, 'other-kubeconfig');
+    await copyFile(lab.env.KUBECONFIG, other);
+    const env = {
+      TF_VAR_kubeconfig_paths: JSON.stringify([lab.env.KUBECONFIG]),
+      KUBE_CONFIG_PATHS: other,
+    };
+    await expect(moduleWith(env).run(...ONLY_THE_CLUSTER)).rejects.toThrow(
+      'Unset KUBE_CONFIG_PATHS',
+    );
+  });
+
+  test('may get new contents between a plan and its apply', async () => {
+    const file = join(lab.dir, 'renewed-kubeconfig');
+    await copyFile(lab.env.KUBECONFIG, file);
+    const module = moduleWith({ TF_VAR_kubeconfig_paths: JSON.stringify(['/no/such/file', file]) });
+    await module.run('plan', '-target=terraform_data.cluster_identity', '-out=saved');
+    await appendFile(file, '\n# Renewed\n');
+    expect((await module.run('apply', 'saved')).stdout).toContain('1 added');
   });
 
   // With no network at all, so that a fault cannot reach whatever listens on this machine's port 80.
@@ -102,6 +125,31 @@ describe('after a failed run', () => {
     });
     expect(github[CONTROL_PLANE]!.environments.dev!.reviewers).toHaveLength(1);
     expect((await module().settle()).stdout).not.toContain('Warning');
+  });
+
+  test('a new environment whose reviewers GitHub would drop is neither linked nor declared', async () => {
+    lab.setAccount({ login: 'outsider' });
+    lab.addTeam({ org: 'lab-org', slug: 'release' });
+    const environments = ['dev', { name: 'prod', reviewers: ['outsider', 'lab-org/release'] }];
+    await writeConfig(lab, { ...CONFIG, environments });
+    await succeed(lab, 'export --out module');
+    await module().run('init');
+    const refusal = await module().apply().catch(String);
+    for (const name of ['outsider', 'lab-org/release'])
+      expect(refusal).toContain(`${name} cannot read`);
+    const link = async () =>
+      (await lab.snapshot()).github[CONTROL_PLANE]!.environments.dev!.variables.NEXT_ENVIRONMENT;
+    expect(await link()).toBeUndefined();
+    const main = await lab.files({ repository: CONTROL_PLANE, branch: 'main' });
+    expect(main).not.toHaveProperty(['.environments/prod.yaml']);
+
+    await lab.setRepository({
+      name: CONTROL_PLANE,
+      collaborators: { outsider: 'read' },
+      teams: { release: 'read' },
+    });
+    await module().apply();
+    expect(await link()).toBe('prod');
   });
 
   test('a secret that was ours, and could not be made again, is not overwritten either', async () => {
