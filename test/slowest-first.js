@@ -5,6 +5,7 @@ const SLOWEST = [
   'ownership-members',
   'second-release-upgrade',
   'fleet',
+  'consent',
   'health-gate',
   'ownership-chain',
   'organization',

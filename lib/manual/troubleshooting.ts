@@ -152,7 +152,7 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
     'Pick another, or remove that one where it was added.',
   ],
   MEMBER_TAKEN: [
-    "A member's name or folder is in use, and not by this member's state.",
+    "A member's name, or its environment and cluster type on that cluster, is someone else's.",
     'Pick another name, or remove what the message names.',
   ],
   ENVIRONMENT_IN_USE: [
@@ -189,7 +189,7 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
   ],
   NOT_CONFIRMED: [
     'The answer was no, nobody was there to give one, or the plan changed after the first write.',
-    'Run it again, unattended with `--yes`.',
+    'Run it again, unattended with `--yes`. If the plan takes away what you did not mean to, `kalypso.yaml` is stale.',
   ],
   NO_STATE: [
     'There is no state, so nothing is known to be ours.',
@@ -366,8 +366,8 @@ export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
     'List it again, or run `member remove`.',
   ],
   MEMBER_REMOVED: [
-    'A removed member still holds a token, because its workloads were kept.',
-    'Run the command shown once they no longer need it.',
+    'Part of a removed member was kept, such as its workloads and the Secret that they fetch with.',
+    'Run the command shown once you no longer need that. Until then, `up` rotates its token.',
   ],
   NAMESPACE_LEFT: [
     'A workload has stopped, and its namespace and data are still on a member.',
