@@ -1,20 +1,25 @@
 /** Works on the stacks of several members at once. One that fails stops no other. */
 import { ADDRESS } from '../../constructs/terraform/state-addresses.js';
+import { reachInstalled } from '../clients/reach-cluster.js';
 import { commandLine } from '../command-line.js';
 import { concurrently } from '../concurrently.js';
 import type { LoadedConfig } from '../config/load.js';
 import type { Member } from '../config/members.js';
 import { clusterNameOf, isOnControlPlane } from '../config/stack-props.js';
+import { withSubscription } from '../credentials/azure-login.js';
 import { knownTokens } from '../credentials/tokens.js';
 import { KalypsoError, type Problem, refuse } from '../errors.js';
 import { reportFailure } from '../failure.js';
 import type { Installation } from '../installation/installation.js';
+import { formerMembers } from '../installation/removed-members.js';
 import type { PlanOptions } from '../installation/invocation.js';
 import { aboutMember, listedMember, MEMBERS_AT_ONCE } from '../installation/open-member.js';
 import { memberIo, openMember } from '../installation/open-member.js';
 import type { OpenOptions } from '../installation/open.js';
 import { closing } from '../io.js';
 import { lacksNotifications } from '../preflight/member/index.js';
+import type { ControlPlaneFacts } from '../preflight/member/index.js';
+import { clusterUid } from '../resources/locations.js';
 import type { State } from '../terraform/state.js';
 
 export interface Attempt<T> {
@@ -25,11 +30,12 @@ export interface Attempt<T> {
   readonly hasWritten: boolean;
 }
 
-/** The members that `--member` and `--no-members` leave to work on. */
+/** The members that `--member` and `--no-members` leave to work on. A removed one is not applied. */
 export function chosenMembers(loaded: LoadedConfig, { member, members }: PlanOptions): Member[] {
   if (member !== undefined && members === false)
     refuse('USAGE', '--member and --no-members contradict each other.', 'Give one of them.');
-  if (member !== undefined) return [listedMember(loaded, member)];
+  if (member !== undefined)
+    return [listedMember(loaded, member)].filter((one) => loaded.config.members.includes(one));
   return members === false ? [] : loaded.config.members;
 }
 
@@ -64,19 +70,38 @@ export class Fleet {
     return isOnControlPlane(this.controlPlane.config, member) && lacksNotifications(this.state);
   }
 
+  #factsFor(member: Member): Omit<ControlPlaneFacts, 'tokens'> {
+    const { invocation, loaded, connection: known } = this.controlPlane;
+    const stateOf = async (name: string): Promise<State | undefined> => {
+      const other = [...loaded.config.members, ...formerMembers(loaded)].find(
+        (one) => one.name === name,
+      );
+      const opened =
+        other && (await openMember(invocation, loaded, other, { known, onMove: 'ignore' }));
+      return opened?.stack.state();
+    };
+    return { awaitsNotifications: this.awaitsNotifications(member), stateOf };
+  }
+
   /** Nobody is asked anything while several run, because their questions would mix. */
   each<T>(
     members: readonly Member[],
-    work: (installation: Installation, member: Member) => Promise<T>,
+    act: (installation: Installation, member: Member) => Promise<T>,
     { onMove }: OpenOptions = {},
   ): Promise<Attempt<T>[]> {
+    // Members of one cluster take turns, so that only the first installs Flux or takes a folder.
+    const inTurn = takingTurns();
+    const work = async (opened: Installation, member: Member): Promise<T> => {
+      const uid = members.length > 1 ? await uidOf(opened) : undefined;
+      return uid ? inTurn(uid, () => act(opened, member)) : act(opened, member);
+    };
     const { invocation, loaded, connection: known } = this.controlPlane;
     const tokens = knownTokens(invocation.env, this.state);
     const prompts = members.length === 1 ? invocation.io.prompts : undefined;
     const attempt = (member: Member): Promise<Attempt<T>> =>
       closing({ ...memberIo(invocation.io, member.name), prompts }, async (io) => {
         const { name } = member;
-        const controlPlane = { tokens, awaitsNotifications: this.awaitsNotifications(member) };
+        const controlPlane = { ...this.#factsFor(member), tokens };
         try {
           const options = { known, onMove, controlPlane };
           const opened = await openMember({ ...invocation, io }, loaded, member, options);
@@ -88,15 +113,27 @@ export class Fleet {
           return { name, errors, hasWritten: details !== undefined };
         }
       });
-    // Members of one cluster take turns, so that only the first installs Flux.
-    const turns = new Map<string, Promise<unknown>>();
-    return concurrently(members, MEMBERS_AT_ONCE, (member) => {
-      const cluster = clusterNameOf(member);
-      const turn = Promise.resolve(turns.get(cluster)).then(() => attempt(member));
-      turns.set(cluster, turn);
-      return turn;
-    });
+    return concurrently(members, MEMBERS_AT_ONCE, (member) =>
+      inTurn(`cluster ${clusterNameOf(member)}`, () => attempt(member)),
+    );
   }
+}
+
+/** Runs the work that is given for one key in order, and that for different keys at once. */
+function takingTurns(): <T>(key: string, work: () => Promise<T>) => Promise<T> {
+  const turns = new Map<string, Promise<unknown>>();
+  return (key, work) => {
+    const turn = Promise.resolve(turns.get(key)).then(work, work);
+    turns.set(key, turn);
+    return turn;
+  };
+}
+
+/** Two members can have different names for one cluster. The checks report one that is out of reach. */
+function uidOf({ services, config, invocation }: Installation): Promise<string | undefined> {
+  return reachInstalled(services, withSubscription(config.cluster, invocation.env))
+    .then((reached) => reached && clusterUid(reached.kubernetes))
+    .catch(() => undefined);
 }
 
 /** Throws the members' errors together. `hasWritten` is for what the command did before them. */

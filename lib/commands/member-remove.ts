@@ -1,13 +1,13 @@
 import { readRegistrations, unregister } from '../clients/registrations.js';
 import { commandLine } from '../command-line.js';
-import { amend } from '../config/load.js';
 import { refuse, type RemovalResult } from '../errors.js';
 import type { Installation } from '../installation/installation.js';
 import type { CommonOptions, Invocation } from '../installation/invocation.js';
 import { listedMember, openMember } from '../installation/open-member.js';
+import { hasNoStateHere, saveRemoval } from '../installation/removed-members.js';
 import { repositoriesOf } from '../installation/repositories.js';
-import { readSettings, requireComplete, saveSettings } from '../installation/settings.js';
-import { planMemberRemoval } from '../remove/member.js';
+import { readSettings, requireComplete } from '../installation/settings.js';
+import { openMemberForRemoval, planMemberRemoval } from '../remove/member.js';
 import { removalResult } from '../remove/report.js';
 import { runRemoval } from '../remove/run.js';
 
@@ -26,19 +26,25 @@ export async function removeMember(
 ): Promise<RemovalResult> {
   const { deleteWorkloads = false } = invocation.options;
   const loaded = requireComplete(readSettings(invocation));
-  const installation = await openMember(invocation, loaded, listedMember(loaded, name));
+  const member = listedMember(loaded, name);
+  const installation = await openMember(invocation, loaded, member);
   const command = `member remove ${name}${deleteWorkloads ? ' --delete-workloads' : ''}`;
-  const finish = (): void => {
-    // The file is read again, since the removal may have taken minutes.
-    const now = readSettings(invocation);
-    const members = now.config.members.filter((one) => one.name !== name);
-    saveSettings(invocation, amend(now, { members }));
-  };
-  const run = await planMemberRemoval(installation, { deleteWorkloads, command });
-  if (run)
+  const live = await openMemberForRemoval(installation);
+  if (live) {
+    const run = await planMemberRemoval(live, { deleteWorkloads, command });
+    const finish = (): void => saveRemoval(invocation, member, run.keepsAnything());
     return runRemoval({ ...run, finish, question: `Remove ${name}?`, needsYes: deleteWorkloads });
+  }
+  const isListedAsRemoved = loaded.config.removedMembers?.includes(member) === true;
+  if (isListedAsRemoved && hasNoStateHere(installation, await installation.stack.state())) {
+    refuse(
+      'NO_STATE',
+      `Something of ${name} was kept, but there is no state for it here.`,
+      'Run this where it was removed. If that state is lost, clean up the cluster yourself, and take its entry out of removedMembers.',
+    );
+  }
   await requireUnregistered(installation, name);
-  finish();
+  saveRemoval(invocation, member, false);
   return removalResult(invocation.io, { removed: [], kept: [], failed: [] });
 }
 

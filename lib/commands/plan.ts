@@ -6,6 +6,7 @@ import type { Invocation } from '../installation/invocation.js';
 import { openInstallation } from '../installation/open.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import type { LoadedConfig } from '../config/load.js';
+import { planRemovedMembers } from './bring-up-removed.js';
 import { isAhead } from './check.js';
 import { chosenMembers, Fleet, requireSuccess } from './fleet.js';
 
@@ -25,7 +26,7 @@ export async function plan(invocation: Invocation): Promise<PlanSummary> {
   const installation = await openInstallation(invocation, loaded);
   const own = invocation.options.member === undefined ? await planOnly(installation) : undefined;
   const summary = own ? summarize(own) : unplanned(loaded, false);
-  if (chosen.length === 0) return summary;
+  if (chosen.length === 0) return planRemovedMembers(installation, summary);
 
   const fleet = await Fleet.of(installation);
   const attempts = await fleet.each(
@@ -44,5 +45,5 @@ export async function plan(invocation: Invocation): Promise<PlanSummary> {
     invocation.io.tell({ type: 'info', message, essential: true });
   }
   requireSuccess(attempts);
-  return { ...summary, members };
+  return planRemovedMembers(installation, { ...summary, members });
 }

@@ -25,7 +25,7 @@ export async function rollback(invocation: Invocation): Promise<RemovalResult> {
   // A member that failed before the control plane did is from an earlier run.
   const members =
     named === undefined
-      ? loaded.config.members.filter(
+      ? [...loaded.config.members, ...(loaded.config.removedMembers ?? [])].filter(
           ({ name }) => (failedAt(memberFiles(loaded, name)) ?? '') > (own ?? ''),
         )
       : [listedMember(loaded, named)];

@@ -5,6 +5,7 @@ import { type HealthLink, isFault, unhealthy } from '../health/index.js';
 import { EXIT, type Problem } from '../errors.js';
 import type { Invocation } from '../installation/invocation.js';
 import { type MemberHealth, readMembers } from '../health/members/index.js';
+import { removedMembers, removedWarning } from '../installation/removed-members.js';
 import { repositoriesOf } from '../installation/repositories.js';
 import { readHealth } from '../health/read.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
@@ -34,6 +35,7 @@ export async function status(invocation: Invocation): Promise<StatusResult> {
   );
   const warning = view && (await schedulerTokenWarning(view, services, config));
   const warnings = [
+    ...removedMembers(loaded).map(removedWarning),
     ...(warning ? [warning] : []),
     ...(promotion?.warnings ?? []),
     ...fleet.warnings,

@@ -5,6 +5,7 @@ import type { Invocation } from '../installation/invocation.js';
 import { openInstallation } from '../installation/open.js';
 import { repositoriesOf } from '../installation/repositories.js';
 import { askSettings, saveSettings } from '../installation/settings.js';
+import { bringUpRemovedMembers } from './bring-up-removed.js';
 import { bringUpMembers } from './bring-up-members.js';
 import { bringUp, summarize, type UpResult } from './bring-up.js';
 import { chosenMembers } from './fleet.js';
@@ -20,7 +21,7 @@ export async function up(invocation: Invocation): Promise<UpResult> {
   });
   const own = isWhole ? await bringUp(installation) : undefined;
   if (own) await warnOfUnlisted(installation);
-  if (own && chosen.length === 0) return own;
+  if (own && chosen.length === 0) return bringUpRemovedMembers(installation, own);
 
   const members = await bringUpMembers(installation, chosen, own?.changed);
   const { config, services } = installation;
@@ -30,7 +31,7 @@ export async function up(invocation: Invocation): Promise<UpResult> {
     own?.unlinked ?? [],
   );
   const changed = [own, ...members].some((one) => one?.changed);
-  return { changes: [], ...own, ...summary, changed, members };
+  return bringUpRemovedMembers(installation, { changes: [], ...own, ...summary, changed, members });
 }
 
 /** Taking a member out of the file removes nothing. This is advice, so its failure stops nothing. */

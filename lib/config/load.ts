@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { KalypsoError } from '../errors.js';
 import { checkLayer, type CheckedLayer, type Layer, type Source } from './layer.js';
+import type { Member } from './members.js';
 import { overlay } from './merge.js';
 import { combinationProblems, resolveConfig } from './resolve.js';
 import { defaultFile, saveTarget } from './save-target.js';
@@ -87,11 +88,19 @@ function readOrReport(file: string, label: string): Source {
   }
 }
 
+/** A member that is listed again is no longer a removed one, and an empty list needs no key. */
+function withoutReturned({ removedMembers = [], ...given }: Settings): Settings {
+  const listed = ((given.members ?? []) as Member[]).map(({ name }) => name);
+  const removed = (removedMembers as Member[]).filter(({ name }) => !listed.includes(name));
+  return removed.length > 0 ? { ...given, removedMembers: removed } : given;
+}
+
 function combine(
   lowestFirst: CheckedLayer[],
   { file, folder, inFile, warnings }: Pick<LoadedConfig, 'file' | 'folder' | 'inFile' | 'warnings'>,
 ): LoadedConfig {
-  const { settings: given, origins, problems } = lowestFirst.reduce(overlay, NOTHING);
+  const { settings, origins, problems } = lowestFirst.reduce(overlay, NOTHING);
+  const given = withoutReturned(settings);
   const config = resolveConfig(given);
   const all = [...problems, ...combinationProblems(config, origins)];
   if (all.length > 0) throw new KalypsoError(all);

@@ -267,6 +267,11 @@ export const configSchema = z.strictObject({
     .describe(
       'The clusters that run workloads. Each is `{ name, environments, clusterType }` with `kubeContext` or `aks: { name, resourceGroup }`.',
     ),
+  removedMembers: memberList
+    .optional()
+    .describe(
+      'Members of which something was kept, so that `up` rotates their token. `member remove` writes it.',
+    ),
   promotion,
   scheduler,
   flux,

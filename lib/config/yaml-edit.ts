@@ -33,7 +33,7 @@ export function editSetting(document: Document, path: SettingPath, value: unknow
   const replacement =
     path === 'environments'
       ? environmentsNode(document, old, value as Environment[])
-      : path === 'members'
+      : path === 'members' || path === 'removedMembers'
         ? membersNode(document, old, value as Member[])
         : document.createNode(value, { aliasDuplicateObjects: false });
   parent.set(document.createNode(key), withCommentsOf(old, replacement));

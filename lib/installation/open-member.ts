@@ -9,6 +9,7 @@ import type { ControlPlaneFacts } from '../preflight/member/index.js';
 import type { Installation } from './installation.js';
 import type { Invocation } from './invocation.js';
 import { openInstallation, type OpenOptions } from './open.js';
+import { formerMembers } from './removed-members.js';
 import { memberTarget } from './stack-target.js';
 
 /** Each runs Terraform with three providers. */
@@ -44,8 +45,10 @@ export function memberIo(io: Io, name: string): Io {
   return { ...io, tell };
 }
 
-export function listedMember({ config }: LoadedConfig, name: string): Member {
-  const member = config.members.find((one) => one.name === name);
+/** The member of that name, which may be a removed one. */
+export function listedMember(loaded: LoadedConfig, name: string): Member {
+  const isNamed = (one: Member): boolean => one.name === name;
+  const member = loaded.config.members.find(isNamed) ?? formerMembers(loaded).find(isNamed);
   const problem = memberNameProblem(name) ?? `The configuration file has no member ${name}.`;
   return member ?? refuse('USAGE', problem, `See \`${commandLine('member list')}\`.`);
 }

@@ -1,18 +1,27 @@
+import { FLUX_NAMESPACE, SCHEDULER_SECRET } from '../../constructs/layout.js';
 import { ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import { describeState } from '../config/state-location.js';
 import { refuse, type RemovalResult } from '../errors.js';
 import type { Installation } from '../installation/installation.js';
+import { saveRemoval } from '../installation/removed-members.js';
 import { requireComplete } from '../installation/settings.js';
 import {
   environmentNamespace,
   markedNamespaces,
 } from '../resources/cluster/namespaces-and-crds.js';
+import { sourcesUsing } from '../resources/cluster/secret.js';
+import { readTargets, type Target } from '../resources/cluster/targets.js';
 import { describe } from '../resources/kinds.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import { type ManagedResource, meaningOf } from '../resources/managed-resource.js';
+import { someOf } from '../words.js';
+import { whyClusterStays, whySchedulerStays, whySourceStays } from './in-use.js';
+import type { Kept } from './kept.js';
+import { otherEnvironmentsLeft, pullRequestsLeft } from './left-on-github.js';
+import { keptTarget, targetsAfter } from './left-on-members.js';
 import { letGoOfLost } from './lost.js';
-import { planMemberRemovals, unlistedMembers } from './member.js';
-import { Removal } from './remove.js';
+import { type MemberRemovals, planMemberRemovals, unlistedMembers } from './member.js';
+import { Removal, type RemovalOptions } from './remove.js';
 import { runRemoval } from './run.js';
 import { openForRemoval, stateWithout, withDependents } from './select.js';
 
@@ -34,7 +43,7 @@ export async function destroyInstallation(
   const live = await openForRemoval(installation, state);
   const flags = [deleteRepos && '--delete-repos', deleteWorkloads && '--delete-workloads'];
   const command = ['destroy', ...flags].filter(Boolean).join(' ');
-  const members = await planMemberRemovals(installation, { deleteWorkloads, command });
+  const members = await planMemberRemovals(live, { deleteWorkloads, command });
   const repositories = live.resources.filter(
     (one) => meaningOf(one).removedBy === 'destroy --delete-repos',
   );
@@ -43,13 +52,40 @@ export async function destroyInstallation(
     ...(deleteRepos ? repositories : []),
   ]);
   const namespaces = await environmentNamespaces(live, selected);
+  const unlisted = await unlistedMembers(live, [...members.runs.keys()]);
+  const targets = await targetsHere(live, members);
+  const cluster = selected.find(({ address }) => address === ADDRESS.cluster);
+  const clusterGoes =
+    cluster !== undefined && !(await whyClusterStays(cluster, live, members, deleteWorkloads));
+  const here = clusterGoes ? [] : targets;
   const removal = await Removal.plan(live, [...selected, ...namespaces], {
     askedFor: ['azurerm_kubernetes_cluster', 'github_repository'],
     after: members.onControlPlane,
+    whyInUse: usesOf(live, members, { here, unlisted, deleteWorkloads }),
   });
   const lost = letGoOfLost(live, removal);
+  const alsoKept: Kept[] = [
+    ...(deleteRepos ? [] : repositories.filter((one) => live.inState.includes(one))).map((one) => ({
+      what: describe(one),
+      why: 'only --delete-repos deletes it',
+      location: one.location,
+    })),
+    ...unlisted.map((name) => ({
+      what: `member ${name}`,
+      why: 'it is not in the configuration file, or its state is elsewhere',
+      location: {},
+    })),
+    ...members.outOfReach,
+    // In a brought cluster, these are not this installation's concern.
+    ...(cluster ? targets : [])
+      .filter(({ member = '' }) => !members.runs.has(member))
+      .map((one) => keptTarget(one, { cluster: live.cluster }, 'it goes on running')),
+    ...(await sourcesLosingToken(live, [...members.onControlPlane, ...removal.going])),
+    ...(await otherEnvironmentsLeft(live)),
+    ...(await pullRequestsLeft(live)),
+  ];
 
-  return runRemoval(
+  const result = await runRemoval(
     {
       live,
       removal,
@@ -57,12 +93,7 @@ export async function destroyInstallation(
       typed: config.name,
       needsYes: true,
       command,
-      alsoKept: [
-        ...(deleteRepos ? [] : repositories.filter((one) => live.inState.includes(one))).map(
-          (one) => `${describe(one)}: only --delete-repos deletes it`,
-        ),
-        ...(await unlistedMembers(live, [...members.runs.keys()])),
-      ],
+      alsoKept,
       stateAfter(isDone) {
         const shouldLeaveState = (one: ManagedResource): boolean =>
           removal.shouldLeaveState(one) || lost.includes(one);
@@ -82,6 +113,64 @@ export async function destroyInstallation(
     },
     members.runs,
   );
+  for (const member of config.removedMembers ?? []) {
+    const left = await members.runs.get(member.name)?.live.installation.stack.state();
+    if (left?.isEmpty) saveRemoval(installation.invocation, member, false);
+  }
+  return result;
+}
+
+/** Why each resource must stay for a workload's sake. `here` are those on the control plane's cluster. */
+function usesOf(
+  live: LiveInstallation,
+  members: MemberRemovals,
+  {
+    here,
+    unlisted,
+    deleteWorkloads,
+  }: { here: Target[]; unlisted: string[]; deleteWorkloads: boolean },
+): RemovalOptions['whyInUse'] {
+  const elsewhere = [...members.runs.values()].flatMap((run) =>
+    run.sharedCluster ? [] : run.targets,
+  );
+  const scheduler = live.state.has(ADDRESS.scheduler) ? whySchedulerStays(here) : undefined;
+  return (resource) => {
+    const { kind, address, environment, location } = resource;
+    if (kind === 'azurerm_kubernetes_cluster')
+      return whyClusterStays(resource, live, members, deleteWorkloads);
+    if (kind === 'github_repository') {
+      return (
+        whySourceStays(resource, [...here, ...elsewhere]) ??
+        someOf('it may be in use by the member', unlisted)
+      );
+    }
+    if (address === ADDRESS.scheduler) return scheduler;
+    // Stopped, the scheduler would not come back with a later `up`.
+    const isOfScheduler = kind === 'scheduler_pods' || (location.cluster && environment);
+    return scheduler && isOfScheduler ? '' : undefined;
+  };
+}
+
+/** The targets on the control plane's cluster that the members' removals leave. */
+async function targetsHere(live: LiveInstallation, members: MemberRemovals): Promise<Target[]> {
+  // The removal reports a cluster that cannot be reached.
+  const kubernetes = await live.kubernetes().catch(() => undefined);
+  if (!kubernetes) return [];
+  return targetsAfter(live, await readTargets(kubernetes), members.onControlPlane);
+}
+
+/** The team's own sources that have borrowed the scheduler's token, which goes with the scheduler. */
+async function sourcesLosingToken(
+  live: LiveInstallation,
+  going: readonly ManagedResource[],
+): Promise<Kept[]> {
+  const { cluster } = going.find(({ address }) => address === ADDRESS.scheduler)?.location ?? {};
+  if (!cluster) return [];
+  const location = { cluster, namespace: FLUX_NAMESPACE };
+  const secret = { kind: 'kubernetes_secret_v1', name: SCHEDULER_SECRET, location, identity: {} };
+  const why = `it needs another Secret to go on fetching, because ${SCHEDULER_SECRET} goes with the scheduler`;
+  const names = await sourcesUsing(secret, live, going).catch(() => []);
+  return names.map((name) => ({ what: `source ${name}`, why, location }));
 }
 
 /** Those with our mark, and those of the scheduler that goes, so that an unproven one is listed as kept. */

@@ -20,6 +20,10 @@ import { describe } from '../resources/kinds.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import { type ManagedResource, meaningOf, placeOf } from '../resources/managed-resource.js';
 import type { State } from '../terraform/state.js';
+import { whySourceStays } from './in-use.js';
+import type { Kept } from './kept.js';
+import { pullRequestsLeft } from './left-on-github.js';
+import { leftOfEnvironment } from './left-on-members.js';
 import { requireUnserved } from './member.js';
 import { Removal } from './remove.js';
 import { runRemoval } from './run.js';
@@ -53,26 +57,26 @@ export async function removeOneEnvironment(
   const controlPlane = live.repository('controlPlane');
   if (!ephemeral && (await live.lookAtRepository(controlPlane)).is === 'theirs')
     throw new KalypsoError(repositoryChanged(controlPlane));
-  const resources = await selectEnvironment(live, request);
-  const removal = await Removal.plan(live, resources, { askedFor: ['github_branch'] });
+  const { removal, left } = await planEnvironments(live, [request]);
   const relinks = ephemeral ? [] : await relinkPast(live, name);
   const branches = live.resources.filter(
     (one) => one.environment === name && one.kind === 'github_branch',
   );
-  const alsoKept = deleteBranches
-    ? []
-    : branches.map((one) => `${describe(one)}: --delete-branches was not given`);
-  if (deleteBranches && !ephemeral && branches.length === 0)
-    alsoKept.push(`the branches of ${name}: this installation did not create them`);
+  const alsoKept: Kept[] = [];
+  const keep = (what: string, why: string): number => alsoKept.push({ what, why, location: {} });
+  if (!deleteBranches)
+    for (const one of branches) keep(describe(one), '--delete-branches was not given');
+  else if (!ephemeral && branches.length === 0)
+    keep(`the branches of ${name}`, 'this installation did not create them');
   // One that was moved out of the token's sight looks the same as one that was deleted.
   for (const repository of ROLES.map((role) => live.repository(role)))
     if ((await live.lookAtRepository(repository)).is === 'absent')
-      alsoKept.push(`whatever ${name} had in ${fullName(repository)}: it is not found`);
+      keep(`whatever ${name} had in ${fullName(repository)}`, 'it is not found');
   const result = await runRemoval({
     live,
     removal,
     relinks,
-    alsoKept,
+    alsoKept: [...alsoKept, ...left],
     question: `Remove ${name}?`,
     command: `env remove ${name}${deleteBranches && !ephemeral ? ' --delete-branches' : ''}`,
     finish: save,
@@ -99,6 +103,24 @@ export async function removeOneEnvironment(
     description,
   }));
   return { ...result, changes };
+}
+
+/** The removal of some environments, with the workloads and pull requests that it leaves. */
+export async function planEnvironments(
+  live: LiveInstallation,
+  requests: readonly EnvironmentRemoval[],
+): Promise<{ removal: Removal; left: Kept[] }> {
+  const resources = await Promise.all(requests.map((one) => selectEnvironment(live, one)));
+  const [onMembers, pulls] = await Promise.all([
+    Promise.all(requests.map(({ name }) => leftOfEnvironment(live, name))),
+    Promise.all(requests.map(({ name }) => pullRequestsLeft(live, name))),
+  ]);
+  const targets = onMembers.flatMap((one) => one.targets);
+  const removal = await Removal.plan(live, resources.flat(), {
+    askedFor: ['github_branch'],
+    whyInUse: (resource) => whySourceStays(resource, targets),
+  });
+  return { removal, left: [...onMembers.flatMap(({ kept }) => kept), ...pulls.flat()] };
 }
 
 /** The environments that this installation declared and that the settings no longer make. */

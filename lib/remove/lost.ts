@@ -11,14 +11,19 @@ export function letGoOfLost(live: LiveInstallation, removal: Removal): ManagedRe
     if (!(error instanceof KalypsoError) || error.exitCode !== EXIT.checkFailed) return [];
     if (going.some((container) => holds(container, resource))) return [];
     if (!resource.location.cluster) throw error;
-    if (!live.installation.invocation.options.allowDestroy) {
-      const otherwise =
-        'If the cluster is gone for good, add --allow-destroy to let go of what was on it.';
-      throw new KalypsoError(
-        error.problems.map((one) => ({ ...one, remedy: `${one.remedy} ${otherwise}` })),
-      );
-    }
+    requireMayLetGo(live, error);
     removal.outcomes.set(resource, { is: 'kept', reason: 'its cluster is out of reach' });
     return resource;
   });
+}
+
+/** Throws `error`, which says why a cluster is out of reach, unless --allow-destroy is given. */
+export function requireMayLetGo(live: LiveInstallation, error: unknown): void {
+  if (!(error instanceof KalypsoError) || error.exitCode !== EXIT.checkFailed) throw error;
+  if (live.installation.invocation.options.allowDestroy) return;
+  const otherwise =
+    'If the cluster is gone for good, add --allow-destroy to let go of what was on it.';
+  throw new KalypsoError(
+    error.problems.map((one) => ({ ...one, remedy: `${one.remedy} ${otherwise}` })),
+  );
 }

@@ -1,18 +1,27 @@
-import { MEMBER_ADDRESS } from '../../constructs/terraform/state-addresses.js';
+import { memberRelease } from '../../constructs/member-layout.js';
+import { ADDRESS, MEMBER_ADDRESS } from '../../constructs/terraform/state-addresses.js';
+import { FLUX_NAMESPACE } from '../../constructs/layout.js';
 import { readRegistrations } from '../clients/registrations.js';
 import { commandLine } from '../command-line.js';
 import { concurrently } from '../concurrently.js';
 import { memberOf } from '../config/member-settings.js';
 import type { Member } from '../config/members.js';
 import { clusterNameOf, isOnControlPlane } from '../config/stack-props.js';
-import { KalypsoError, refuse } from '../errors.js';
+import { KalypsoError, messageOf, refuse } from '../errors.js';
 import { classify } from '../failure.js';
 import type { Installation } from '../installation/installation.js';
 import { aboutMember, MEMBERS_AT_ONCE, memberIo, openMember } from '../installation/open-member.js';
-import { workloadsLeft } from '../resources/cluster/member.js';
+import { formerMembers, isRemoved } from '../installation/removed-members.js';
+import { policiesOf } from '../resources/cluster/admission-policies.js';
+import { revisionsOf } from '../resources/cluster/helm-records.js';
+import { keptWorkloads } from '../resources/cluster/member.js';
+import { readTargets, type Target } from '../resources/cluster/targets.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
+import { clusterUid } from '../resources/locations.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
-import { letGoOfLost } from './lost.js';
+import type { Kept } from './kept.js';
+import { leftByMember, targetsAfter } from './left-on-members.js';
+import { letGoOfLost, requireMayLetGo } from './lost.js';
 import { Removal } from './remove.js';
 import type { RemovalRun } from './run.js';
 import { openForRemoval, stateWithout, withDependents } from './select.js';
@@ -24,81 +33,155 @@ interface MemberRemoval {
   readonly after?: readonly ManagedResource[];
 }
 
-/** Undefined for a member of which nothing was ever made. */
-export async function planMemberRemoval(
+export interface MemberRun extends RemovalRun {
+  /** Its workloads and left-behind namespaces that stay. */
+  readonly targets: readonly Target[];
+  /** Whether a later removal has anything to finish. */
+  keepsAnything(): boolean;
+}
+
+/** Undefined for a member of which nothing was made, or nothing is left. */
+export async function openMemberForRemoval(
   installation: Installation,
-  { deleteWorkloads, command, after }: MemberRemoval,
-): Promise<RemovalRun | undefined> {
+): Promise<LiveInstallation | undefined> {
   const state = await installation.stack.idleState();
   if (state.isEmpty && !installation.journal.record) return undefined;
-  const live = await openForRemoval(installation, state);
+  return openForRemoval(installation, state);
+}
+
+export async function planMemberRemoval(
+  live: LiveInstallation,
+  { deleteWorkloads, command, after }: MemberRemoval,
+): Promise<MemberRun> {
+  const member = memberOf(live.config);
+  const isAttached = live.state.has(ADDRESS.clusterIdentity);
+  const kubernetes = await live.kubernetes().catch((error: unknown) => {
+    if (isAttached) requireMayLetGo(live, error);
+    return undefined;
+  });
   const selected = await withDependents(live, live.resources, { deleteWorkloads });
+  // The state proves that this member was on this cluster, and no other has its name there now.
+  const wasRemoved =
+    isAttached &&
+    kubernetes !== undefined &&
+    (await revisionsOf(kubernetes, FLUX_NAMESPACE, memberRelease(member.name))).length === 0;
+  if (wasRemoved) selected.push(...(await policiesOf(live, member.name)));
+  if (wasRemoved && deleteWorkloads) selected.push(...(await keptWorkloads(live, member)));
   const removal = await Removal.plan(live, selected, { after });
   const lost = letGoOfLost(live, removal);
-  const keepsWorkloads = !deleteWorkloads && state.has(MEMBER_ADDRESS.release);
+  const own = (kubernetes ? await readTargets(kubernetes) : []).filter(
+    (target) => isAttached && target.member === member.name,
+  );
+  const targets = await targetsAfter(live, own, removal.going);
+  const keepsAnything = (): boolean =>
+    kubernetes !== undefined &&
+    (targets.length > 0 || [...removal.outcomes.values()].some(({ is }) => is === 'kept'));
   return {
     live,
     removal,
     command,
-    alsoKept: keepsWorkloads
-      ? [
-          'any workloads: only --delete-workloads deletes them. They lose the admission policy that confines their own Flux objects',
-        ]
-      : await workloadsLeft(live, memberOf(installation.config).name, selected),
-    // What is kept stays in state, so it is ours again if the member returns.
-    stateAfter: () =>
+    targets,
+    keepsAnything,
+    alsoKept: await leftByMember(live, targets, removal, deleteWorkloads),
+    // What is kept stays in state with its cluster's identity, so that it is still known to be ours.
+    stateAfter: (isDone) =>
       stateWithout(
         live,
         (one) => removal.shouldLeaveState(one) || lost.includes(one),
-        () => true,
+        ({ address }) => address !== ADDRESS.clusterIdentity || (isDone && !keepsAnything()),
       ),
   };
 }
 
-/** The removals of all listed members, and what they delete from the control plane's own cluster. */
+export interface MemberRemovals {
+  /** The listed members, and the removed ones of which something was kept. */
+  readonly all: readonly Member[];
+  readonly runs: ReadonlyMap<string, MemberRun>;
+  /** What they delete from the control plane's own cluster. */
+  readonly onControlPlane: readonly ManagedResource[];
+  /** The removed members whose cluster is out of reach. */
+  readonly outOfReach: readonly Kept[];
+}
+
+interface Opened {
+  readonly member: Member;
+  readonly live: LiveInstallation;
+}
+
+/** A kubeconfig context can lead to an AKS cluster, or to the same cluster as another context. */
+function uidOf(live: LiveInstallation): Promise<string | undefined> {
+  return live
+    .kubernetes()
+    .then((kubernetes) => kubernetes && clusterUid(kubernetes))
+    .catch(() => undefined);
+}
+
+/** The removals of all members, as part of that of the installation. */
 export async function planMemberRemovals(
-  { invocation, loaded, config, connection: known }: Installation,
+  controlPlane: LiveInstallation,
   request: MemberRemoval,
-): Promise<{ runs: Map<string, RemovalRun>; onControlPlane: ManagedResource[] }> {
+): Promise<MemberRemovals> {
+  const { invocation, loaded, config, connection: known } = controlPlane.installation;
+  const about = <T>({ name }: Member, work: Promise<T>): Promise<T> =>
+    work.catch((error: unknown) => {
+      const { problems } = classify(memberIo(invocation.io, name), error);
+      throw new KalypsoError(problems.map((one) => aboutMember(name, one)));
+    });
+  const former = formerMembers(loaded);
+  const outOfReach: Kept[] = [];
+  const open = async (member: Member): Promise<Opened[]> => {
+    const io = memberIo(invocation.io, member.name);
+    const opened = await openMember({ ...invocation, io }, loaded, member, { known });
+    const live = await openMemberForRemoval(opened);
+    const isFormer = former.includes(member);
+    if (!live || (isFormer && !isRemoved(live.state))) return [];
+    // The cluster of a removed member has often been retired since, which must not stop a destroy.
+    if (isFormer && !invocation.options.allowDestroy) {
+      const failure = await live.kubernetes().then(() => undefined, messageOf);
+      const why = `${failure ?? ''} If it is gone for good, --allow-destroy lets go of it`;
+      const what = `what was kept of the removed member ${member.name}`;
+      if (failure !== undefined)
+        outOfReach.push({ what, why, location: { cluster: live.cluster } });
+      if (failure !== undefined) return [];
+    }
+    return [{ member, live }];
+  };
+  const opened = (
+    await concurrently([...config.members, ...former], MEMBERS_AT_ONCE, (one) =>
+      about(one, open(one)),
+    )
+  ).flat();
+
   // Of several members on one cluster, the one that installed Flux and the Secret goes last.
-  const owns = ({ flux, createSecret }: Member): number =>
-    Number(flux?.install !== false) + Number(createSecret !== false);
-  const members = config.members.toSorted((one, other) => owns(one) - owns(other));
+  const owns = ({ live: { state } }: Opened): number =>
+    Number(state.has(MEMBER_ADDRESS.flux)) + Number(state.has(MEMBER_ADDRESS.workloadsSecret));
+  opened.sort((one, other) => owns(one) - owns(other));
+  const uids = await concurrently(opened, MEMBERS_AT_ONCE, ({ live }) => uidOf(live));
+  const clusters = opened.map(({ member }, index) => uids[index] ?? clusterNameOf(member));
+  const home = opened.length > 0 ? await uidOf(controlPlane) : undefined;
   const onControlPlane: ManagedResource[] = [];
-  const clusters = [...new Set(members.map(clusterNameOf))];
-  const planned = await concurrently(clusters, MEMBERS_AT_ONCE, async (cluster) => {
-    const [runs, after] = [new Map<string, RemovalRun>(), [] as ManagedResource[]];
-    for (const member of members.filter((one) => clusterNameOf(one) === cluster)) {
-      const io = memberIo(invocation.io, member.name);
-      const run = await openMember({ ...invocation, io }, loaded, member, { known })
-        .then((opened) => planMemberRemoval(opened, { ...request, after: [...after] }))
-        .catch((error: unknown) => {
-          const { problems } = classify(io, error);
-          throw new KalypsoError(problems.map((one) => aboutMember(member.name, one)));
-        });
-      if (!run) continue;
-      runs.set(member.name, run);
-      const deleted = run.removal.changes.flatMap(({ resource }) => resource ?? []);
-      after.push(...deleted);
-      if (isOnControlPlane(config, member)) onControlPlane.push(...deleted);
+  const planned = await concurrently([...new Set(clusters)], MEMBERS_AT_ONCE, async (cluster) => {
+    const [runs, after] = [new Map<string, MemberRun>(), [] as ManagedResource[]];
+    for (const { member, live } of opened.filter((_, index) => clusters[index] === cluster)) {
+      const run = await about(member, planMemberRemoval(live, { ...request, after: [...after] }));
+      const isShared = cluster === home || isOnControlPlane(config, member);
+      runs.set(member.name, { ...run, sharedCluster: isShared ? controlPlane.cluster : undefined });
+      after.push(...run.removal.going);
+      if (isShared) onControlPlane.push(...run.removal.going);
     }
     return [...runs];
   });
-  return { runs: new Map(planned.flat()), onControlPlane };
+  const all = opened.map(({ member }) => member);
+  return { all, runs: new Map(planned.flat()), onControlPlane, outOfReach };
 }
 
-/** The registered members that a destroy has no state for, each with the reason why it stays. */
+/** The registered members that a destroy has no state for. */
 export async function unlistedMembers(
   live: LiveInstallation,
   removed: readonly string[],
 ): Promise<string[]> {
   const registered = await readRegistrations(live.services.github, live.repository('gitops'));
-  return (registered ?? [])
-    .filter(({ name }) => !removed.includes(name))
-    .map(
-      ({ name }) =>
-        `member ${name}: it is not in the configuration file, or its state is elsewhere`,
-    );
+  return (registered ?? []).map(({ name }) => name).filter((name) => !removed.includes(name));
 }
 
 /** Without its environment a member would sync a branch that is gone or abandoned. */
@@ -110,7 +193,9 @@ export async function requireUnserved(live: LiveInstallation, environment: strin
   const commands = serving.map(({ name, environments }) => {
     const rest = environments.filter((one) => one !== environment);
     const command =
-      rest.length > 0 ? `member add ${name} --env ${rest.join(',')}` : `member remove ${name}`;
+      rest.length > 0
+        ? `member add ${name} --env ${rest.join(',')} --yes`
+        : `member remove ${name}`;
     return `\`${commandLine(command)}\``;
   });
   if (serving.length === 0) return;

@@ -4,6 +4,7 @@ import type { Change, Write } from '../resources/change.js';
 import { describe, holds, inDeletionOrder, kindOf } from '../resources/kinds.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import { clusterKey, type ManagedResource, placeOf } from '../resources/managed-resource.js';
+import { type Kept, keptLine } from './kept.js';
 import type { Report } from './report.js';
 
 /**
@@ -15,11 +16,17 @@ export interface Outcome {
   readonly reason?: string;
   readonly error?: unknown;
   readonly found?: unknown;
+  /** Whether it is kept for a workload's sake, which is no reason to keep what else it holds. */
+  readonly isInUse?: boolean;
 }
 
 export interface RemovalOptions {
   /** The kinds of container that the user has asked to delete with all that they hold. */
   readonly askedFor?: readonly string[];
+  /** Why a workload that stays needs a resource. An empty reason keeps it without listing it. */
+  readonly whyInUse?: (
+    resource: ManagedResource,
+  ) => Promise<string | undefined> | string | undefined;
   /** Whether an environment stays whole when a teammate has worked in one part of it. */
   readonly keepsEnvironments?: boolean;
   /** What other stacks will have deleted from the same cluster by the time that this runs. */
@@ -68,19 +75,33 @@ export class Removal {
       .map((resource) => ({ action: 'delete', resource, description: describe(resource) }));
   }
 
+  get going(): ManagedResource[] {
+    return this.#having('to-delete');
+  }
+
+  get deleted(): ManagedResource[] {
+    return this.#having('deleted');
+  }
+
+  get kept(): Kept[] {
+    return this.#explained('kept', 'theirs');
+  }
+
   get report(): Report {
-    const lines = (...states: Outcome['is'][]): string[] =>
-      this.#having(...states).flatMap((resource) => {
-        const { reason } = this.outcomes.get(resource) ?? {};
-        return reason && !this.#goesWithContainer(resource)
-          ? `${describe(resource)}: ${reason}`
-          : [];
-      });
     return {
-      removed: this.#having('deleted').map(describe),
-      kept: lines('kept', 'theirs'),
-      failed: lines('failed'),
+      removed: this.deleted.map(describe),
+      kept: this.kept.map(keptLine),
+      failed: this.#explained('failed').map(keptLine),
     };
+  }
+
+  #explained(...states: Outcome['is'][]): Kept[] {
+    return this.#having(...states).flatMap((resource) => {
+      const { reason: why } = this.outcomes.get(resource) ?? {};
+      return why && !this.#goesWithContainer(resource)
+        ? { what: describe(resource), why, location: resource.location }
+        : [];
+    });
   }
 
   /** What to do about each failure that has a remedy of its own. */
@@ -189,6 +210,8 @@ export class Removal {
       live.installation.io.signal.throwIfAborted();
       const ownership = await live.look(resource);
       if (ownership.is !== 'ours') return { is: ownership.is, reason: UNPROVEN };
+      const use = await options.whyInUse?.(resource);
+      if (use !== undefined) return { is: 'kept', reason: use, isInUse: true };
       const reason = options.askedFor?.includes(resource.kind)
         ? undefined
         : await kindOf(resource).othersContent?.(resource, live, [
@@ -212,7 +235,8 @@ export class Removal {
   /** If a resource stays, also keep its contents, and the parts of its environment that it needs. */
   #keepRelated(): void {
     for (const container of this.#having('absent', 'theirs', 'kept', 'failed').reverse()) {
-      const { is = 'kept' } = this.outcomes.get(container) ?? {};
+      const { is = 'kept', isInUse } = this.outcomes.get(container) ?? {};
+      if (isInUse && container.kind !== 'helm_release') continue;
       const keepsEnvironment =
         is !== 'absent' &&
         container.environment !== undefined &&

@@ -5,6 +5,7 @@ import { commandLine } from '../command-line.js';
 import { KalypsoError, refuse, type RemovalResult } from '../errors.js';
 import { reportFailure } from '../failure.js';
 import type { Installation } from '../installation/installation.js';
+import { isAdmissionPolicy } from '../resources/cluster/admission-policies.js';
 import { objectsOf, type Revision } from '../resources/cluster/helm-records.js';
 import { addedCrds } from '../resources/cluster/namespaces-and-crds.js';
 import { syncsResource } from '../resources/cluster/scheduler.js';
@@ -63,7 +64,12 @@ export async function rollBack(
       ...staying.map((file) => `${describe(file)}: an earlier run made that branch`),
     ];
     const failed = [...report.failed, ...restoration.left];
-    const left = [...kept, ...failed];
+    // Policies stay only for namespaces that were there before, or whose Secret is left too.
+    const policies = all.filter(isAdmissionPolicy).map((one) => `${describe(one)}: `);
+    const left = [
+      ...kept.filter((line) => !policies.some((one) => line.startsWith(one))),
+      ...failed,
+    ];
     const next = stateAfter(
       live,
       record,

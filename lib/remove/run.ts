@@ -4,8 +4,11 @@ import { EXIT, KalypsoError, type RemovalResult } from '../errors.js';
 import { reportFailure } from '../failure.js';
 import type { Change, DirectChange } from '../resources/change.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
+import { holds } from '../resources/kinds.js';
+import type { ClusterLocation, ManagedResource } from '../resources/managed-resource.js';
 import type { State } from '../terraform/state.js';
 import { section } from '../words.js';
+import { type Kept, splitKept } from './kept.js';
 import type { Removal } from './remove.js';
 import { combined, incomplete, removalResult } from './report.js';
 import { recheckAfterPrompt } from './select.js';
@@ -17,7 +20,9 @@ export interface RemovalRun {
   /** Made before anything is deleted. */
   readonly relinks?: readonly DirectChange[];
   /** What stays without being judged, as by the user's own choice, each with the reason. */
-  readonly alsoKept: readonly string[];
+  readonly alsoKept: readonly Kept[];
+  /** For a member on the control plane's cluster, that cluster as the control plane names it. */
+  readonly sharedCluster?: ClusterLocation;
   /** The command that finishes the job after a failure. */
   readonly command: string;
   /** The state to save, given whether every deletion succeeded. */
@@ -40,12 +45,25 @@ function changesOf({ relinks = [], removal }: RemovalRun): Change[] {
   return [...relinks, ...removal.changes, STATE_EDIT];
 }
 
-function describeRun({ relinks = [], removal, alsoKept }: RemovalRun): string {
+/** What a run leaves, given what the whole command deletes. */
+function leftBy(
+  { removal, alsoKept, sharedCluster: cluster }: RemovalRun,
+  deleted: readonly ManagedResource[],
+): ReturnType<typeof splitKept> {
+  const located = [...removal.kept, ...alsoKept].map((one) =>
+    cluster && one.location.cluster ? { ...one, location: { cluster } } : one,
+  );
+  return splitKept(located, deleted);
+}
+
+function describeRun(run: RemovalRun, going: readonly ManagedResource[]): string {
+  const { relinks = [], removal } = run;
   const lines = (changes: readonly Change[]): string[] => changes.map((one) => one.description);
+  const { kept, removed } = leftBy(run, going);
   const text = [
     ...section('To change:', lines(relinks)),
-    ...section('To remove:', lines(removal.changes)),
-    ...section('To keep:', [...removal.report.kept, ...alsoKept]),
+    ...section('To remove:', [...lines(removal.changes), ...removed]),
+    ...section('To keep:', kept),
     ...section('Cannot be looked into, so it stays:', removal.report.failed),
   ].join('\n');
   return text || 'Only the state changes.';
@@ -62,30 +80,52 @@ export async function runRemoval(
   const all = [...members.values(), run];
   const changes = [...all.flatMap(changesOf), ...[...members.keys()].map(memberRemoved)];
   const parts = [...members].flatMap(([name, one]) =>
-    section(`Member ${name}:`, describeRun(one).split('\n')),
+    section(`Member ${name}:`, describeRun(one, run.removal.going).split('\n')),
   );
   const wasAsked = await run.live.installation.confirmation.obtain(changes, {
     ...run,
-    text: [...parts, describeRun(run)].join('\n'),
+    text: [...parts, describeRun(run, run.removal.going)].join('\n'),
   });
   for (const one of members.values()) one.live.installation.confirmation.accept(changesOf(one));
   if (wasAsked) for (const { live } of all) await recheckAfterPrompt(live);
 
   const results = new Map<string | undefined, RemovalResult>();
   const { journal } = run.live.installation;
+  // Only at the end is it known which containers have gone.
+  const withLeft = (): RemovalResult => {
+    for (const [name, result] of results) {
+      const { kept, removed } = leftBy(members.get(name ?? '') ?? run, run.removal.deleted);
+      results.set(name, { ...result, kept, removed: [...result.removed, ...removed] });
+    }
+    return combined(results);
+  };
   for (const [name, one] of members) {
     const result = await carryOut(one);
     results.set(name, result);
-    if (result.exitCode !== EXIT.done) return combined(results);
+    if (result.exitCode !== EXIT.done) return withLeft();
     journal.begin(run.live);
     await journal.write(memberRemoved(name), () => Promise.resolve());
   }
   results.set(undefined, await carryOut(run));
-  return combined(results);
+  for (const one of members.values()) await forgetWithCluster(one, run.removal.deleted);
+  return withLeft();
+}
+
+/** What a member's state still has is gone once its cluster is. */
+async function forgetWithCluster(
+  { live, sharedCluster: cluster }: RemovalRun,
+  deleted: readonly ManagedResource[],
+): Promise<void> {
+  const inside = { kind: '', name: '', location: { cluster }, identity: {} };
+  if (!deleted.some((container) => holds(container, inside))) return;
+  const { stack } = live.installation;
+  const state = await stack.state();
+  if (!state.isEmpty)
+    await stack.pushState(state.without(state.addresses.map(({ address }) => address)));
 }
 
 async function carryOut(run: RemovalRun): Promise<RemovalResult> {
-  const { live, removal, relinks = [], alsoKept } = run;
+  const { live, removal, relinks = [] } = run;
   const { io, journal } = live.installation;
   journal.begin(live);
   try {
@@ -103,7 +143,7 @@ async function carryOut(run: RemovalRun): Promise<RemovalResult> {
   const { report } = removal;
   return removalResult(
     io,
-    { ...report, kept: [...report.kept, ...alsoKept] },
+    report,
     report.failed.length > 0 ? incomplete(report.failed, removal.remedies, run.command) : undefined,
   );
 }

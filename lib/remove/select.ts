@@ -5,10 +5,12 @@ import {
   MEMBER_ADDRESS,
   type StateAddress,
 } from '../../constructs/terraform/state-addresses.js';
+import { memberOf } from '../config/member-settings.js';
 import { repositoryOf } from '../config/stack-props.js';
 import { KalypsoError, refuse } from '../errors.js';
 import type { Installation } from '../installation/installation.js';
 import { repositoriesOf } from '../installation/repositories.js';
+import { policiesOf } from '../resources/cluster/admission-policies.js';
 import { memberResources } from '../resources/cluster/member.js';
 import { schedulerResources } from '../resources/cluster/scheduler.js';
 import { KINDS } from '../resources/kinds.js';
@@ -60,6 +62,9 @@ export async function withDependents(
     const isInReach = await live.kubernetes(release.location.cluster).then(Boolean, () => false);
     const ownership = isInReach ? await live.look(release) : undefined;
     if (ownership?.is === 'ours') all.push(...(await find(release)));
+    // Helm also leaves the policies when it undoes a first install that failed.
+    if (release.address === MEMBER_ADDRESS.release && ownership && ownership.is !== 'theirs')
+      all.push(...(await policiesOf(live, memberOf(live.config).name, release.location.cluster)));
   }
   return all;
 }

@@ -1,8 +1,9 @@
 import { fullName } from '../../constructs/github/repository-address.js';
 import { aksCluster, resourceGroup } from './azure.js';
+import { admissionPolicy, admissionPolicyBinding } from './cluster/admission-policies.js';
 import { crd, namespace } from './cluster/namespaces-and-crds.js';
 import { helmRelease } from './cluster/helm-release.js';
-import { runningSync, workloadNamespace, workloads } from './cluster/member.js';
+import { runningSync, workloadClaim, workloadNamespace, workloads } from './cluster/member.js';
 import { environmentSyncs, schedulerPods } from './cluster/scheduler.js';
 import { clusterSecret } from './cluster/secret.js';
 import { branch, file } from './github/git.js';
@@ -21,8 +22,11 @@ export const KINDS: Readonly<Record<string, ResourceKind>> = {
   environment_syncs: environmentSyncs,
   running_sync: runningSync,
   workloads,
+  workload_claim: workloadClaim,
   workload_namespace: workloadNamespace,
   helm_release: helmRelease,
+  admission_policy_binding: admissionPolicyBinding,
+  admission_policy: admissionPolicy,
   kubernetes_secret_v1: clusterSecret,
   kubernetes_namespace_v1: namespace,
   crd,
@@ -58,6 +62,8 @@ export function describe(resource: ManagedResource): string {
   const { repository: home, branch: on, githubEnvironment: of } = resource.location;
   const { noun } = kindOf(resource);
   if (home && resource.kind === 'github_repository') return `${noun} ${fullName(home)}`;
+  if (resource.kind === 'workload_claim')
+    return `${noun} ${resource.name} in ${resource.location.namespace ?? ''}`;
   return [noun, resource.name, on && `on ${on}`, of && `of ${of}`, home && `in ${fullName(home)}`]
     .filter(Boolean)
     .join(' ');

@@ -1,6 +1,7 @@
 import { afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { eventually } from '../lab/eventually.js';
 import type { Lab } from '../lab/lab.js';
+import { mergeProposal, SAMPLE } from './members.js';
 import {
   attempt,
   entryWith,
@@ -10,7 +11,14 @@ import {
   killDuring,
   namespaceUid,
 } from './ownership.js';
-import { freshLabs, resourcesInState, sharedLab, writesDuring } from './support.js';
+import {
+  freshLabs,
+  resourcesInState,
+  sharedLab,
+  succeed,
+  writeConfig,
+  writesDuring,
+} from './support.js';
 
 const INSTALL = 'up --create-cluster --create-repos';
 /** These tests are about the cluster, and a run that cannot seed its repositories is shorter. */
@@ -25,10 +33,13 @@ async function clusterIn(lab: Lab, group: string, name: string) {
 }
 
 describe('a cluster that a killed run made', () => {
-  const lab = freshLabs();
+  const lab = sharedLab();
   const cluster = () => clusterIn(lab, 'kalypso-rg', 'kalypso-cluster');
   const reaches = (state: string) =>
     eventually(async () => expect((await cluster())?.properties.provisioningState).toBe(state));
+
+  // Only the cluster itself shows that the context lab leads to it.
+  beforeAll(() => writeConfig(lab, { flux: { notifications: true } }));
 
   test('is imported and updated in place after a later operation left it Failed', async () => {
     const held = { service: 'azure', method: 'PUT', path: '/managedClusters/' } as const;
@@ -50,6 +61,36 @@ describe('a cluster that a killed run made', () => {
       expect.objectContaining({ mode: 'managed', type: 'azurerm_kubernetes_cluster' }),
     );
     await expectNoChangePlanned(lab);
+  });
+
+  test("stays for a member's workloads, under any name, until --delete-workloads", async () => {
+    await lab.enablePullRequests();
+    await succeed(lab, 'member add here --env dev --member-context lab');
+    await mergeProposal(
+      lab,
+      'lab-user/kalypso-gitops',
+      'dev',
+      'default/sample-web/reconciler.yaml',
+    );
+    await eventually(() => lab.run`kubectl --namespace ${SAMPLE} get deployment sample`, 120);
+    const replacing = await attempt(lab, 'up --allow-destroy --no-members --cluster-name other');
+    expectExit(replacing, 3, 'DESTROY_REFUSED');
+    expect(replacing.said).toContain(SAMPLE);
+    const first = await attempt(lab, 'destroy --delete-repos --yes');
+
+    expectExit(first, 0);
+    expect(await cluster()).toBeDefined();
+    expect(first.kept).toEqual(entryWith('AKS cluster', SAMPLE, '--delete-workloads'));
+    expect(first.kept).toEqual(entryWith('repository lab-user/kalypso-control-plane', SAMPLE));
+    expect(first.kept).toEqual(entryWith(`here: workload ${SAMPLE}`));
+    expect(first.removed).toContain('Helm release kalypso-scheduler');
+
+    await lab.run`kubectl --namespace ${SAMPLE} create secret generic by-hand --from-literal=a=b`;
+    const second = await attempt(lab, 'destroy --delete-repos --delete-workloads --yes');
+
+    expect(second).toMatchObject({ exitCode: 0, kept: [] });
+    expect(second.announced).toContain(`namespace ${SAMPLE}, with the AKS cluster`);
+    expect((await lab.snapshot()).azure).toEqual({});
   });
 });
 

@@ -10,18 +10,23 @@ import { succeed, withEdit, writeConfig, writesDuring } from './support.js';
 import { merge } from './proposals.js';
 import { ENTER, onTerminal } from './terminal.js';
 
+const STAGED = 'stage-default-sample-web';
+const POLICIES = 'validatingadmissionpolicies,validatingadmissionpolicybindings --output name';
 const thorough = IS_THOROUGH ? test : test.skip;
 
 describe('members', () => {
   const lab = sharedLab();
   const east = kubectlOn(lab, 'east');
-  const listed = async () => parse(await readWorkFile(lab, 'kalypso.yaml')).members;
+  const listed = async (key = 'members') => parse(await readWorkFile(lab, 'kalypso.yaml'))[key];
+  const sampleUid = () =>
+    east(`--namespace ${SAMPLE} get deployment sample --output jsonpath={.metadata.uid}`);
   const registered = async () =>
     Object.keys((await lab.snapshot()).github[GITOPS]!.variables).filter((one) =>
       /MEMBER/.test(one),
     );
   let front: string;
   let add: string;
+  let before: string;
 
   beforeAll(async () => {
     await lab.enablePullRequests();
@@ -85,6 +90,7 @@ describe('members', () => {
 
     expect(undone).toMatchObject({ exitCode: 0 });
     expect(await east('get namespaces,crds,clusterrolebindings')).not.toMatch(/flux|kalypso/);
+    expect(await east(`get ${POLICIES}`)).toBe('');
     expect(files).toContain('last-run.json');
     const token = lab.env.KALYPSO_MEMBER_TOKEN;
     for (const text of [failed.all, undone.all, ...texts]) {
@@ -176,7 +182,7 @@ describe('members', () => {
     );
     const removal = await attempt(lab, 'env remove stage');
     expectExit(removal, 3, 'ENVIRONMENT_IN_USE');
-    expect(removal.said).toContain('member add east-1 --env dev`');
+    expect(removal.said).toContain('member add east-1 --env dev --yes`');
     const dropped = await withEdit(
       lab,
       (config) => delete config.members,
@@ -201,7 +207,8 @@ describe('members', () => {
     const files = await lab.files({ repository: CONTROL_PLANE, branch: 'dev' });
     expect(parse(files['cluster-types/edge.yaml']!).spec.reconciler).toBe('flux');
 
-    expectExit(await attempt(lab, 'member remove west'), 0);
+    expect(await attempt(lab, 'member remove west')).toMatchObject({ exitCode: 0, kept: [] });
+    expect(await east(`get ${POLICIES}`)).not.toContain('west');
     expect(await east('--namespace flux-system get deployments,secrets')).toMatch(
       /source-controller.*gh-repo-secret/s,
     );
@@ -259,10 +266,8 @@ describe('members', () => {
     await terraform`terraform plan -input=false -detailed-exitcode`;
   });
 
-  test('removing a member keeps its workloads and what they need, which are ours again later', async () => {
-    const uid = () =>
-      east(`--namespace ${SAMPLE} get deployment sample --output jsonpath={.metadata.uid}`);
-    const before = await uid();
+  test('removing a member keeps its workloads and what they need', async () => {
+    before = await sampleUid();
     // Someone has edited the sync so that deleting it would prune.
     await east(
       '--namespace flux-system patch kustomization kalypso-east-1-dev --type merge --patch {"spec":{"deletionPolicy":"Delete"}}',
@@ -271,16 +276,43 @@ describe('members', () => {
 
     expectExit(removal, 0);
     expect(removal.kept).toEqual(entryWith('Helm release flux', SAMPLE));
-    expect(removal.kept).toEqual(entryWith('Secret gh-repo-secret'));
-    expect(await east('--namespace flux-system get kustomizations,secrets')).not.toContain(
-      'east-1',
-    );
+    expect(removal.kept).toEqual(entryWith(`workload ${SAMPLE}`, 'goes on running'));
+    expect(removal.kept).toEqual(entryWith('Secret', SAMPLE));
+    expect(removal.kept).toEqual(entryWith('admission policy binding kalypso-member-east-1'));
+    expect(await east(`get ${POLICIES}`)).toMatch(/policy\..*east-1.*policybinding\..*east-1/s);
+    expect(await east('--namespace flux-system get kustomizations')).not.toContain('east-1');
     expect(await registered()).toEqual(['KALYPSO_MEMBER_HOME']);
     expect(await listed()).toMatchObject([{ name: 'home' }]);
+    expect(await listed('removedMembers')).toMatchObject([{ name: 'east-1', kubeContext: front }]);
+    expect((await report(lab, 'member list')).warnings).toEqual(['MEMBER_REMOVED']);
+  });
 
+  test("up rotates a removed member's token, also where only the working folder remembers it", async () => {
+    const { removedMembers, ...rest } = parse(await readWorkFile(lab, 'kalypso.yaml'));
+    await writeConfig(lab, rest);
+    expect((await report(lab, 'member list')).warnings).toEqual(['MEMBER_REMOVED']);
+    const up = (token: string, command = 'up') =>
+      report(lab, `${command} --member east-1`, { env: { KALYPSO_MEMBER_TOKEN: token } });
+    expect(await up(lab.env.KALYPSO_SCHEDULER_TOKEN)).toMatchObject({
+      exitCode: 3,
+      errors: ['GITHUB_TOKEN_INVALID'],
+    });
+
+    const token = lab.addToken({ permissions: { contents: 'read', statuses: 'write' } });
+    expect(await up(token, 'plan --detailed-exitcode')).toMatchObject({ exitCode: 5 });
+    expect(await up(token)).toMatchObject({ exitCode: 0, changed: true });
+    const stored = await east('--namespace flux-system get secrets --output jsonpath={..password}');
+    expect(new Set(stored.split(' '))).toEqual(new Set([btoa(token)]));
+    expect(await up(token)).toMatchObject({ exitCode: 0, changed: false });
+    expect(await listed('removedMembers')).toEqual(removedMembers);
+    expect(await registered()).toEqual(['KALYPSO_MEMBER_HOME']);
+  });
+
+  test('what was kept is ours again when the member returns', async () => {
     await succeed(lab, add);
     expect((await listed())[1]).toEqual(expect.not.objectContaining({ createSecret: false }));
-    expect(await uid()).toBe(before);
+    expect(await listed('removedMembers')).toBeUndefined();
+    expect(await sampleUid()).toBe(before);
   });
 
   test("--delete-workloads needs a yes, and keeps a namespace that holds the team's objects", async () => {
@@ -291,7 +323,9 @@ describe('members', () => {
     const removal = await attempt(lab, 'member remove east-1 --delete-workloads --yes');
 
     expectExit(removal, 0);
-    expect(removal.kept).toEqual([`namespace ${SAMPLE}: it holds secrets/by-hand`]);
+    expect(removal.kept.filter((line) => !line.startsWith('admission policy'))).toEqual([
+      `namespace ${SAMPLE}: it holds secrets/by-hand`,
+    ]);
     expect(await east('get namespaces')).not.toMatch(/flux-system|stage-/);
     await eventually(async () =>
       expect(await east(`--namespace ${SAMPLE} get deployments`)).toBe(''),
@@ -302,7 +336,7 @@ describe('members', () => {
   test('--delete-workloads names the workloads that it cannot prove ours, and keeps them', async () => {
     await succeed(lab, add);
     await membersBecome(lab, [{ state: 'ok' }, { state: 'ok' }, { state: 'ok' }]);
-    await succeed(lab, 'member add east-1 --env dev');
+    await succeed(lab, 'member add east-1 --env dev --yes');
     await east(
       `--namespace flux-system annotate kustomization ${SAMPLE} kustomize.toolkit.fluxcd.io/prune=disabled`,
     );
@@ -314,6 +348,7 @@ describe('members', () => {
       entryWith('workload stage-default-sample-web', 'kalypso-east-1-stage is gone'),
     );
     expect(await east('get deployments --all-namespaces')).toMatch(/dev-default.*stage-default/s);
+    expect(await east('--namespace flux-system get gitrepositories')).toContain(SAMPLE);
   });
 
   test('a name that was used on another cluster is refused, with a remedy that fits', async () => {
@@ -323,6 +358,27 @@ describe('members', () => {
     expect(moved.said).toContain('add --allow-destroy to `member add`');
   });
 
+  test('another name takes over what a removed member has left, and is removed in two steps', async () => {
+    await succeed(lab, 'member add heir --env stage --member-context east');
+    await eventually(async () =>
+      expect(await east(`get namespace ${STAGED} --show-labels`)).toContain('kalypso-heir-stage'),
+    );
+    await succeed(lab, 'member remove heir');
+    const removal = await attempt(lab, 'member remove heir --delete-workloads --yes');
+
+    expectExit(removal, 0);
+    expect(removal.removed).toContain(`namespace ${STAGED}`);
+    expect(await east('get namespaces')).not.toContain(STAGED);
+    expect(await east(`--namespace ${SAMPLE} get deployments`)).toContain('sample');
+  });
+
+  test('env remove names the workload that stays on a former member', async () => {
+    const removal = await attempt(lab, 'env remove dev');
+
+    expectExit(removal, 0);
+    expect(removal.kept).toEqual(entryWith(`workload ${SAMPLE} on east-1`));
+  });
+
   test('destroy removes the members in the same plan, and then the Flux that one of them used', async () => {
     const outcome = await attempt(lab, 'destroy --delete-workloads --yes');
 
@@ -330,6 +386,7 @@ describe('members', () => {
     expect(outcome.announced).toMatch(
       /Member home:.*namespace stage-default-sample-web.*Helm release flux/s,
     );
+    expect(outcome.kept).toEqual(entryWith('east-1: Secret', SAMPLE));
     expect(await registered()).toEqual([]);
     expect(await kubectlOn(lab, 'lab')('get namespaces')).not.toMatch(/flux-system|stage|kalypso/);
   });

@@ -1,13 +1,13 @@
-import path from 'node:path';
-import { isUrlOf, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { FLUX_NAMESPACE, SCHEDULER_SECRET } from '../../../constructs/layout.js';
-import { memberRelease, rootSync } from '../../../constructs/member-layout.js';
+import { memberRelease } from '../../../constructs/member-layout.js';
 import { MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import * as kinds from '../../clients/kinds.js';
 import type { Kubernetes } from '../../clients/kubernetes.js';
 import { commandLine } from '../../command-line.js';
 import { memberOf } from '../../config/member-settings.js';
 import { revisionsOf } from '../../resources/cluster/helm-records.js';
+import { describeTarget, readTargets } from '../../resources/cluster/targets.js';
+import { someOf } from '../../words.js';
 import { checkBroughtAks } from '../azure/aks.js';
 import { enterCluster } from '../cluster/enter.js';
 import { settleFlux } from '../cluster/flux.js';
@@ -18,11 +18,12 @@ import type { CheckContext } from '../result.js';
 import { checkMemberFlux } from './flux.js';
 import { checkSampleIsReadable } from './github.js';
 import type { ControlPlaneFacts } from './index.js';
+import { checkTargetNames } from './names.js';
 
 export async function checkMemberCluster(
   context: CheckContext,
   repositories: GitHubFacts['repositories'] | undefined,
-  { awaitsNotifications }: ControlPlaneFacts,
+  { awaitsNotifications, stateOf }: ControlPlaneFacts,
 ): Promise<void> {
   const { config, result } = context;
   checkClusterType(context);
@@ -36,10 +37,10 @@ export async function checkMemberCluster(
   if (brought && !awaitsNotifications) checkMemberFlux(context, brought);
   await checkNamesAreFree(context, kubernetes);
   await findDeletedObjects(context, kubernetes, MEMBER_ADDRESS.release);
-  const fetchesWithOwnToken = await settleWorkloadsSecret(context, kubernetes);
+  await settleWorkloadsSecret(context, kubernetes);
   if (!repositories) return;
-  if (fetchesWithOwnToken) await checkSampleIsReadable(context, repositories.controlPlane);
-  await checkOtherSyncs(context, kubernetes, repositories.gitops);
+  await checkSampleIsReadable(context, repositories.controlPlane);
+  await checkTargetNames(context, kubernetes, repositories.gitops, stateOf);
 }
 
 function checkClusterType({ config, state, result, allowDestroy }: CheckContext): void {
@@ -48,8 +49,8 @@ function checkClusterType({ config, state, result, allowDestroy }: CheckContext)
   if (typeof synced !== 'string' || synced === clusterType || allowDestroy) return;
   result.refuse(
     'DESTROY_REFUSED',
-    `This member has the cluster type ${synced}. Changing it to ${clusterType} makes Flux delete its workloads' namespaces, with all that they hold.`,
-    `To keep them, run \`${commandLine(`member remove ${name}`)}\` and add it again. To lose them, add --allow-destroy.`,
+    `This member has the cluster type ${synced}. Changing it to ${clusterType} makes Flux stop its workloads. Their namespaces and data stay.`,
+    `To keep them running, run \`${commandLine(`member remove ${name}`)}\` and add it again. To stop them, add --allow-destroy.`,
   );
 }
 
@@ -71,10 +72,7 @@ async function checkNamesAreFree(context: CheckContext, kubernetes: Kubernetes):
   );
 }
 
-async function settleWorkloadsSecret(
-  context: CheckContext,
-  kubernetes: Kubernetes,
-): Promise<boolean> {
+async function settleWorkloadsSecret(context: CheckContext, kubernetes: Kubernetes): Promise<void> {
   const { config, result, tokens, state } = context;
   const member = memberOf(config);
   const createSecret =
@@ -82,41 +80,18 @@ async function settleWorkloadsSecret(
     !(await kubernetes.get(kinds.SECRETS, FLUX_NAMESPACE, SCHEDULER_SECRET));
   if (createSecret !== (member.createSecret ?? true))
     result.settings.members = [{ ...member, createSecret }];
-  if (createSecret || tokens.member?.value === state.memberToken) return createSecret;
+  if (createSecret || tokens.member?.value === state.memberToken) return;
+  // The seeded templates have workloads fetch with the member's own Secret.
+  const users = (await readTargets(kubernetes))
+    .filter((one) => one.member === member.name)
+    .filter(({ source }) => source?.spec.secretRef?.name === SCHEDULER_SECRET)
+    .map(describeTarget);
+  const lead = `The Secret ${SCHEDULER_SECRET} is not this member's, and keeps its own token. That is used by the`;
+  const message = someOf(lead, users);
+  if (!message) return;
   result.warn(
     'TOKEN_NOT_STORED',
-    `The cluster has the Secret ${SCHEDULER_SECRET} already, and workloads fetch their manifests with the token in that.`,
-    "Make sure that it can read them. On the control plane's cluster, it is the scheduler's token.",
+    `${message}.`,
+    `Run \`${commandLine('upgrade')}\`, whose templates use the member's token. On the control plane's cluster, that Secret holds the scheduler's.`,
   );
-  return false;
-}
-
-/** Two syncs of one folder would take its objects from each other, and one could prune them. */
-async function checkOtherSyncs(
-  context: CheckContext,
-  kubernetes: Kubernetes,
-  gitops: RepositoryAddress,
-): Promise<void> {
-  const { name, environments, clusterType } = memberOf(context.config);
-  const [sources, syncs] = await Promise.all([
-    kubernetes.list<kinds.GitRepository>(kinds.GIT_REPOSITORIES),
-    kubernetes.list<kinds.Kustomization>(kinds.KUSTOMIZATIONS),
-  ]);
-  for (const { metadata, spec } of syncs) {
-    const { name: sourceName, namespace = metadata.namespace } = spec.sourceRef;
-    const { url = '', ref } =
-      sources.find(
-        (one) => one.metadata.name === sourceName && one.metadata.namespace === namespace,
-      )?.spec ?? {};
-    const environment = environments.find((one) => one === ref?.branch);
-    const isSameFolder = path.posix.join('/', spec.path ?? '', '/') === `/${clusterType}/`;
-    if (!environment || !isSameFolder || !isUrlOf(url, gitops)) continue;
-    if (metadata.name === rootSync(name, environment)) continue;
-    const kubectl = `kubectl --namespace ${metadata.namespace ?? ''}`;
-    context.result.refuse(
-      'MEMBER_TAKEN',
-      `The Kustomization ${metadata.name} already syncs ${clusterType} of ${environment} on this cluster.`,
-      `If it is another member's, remove that member. Otherwise keep its workloads with \`${kubectl} patch kustomization ${metadata.name} --type merge --patch '{"spec":{"prune":false,"deletionPolicy":"Orphan"}}'\`, and then run \`${kubectl} delete kustomization ${metadata.name}\`.`,
-    );
-  }
 }

@@ -13,6 +13,8 @@ export interface ControlPlaneFacts {
   readonly tokens: StoredTokens;
   /** Whether this command has yet to add notification-controller to the member's cluster. */
   readonly awaitsNotifications?: boolean;
+  /** Reads the state of another member, which may be a removed one. */
+  readonly stateOf?: (member: string) => Promise<State | undefined>;
 }
 
 /** Whether the control plane's own Flux was installed without notification-controller. */
@@ -33,4 +35,16 @@ export async function checkMember(
   );
   await checkChart(context, 'flux');
   return facts;
+}
+
+/** A removed member serves no environment, and a new token for it must pass the same checks. */
+export async function checkTokenOfRemoved(
+  context: CheckContext,
+  controlPlane: ControlPlaneFacts,
+): Promise<void> {
+  const members = context.config.members.map((one) => ({ ...one, environments: [] }));
+  const config = { ...context.config, members };
+  await context.result.attempt('GitHub', () =>
+    checkMemberOnGitHub({ ...context, config }, controlPlane),
+  );
 }

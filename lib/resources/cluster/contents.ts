@@ -1,4 +1,5 @@
 /** Who the objects in a namespace or cluster belong to. What is not accounted for is someone's. */
+import { KEEP_LABEL } from '../../../constructs/member-layout.js';
 import type { ApiResource, KubeObject, Kubernetes } from '../../clients/kubernetes.js';
 import type { LiveInstallation } from '../live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
@@ -42,15 +43,22 @@ export function appliedWith({ labels }: KubeObject['metadata']): string | undefi
   return labels?.[key('name')];
 }
 
-/** The sync that would prune an object. A copy made with kubectl has the label, but not the manager. */
+/**
+ * The sync that has applied an object, unless a team has told Flux to keep it. A copy made with
+ * kubectl has the label, but not the manager.
+ */
 export function syncOf({
   labels = {},
   annotations = {},
   managedFields = [],
 }: KubeObject['metadata']): string | undefined {
-  const isKept = [labels, annotations].some((one) =>
-    [one[key('prune')], one[key('reconcile')]].includes('disabled'),
-  );
+  const isKept = [
+    // Our own label guards against a merge, and not against a removal that a person asks for.
+    KEEP_LABEL in labels ? undefined : labels[key('prune')],
+    labels[key('reconcile')],
+    annotations[key('prune')],
+    annotations[key('reconcile')],
+  ].includes('disabled');
   if (isKept || !managedFields.some(({ manager }) => manager === 'kustomize-controller'))
     return undefined;
   return `${labels[key('namespace')] ?? ''}/${labels[key('name')] ?? ''}`;

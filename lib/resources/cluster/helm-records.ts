@@ -1,5 +1,5 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { parse } from 'yaml';
+import { parse, parseDocument } from 'yaml';
 import { MARK_HELM_VALUE } from '../../../constructs/marks.js';
 import { SECRETS } from '../../clients/kinds.js';
 import type { KubeObject, Kubernetes } from '../../clients/kubernetes.js';
@@ -31,19 +31,47 @@ function readRecord({ data }: Secret): Stored {
   return JSON.parse(gunzipSync(decode(decode(data.release).toString())).toString()) as Stored;
 }
 
-/** Helm refuses to go on from a pending revision, and upgrades from a failed one. */
-export async function markAsFailed(
+/** Rewrites a revision's record, unless `edit` returns nothing. */
+async function editRecord(
   kubernetes: Kubernetes,
-  { secret, status }: Revision,
+  { secret: { namespace, name, uid } }: Revision,
+  edit: (stored: Stored) => Stored | undefined,
 ): Promise<void> {
-  const { namespace, name, uid } = secret;
   const found = await kubernetes.get<Secret>(SECRETS, namespace, name);
-  const stored = found && readRecord(found);
-  if (stored?.info.status !== status) return;
-  const json = JSON.stringify({ ...stored, info: { ...stored.info, status: 'failed' } });
+  const edited = found && edit(readRecord(found));
+  if (!edited) return;
   await kubernetes.patch(SECRETS, namespace, name, {
-    metadata: { uid, labels: { status: 'failed' } },
-    data: { release: btoa(gzipSync(json).toString('base64')) },
+    metadata: { uid, labels: { status: edited.info.status } },
+    data: { release: btoa(gzipSync(JSON.stringify(edited)).toString('base64')) },
+  });
+}
+
+/** Helm refuses to go on from a pending revision, and upgrades from a failed one. */
+export function markAsFailed(kubernetes: Kubernetes, revision: Revision): Promise<void> {
+  return editRecord(kubernetes, revision, (stored) =>
+    stored.info.status === revision.status
+      ? { ...stored, info: { ...stored.info, status: 'failed' } }
+      : undefined,
+  );
+}
+
+/** Has an uninstall leave the objects of some kinds. Helm reads that from its record, not from the objects. */
+export function markAsKept(
+  kubernetes: Kubernetes,
+  revision: Revision,
+  kinds: RegExp,
+): Promise<void> {
+  const policy = ['metadata', 'annotations', 'helm.sh/resource-policy'];
+  const marked = (text: string): string => {
+    const document = parseDocument(text, { uniqueKeys: false });
+    if (!kinds.test(String(document.get('kind'))) || document.hasIn(policy)) return text;
+    document.setIn(policy, 'keep');
+    return `\n${String(document)}`;
+  };
+  return editRecord(kubernetes, revision, (stored) => {
+    const { manifest: before = '' } = stored;
+    const manifest = before.split(/^---$/m).map(marked).join('---');
+    return manifest === before ? undefined : { ...stored, manifest };
   });
 }
 

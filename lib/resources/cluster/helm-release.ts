@@ -1,9 +1,10 @@
+import { MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import * as kinds from '../../clients/kinds.js';
 import { someOf } from '../../words.js';
 import type { ResourceKind } from '../resource-kind.js';
 import { othersObjects } from './contents.js';
 import { deleteFluxObjects } from './flux.js';
-import { objectsOf, type Revision, revisionsOf } from './helm-records.js';
+import { markAsKept, objectsOf, type Revision, revisionsOf } from './helm-records.js';
 import { clusterOf } from './waiting.js';
 
 const FLUX_KINDS = {
@@ -47,6 +48,10 @@ export const helmRelease: ResourceKind<Revision[]> = {
   async delete(resource, revisions, live) {
     const kubernetes = await clusterOf(resource, live);
     const objects = objectsOf(revisions);
+    const last = revisions.at(-1);
+    // A member's policies are judged by themselves, also where its chart did not mark them as kept.
+    if (last && resource.address === MEMBER_ADDRESS.release)
+      await markAsKept(kubernetes, last, /^ValidatingAdmissionPolicy/);
     // Helm would wait in vain for the finalizer of a Flux object that Flux does not answer for.
     for (const [kind, path] of Object.entries(FLUX_KINDS)) {
       for (const { name, namespace } of objects.filter((one) => one.kind === kind)) {

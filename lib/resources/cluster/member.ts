@@ -1,17 +1,21 @@
 /** What a member's root syncs have applied. Terraform knows none of it. */
 import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
-import { rootSync } from '../../../constructs/member-layout.js';
+import { KEEP_LABEL, rootSync } from '../../../constructs/member-layout.js';
 import * as kinds from '../../clients/kinds.js';
-import type { ApiResource, KubeObject, Kubernetes } from '../../clients/kubernetes.js';
+import type { ApiResource, Kind, KubeObject, Kubernetes } from '../../clients/kubernetes.js';
 import type { LiveInstallation } from '../live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';
 import { appliedWith, syncOf } from './contents.js';
 import { deleteFluxObjects, inventoryOf } from './flux.js';
 import { namespace } from './namespaces-and-crds.js';
+import { readTargets, type Target } from './targets.js';
 import { clusterOf, until } from './waiting.js';
 
+export const CLAIMS: Kind = ['v1', 'persistentvolumeclaims'];
+
 type Applied = KubeObject['metadata'] & { readonly type: ApiResource };
+type Inventory = ReturnType<typeof inventoryOf>;
 
 async function rootOf(
   { name, location }: ManagedResource,
@@ -41,23 +45,63 @@ export const runningSync: ResourceKind<kinds.Kustomization> = {
   },
 };
 
-/** The objects in a sync's inventory that are still its own to prune. */
-async function appliedBy(kubernetes: Kubernetes, root: kinds.Kustomization): Promise<Applied[]> {
-  const entries = inventoryOf(root);
-  const types = (await kubernetes.apiResources()).filter(({ group, kind }) =>
-    entries.some((one) => one.group === group && one.kind === kind),
-  );
-  const lists = types.map(async (type) =>
-    (await kubernetes.metadata(type.path)).map((one): Applied => ({ ...one, type })),
-  );
-  const owner = `${root.metadata.namespace ?? ''}/${root.metadata.name}`;
-  const isListed = ({ type, name, namespace: home = '' }: Applied): boolean =>
-    entries.some((one) => one.kind === type.kind && one.name === name && one.namespace === home);
-  return (await Promise.all(lists)).flat().filter((one) => syncOf(one) === owner && isListed(one));
+/** The objects of the given types that a root sync has applied, and that no team has told it to keep. */
+async function labelledBy(
+  kubernetes: Kubernetes,
+  root: string,
+  isWanted: (type: ApiResource) => boolean,
+): Promise<Applied[]> {
+  const lists = (await kubernetes.apiResources())
+    .filter(isWanted)
+    .map(async (type) =>
+      (await kubernetes.metadata(type.path)).map((one): Applied => ({ ...one, type })),
+    );
+  return (await Promise.all(lists))
+    .flat()
+    .filter((one) => syncOf(one) === `${FLUX_NAMESPACE}/${root}`);
 }
 
-/** Each can hold others' objects. A namespace is judged by itself, and a CRD stays. */
-const CONTAINERS = ['Namespace', 'CustomResourceDefinition'];
+/** A target's objects are in its namespace, or are named after it. */
+function isOf({ name, source }: Target, object: Applied): boolean {
+  const names = [name, `flux-${name}`, source?.metadata.name];
+  return object.namespace === name || names.includes(object.name);
+}
+
+/** In place of the inventory of a root sync that is gone. It leaves out what retired workloads left. */
+async function lastInventory(kubernetes: Kubernetes, root: string): Promise<Inventory> {
+  const running = (await readTargets(kubernetes)).filter(({ sync }) => sync);
+  return (await labelledBy(kubernetes, root, () => true))
+    .filter((one) => !one.labels?.[KEEP_LABEL] || running.some((target) => isOf(target, one)))
+    .map(({ type: { group, kind }, name, namespace = '' }) => ({ group, kind, name, namespace }));
+}
+
+/** Empty once the name of the root sync has come to mean another. */
+async function inventoryFor(resource: ManagedResource, live: LiveInstallation): Promise<Inventory> {
+  const { id, value = '[]' } = resource.identity;
+  const root = await rootOf(resource, live);
+  if (root?.metadata.uid !== id) return [];
+  return root ? inventoryOf(root) : (JSON.parse(value) as Inventory);
+}
+
+/** The objects in a root sync's inventory that are still its own, and that no staying workload needs. */
+async function appliedBy(resource: ManagedResource, live: LiveInstallation): Promise<Applied[]> {
+  const entries = await inventoryFor(resource, live);
+  if (entries.length === 0) return [];
+  const kubernetes = await clusterOf(resource, live);
+  const [labelled, targets] = await Promise.all([
+    labelledBy(kubernetes, resource.name, ({ group, kind }) =>
+      entries.some((one) => one.group === group && one.kind === kind),
+    ),
+    readTargets(kubernetes),
+  ]);
+  const staying = targets.filter(({ sync }) => sync && !syncOf(sync.metadata));
+  const isListed = ({ type, name, namespace: home = '' }: Applied): boolean =>
+    entries.some((one) => one.kind === type.kind && one.name === name && one.namespace === home);
+  return labelled.filter((one) => isListed(one) && !staying.some((target) => isOf(target, one)));
+}
+
+/** A namespace and a claim are each judged and listed by themselves. A CRD and a volume stay. */
+const HOLD_DATA = /^(Namespace|PersistentVolume(Claim)?|CustomResourceDefinition)$/;
 
 export const workloads: ResourceKind<Applied[]> = {
   noun: 'workloads of',
@@ -65,10 +109,8 @@ export const workloads: ResourceKind<Applied[]> = {
   blocksRemoval: true,
   isRegenerated: true,
   async find(resource, live) {
-    const root = await rootOf(resource, live);
-    if (!root || root.metadata.uid !== resource.identity.id) return undefined;
-    const applied = await appliedBy(await clusterOf(resource, live), root);
-    const objects = applied.filter(({ type }) => !CONTAINERS.includes(type.kind));
+    const applied = await appliedBy(resource, live);
+    const objects = applied.filter(({ type }) => !HOLD_DATA.test(type.kind));
     return objects.length > 0 ? objects : undefined;
   },
   // `find` returns nothing else.
@@ -89,6 +131,23 @@ export const workloads: ResourceKind<Applied[]> = {
   },
 };
 
+/** Flux is told to keep it, so that no merge deletes data. */
+export const workloadClaim: ResourceKind<KubeObject> = {
+  noun: 'volume claim',
+  service: 'cluster',
+  blocksRemoval: true,
+  find: async ({ name, location }, live) =>
+    (await live.kubernetes(location.cluster))?.get(CLAIMS, location.namespace, name),
+  isOurs: ({ identity }, { metadata }) =>
+    identity.id === metadata.uid && syncOf(metadata) !== undefined,
+  parts: ({ name, location }) => [{ kind: 'PersistentVolumeClaim', name, ...location }],
+  async delete(resource, { metadata }, live) {
+    await (await clusterOf(resource, live)).delete(CLAIMS, metadata);
+    if (!(await until(live, async () => !(await workloadClaim.find(resource, live)))))
+      throw new Error('It is still being deleted, because a pod uses it.');
+  },
+};
+
 /** It goes while the root sync is still there, whose inventory is what proves it ours. */
 export const workloadNamespace: ResourceKind<KubeObject> = {
   ...namespace,
@@ -97,6 +156,52 @@ export const workloadNamespace: ResourceKind<KubeObject> = {
   isRegenerated: true,
 };
 
+/** The root sync of `resource` and those that it has made, but for any that stays. Some may be gone. */
+export async function syncsBelow(
+  resource: ManagedResource,
+  live: LiveInstallation,
+): Promise<string[]> {
+  const kubernetes = await clusterOf(resource, live);
+  const staying = (await kubernetes.metadata(kinds.KUSTOMIZATIONS, FLUX_NAMESPACE))
+    .filter((one) => !syncOf(one) || appliedWith(one) !== resource.name)
+    .map(({ name }) => name);
+  const below = (await inventoryFor(resource, live))
+    .filter(({ kind, namespace: home }) => kind === 'Kustomization' && home === FLUX_NAMESPACE)
+    .map(({ name }) => name);
+  return [resource.name, ...below.filter((name) => !staying.includes(name))];
+}
+
+/** The workloads of one root sync, with their claims and namespaces. */
+async function withData(
+  resource: ManagedResource,
+  live: LiveInstallation,
+): Promise<ManagedResource[]> {
+  const { cluster } = resource.location;
+  const [applied, syncs, claims] = await Promise.all([
+    appliedBy(resource, live),
+    syncsBelow(resource, live),
+    (await clusterOf(resource, live)).metadata(CLAIMS),
+  ]);
+  // The claims of a root sync itself count only while its inventory has them.
+  const isGoing = (claim: KubeObject['metadata']): boolean =>
+    appliedWith(claim) === resource.name
+      ? applied.some(({ uid }) => uid === claim.uid)
+      : syncs.some((name) => syncOf(claim) === `${FLUX_NAMESPACE}/${name}`);
+  const as =
+    (kind: string) =>
+    ({ name, namespace: home, uid }: KubeObject['metadata']): ManagedResource => ({
+      kind,
+      name,
+      location: { cluster, namespace: home },
+      identity: { id: uid },
+    });
+  return [
+    resource,
+    ...claims.filter(isGoing).map(as('workload_claim')),
+    ...applied.filter(({ type }) => type.kind === 'Namespace').map(as('workload_namespace')),
+  ];
+}
+
 /** What must go before a member's release: its root syncs and, if asked for, what they have applied. */
 export async function memberResources(
   live: LiveInstallation,
@@ -104,44 +209,29 @@ export async function memberResources(
   deleteWorkloads: boolean,
 ): Promise<ManagedResource[]> {
   const { location } = release;
-  const kubernetes = await clusterOf(release, live);
   const resources: ManagedResource[] = [];
   for (const { kind, name } of await live.partsOf([release])) {
     const root = kind === 'Kustomization' && (await rootOf({ ...release, name }, live));
     if (!root) continue;
-    const identity = { id: root.metadata.uid };
-    resources.push({ kind: 'running_sync', name, location, identity });
-    if (!deleteWorkloads) continue;
-    resources.push({ kind: 'workloads', name, location, identity });
-    for (const { type, name: applied, uid } of await appliedBy(kubernetes, root)) {
-      if (type.kind !== 'Namespace') continue;
-      const place = { name: applied, location: { cluster: location.cluster } };
-      resources.push({ kind: 'workload_namespace', ...place, identity: { id: uid } });
-    }
+    const place = { name, location, identity: { id: root.metadata.uid } };
+    resources.push({ kind: 'running_sync', ...place });
+    if (deleteWorkloads) resources.push(...(await withData({ kind: 'workloads', ...place }, live)));
   }
   return resources;
 }
 
-/** The workloads of a member that `deleting` leaves, each with the reason. */
-export async function workloadsLeft(
+/** The workloads that an earlier removal of a member kept. They still have its root syncs' labels. */
+export async function keptWorkloads(
   live: LiveInstallation,
-  member: string,
-  deleting: readonly ManagedResource[],
-): Promise<string[]> {
-  const roots = deleting.filter(({ kind }) => kind === 'workloads');
-  if (!roots[0]) return [];
-  const kubernetes = await clusterOf(roots[0], live);
-  const syncs = await kubernetes.metadata(kinds.KUSTOMIZATIONS, FLUX_NAMESPACE);
-  return syncs.flatMap((sync) => {
-    const root = appliedWith(sync);
-    const kept = `workload ${sync.name}`;
-    if (roots.some(({ name }) => name === root))
-      return syncOf(sync) ? [] : `${kept}: Flux is told not to prune it`;
-    // An environment that the member no longer serves has lost its root sync, and with it the proof.
-    const isOrphan =
-      root?.startsWith(rootSync(member, '')) && syncs.every(({ name }) => name !== root);
-    return isOrphan
-      ? `${kept}: its root sync ${root ?? ''} is gone, so nothing proves it ours`
-      : [];
-  });
+  member: { readonly name: string; readonly environments: readonly string[] },
+): Promise<ManagedResource[]> {
+  const location = { cluster: live.cluster, namespace: FLUX_NAMESPACE };
+  const resources: ManagedResource[] = [];
+  for (const environment of member.environments) {
+    const name = rootSync(member.name, environment);
+    const place = { kind: 'workloads', name, location, identity: {} };
+    const value = JSON.stringify(await lastInventory(await clusterOf(place, live), name));
+    resources.push(...(await withData({ ...place, identity: { value } }, live)));
+  }
+  return resources;
 }

@@ -12,7 +12,9 @@ import { clusterOf, until } from './waiting.js';
 import { FLUX_RELEASE } from '../../../constructs/layout.js';
 
 /** A kind of object that is in no namespace. */
-function clusterObject(path: Kind): Pick<ResourceKind<KubeObject>, 'service' | 'find' | 'delete'> {
+export function clusterObject(
+  path: Kind,
+): Pick<ResourceKind<KubeObject>, 'service' | 'find' | 'delete'> {
   return {
     service: 'cluster',
     find: async ({ name, location }, live) =>

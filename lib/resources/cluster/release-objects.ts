@@ -5,6 +5,8 @@ import { objectsOf, type Revision } from './helm-records.js';
 
 const NOTIFICATION = `notification.${kinds.FLUX_GROUP}/v1beta3`;
 const ADMISSION = 'admissionregistration.k8s.io/v1';
+export const POLICIES: Kind = [ADMISSION, 'validatingadmissionpolicies'];
+export const POLICY_BINDINGS: Kind = [ADMISSION, 'validatingadmissionpolicybindings'];
 
 /** Every kind in templates/modules/member/chart. They cover the scheduler's Flux objects too. */
 export const RESTORED_KINDS: Readonly<Record<string, { path: Kind; namespaced: boolean }>> = {
@@ -17,14 +19,8 @@ export const RESTORED_KINDS: Readonly<Record<string, { path: Kind; namespaced: b
     path: ['rbac.authorization.k8s.io/v1', 'clusterrolebindings'],
     namespaced: false,
   },
-  ValidatingAdmissionPolicy: {
-    path: [ADMISSION, 'validatingadmissionpolicies'],
-    namespaced: false,
-  },
-  ValidatingAdmissionPolicyBinding: {
-    path: [ADMISSION, 'validatingadmissionpolicybindings'],
-    namespaced: false,
-  },
+  ValidatingAdmissionPolicy: { path: POLICIES, namespaced: false },
+  ValidatingAdmissionPolicyBinding: { path: POLICY_BINDINGS, namespaced: false },
 };
 
 export interface LiveObject {

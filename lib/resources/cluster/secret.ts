@@ -1,10 +1,33 @@
 import * as kinds from '../../clients/kinds.js';
 import type { KubeObject } from '../../clients/kubernetes.js';
 import { someOf } from '../../words.js';
+import type { LiveInstallation } from '../live-installation.js';
+import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';
 import { othersObjects } from './contents.js';
 import { hasMark } from './namespaces-and-crds.js';
 import { clusterOf } from './waiting.js';
+
+/** The names of the sources that fetch with a Secret, and are no part of `toDelete`. */
+export async function sourcesUsing(
+  secret: ManagedResource,
+  live: LiveInstallation,
+  toDelete: readonly ManagedResource[],
+): Promise<string[]> {
+  const { namespace } = secret.location;
+  const kubernetes = await clusterOf(secret, live);
+  const [sources, staying] = await Promise.all([
+    kubernetes.list<kinds.GitRepository>(kinds.GIT_REPOSITORIES, namespace),
+    othersObjects(live, kubernetes, toDelete, {
+      namespace,
+      only: ({ kind }) => kind === 'GitRepository',
+    }),
+  ]);
+  return sources
+    .filter(({ spec }) => spec.secretRef?.name === secret.name)
+    .map(({ metadata }) => metadata.name)
+    .filter((name) => staying.includes(`${kinds.GIT_REPOSITORIES[1]}/${name}`));
+}
 
 /** A Secret with a token for Flux. Its value is never recorded, so it cannot be restored. */
 export const clusterSecret: ResourceKind<KubeObject> = {
@@ -19,22 +42,8 @@ export const clusterSecret: ResourceKind<KubeObject> = {
   isOurs: ({ identity }, { metadata }) =>
     identity.id === metadata.uid || hasMark(metadata, identity.mark),
   parts: ({ name, location: { namespace } }) => [{ kind: 'Secret', name, namespace }],
-  async othersContent(resource, live, toDelete) {
-    const { namespace } = resource.location;
-    const kubernetes = await clusterOf(resource, live);
-    const [sources, staying] = await Promise.all([
-      kubernetes.list<kinds.GitRepository>(kinds.GIT_REPOSITORIES, namespace),
-      othersObjects(live, kubernetes, toDelete, {
-        namespace,
-        only: ({ kind }) => kind === 'GitRepository',
-      }),
-    ]);
-    const users = sources
-      .filter(({ spec }) => spec.secretRef?.name === resource.name)
-      .map(({ metadata }) => metadata.name)
-      .filter((name) => staying.includes(`${kinds.GIT_REPOSITORIES[1]}/${name}`));
-    return someOf('its token is used by', users);
-  },
+  othersContent: async (resource, live, toDelete) =>
+    someOf('its token is used by', await sourcesUsing(resource, live, toDelete)),
   importId: ({ name, location }) => `${location.namespace ?? ''}/${name}`,
   async delete(resource, { metadata }, live) {
     await (await clusterOf(resource, live)).delete(kinds.SECRETS, metadata);

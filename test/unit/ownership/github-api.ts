@@ -116,6 +116,10 @@ function gitRoutes(model: GitHubModel, repository: Item, input: any): Route[] {
     })],
     [/^POST \/git\/trees$/, () => ({ sha: sha1('tree') })],
     [/^POST \/git\/commits$/, () => shown(model.newCommit(repository, undefined, 'README.md', '', input.message))],
+    [/^GET \/commits\/\w+\/status$/, () => {
+      const statuses = childrenOf(repository, 'status').map(({ data }) => data);
+      return { total_count: statuses.length, statuses };
+    }],
     [/^GET (?:\/git)?\/commits\/(.+)/, (ref) => shown(at(ref))],
     [/^GET \/commits$/, () => historyOf(at(input.sha))
       .filter(({ path }) => path === (input.path ?? path))
@@ -154,7 +158,7 @@ function settingRoutes({ ledger }: GitHubModel, repository: Item, input: any): R
   return [
     route('GET', '', (holder, kind) => {
       const all = childrenOf(holder, kind)
-        .filter(({ data }) => data.base === input.base)
+        .filter(({ data }) => input.base === undefined || data.base.ref === input.base)
         .map(show);
       const isWrapped = ['variable', 'secret', 'environment'].includes(kind);
       return isWrapped ? { total_count: all.length, [`${kind}s`]: all } : all;

@@ -40,6 +40,7 @@ export interface Command {
   readonly environment?: string;
   /** `--delete-repos` or `--delete-branches`. */
   readonly deletesMore?: boolean;
+  readonly deleteWorkloads?: boolean;
   readonly allowDestroy?: boolean;
   /** @default '--yes' */
   readonly answer?: '--yes' | 'yes' | 'no' | 'nobody';
@@ -227,7 +228,7 @@ function user({ answer, atPrompt }: Command): Prompts {
 
 /** The steps of `lib/commands`, which open a real Terraform, without their health checks. */
 async function perform(
-  { name, environment = '', deletesMore = false }: Command,
+  { name, environment = '', deletesMore = false, deleteWorkloads }: Command,
   invocation: Invocation,
   open: Open,
 ): Promise<RemovalResult | void> {
@@ -235,7 +236,7 @@ async function perform(
   const listed = loaded.config.environments;
   const others = listed.filter((one) => one.name !== environment);
   if (name === 'rollback') return rollBack(open(loaded));
-  if (name === 'destroy') return destroyInstallation(open(loaded), deletesMore);
+  if (name === 'destroy') return destroyInstallation(open(loaded), deletesMore, deleteWorkloads);
   if (name === 'up') return bringUp(open(loaded));
   if (name === 'env add') {
     const environments = others.length < listed.length ? listed : [...listed, environment];
