@@ -141,11 +141,12 @@ function usesOf(
     if (kind === 'github_repository') {
       return (
         whySourceStays(resource, [...here, ...elsewhere]) ??
+        (scheduler && 'the scheduler stays, and works on it') ??
         someOf('it may be in use by the member', unlisted)
       );
     }
     if (address === ADDRESS.scheduler) return scheduler;
-    // Stopped, the scheduler would not come back with a later `up`.
+    // It stays whole, because a later `up` would not start a scheduler that was stopped.
     const isOfScheduler = kind === 'scheduler_pods' || (location.cluster && environment);
     return scheduler && isOfScheduler ? '' : undefined;
   };

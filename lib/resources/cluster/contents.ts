@@ -54,7 +54,7 @@ export function syncOf({
 }: KubeObject['metadata']): string | undefined {
   const isKept = [
     // Our own label guards against a merge, and not against a removal that a person asks for.
-    KEEP_LABEL in labels ? undefined : labels[key('prune')],
+    labels[KEEP_LABEL] === 'true' ? undefined : labels[key('prune')],
     labels[key('reconcile')],
     annotations[key('prune')],
     annotations[key('reconcile')],

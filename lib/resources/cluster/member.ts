@@ -71,7 +71,9 @@ function isOf({ name, source }: Target, object: Applied): boolean {
 async function lastInventory(kubernetes: Kubernetes, root: string): Promise<Inventory> {
   const running = (await readTargets(kubernetes)).filter(({ sync }) => sync);
   return (await labelledBy(kubernetes, root, () => true))
-    .filter((one) => !one.labels?.[KEEP_LABEL] || running.some((target) => isOf(target, one)))
+    .filter(
+      (one) => one.labels?.[KEEP_LABEL] !== 'true' || running.some((target) => isOf(target, one)),
+    )
     .map(({ type: { group, kind }, name, namespace = '' }) => ({ group, kind, name, namespace }));
 }
 

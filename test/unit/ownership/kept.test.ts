@@ -95,9 +95,10 @@ describe('destroy', () => {
 
   test('keeps the scheduler running while a workload fetches with its Secret', async () => {
     const { world, cluster } = await withTarget({ secret: 'gh-repo-secret' });
-    const { exitCode, kept } = await world.run({ name: 'destroy' });
+    const { exitCode, kept } = await world.run({ name: 'destroy', deletesMore: true });
 
     expect(exitCode).toBe(0);
+    expect(world.github.repository('fleet-gitops')).toBeDefined();
     expect(cluster.find('Secret', 'gh-repo-secret', 'flux-system')).toBeDefined();
     expect(kept).toContainEqual(line(/^Helm release kalypso-scheduler: .*dev-default-shop/));
     expect(cluster.all('Deployment', 'kalypso-system')[0]?.data.spec.replicas).toBe(1);
