@@ -70,7 +70,7 @@ export function hasNoStateHere({ stack }: Installation, state: State): boolean {
 export function removedWarning(member: Member): Warning {
   return {
     code: 'MEMBER_REMOVED',
-    message: `The member ${member.name} is removed. What was kept of it is still on ${clusterNameOf(member)}, such as the token that its workloads fetch with.`,
+    message: `The member ${member.name} is removed, and part of it was kept on ${clusterNameOf(member)}. That can include a Secret with its token.`,
     remedy: `\`${commandLine(`member remove ${member.name}`)}\` lists that, and removes what is no longer needed. Add --delete-workloads to delete the workloads too.`,
   };
 }

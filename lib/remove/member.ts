@@ -12,7 +12,7 @@ import { classify } from '../failure.js';
 import type { Installation } from '../installation/installation.js';
 import { aboutMember, MEMBERS_AT_ONCE, memberIo, openMember } from '../installation/open-member.js';
 import { formerMembers, isRemoved } from '../installation/removed-members.js';
-import { policiesOf } from '../resources/cluster/admission-policies.js';
+import { isAdmissionPolicy, policiesOf } from '../resources/cluster/admission-policies.js';
 import { revisionsOf } from '../resources/cluster/helm-records.js';
 import { keptWorkloads } from '../resources/cluster/member.js';
 import { readTargets, type Target } from '../resources/cluster/targets.js';
@@ -31,6 +31,8 @@ interface MemberRemoval {
   /** The command that finishes the job after a failure. */
   readonly command: string;
   readonly after?: readonly ManagedResource[];
+  /** The removals of the other members on its cluster, if it is the last. */
+  readonly earlier?: readonly Removal[];
 }
 
 export interface MemberRun extends RemovalRun {
@@ -51,7 +53,7 @@ export async function openMemberForRemoval(
 
 export async function planMemberRemoval(
   live: LiveInstallation,
-  { deleteWorkloads, command, after }: MemberRemoval,
+  { deleteWorkloads, command, after, earlier = [] }: MemberRemoval,
 ): Promise<MemberRun> {
   const member = memberOf(live.config);
   const isAttached = live.state.has(ADDRESS.clusterIdentity);
@@ -67,7 +69,16 @@ export async function planMemberRemoval(
     (await revisionsOf(kubernetes, FLUX_NAMESPACE, memberRelease(member.name))).length === 0;
   if (wasRemoved) selected.push(...(await policiesOf(live, member.name)));
   if (wasRemoved && deleteWorkloads) selected.push(...(await keptWorkloads(live, member)));
+  // An earlier member's policies may have been kept only for namespaces that go with this one.
+  const inherited = earlier.flatMap(({ outcomes }) =>
+    [...outcomes]
+      .filter(([one, { is }]) => is === 'kept' && isAdmissionPolicy(one))
+      .map(([policy]) => ({ policy, outcomes })),
+  );
+  selected.push(...inherited.map(({ policy }) => policy));
   const removal = await Removal.plan(live, selected, { after });
+  for (const { policy, outcomes } of inherited)
+    (removal.going.includes(policy) ? outcomes : removal.outcomes).delete(policy);
   const lost = letGoOfLost(live, removal);
   const own = (kubernetes ? await readTargets(kubernetes) : []).filter(
     (target) => isAttached && target.member === member.name,
@@ -162,8 +173,14 @@ export async function planMemberRemovals(
   const onControlPlane: ManagedResource[] = [];
   const planned = await concurrently([...new Set(clusters)], MEMBERS_AT_ONCE, async (cluster) => {
     const [runs, after] = [new Map<string, MemberRun>(), [] as ManagedResource[]];
-    for (const { member, live } of opened.filter((_, index) => clusters[index] === cluster)) {
-      const run = await about(member, planMemberRemoval(live, { ...request, after: [...after] }));
+    const here = opened.filter((_, index) => clusters[index] === cluster);
+    for (const { member, live } of here) {
+      const isLast = member === here.at(-1)?.member;
+      const earlier = isLast ? [...runs.values()].map(({ removal }) => removal) : [];
+      const run = await about(
+        member,
+        planMemberRemoval(live, { ...request, after: [...after], earlier }),
+      );
       const isShared = cluster === home || isOnControlPlane(config, member);
       runs.set(member.name, { ...run, sharedCluster: isShared ? controlPlane.cluster : undefined });
       after.push(...run.removal.going);

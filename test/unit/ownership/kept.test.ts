@@ -1,4 +1,6 @@
+import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from '@jest/globals';
+import { parseAllDocuments } from 'yaml';
 import { KEPT_LABELS } from '../../../constructs/member-layout.js';
 import './instant-sleep.js';
 import { addRootSync, addTarget, apply, type TargetOptions } from './targets.js';
@@ -10,6 +12,7 @@ const { Removal } = await import('../../../lib/remove/remove.js');
 const { leftByMember, targetsAfter } = await import('../../../lib/remove/left-on-members.js');
 const { keptLine } = await import('../../../lib/remove/kept.js');
 const { policiesOf } = await import('../../../lib/resources/cluster/admission-policies.js');
+const { markAsKept, revisionsOf } = await import('../../../lib/resources/cluster/helm-records.js');
 const { keptWorkloads } = await import('../../../lib/resources/cluster/member.js');
 const { readTargets } = await import('../../../lib/resources/cluster/targets.js');
 
@@ -246,4 +249,25 @@ describe("deleting a member's workloads", () => {
       kept: [],
     });
   });
+});
+
+test("a member's policies outlive a release whose chart did not mark them as kept", async () => {
+  const world = await installed();
+  const cluster = found(world.cluster());
+  const documents = ['ValidatingAdmissionPolicy', 'ValidatingAdmissionPolicyBinding', 'Alert'];
+  const manifest = documents.map((kind) => `---\nkind: ${kind}\nmetadata:\n  name: a\n`).join('');
+  const info = { status: 'deployed', first_deployed: '2026-01-01T00:00:00Z' };
+  const release = btoa(gzipSync(JSON.stringify({ info, manifest, chart: {} })).toString('base64'));
+  const metadata = { name: 'record', namespace: 'dev', labels: { owner: 'helm', name: 'east' } };
+  cluster.create({ kind: 'Secret', metadata, data: { release } }, 'helm');
+
+  const [marked] = await world.inspect(async (live) => {
+    const kubernetes = found(await live.kubernetes());
+    const read = async () => found((await revisionsOf(kubernetes, 'dev', 'east'))[0]);
+    await markAsKept(kubernetes, await read(), /^ValidatingAdmissionPolicy/);
+    return (await read()).manifests;
+  });
+  const kept = { 'helm.sh/resource-policy': 'keep' };
+  const annotations = parseAllDocuments(marked ?? '').map((one) => one.toJS().metadata.annotations);
+  expect(annotations).toEqual([kept, kept, undefined]);
 });

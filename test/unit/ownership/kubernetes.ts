@@ -145,6 +145,7 @@ export class KubernetesApi extends Kubernetes {
     const uid = body?.preconditions?.uid ?? body?.metadata?.uid;
     if (uid && uid !== item.data.metadata.uid) fail(409, 'Precondition failed: UID');
     if (method === 'DELETE') cluster.remove(item);
+    if (method === 'PATCH' && body.data) cluster.ledger.update(item, { data: body.data });
     if (method === 'PATCH' && body.spec) {
       const { replicas } = body.spec;
       const status = { replicas, availableReplicas: replicas };
