@@ -14,6 +14,7 @@ import {
   hasNoStateHere,
   isRemoved,
   saveRemoval,
+  tokenIn,
 } from '../installation/removed-members.js';
 import { checkTokenOfRemoved } from '../preflight/member/index.js';
 import { PreflightResult } from '../preflight/result.js';
@@ -27,13 +28,11 @@ import { type Attempt, Fleet, requireSuccess } from './fleet.js';
 
 const SECRET_ADDRESSES: readonly string[] = [MEMBER_ADDRESS.secret, MEMBER_ADDRESS.workloadsSecret];
 
-type Data = Readonly<Record<string, string>> | undefined;
-
 function withToken({ file }: State, address: string | undefined, password: string): State {
   const resources = file.resources?.map((resource) => {
     if (`${resource.type}.${resource.name}` !== address) return resource;
     const instances = resource.instances.map((one) => {
-      const data = { ...(one.attributes.data as Data), password };
+      const data = { ...(one.attributes.data as object), password };
       return { ...one, attributes: { ...one.attributes, data } };
     });
     return { ...resource, instances };
@@ -52,7 +51,7 @@ async function planRotation(
   const { member: token } = knownTokens(env, new State());
   const stale = live.inState.filter(({ address = '' }) => {
     if (!SECRET_ADDRESSES.includes(address)) return false;
-    const stored = (state.attributes(address).data as Data)?.password;
+    const stored = tokenIn(state, address);
     io.secrets.conceal(stored);
     return stored !== token?.value;
   });

@@ -1,15 +1,18 @@
 /** A member's own checks run after the control plane is applied, when a new token is stored already. */
+import { MEMBER_ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import { concurrently } from '../concurrently.js';
 import type { Member } from '../config/members.js';
 import { howToSet, knownTokens } from '../credentials/tokens.js';
 import { KalypsoError, messageOf } from '../errors.js';
 import type { Installation } from '../installation/installation.js';
 import { MEMBERS_AT_ONCE, openMember } from '../installation/open-member.js';
+import { formerMembers, tokenIn } from '../installation/removed-members.js';
 
 /** Refuses to replace the scheduler or promotion token with one that a member holds. */
 export async function requireNoMemberHoldsNewTokens(installation: Installation): Promise<void> {
   const { invocation, loaded, connection, config, stack, missingPrerequisites } = installation;
-  if (config.members.length === 0 || missingPrerequisites.length > 0) return;
+  const members = [...config.members, ...formerMembers(loaded)];
+  if (members.length === 0 || missingPrerequisites.length > 0) return;
   const state = await stack.idleState();
   const [given, stored] = [knownTokens(invocation.env, state), knownTokens({}, state)];
   const rotated = (['scheduler', 'promotion'] as const).filter(
@@ -20,7 +23,9 @@ export async function requireNoMemberHoldsNewTokens(installation: Installation):
   const tokenOf = async (member: Member): Promise<string | undefined> => {
     try {
       const opened = await openMember(invocation, loaded, member, { known: connection });
-      return (await opened.stack.state()).memberToken;
+      const its = await opened.stack.state();
+      // A removed member may have kept only the Secret of older templates.
+      return its.memberToken ?? tokenIn(its, MEMBER_ADDRESS.workloadsSecret);
     } catch (error) {
       invocation.io.signal.throwIfAborted();
       // One member's unreadable state must not block a rotation.
@@ -32,9 +37,9 @@ export async function requireNoMemberHoldsNewTokens(installation: Installation):
       return undefined;
     }
   };
-  const held = await concurrently(config.members, MEMBERS_AT_ONCE, tokenOf);
+  const held = await concurrently(members, MEMBERS_AT_ONCE, tokenOf);
   const problems = rotated.flatMap((purpose) => {
-    const holder = config.members.find((_, index) => held[index] === given[purpose]?.value);
+    const holder = members.find((_, index) => held[index] === given[purpose]?.value);
     if (!holder) return [];
     const message = `The ${purpose} token from ${given[purpose]?.source ?? ''} is the token that the member ${holder.name} holds, where its administrators can read it.`;
     return { code: 'GITHUB_TOKEN_INVALID' as const, message, remedy: howToSet(purpose) };

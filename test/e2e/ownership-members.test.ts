@@ -11,6 +11,11 @@ import { merge } from './proposals.js';
 import { ENTER, onTerminal } from './terminal.js';
 
 const STAGED = 'stage-default-sample-web';
+const CLAIM = `apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: { name: data }
+spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 1Gi } } }
+`;
 const POLICIES = 'validatingadmissionpolicies,validatingadmissionpolicybindings --output name';
 const thorough = IS_THOROUGH ? test : test.skip;
 
@@ -305,6 +310,11 @@ describe('members', () => {
     expect(new Set(stored.split(' '))).toEqual(new Set([btoa(token)]));
     expect(await up(token)).toMatchObject({ exitCode: 0, changed: false });
     expect(await listed('removedMembers')).toEqual(removedMembers);
+    const shared = await attempt(lab, 'up --no-members', {
+      env: { KALYPSO_SCHEDULER_TOKEN: token },
+    });
+    expectExit(shared, 3, 'GITHUB_TOKEN_INVALID');
+    expect(shared.said).toContain('that the member east-1 holds');
     expect(await registered()).toEqual(['KALYPSO_MEMBER_HOME']);
   });
 
@@ -363,10 +373,15 @@ describe('members', () => {
     await eventually(async () =>
       expect(await east(`get namespace ${STAGED} --show-labels`)).toContain('kalypso-heir-stage'),
     );
+    const branches = { 'kalypso/sample': { 'manifests/claim.yaml': CLAIM } };
+    await lab.setRepository({ name: CONTROL_PLANE, branches });
     await succeed(lab, 'member remove heir');
+    // The kept workload still follows its repository.
+    await eventually(() => east(`--namespace ${STAGED} get persistentvolumeclaim data`), 120);
     const removal = await attempt(lab, 'member remove heir --delete-workloads --yes');
 
     expectExit(removal, 0);
+    expect(removal.announced).toContain(`volume claim data in ${STAGED}`);
     expect(removal.removed).toContain(`namespace ${STAGED}`);
     expect(await east('get namespaces')).not.toContain(STAGED);
     expect(await east(`--namespace ${SAMPLE} get deployments`)).toContain('sample');
