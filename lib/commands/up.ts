@@ -7,6 +7,7 @@ import type { Invocation } from '../installation/invocation.js';
 import { openInstallation } from '../installation/open.js';
 import { repositoriesOf } from '../installation/repositories.js';
 import { askSettings, saveSettings } from '../installation/settings.js';
+import { bringUpRemovedMembers } from './bring-up-removed.js';
 import { bringUpMembers } from './bring-up-members.js';
 import { bringUp, summarize, type UpResult } from './bring-up.js';
 import { chosenMembers } from './fleet.js';
@@ -37,14 +38,14 @@ async function bringUpAll(
   const alongside = chosen.length > 0 ? plans.alongside : undefined;
   const own = isWhole ? await bringUp(installation, alongside) : undefined;
   if (own) await warnOfUnlisted(installation);
-  if (own && chosen.length === 0) return own;
+  if (own && chosen.length === 0) return bringUpRemovedMembers(installation, own);
 
   const members = await bringUpMembers(plans);
   const repositories = await repositoriesOf(installation.config, installation.services.github);
   if (own) installation.save();
   const summary = await summarize(installation, repositories, own?.unlinked ?? []);
   const changed = [own, ...members].some((one) => one?.changed);
-  return { changes: [], ...own, ...summary, changed, members };
+  return bringUpRemovedMembers(installation, { changes: [], ...own, ...summary, changed, members });
 }
 
 /** Taking a member out of the file removes nothing. This is advice, so its failure stops nothing. */

@@ -17,7 +17,9 @@ const TYPES: readonly Type[] = [
   'ConfigMap v1 configmaps',
   'ServiceAccount v1 serviceaccounts',
   'PersistentVolumeClaim v1 persistentvolumeclaims',
+  'PersistentVolume v1 persistentvolumes cluster',
   'Pod v1 pods',
+  'ValidatingAdmissionPolicy admissionregistration.k8s.io/v1 validatingadmissionpolicies cluster',
   'Deployment apps/v1 deployments',
   'Ingress networking.k8s.io/v1 ingresses',
   'CustomResourceDefinition apiextensions.k8s.io/v1 customresourcedefinitions cluster',
@@ -143,6 +145,7 @@ export class KubernetesApi extends Kubernetes {
     const uid = body?.preconditions?.uid ?? body?.metadata?.uid;
     if (uid && uid !== item.data.metadata.uid) fail(409, 'Precondition failed: UID');
     if (method === 'DELETE') cluster.remove(item);
+    if (method === 'PATCH' && body.data) cluster.ledger.update(item, { data: body.data });
     if (method === 'PATCH' && body.spec) {
       const { replicas } = body.spec;
       const status = { replicas, availableReplicas: replicas };
