@@ -9,9 +9,10 @@ import type { StateEdit } from '../preflight/result.js';
 import {
   droppedEnvironments,
   environmentAddresses,
-  selectEnvironment,
+  planEnvironments,
 } from '../remove/environment.js';
-import { Removal } from '../remove/remove.js';
+import { type Kept, splitKept } from '../remove/kept.js';
+import type { Removal } from '../remove/remove.js';
 import type { Change, DirectChange } from '../resources/change.js';
 import { describe, kindOf } from '../resources/kinds.js';
 import { LiveInstallation } from '../resources/live-installation.js';
@@ -34,6 +35,8 @@ export interface Plan {
   readonly preflight: Preflight;
   /** Of the environments that are no longer listed. */
   readonly removal?: Removal;
+  /** The workloads and pull requests that those environments leave. */
+  readonly left?: readonly Kept[];
   readonly stateEdits: readonly Change[];
   /** The state with those edits, which is what was checked and planned. */
   readonly state: State;
@@ -54,7 +57,7 @@ export function outsideTerraform({ removal, stateEdits, direct }: Plan): Change[
 export async function planUp(installation: Installation): Promise<Plan> {
   const { stack, journal } = installation;
   const live = new LiveInstallation(installation, await stack.idleState(), journal.record);
-  const { removal, edits } = await planDropped(live);
+  const { edits, ...dropped } = await planDropped(live);
   for (const resource of live.inState.filter(({ address = '' }) =>
     live.state.tainted.includes(address),
   ))
@@ -73,7 +76,7 @@ export async function planUp(installation: Installation): Promise<Plan> {
       description,
       switchesOff,
     }));
-    const known = { live, preflight: checked, removal, stateEdits, state, direct };
+    const known = { live, preflight: checked, ...dropped, stateEdits, state, direct };
     // Terraform would plan on a repository with no commit, or on the one that an old name leads to.
     const isRedirected = Object.values(checked.facts.found).some(({ redirectsTo }) => redirectsTo);
     if (checked.result.emptyRepositories.length > 0 || isRedirected)
@@ -129,7 +132,7 @@ function planTerraform({ live, result }: Preflight, isPreview: boolean): Promise
 /** An environment of ours that has left the file is removed as `env remove --delete-branches` would. */
 async function planDropped(
   live: LiveInstallation,
-): Promise<{ removal?: Removal; edits: StateEdit[] }> {
+): Promise<Pick<Plan, 'removal' | 'left'> & { edits: StateEdit[] }> {
   const dropped = droppedEnvironments(live);
   const [first] = dropped;
   if (first === undefined) return { edits: [] };
@@ -145,11 +148,9 @@ async function planDropped(
     (name) => !live.config.environments.some((one) => one.name === name),
   );
   live.installation.dropped.push(...unlisted);
-  const resources = await Promise.all(
-    unlisted.map((name) => selectEnvironment(live, { name, deleteBranches: true })),
-  );
+  const requests = unlisted.map((name) => ({ name, deleteBranches: true }));
   return {
-    removal: await Removal.plan(live, resources.flat(), { askedFor: ['github_branch'] }),
+    ...(await planEnvironments(live, requests)),
     edits: dropped.map((name) => ({
       addresses: environmentAddresses(live.state, name),
       description: `take the environment ${name} out of state`,
@@ -165,7 +166,8 @@ export function describeCluster({ cluster }: Config): string {
 }
 
 export function summarize(plan: Plan): PlanSummary {
-  const { removal, stateEdits, direct, terraform, isPartial } = plan;
+  const { removal, left = [], stateEdits, direct, terraform, isPartial } = plan;
+  const { kept, removed } = splitKept([...(removal?.kept ?? []), ...left], removal?.going ?? []);
   // A repository that the runner creates is shown once, in its place in Terraform's plan.
   const own = direct.filter(
     ({ action, address }) =>
@@ -181,7 +183,8 @@ export function summarize(plan: Plan): PlanSummary {
     })),
     repairs: [
       ...(removal?.changes ?? []).map(({ description }) => `delete ${description}`),
-      ...(removal?.report.kept ?? []).map((line) => `keep ${line}`),
+      ...removed.map((line) => `delete ${line}`),
+      ...kept.map((line) => `keep ${line}`),
       ...stateEdits.map(({ description }) => description),
       ...own.map(({ action, description, detail }) =>
         detail ? `${action} ${description}: ${detail}` : description,

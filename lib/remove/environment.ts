@@ -7,6 +7,7 @@ import { readLink } from '../clients/links.js';
 import { commandLine } from '../command-line.js';
 import { validateRepository } from '../control-plane/index.js';
 import { KalypsoError, refuse, type RemovalResult } from '../errors.js';
+import { mayBeStale } from '../installation/settings.js';
 import { requireWritableMain } from '../preflight/github/protection.js';
 import type { DirectChange } from '../resources/change.js';
 import {
@@ -51,7 +52,7 @@ export async function removeOneEnvironment(
     refuse(
       'DESTROY_REFUSED',
       `The state has the environment ${other}, which the configuration file lacks, so the chain is not known.`,
-      `Update the file or list ${other} in it, then run \`${commandLine(`env remove ${name}`)}\` again.`,
+      `${mayBeStale(live.installation)} Or list ${other} in it. Then run \`${commandLine(`env remove ${name}`)}\` again.`,
     );
   }
   const controlPlane = live.repository('controlPlane');
@@ -137,7 +138,7 @@ export function environmentAddresses(state: State, name: string): string[] {
 }
 
 /** What removing an environment deletes, if the removal can prove it ours. */
-export async function selectEnvironment(
+async function selectEnvironment(
   live: LiveInstallation,
   { name, deleteBranches, hasReviewers }: EnvironmentRemoval,
 ): Promise<ManagedResource[]> {
@@ -218,9 +219,21 @@ async function relinkPast(live: LiveInstallation, name: string): Promise<DirectC
     if (link?.to !== name) continue;
     const next = chain[index];
     if (next) await requireDeclared(live, next, name);
+    await requireSameOrder(live, name, next);
     relinks.push(relink(live, link, next, 'before-apply'));
   }
   return relinks;
+}
+
+/** With a file that has the chain in another order, the new link would skip an environment. */
+async function requireSameOrder(live: LiveInstallation, name: string, next?: string): Promise<void> {
+  const { to } = (await readLink(live.services.github, live.repository('controlPlane'), name)) ?? {};
+  if (to === undefined || to === next || !chainOf(live).includes(to)) return;
+  refuse(
+    'DESTROY_REFUSED',
+    `${name} promotes to ${to}, but the configuration file has ${next ?? 'nothing'} in that place.`,
+    `${mayBeStale(live.installation)} To change the order, run \`${commandLine('up')}\` first.`,
+  );
 }
 
 /** The file can be ahead of the control plane, and a link must not lead to what is only planned. */

@@ -220,10 +220,6 @@ withFirstRelease('a tenant and a platform service that the second release instal
       warnings: Array(2).fill('NAMESPACE_LEFT'),
     });
     const [, command] = new RegExp(`${SHOP} is left .* 1 volume claim\\. .*?\`(.*?)\``).exec(said)!;
-    // Nothing in the lab lifts the finalizer of a claim.
-    await kubectl(
-      `-n ${SHOP} patch pvc data --type merge --patch {"metadata":{"finalizers":null}}`,
-    );
     await lab.run('sh', ['-c', command!]);
     expect(await kubectl('get namespaces,serviceaccounts --all-namespaces')).not.toContain(SHOP);
     await expectData(GATEWAY);

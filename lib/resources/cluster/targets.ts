@@ -40,6 +40,14 @@ export async function readTargets(kubernetes: Kubernetes): Promise<Target[]> {
     kubernetes.list<kinds.Kustomization>(kinds.KUSTOMIZATIONS),
     kubernetes.list<kinds.GitRepository>(kinds.GIT_REPOSITORIES),
   ]);
+  return targetsAmong(namespaces, syncs, sources);
+}
+
+export function targetsAmong(
+  namespaces: readonly KubeObject['metadata'][],
+  syncs: readonly kinds.Kustomization[],
+  sources: readonly kinds.GitRepository[],
+): Target[] {
   const own = syncs.filter(({ metadata }) => metadata.namespace === FLUX_NAMESPACE);
   const names = [...namespaces, ...own.map(({ metadata }) => metadata)]
     .filter(

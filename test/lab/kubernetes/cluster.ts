@@ -33,6 +33,7 @@ const CONTROLLERS = {
   statefulset: 'statefulset-controller',
   daemonset: 'daemon-set-controller',
   job: 'job-controller',
+  'pvc-protection': 'pvc-protection-controller',
 };
 const START_LIMIT_MS = 120_000;
 const base64 = (text: string) => Buffer.from(text).toString('base64');
