@@ -8,17 +8,32 @@ const eta = new Eta({ autoEscape: false, autoTrim: false });
 
 export type TemplateValues = Readonly<Record<string, string>>;
 
+/** Workflows run where this package is not installed, so each carries its script. */
+export function inlineScripts(source: string, readScript: (file: string) => string): string {
+  return source.replace(/^( *)# inline: (\w+\.py)$/gm, (_, indent: string, name: string) =>
+    readScript(`scripts/${name}`)
+      .trimEnd()
+      .replace(/^(?=.)/gm, indent),
+  );
+}
+
+function readSource(file: string): string {
+  return inlineScripts(
+    readFileSync(path.join(PACKAGE_ROOT, 'templates', file), 'utf8'),
+    readSource,
+  );
+}
+
 /** Renders one file under `templates/`. `prepare` sees the template, never the values. */
 export function renderFile(
   file: string,
   values: TemplateValues,
   prepare: (source: string) => string = String,
 ): string {
-  const source = readFileSync(path.join(PACKAGE_ROOT, 'templates', file), 'utf8');
-  return eta.renderString(prepare(source), values);
+  return eta.renderString(prepare(readSource(file)), values);
 }
 
-/** The files of a folder under `templates/` as they are, by path inside it. */
+/** The files of a folder under `templates/` before rendering, by path inside it. */
 export function readFolder(folder: string): Record<string, string> {
   const root = path.join(PACKAGE_ROOT, 'templates', folder);
   const files = readdirSync(root, { recursive: true, encoding: 'utf8' })
@@ -26,9 +41,6 @@ export function readFolder(folder: string): Record<string, string> {
     .filter((file) => statSync(path.join(root, file)).isFile())
     .sort();
   return Object.fromEntries(
-    files.map((file) => [
-      file.replaceAll(path.sep, '/'),
-      readFileSync(path.join(root, file), 'utf8'),
-    ]),
+    files.map((file) => [file.replaceAll(path.sep, '/'), readSource(path.join(folder, file))]),
   );
 }

@@ -1,6 +1,7 @@
-/** Run after changing a workflow, Template or README in templates/: `npm run record-templates`. */
+/** Run after changing a workflow, script, Template or README in templates/: `npm run record-templates`. */
 import { writeFileSync } from 'node:fs';
 import { execaSync } from 'execa';
+import { inlineScripts } from '../constructs/templates.js';
 import {
   FOLDERS,
   releasedTexts,
@@ -24,10 +25,13 @@ function committed(path: string): string[] {
     range,
     '--',
     path,
+    'templates/scripts',
   );
-  return [FIRST_RELEASE, ...stdout.split('\n').filter(Boolean)]
-    .map((commit) => git('show', `${commit}:${path}`))
-    .flatMap((shown) => (shown.failed ? [] : shown.stdout));
+  return [FIRST_RELEASE, ...stdout.split('\n').filter(Boolean)].flatMap((commit) => {
+    const { failed, stdout: source } = git('show', `${commit}:${path}`);
+    const readScript = (file: string): string => git('show', `${commit}:templates/${file}`).stdout;
+    return failed ? [] : inlineScripts(source, readScript);
+  });
 }
 
 const { firstRelease, texts: recorded } = releasedTexts();

@@ -21,3 +21,6 @@ dependencies:
   - openssl=3
   - python=3.12
   - pyyaml=6
+  - ruff=0.16.9
+  - mypy=1.17.1
+  - types-pyyaml=6

@@ -96,38 +96,7 @@ jobs:
           # Changes the pin alone, whatever the file's style, and prints the previous one.
           pin() {
             python3 - <<'PYTHON'
-          import os, sys, yaml
-
-          def get(node, key):
-              pairs = node.value if isinstance(node, yaml.MappingNode) else []
-              return next((value for name, value in pairs if name.value == key), None)
-
-          def find_spec(text):
-              for document in yaml.compose_all(text, yaml.SafeLoader):
-                  kind, name = get(document, "kind"), get(get(document, "metadata"), "name")
-                  if kind and name and (kind.value, name.value) == ("BaseRepo", "main") and get(document, "spec"):
-                      return get(document, "spec")
-              sys.exit("::error::base-repo.yaml holds no BaseRepo named main.")
-
-          commit = os.environ["COMMIT"]
-          with open("base-repo.yaml", encoding="utf-8", newline="") as file:
-              text = file.read()
-          spec = find_spec(text)
-          old = get(spec, "commit")
-          if old is None:
-              first = spec.value[0][0].start_mark
-              newline = "\r\n" if "\r\n" in text else "\n"
-              entry = f'"commit": "{commit}", ' if spec.flow_style else f'commit: "{commit}"{newline}' + " " * first.column
-              text = text[: first.index] + entry + text[first.index :]
-          elif old.value != commit:
-              start = old.start_mark.index
-              end = start + len(text[start : old.end_mark.index].rstrip())
-              text = text[:start] + (" " if start == end else "") + f'"{commit}"' + text[end:]
-          if get(find_spec(text), "commit").value != commit:
-              sys.exit("::error::Could not set spec.commit in base-repo.yaml.")
-          with open("base-repo.yaml", "w", encoding="utf-8", newline="") as file:
-              file.write(text)
-          print(old.value.strip() if old else "")
+          # inline: pin_commit.py
           PYTHON
           }
           # Adds "merged" where check-promote.yaml set the state, which links to the GitOps commit.

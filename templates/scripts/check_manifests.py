@@ -1,0 +1,172 @@
+import re, subprocess, sys, yaml
+from pathlib import Path
+
+# The spec of each kind. "?" marks an optional field, and "*" stands for any key.
+REF = {"repo": str, "branch": str, "path": str}
+SELECTOR = {"matchLabels?": {"*": str}, "matchExpressions?": [{"key": str, "operator": str, "values?": [str]}]}
+SPECS = {
+    "Environment": {"controlPlane": REF},
+    "WorkloadRegistration": {"workload": REF, "workspace?": str},
+    "Template": {"type": str, "manifests": [str], "contentType?": str},
+    "ClusterType": {"reconciler": str, "namespaceService": str, "configType": str},
+    "ConfigSchema": {"schema": str},
+    "DeploymentTarget": {"environment": str, "manifests": {"*": str}, "configSchemas?": [str]},
+    "SchedulingPolicy": {
+        "deploymentTargetSelector": {"labelSelector": SELECTOR, "workspace?": str},
+        "clusterTypeSelector": {"labelSelector": SELECTOR},
+    },
+    "BaseRepo": {**REF, "commit?": str},
+    "GitOpsRepo": REF,
+}
+VARIABLES = "Environment ClusterType Workspace Workload DeploymentTargetName Namespace Labels Manifests ConfigData".split()
+KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+# Flux presents a source's token to whichever host the source names, over plain HTTP too.
+ON_GITHUB = re.compile(r"https://(?ai:(www\.)?github\.com)(:443)?/")
+OFF_GITHUB = "the address must start with https://github.com/, or Flux would send the scheduler's token to another host"
+
+
+class Loader(yaml.SafeLoader):
+    def construct_mapping(self, node, deep=False):
+        keys = [key.value for key, _ in node.value]
+        for index, (key, _) in enumerate(node.value):
+            if key.value in keys[:index]:
+                raise yaml.MarkedYAMLError(problem=f"key {key.value} is repeated", problem_mark=key.start_mark)
+        return super().construct_mapping(node, deep)
+
+
+def check_shape(value, shape, where):
+    if shape is str:
+        if not isinstance(value, str):
+            yield f"{where} must be a string"
+    elif not isinstance(value, type(shape)):
+        yield f"{where} must be a {'list' if isinstance(shape, list) else 'map'}"
+    elif isinstance(shape, list):
+        for index, item in enumerate(value):
+            yield from check_shape(item, shape[0], f"{where}[{index}]")
+    else:
+        yield from (f"{where}.{key} is missing" for key in shape if key[-1] not in "?*" and key not in value)
+        for key, item in value.items():
+            inner = shape.get(key) or shape.get(f"{key}?") or shape.get("*")
+            if inner is None:
+                yield f"{where}.{key} is not a known field"
+            elif item is not None or key in shape:
+                yield from check_shape(item, inner, f"{where}.{key}")
+
+
+def check_template(text):
+    action = re.compile(r"\{\{-?\s*(.*?)\}\}", re.S)
+    blocks = []
+    for code in action.findall(text):
+        code = re.sub(r'/\*.*?\*/|"(?:\\.|[^"\\])*"|`[^`]*`', "", code, flags=re.S)
+        word = re.match(r"\w*", code)[0]
+        if set(blocks) <= {"if"}:  # other blocks change what the dot means
+            for name in re.findall(r"(?<![\w)])\.([A-Za-z]\w*)", code):
+                if name not in VARIABLES:
+                    yield f".{name} is not a template variable; they are {', '.join(VARIABLES)}"
+        if word in ("if", "range", "with", "define", "block"):
+            blocks.append(word)
+        elif word == "else" and blocks and re.match(r"else\s+with\b", code):
+            blocks[-1] = "with"
+        elif word == "end" and blocks:
+            blocks.pop()
+        elif word == "end":
+            yield "a template has an end that closes nothing"
+    if blocks:
+        yield f"a template's {blocks[-1]} has no end"
+    if "{{" in action.sub("", text):
+        yield "a template action is not closed"
+
+
+def check_object(item, path, seen):
+    if isinstance(item, dict) and str(item.get("kind")).endswith("List") and isinstance(item.get("items"), list):
+        for inner in item["items"]:
+            yield from check_object(inner, path, seen)
+        return
+    metadata = item.get("metadata") if isinstance(item, dict) else None
+    if not isinstance(metadata, dict):
+        yield "not a Kubernetes object; fix it, or list the file in .sourceignore"
+        return
+    version, kind, name = item.get("apiVersion"), item.get("kind"), metadata.get("name")
+    if not all(isinstance(field, str) and field for field in (version, kind, name)):
+        yield "apiVersion, kind and metadata.name must all be strings"
+        return
+    if isinstance(metadata.get("annotations"), dict) and metadata["annotations"].get("config.kubernetes.io/local-config") == "true":
+        return
+    identity = (version.rpartition("/")[0], kind, name)
+    if identity in seen:
+        yield f"{kind} {name} is also defined in {seen[identity]}"
+    seen[identity] = path
+    for field in ("labels", "annotations"):
+        yield from check_shape(metadata.get(field) or {}, {"*": str}, f"metadata.{field}")
+    if (version, kind) == ("v1", "ConfigMap"):
+        yield from check_shape(item.get("data") or {}, {"*": str}, "data")
+    spec = item.get("spec")
+    if version.startswith("source.toolkit.fluxcd.io/") and isinstance(spec, dict):
+        secret, url = spec.get("secretRef"), spec.get("url")
+        if isinstance(secret, dict) and secret.get("name") == "gh-repo-secret" and isinstance(url, str) and not ON_GITHUB.match(url):
+            yield OFF_GITHUB
+    if "kalypso" not in version and ("/" in version or kind not in SPECS):
+        return
+
+    if version != "scheduler.kalypso.io/v1alpha1":
+        yield "apiVersion must be scheduler.kalypso.io/v1alpha1"
+    if kind not in SPECS:
+        yield f"{kind} is not a kind that main can hold" + ("; register it in workloads/" if kind == "Workload" else "")
+        return
+    if not re.fullmatch(r"[a-z0-9]([a-z0-9.-]*[a-z0-9])?", name):
+        yield f"{name} is not a valid name: use lowercase letters, digits and hyphens"
+    if kind == "Environment" and not (name.isalnum() and path.parts[0] == ".environments"):
+        yield "an Environment belongs in .environments/, under a name of letters and digits only"
+    if kind in ("Environment", "WorkloadRegistration") and name == "main":
+        yield f"no {kind} may be named main"
+    wrong = list(check_shape(spec, SPECS[kind], "spec"))
+    yield from wrong
+    if kind in ("Environment", "WorkloadRegistration", "BaseRepo") and not wrong:
+        if not ON_GITHUB.match(spec.get("controlPlane", spec.get("workload", spec))["repo"]):
+            yield OFF_GITHUB
+    if kind == "Template" and not wrong:
+        if item["spec"]["type"] not in ("reconciler", "namespace", "config"):
+            yield "spec.type must be reconciler, namespace or config"
+        manifests = item["spec"]["manifests"]
+        if not all(text.endswith("\n") for text in manifests[:-1] if text):
+            yield "a manifest must end with a newline, or the next one is glued to it: write it as a | block"
+        for text in manifests:
+            yield from check_template(text or "")
+
+
+def check_source(path, seen):
+    try:
+        if path.is_dir():
+            build = subprocess.run(["kubectl", "kustomize", "--load-restrictor=LoadRestrictionsNone", path.resolve()], capture_output=True)
+            if build.returncode:
+                yield build.stderr.decode()
+            text = build.stdout
+        else:
+            text = path.read_bytes()
+        for item in yaml.load_all(text, Loader):
+            if item not in (None, {}):
+                yield from check_object(item, path, seen)
+    except (yaml.YAMLError, OSError, ValueError) as error:
+        yield str(error)
+
+
+synced = {Path(name) for name in Path(sys.argv[1]).read_text().split("\0") if name}
+problems = [
+    (".sourceignore", f"{folder}/ must be listed")
+    for folder in (".github", ".environments")
+    if any(path.parts[0] == folder for path in synced)
+]
+files = {path for path in synced if path.parts[0] != ".github"} | set(Path(".environments").rglob("*.y*ml"))
+built = {path.parent for path in files if path.name in KUSTOMIZATIONS}
+# Flux reads a folder with a kustomization through it, and any other YAML file as it is.
+sources = set()
+for path in files:
+    if path.suffix in (".yaml", ".yml") or path.name in KUSTOMIZATIONS:
+        folders = list(path.parents)[: -1 if path.parts[0] == ".environments" else None]
+        sources.add(next((folder for folder in reversed(folders) if folder in built), path))
+seen = {}
+problems += [(path, problem) for path in sorted(sources) for problem in check_source(path, seen)]
+for path, problem in problems:
+    print(f"::error file={path}::{path}:", *problem.split())
+print(f"Checked {len(seen)} objects and found {len(problems)} problems.")
+sys.exit(bool(problems))
