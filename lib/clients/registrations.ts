@@ -15,10 +15,11 @@ export interface RegisteredMember extends Registration {
   readonly isDamaged?: boolean;
 }
 
+/** As the health gate reads it, which can do without the cluster type. */
 const registration = z.object({
   environments: z.array(z.string()),
-  clusterType: z.string(),
-  healthTimeoutMinutes: z.number(),
+  clusterType: z.string().catch(''),
+  healthTimeoutMinutes: z.number().nonnegative(),
 });
 
 function parse(value: string): Omit<RegisteredMember, 'name'> {

@@ -1,5 +1,14 @@
-import re, subprocess, sys, yaml
+import re
+import subprocess
+import sys
+from collections.abc import Hashable, Iterator
 from pathlib import Path
+from typing import Any
+
+import yaml
+
+# The file that defines each object, by its group, kind and name.
+Seen = dict[tuple[str, str, str], Path]
 
 # The spec of each kind. "?" marks an optional field, and "*" stands for any key.
 REF = {"repo": str, "branch": str, "path": str}
@@ -26,7 +35,7 @@ OFF_GITHUB = "the address must start with https://github.com/, or Flux would sen
 
 
 class Loader(yaml.SafeLoader):
-    def construct_mapping(self, node, deep=False):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         keys = [key.value for key, _ in node.value]
         for index, (key, _) in enumerate(node.value):
             if key.value in keys[:index]:
@@ -34,7 +43,7 @@ class Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def check_shape(value, shape, where):
+def check_shape(value: Any, shape: Any, where: str) -> Iterator[str]:
     if shape is str:
         if not isinstance(value, str):
             yield f"{where} must be a string"
@@ -53,12 +62,12 @@ def check_shape(value, shape, where):
                 yield from check_shape(item, inner, f"{where}.{key}")
 
 
-def check_template(text):
+def check_template(text: str) -> Iterator[str]:
     action = re.compile(r"\{\{-?\s*(.*?)\}\}", re.S)
-    blocks = []
+    blocks: list[str] = []
     for code in action.findall(text):
         code = re.sub(r'/\*.*?\*/|"(?:\\.|[^"\\])*"|`[^`]*`', "", code, flags=re.S)
-        word = re.match(r"\w*", code)[0]
+        word = re.split(r"\W", code)[0]
         if set(blocks) <= {"if"}:  # other blocks change what the dot means
             for name in re.findall(r"(?<![\w)])\.([A-Za-z]\w*)", code):
                 if name not in VARIABLES:
@@ -77,7 +86,7 @@ def check_template(text):
         yield "a template action is not closed"
 
 
-def check_object(item, path, seen):
+def check_object(item: Any, path: Path, seen: Seen) -> Iterator[str]:
     if isinstance(item, dict) and str(item.get("kind")).endswith("List") and isinstance(item.get("items"), list):
         for inner in item["items"]:
             yield from check_object(inner, path, seen)
@@ -86,7 +95,7 @@ def check_object(item, path, seen):
     if not isinstance(metadata, dict):
         yield "not a Kubernetes object; fix it, or list the file in .sourceignore"
         return
-    version, kind, name = item.get("apiVersion"), item.get("kind"), metadata.get("name")
+    version, kind, name = item.get("apiVersion"), item.get("kind"), metadata.get("name", "")
     if not all(isinstance(field, str) and field for field in (version, kind, name)):
         yield "apiVersion, kind and metadata.name must all be strings"
         return
@@ -134,7 +143,7 @@ def check_object(item, path, seen):
             yield from check_template(text or "")
 
 
-def check_source(path, seen):
+def check_source(path: Path, seen: Seen) -> Iterator[str]:
     try:
         if path.is_dir():
             build = subprocess.run(["kubectl", "kustomize", "--load-restrictor=LoadRestrictionsNone", path.resolve()], capture_output=True)
@@ -151,7 +160,7 @@ def check_source(path, seen):
 
 
 synced = {Path(name) for name in Path(sys.argv[1]).read_text().split("\0") if name}
-problems = [
+problems: list[tuple[str | Path, str]] = [
     (".sourceignore", f"{folder}/ must be listed")
     for folder in (".github", ".environments")
     if any(path.parts[0] == folder for path in synced)
@@ -164,9 +173,9 @@ for path in files:
     if path.suffix in (".yaml", ".yml") or path.name in KUSTOMIZATIONS:
         folders = list(path.parents)[: -1 if path.parts[0] == ".environments" else None]
         sources.add(next((folder for folder in reversed(folders) if folder in built), path))
-seen = {}
+seen: Seen = {}
 problems += [(path, problem) for path in sorted(sources) for problem in check_source(path, seen)]
-for path, problem in problems:
-    print(f"::error file={path}::{path}:", *problem.split())
+for file, problem in problems:
+    print(f"::error file={file}::{file}:", *problem.split())
 print(f"Checked {len(seen)} objects and found {len(problems)} problems.")
 sys.exit(bool(problems))

@@ -1,4 +1,5 @@
-import json, os
+import json
+import os
 
 for name, text in (json.loads(os.environ["VARIABLES"]) or {}).items():
     try:

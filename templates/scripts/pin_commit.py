@@ -1,15 +1,21 @@
-import os, sys, yaml
+import os
+import sys
 
-def get(node, key):
+import yaml
+
+
+def get(node: yaml.Node | None, key: str) -> yaml.Node | None:
     pairs = node.value if isinstance(node, yaml.MappingNode) else []
     return next((value for name, value in pairs if name.value == key), None)
 
-def find_spec(text):
+
+def find_spec(text: str) -> yaml.MappingNode:
     for document in yaml.compose_all(text, yaml.SafeLoader):
-        kind, name = get(document, "kind"), get(get(document, "metadata"), "name")
-        if kind and name and (kind.value, name.value) == ("BaseRepo", "main") and get(document, "spec"):
-            return get(document, "spec")
+        kind, name, spec = get(document, "kind"), get(get(document, "metadata"), "name"), get(document, "spec")
+        if kind and name and (kind.value, name.value) == ("BaseRepo", "main") and isinstance(spec, yaml.MappingNode):
+            return spec
     sys.exit("::error::base-repo.yaml holds no BaseRepo named main.")
+
 
 commit = os.environ["COMMIT"]
 with open("base-repo.yaml", encoding="utf-8", newline="") as file:
@@ -25,7 +31,8 @@ elif old.value != commit:
     start = old.start_mark.index
     end = start + len(text[start : old.end_mark.index].rstrip())
     text = text[:start] + (" " if start == end else "") + f'"{commit}"' + text[end:]
-if get(find_spec(text), "commit").value != commit:
+new = get(find_spec(text), "commit")
+if not new or new.value != commit:
     sys.exit("::error::Could not set spec.commit in base-repo.yaml.")
 with open("base-repo.yaml", "w", encoding="utf-8", newline="") as file:
     file.write(text)

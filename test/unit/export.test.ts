@@ -3,6 +3,7 @@ import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { stringify } from 'yaml';
+import { readFolder } from '../../constructs/templates.js';
 import { type ExportOptions, exportStack } from '../../lib/commands/export.js';
 import type { Invocation } from '../../lib/installation/invocation.js';
 import type { KalypsoError } from '../../lib/errors.js';
@@ -70,7 +71,7 @@ describe('export', () => {
     ]);
     const workflow = '.github/workflows/ci.yaml';
     expect(files[`modules/seeded-files/templates/control-plane/main/${workflow}`]).toBe(
-      fs.readFileSync(`templates/control-plane/main/${workflow}`, 'utf8'),
+      readFolder('control-plane/main')[workflow],
     );
     expect(
       files['modules/seeded-files/templates/control-plane/seed/base-repo.yaml.tftpl'],

@@ -1,0 +1,44 @@
+import { expect, test } from '@jest/globals';
+import { byContext, inGate, withPython } from './script.js';
+
+const report = (member: string, state: string, description: string) => [
+  `kalypso/member/${member}/dev`,
+  state,
+  description,
+];
+const healthy = (member: string) => report(member, 'success', 'reconciliation succeeded');
+const failed = (member: string, reason = 'build failed') => report(member, 'failure', reason);
+
+/** Two members, which may take 5 and 15 minutes. Commits are newest first. */
+const judge = (commits: string[][][], minutes: number) =>
+  inGate(
+    'judge("dev", [Member("a", "edge", 5), Member("b", "core", 15)], enumerate(history), minutes, lambda _, folder: folder == "core")',
+    { history: commits.map(byContext), minutes },
+  );
+
+withPython("the gate's verdict", () => {
+  // prettier-ignore
+  test.each<[string, string[][][], number, string, object?]>([
+    ['all healthy', [[healthy('a'), healthy('b')]], 99, 'success: Healthy on 2 members'],
+    ['healthy on different commits', [[healthy('a')], [healthy('b')]], 0, 'success: Healthy on 2 members'],
+    ['mended by a later commit', [[healthy('a')], [failed('a'), healthy('b')]], 0, 'success: Healthy on 2 members'],
+    ['broken by a later commit', [[failed('a')], [healthy('a'), healthy('b')]], 0, 'failure: a: build failed'],
+    ['busy with a later commit', [[report('a', 'success', 'progressing')], [healthy('a'), healthy('b')]], 0, 'pending: Merged; waiting for health on 2 members'],
+    ['silent within the longest time-out', [[healthy('b')]], 14, 'pending: Merged; waiting for health on 2 members'],
+    ['silent past it', [[]], 15, 'failure: a and 1 more: no healthy report within 15 min of the merge', { has_timed_out: true }],
+    ['failed while another is silent', [[failed('b')]], 0, 'failure: b: build failed'],
+    ['failed with no cause yet', [[failed('a', 'health check failed')]], 0, 'failure: a: health check failed', { lacks_cause: true }],
+    ['without its folder', [[failed('a', 'artifact failed')]], 0, 'failure: a: the branch has no folder edge. Add that cluster type to dev'],
+    ['with its folder', [[failed('b', 'artifact failed')]], 0, 'failure: b: artifact failed'],
+    ['a reason that reads like a time-out', [[failed('a', 'end of the merge')]], 0, 'failure: a: end of the merge'],
+  ])('%s', (...[, commits, minutes, expected, flags]) => {
+    const { state, description, ...rest } = judge(commits, minutes);
+    expect(`${state}: ${description}`).toBe(expected);
+    expect(rest).toEqual({ has_timed_out: false, lacks_cause: false, ...flags });
+  });
+
+  test('a description fits a commit status', () => {
+    const text = `Two\nlines \u{1F680} ${'x'.repeat(200)}`;
+    expect(inGate('one_line(text)', { text })).toBe(`Two lines ${'x'.repeat(127)}...`);
+  });
+});
