@@ -90,7 +90,13 @@ function summaryOf({ config }: Installation, planned: readonly DirectChange[]): 
   const changes = planned.map(({ action, address, description, detail }) => ({
     ...{ action, address, description, detail },
   }));
-  return { cluster: describeCluster(config), changes, repairs: [], switchedOff: [], partial: false };
+  return {
+    cluster: describeCluster(config),
+    changes,
+    repairs: [],
+    switchedOff: [],
+    partial: false,
+  };
 }
 
 /** Works on each removed member that `--member` and `--no-members` leave. */

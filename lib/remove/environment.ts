@@ -226,8 +226,13 @@ async function relinkPast(live: LiveInstallation, name: string): Promise<DirectC
 }
 
 /** With a file that has the chain in another order, the new link would skip an environment. */
-async function requireSameOrder(live: LiveInstallation, name: string, next?: string): Promise<void> {
-  const { to } = (await readLink(live.services.github, live.repository('controlPlane'), name)) ?? {};
+async function requireSameOrder(
+  live: LiveInstallation,
+  name: string,
+  next?: string,
+): Promise<void> {
+  const { to } =
+    (await readLink(live.services.github, live.repository('controlPlane'), name)) ?? {};
   if (to === undefined || to === next || !chainOf(live).includes(to)) return;
   refuse(
     'DESTROY_REFUSED',

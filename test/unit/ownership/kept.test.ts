@@ -271,3 +271,28 @@ test("a member's policies outlive a release whose chart did not mark them as kep
   const annotations = parseAllDocuments(marked ?? '').map((one) => one.toJS().metadata.annotations);
   expect(annotations).toEqual([kept, kept, undefined]);
 });
+
+describe('with a configuration file that differs from the state', () => {
+  test('up names the pull request that a dropped environment leaves', async () => {
+    const world = await installed();
+    openPullRequest(world, 'prod');
+    world.listEnvironments(['dev']);
+
+    const { exitCode, shown } = await world.run({ name: 'up', allowDestroy: true });
+
+    expect(exitCode).toBe(0);
+    expect(shown).toContain('fleet-gitops/pull/prod');
+  });
+
+  test('env remove links past no other environment', async () => {
+    const world = await installed();
+    world.listEnvironments(['dev', 'qa', 'stage', 'prod']);
+    await world.run({ name: 'up' });
+    world.listEnvironments(['dev', 'qa', 'prod', 'stage']);
+
+    const run = await world.run({ name: 'env remove', environment: 'qa' });
+
+    expect(run).toMatchObject({ exitCode: 3, hasChanged: false });
+    expect(run.errors).toMatchObject([{ remedy: expect.stringContaining('stale') }]);
+  });
+});

@@ -57,6 +57,8 @@ export interface Run extends Partial<Omit<RemovalResult, 'exitCode'>> {
   readonly struck?: Fault['how'];
   /** What the plans listed before the first write. */
   readonly listed: readonly PlannedChange[];
+  /** The text of those plans. */
+  readonly shown: string;
   readonly writes: readonly Write[];
   /** Whether a service, the state or a file changed. */
   readonly hasChanged: boolean;
@@ -149,6 +151,7 @@ export class World {
       },
     });
     const listed: PlannedChange[] = [];
+    let shown = '';
     const host = {
       cwd: this.#folder,
       // With no PATH, no real tool is ever found.
@@ -156,7 +159,9 @@ export class World {
       signal: stop.signal,
       prompts: answer === 'yes' || answer === 'no' ? user(command) : undefined,
       onEvent(event: Event) {
-        if ('changes' in event && wire.writeCount === 0) listed.push(...(event.changes ?? []));
+        if (!('changes' in event) || wire.writeCount > 0) return;
+        listed.push(...(event.changes ?? []));
+        shown += event.message;
       },
     };
     this.#reconcile();
@@ -172,7 +177,7 @@ export class World {
       this.state !== stateBefore ||
       String([...filesBefore]) !== String([...this.#files()]);
     const exitCode = wire.isDead ? 'killed' : result.exitCode;
-    return { ...result, exitCode, struck: wire.struck, listed, writes, hasChanged };
+    return { ...result, exitCode, struck: wire.struck, listed, shown, writes, hasChanged };
   }
 
   #open(invocation: Invocation, loaded: LoadedConfig, wire: Wire, command: Command): Installation {
