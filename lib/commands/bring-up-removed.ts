@@ -123,7 +123,11 @@ async function eachRemoved<T>(
     }
     return undefined;
   };
-  return (await Fleet.of(controlPlane)).each(chosen, attempt, { onMove });
+  const fleet = await Fleet.of(controlPlane);
+  const attempts: Attempt<T | undefined>[] = [];
+  // One at a time, because a member that runs beside others cannot ask.
+  for (const member of chosen) attempts.push(...(await fleet.each([member], attempt, { onMove })));
+  return attempts;
 }
 
 function isInFile({ config }: Installation, { name }: Member): boolean {
@@ -182,7 +186,7 @@ export async function bringUpRemovedMembers(
   );
   requireSuccess(attempts, result.changed);
   const done = attempts.flatMap(({ value }) => value ?? []);
-  // With an entry in the file, teammates know of one that only this machine remembered.
+  // A member that only this machine remembers goes into removedMembers, so that teammates learn of it.
   for (const { member } of done)
     if (!isInFile(controlPlane, member)) saveRemoval(controlPlane.invocation, member, true);
   const rotated = done

@@ -15,7 +15,7 @@ export const MAY_MOVE = { onMove: 'allow' } as const;
 export interface MemberPlan extends Shown {
   /** Whether applying it would write nothing, not even to the state. */
   readonly isEmpty: boolean;
-  /** Whether it is only what the state shows, of a member that is planned later. */
+  /** Whether the changes come from the state alone, because the member cannot be planned yet. */
   readonly isForeseen?: boolean;
 }
 

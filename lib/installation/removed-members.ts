@@ -57,7 +57,7 @@ export function formerMembers(loaded: LoadedConfig): Member[] {
   return [...removedMembers, ...found];
 }
 
-/** A member that was only deleted from the file still has its release. */
+/** Whether `member remove` ran. A member that was only deleted from the file still has its Helm release. */
 export function isRemoved(state: State): boolean {
   return !state.isEmpty && !state.has(MEMBER_ADDRESS.release);
 }

@@ -20,8 +20,8 @@ import type { Kept } from './kept.js';
 import { otherEnvironmentsLeft, pullRequestsLeft } from './left-on-github.js';
 import { keptTarget, targetsAfter } from './left-on-members.js';
 import { letGoOfLost } from './lost.js';
-import { type MemberRemovals, planMemberRemovals, unlistedMembers } from './member.js';
-import { Removal, type RemovalOptions } from './remove.js';
+import { type MemberRemovals, planMemberRemovals } from './member.js';
+import { KEEP_UNLISTED, Removal, type RemovalOptions } from './remove.js';
 import { runRemoval } from './run.js';
 import { openForRemoval, stateWithout, withDependents } from './select.js';
 
@@ -52,7 +52,6 @@ export async function destroyInstallation(
     ...(deleteRepos ? repositories : []),
   ]);
   const namespaces = await environmentNamespaces(live, selected);
-  const unlisted = await unlistedMembers(live, [...members.runs.keys()]);
   const targets = await targetsHere(live, members);
   const cluster = selected.find(({ address }) => address === ADDRESS.cluster);
   const clusterGoes =
@@ -61,7 +60,7 @@ export async function destroyInstallation(
   const removal = await Removal.plan(live, [...selected, ...namespaces], {
     askedFor: ['azurerm_kubernetes_cluster', 'github_repository'],
     after: members.onControlPlane,
-    whyInUse: usesOf(live, members, { here, unlisted, deleteWorkloads }),
+    whyInUse: usesOf(live, members, here, deleteWorkloads),
   });
   const lost = letGoOfLost(live, removal);
   const alsoKept: Kept[] = [
@@ -70,13 +69,13 @@ export async function destroyInstallation(
       why: 'only --delete-repos deletes it',
       location: one.location,
     })),
-    ...unlisted.map((name) => ({
+    ...members.unlisted.map((name) => ({
       what: `member ${name}`,
       why: 'it is not in the configuration file, or its state is elsewhere',
       location: {},
     })),
-    ...members.outOfReach,
-    // In a brought cluster, these are not this installation's concern.
+    ...members.outOfReach.values(),
+    // A brought cluster stays in any case, so others' workloads on it need no mention.
     ...(cluster ? targets : [])
       .filter(({ member = '' }) => !members.runs.has(member))
       .map((one) => keptTarget(one, { cluster: live.cluster }, 'it goes on running')),
@@ -124,15 +123,13 @@ export async function destroyInstallation(
 function usesOf(
   live: LiveInstallation,
   members: MemberRemovals,
-  {
-    here,
-    unlisted,
-    deleteWorkloads,
-  }: { here: Target[]; unlisted: string[]; deleteWorkloads: boolean },
+  here: readonly Target[],
+  deleteWorkloads: boolean,
 ): RemovalOptions['whyInUse'] {
   const elsewhere = [...members.runs.values()].flatMap((run) =>
     run.sharedCluster ? [] : run.targets,
   );
+  const unread = [...members.unlisted, ...[...members.outOfReach.keys()].map(({ name }) => name)];
   const scheduler = live.state.has(ADDRESS.scheduler) ? whySchedulerStays(here) : undefined;
   return (resource) => {
     const { kind, address, environment, location } = resource;
@@ -142,13 +139,13 @@ function usesOf(
       return (
         whySourceStays(resource, [...here, ...elsewhere]) ??
         (scheduler && 'the scheduler stays, and works on it') ??
-        someOf('it may be in use by the member', unlisted)
+        someOf('it may be in use by the member', unread)
       );
     }
     if (address === ADDRESS.scheduler) return scheduler;
-    // It stays whole, because a later `up` would not start a scheduler that was stopped.
+    // The scheduler's pods and syncs stay too, because a later `up` would not start them again.
     const isOfScheduler = kind === 'scheduler_pods' || (location.cluster && environment);
-    return scheduler && isOfScheduler ? '' : undefined;
+    return scheduler && isOfScheduler ? KEEP_UNLISTED : undefined;
   };
 }
 
@@ -170,8 +167,11 @@ async function sourcesLosingToken(
   const location = { cluster, namespace: FLUX_NAMESPACE };
   const secret = { kind: 'kubernetes_secret_v1', name: SCHEDULER_SECRET, location, identity: {} };
   const why = `it needs another Secret to go on fetching, because ${SCHEDULER_SECRET} goes with the scheduler`;
-  const names = await sourcesUsing(secret, live, going).catch(() => []);
-  return names.map((name) => ({ what: `source ${name}`, why, location }));
+  const sources = await sourcesUsing(secret, live, going).then(
+    (names) => names.map((name) => `source ${name}`),
+    () => [`any source that uses ${SCHEDULER_SECRET} (they cannot be listed)`],
+  );
+  return sources.map((what) => ({ what, why, location }));
 }
 
 /** Those with our mark, and those of the scheduler that goes, so that an unproven one is listed as kept. */

@@ -49,7 +49,10 @@ export async function whyClusterStays(
     const maybe = members.all
       .filter((one) => one.kubeContext !== undefined || isOnControlPlane(live.config, one))
       .map(({ name }) => name);
-    const reason = someOf('it cannot be looked into, and may run the workloads of', maybe);
+    const reason = someOf('it cannot be looked into, and may run the workloads of', [
+      ...maybe,
+      ...members.unlisted,
+    ]);
     return reason && !deleteWorkloads ? `${reason}. ${flag}` : undefined;
   }
   const others = syncs

@@ -1,17 +1,10 @@
 /** The workloads and data that a removal leaves on members' clusters, each by name. */
-import { setMaxListeners } from 'node:events';
 import * as kinds from '../clients/kinds.js';
 import type { Kind, KubeObject } from '../clients/kubernetes.js';
-import { reachInstalled } from '../clients/reach-cluster.js';
-import { concurrently } from '../concurrently.js';
-import { memberSettings } from '../config/member-settings.js';
-import type { Member } from '../config/members.js';
-import { withSubscription } from '../credentials/azure-login.js';
 import { messageOf } from '../errors.js';
 import { readReports } from '../health/members/reports.js';
-import { connect } from '../installation/connect.js';
+import { readMemberClusters } from '../installation/member-clusters.js';
 import { formerMembers } from '../installation/removed-members.js';
-import { closing } from '../io.js';
 import { appliedWith, syncOf } from '../resources/cluster/contents.js';
 import { syncsBelow } from '../resources/cluster/member.js';
 import { describeTarget, isRunning, readTargets } from '../resources/cluster/targets.js';
@@ -22,8 +15,6 @@ import type { Kept } from './kept.js';
 import type { Removal } from './remove.js';
 
 const VOLUMES: Kind = ['v1', 'persistentvolumes'];
-const CLUSTERS_AT_ONCE = 8;
-const PATIENCE_MS = 20_000;
 const LEFT_BEHIND = 'its data stays until you delete it';
 
 type Volume = KubeObject<{ persistentVolumeReclaimPolicy?: string; claimRef?: { uid?: string } }>;
@@ -111,27 +102,14 @@ export async function leftOfEnvironment(
   live: LiveInstallation,
   environment: string,
 ): Promise<{ kept: Kept[]; targets: Target[] }> {
-  const { invocation, loaded, connection } = live.installation;
-  const { io, env } = invocation;
-  const members = [...loaded.config.members, ...formerMembers(loaded)];
-  // A cluster that does not answer must not hold up the removal.
-  const signal = AbortSignal.any([io.signal, AbortSignal.timeout(PATIENCE_MS)]);
-  setMaxListeners(Infinity, signal);
-  const read = (member: Member): Promise<Target[]> =>
-    closing({ ...io, signal, prompts: undefined }, async (own) => {
-      signal.throwIfAborted();
-      const { config } = memberSettings(loaded, member);
-      const { services } = await connect({ ...invocation, io: own }, config, connection);
-      const reached = await reachInstalled(services, withSubscription(config.cluster, env));
-      const all = reached ? await readTargets(reached.kubernetes) : [];
-      return all.filter((one) => one.member === member.name && one.environment === environment);
-    });
-  const unknown = new Map<string, unknown>();
-  const lists = await concurrently(members, CLUSTERS_AT_ONCE, (member) =>
-    read(member).catch((error: unknown) => (unknown.set(member.name, error), [])),
-  );
-  io.signal.throwIfAborted();
-  const targets = lists.flat();
+  const { installation } = live;
+  const targets: Target[] = [];
+  const members = [...live.config.members, ...formerMembers(installation.loaded)];
+  const unknown = await readMemberClusters(installation, members, async ({ name }, cluster) => {
+    const all = await readTargets(cluster.kubernetes);
+    targets.push(...all.filter((one) => one.member === name && one.environment === environment));
+  });
+  targets.sort((one, other) => (one.member ?? '').localeCompare(other.member ?? ''));
   const kept = targets.map((target) => {
     const one = keptTarget(target, {}, 'it goes on running, and follows its own repository');
     return { ...one, what: `${one.what} on ${target.member ?? ''}` };

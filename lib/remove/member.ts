@@ -77,8 +77,11 @@ export async function planMemberRemoval(
   );
   selected.push(...inherited.map(({ policy }) => policy));
   const removal = await Removal.plan(live, selected, { after });
-  for (const { policy, outcomes } of inherited)
-    (removal.going.includes(policy) ? outcomes : removal.outcomes).delete(policy);
+  // Each is then listed once: here if it goes, and otherwise under its own member.
+  for (const { policy, outcomes } of inherited) {
+    if (removal.going.includes(policy)) outcomes.delete(policy);
+    else removal.outcomes.delete(policy);
+  }
   const lost = letGoOfLost(live, removal);
   const own = (kubernetes ? await readTargets(kubernetes) : []).filter(
     (target) => isAttached && target.member === member.name,
@@ -105,13 +108,15 @@ export async function planMemberRemoval(
 }
 
 export interface MemberRemovals {
-  /** The listed members, and the removed ones of which something was kept. */
+  /** The listed members, and the removed ones of which something was kept, in reach or not. */
   readonly all: readonly Member[];
   readonly runs: ReadonlyMap<string, MemberRun>;
+  /** The registered members that there is no state for. */
+  readonly unlisted: readonly string[];
   /** What they delete from the control plane's own cluster. */
   readonly onControlPlane: readonly ManagedResource[];
-  /** The removed members whose cluster is out of reach. */
-  readonly outOfReach: readonly Kept[];
+  /** The removed members whose cluster is out of reach, each with its line for the plan. */
+  readonly outOfReach: ReadonlyMap<Member, Kept>;
 }
 
 interface Opened {
@@ -139,7 +144,7 @@ export async function planMemberRemovals(
       throw new KalypsoError(problems.map((one) => aboutMember(name, one)));
     });
   const former = formerMembers(loaded);
-  const outOfReach: Kept[] = [];
+  const outOfReach = new Map<Member, Kept>();
   const open = async (member: Member): Promise<Opened[]> => {
     const io = memberIo(invocation.io, member.name);
     const opened = await openMember({ ...invocation, io }, loaded, member, { known });
@@ -147,15 +152,17 @@ export async function planMemberRemovals(
     const isFormer = former.includes(member);
     if (!live || (isFormer && !isRemoved(live.state))) return [];
     // The cluster of a removed member has often been retired since, which must not stop a destroy.
-    if (isFormer && !invocation.options.allowDestroy) {
-      const failure = await live.kubernetes().then(() => undefined, messageOf);
-      const why = `${failure ?? ''} If it is gone for good, --allow-destroy lets go of it`;
-      const what = `what was kept of the removed member ${member.name}`;
-      if (failure !== undefined)
-        outOfReach.push({ what, why, location: { cluster: live.cluster } });
-      if (failure !== undefined) return [];
-    }
-    return [{ member, live }];
+    const failure =
+      isFormer && !invocation.options.allowDestroy
+        ? await live.kubernetes().then(() => undefined, messageOf)
+        : undefined;
+    if (failure === undefined) return [{ member, live }];
+    outOfReach.set(member, {
+      what: `what was kept of the removed member ${member.name}`,
+      why: `${failure} If it is gone for good, --allow-destroy lets go of it`,
+      location: { cluster: live.cluster },
+    });
+    return [];
   };
   const opened = (
     await concurrently([...config.members, ...former], MEMBERS_AT_ONCE, (one) =>
@@ -188,17 +195,12 @@ export async function planMemberRemovals(
     }
     return [...runs];
   });
-  const all = opened.map(({ member }) => member);
-  return { all, runs: new Map(planned.flat()), onControlPlane, outOfReach };
-}
-
-/** The registered members that a destroy has no state for. */
-export async function unlistedMembers(
-  live: LiveInstallation,
-  removed: readonly string[],
-): Promise<string[]> {
-  const registered = await readRegistrations(live.services.github, live.repository('gitops'));
-  return (registered ?? []).map(({ name }) => name).filter((name) => !removed.includes(name));
+  const all = [...opened.map(({ member }) => member), ...outOfReach.keys()];
+  const runs = new Map(planned.flat());
+  const { github } = controlPlane.services;
+  const registered = await readRegistrations(github, controlPlane.repository('gitops'));
+  const unlisted = (registered ?? []).map(({ name }) => name).filter((name) => !runs.has(name));
+  return { all, runs, unlisted, onControlPlane, outOfReach };
 }
 
 /** Without its environment a member would sync a branch that is gone or abandoned. */

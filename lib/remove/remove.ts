@@ -23,7 +23,7 @@ export interface Outcome {
 export interface RemovalOptions {
   /** The kinds of container that the user has asked to delete with all that they hold. */
   readonly askedFor?: readonly string[];
-  /** Why a workload that stays needs a resource. An empty reason keeps it without listing it. */
+  /** Why a workload that stays needs a resource. See also `KEEP_UNLISTED`. */
   readonly whyInUse?: (
     resource: ManagedResource,
   ) => Promise<string | undefined> | string | undefined;
@@ -32,6 +32,9 @@ export interface RemovalOptions {
   /** What other stacks will have deleted from the same cluster by the time that this runs. */
   readonly after?: readonly ManagedResource[];
 }
+
+/** As a reason, it keeps a resource whose staying another line of the plan explains. */
+export const KEEP_UNLISTED = '';
 
 const TITLES = { cluster: 'In the cluster', github: 'GitHub', azure: 'Azure' };
 const UNPROVEN =

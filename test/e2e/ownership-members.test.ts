@@ -318,6 +318,16 @@ describe('members', () => {
     expect(await registered()).toEqual(['KALYPSO_MEMBER_HOME']);
   });
 
+  test('a repository stays for a removed member whose cluster cannot be read', async () => {
+    lab.fault({ service: 'kubernetes', path: '/', status: 401 });
+    // Nobody confirms it, so this only shows the plan.
+    const plan = await attempt(lab, 'destroy --delete-repos --delete-workloads');
+    lab.clearFaults();
+
+    expectExit(plan, 3, 'NOT_CONFIRMED');
+    expect(plan.announced).toContain(`${GITOPS}: it may be in use by the member east-1`);
+  });
+
   test('what was kept is ours again when the member returns', async () => {
     await succeed(lab, add);
     expect((await listed())[1]).toEqual(expect.not.objectContaining({ createSecret: false }));

@@ -128,7 +128,7 @@ export async function readMembers(
   const inOrder = config.members.toSorted(
     (one, other) => Number(faulty.has(other.name)) - Number(faulty.has(one.name)),
   );
-  const seen = await lookAtMembers(invocation, loaded, inOrder, connection);
+  const seen = await lookAtMembers({ invocation, loaded, connection }, inOrder);
 
   const members = reported.map((member): MemberHealth => {
     const { name, environment } = member;

@@ -96,6 +96,16 @@ describe('destroy', () => {
     expect(kept).toContainEqual(line(/^repository acme\/fleet-gitops: .*member west/));
   });
 
+  test('keeps a cluster that cannot be read, for a member that the file lacks', async () => {
+    const world = await installed();
+    const gitops = found(world.github.repository('fleet-gitops'));
+    world.github.create(gitops, 'variable', 'KALYPSO_MEMBER_WEST', { value: '{}' });
+    const { kept } = await world.run({ name: 'destroy', outage: /version$/, allowDestroy: true });
+
+    expect(world.cluster()).toBeDefined();
+    expect(kept).toContainEqual(line(/^AKS cluster .*may run the workloads of west/));
+  });
+
   test('keeps the scheduler running while a workload fetches with its Secret', async () => {
     const { world, cluster } = await withTarget({ secret: 'gh-repo-secret' });
     const { exitCode, kept } = await world.run({ name: 'destroy', deletesMore: true });
