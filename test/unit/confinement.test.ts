@@ -1,5 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { opensEventPort, unenforcedPolicies } from '../../lib/health/members/confinement.js';
+import { kubectlFor } from '../../lib/health/members/left-behind.js';
+import { checkMemberVersion } from '../../lib/preflight/member/flux.js';
+import { PreflightResult } from '../../lib/preflight/result.js';
 
 const EVERYONE = [{ namespaceSelector: {} }];
 const policy = (ingress: object[], app?: string): any => ({
@@ -23,4 +26,20 @@ test('an AKS cluster without a policy engine is named', () => {
   const having = (networkPolicy?: string) =>
     unenforcedPolicies(member, { properties: { networkProfile: { networkPolicy } } } as any);
   expect([undefined, 'none', 'cilium'].map((one) => having(one).length)).toEqual([1, 1, 0]);
+});
+
+test.each([
+  ['v1.29.9', ['CLUSTER_TOO_OLD']],
+  ['v1.30.0-eks', []],
+])('a member on Kubernetes %s', (version, codes) => {
+  const result = new PreflightResult();
+  checkMemberVersion({ result }, version);
+  expect(result.problems.map(({ code }) => code)).toEqual(codes);
+});
+
+test('a command for an AKS member signs in to that very cluster', () => {
+  const member: any = { name: 'east', aks: { name: 'aks', resourceGroup: 'fleet' } };
+  expect(kubectlFor(member)).toMatch(
+    /--name aks --resource-group fleet (--context \S+) .*&& kubectl \1$/,
+  );
 });

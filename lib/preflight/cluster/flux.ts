@@ -7,6 +7,10 @@ import { ownsRelease, settleNamespace } from './releases.js';
 /** What Flux 2.7 needs. */
 const OLDEST_MINOR = 32;
 
+export function isOlderThan(kubernetesVersion: string, minor: number): boolean {
+  return Number(/^v1\.(\d+)/.exec(kubernetesVersion)?.[1]) < minor;
+}
+
 /** A Flux that someone else has installed, and that runs its source and kustomize controllers. */
 export interface BroughtFlux {
   readonly deployments: readonly kinds.Deployment[];
@@ -56,7 +60,7 @@ export async function settleFlux(
       'Reinstall that Flux at 2.7, or remove what is left of it with `flux uninstall`.',
     );
   }
-  if (install && !state.has(address) && Number(/^v1\.(\d+)/.exec(version)?.[1]) < OLDEST_MINOR) {
+  if (install && !state.has(address) && isOlderThan(version, OLDEST_MINOR)) {
     result.refuse(
       'CLUSTER_TOO_OLD',
       `The cluster runs Kubernetes ${version}, too old for Flux 2.7, which needs 1.${OLDEST_MINOR}.`,

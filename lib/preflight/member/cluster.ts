@@ -15,7 +15,7 @@ import { checkClusterOwnership, findDeletedObjects } from '../cluster/releases.j
 import type { GitHubFacts } from '../github/index.js';
 import { isOurs } from '../ownership.js';
 import type { CheckContext } from '../result.js';
-import { checkMemberFlux } from './flux.js';
+import { checkMemberFlux, checkMemberVersion } from './flux.js';
 import { checkSampleIsReadable } from './github.js';
 import type { ControlPlaneFacts } from './index.js';
 import { checkTargetNames } from './names.js';
@@ -30,7 +30,8 @@ export async function checkMemberCluster(
   const access = config.cluster.kubeContext ? config.cluster : await checkBroughtAks(context);
   const reached = access && (await enterCluster(context, access));
   if (!reached) return;
-  const { kubernetes } = reached;
+  const { kubernetes, version } = reached;
+  checkMemberVersion(context, version);
   result.crds = (await kubernetes.metadata(kinds.CRDS)).map(({ name }) => name);
   await checkClusterOwnership(context, kubernetes);
   const brought = await settleFlux(context, reached, 'A member');

@@ -1,8 +1,23 @@
 import { FLUX_CONTROLLERS, NOTIFICATION_CONTROLLER } from '../../clients/kinds.js';
 import { commandLine } from '../../command-line.js';
 import { flagOf, requireWatching } from '../cluster/flux-reach.js';
-import type { BroughtFlux } from '../cluster/flux.js';
+import { type BroughtFlux, isOlderThan } from '../cluster/flux.js';
 import type { CheckContext } from '../result.js';
+
+/** The first with ValidatingAdmissionPolicy. */
+const OLDEST_MINOR = 30;
+
+export function checkMemberVersion(
+  { result }: Pick<CheckContext, 'result'>,
+  version: string,
+): void {
+  if (!isOlderThan(version, OLDEST_MINOR)) return;
+  result.refuse(
+    'CLUSTER_TOO_OLD',
+    `The cluster runs Kubernetes ${version}. A member needs 1.${OLDEST_MINOR}, for the admission policies that confine tenants and keep their data.`,
+    'Upgrade the cluster.',
+  );
+}
 
 /** Someone else's Flux must be able to report, and to delete a root sync without its workloads. */
 export function checkMemberFlux(context: CheckContext, { deployments, crds }: BroughtFlux): void {
