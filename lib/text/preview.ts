@@ -145,7 +145,7 @@ function stopLines(
       return `${quote(target)} loses its cluster type ${quote(clusterType)} in ${quote(name)}. Members of that type report a failure, and go on running it until they get another type.`;
     const data = keepsData
       ? 'Its namespace and volume claims stay.'
-      : 'Its namespace and volume claims stay only on members that `up` has brought up to date. Run `upgrade` to keep them everywhere.';
+      : 'Its namespace and volume claims may be deleted, except where Flux deploys it on a member that `up` has brought up to date.';
     return `${quote(target)} stops on the ${quote(clusterType)} clusters of ${quote(name)}. ${data}`;
   });
 }

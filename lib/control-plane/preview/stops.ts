@@ -6,7 +6,7 @@ import type { FileChange } from './changes.js';
 export interface Stop {
   readonly target: string;
   readonly clusterType: string;
-  /** Whether the manifests on the GitOps branch tell Flux to keep its namespace. */
+  /** Whether Flux deploys it, and the manifests on the GitOps branch tell Flux to keep its namespace. */
   readonly keepsData: boolean;
   /** Whether the cluster type goes too. Flux prunes nothing when a sync's whole folder is missing. */
   readonly losesClusterType: boolean;
@@ -22,12 +22,12 @@ export function stopsAmong(
     .map(({ path }) => path.slice(0, path.lastIndexOf('/')));
   return [...new Set(folders)].map((folder) => {
     const [clusterType = '', target = ''] = folder.split('/');
-    const namespace = textOf(existing?.files.get(`${folder}/namespace.yaml`)) ?? '';
-    return {
-      target,
-      clusterType,
-      keepsData: /fluxcd\.io\/prune"?: "?disabled/.test(namespace),
-      losesClusterType: !clusterTypes.has(clusterType),
-    };
+    const [namespace = '', reconciler = ''] = ['namespace', 'reconciler'].map((name) =>
+      textOf(existing?.files.get(`${folder}/${name}.yaml`)),
+    );
+    const keepsData =
+      /fluxcd\.io\/prune"?: "?disabled/.test(namespace) &&
+      reconciler.includes('kustomize.toolkit.fluxcd.io/v');
+    return { target, clusterType, keepsData, losesClusterType: !clusterTypes.has(clusterType) };
   });
 }

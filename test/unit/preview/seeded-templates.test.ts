@@ -82,7 +82,14 @@ test('a preview says which target stops where, and whether its data stays', asyn
     { target: 'old-web', clusterType: 'edge', keepsData: false, losesClusterType: false },
   ]);
   expect(previewText(result).replaceAll('\n', ' ')).toMatch(
-    /app-web stops on the edge clusters of dev\. Its namespace and volume claims stay\. old-web stops .* stay only on members/,
+    /app-web stops on the edge clusters of dev\. Its namespace and volume claims stay\. old-web stops .* may be deleted/,
   );
   expect(previewMarkdown(result)).toContain('- `app-web` stops on the `edge` clusters of `dev`.');
+});
+
+test('a preview promises nothing for the data of a target that Argo CD deploys', async () => {
+  const gitops = await rendered({ reconciler: 'argocd' });
+  const retired = filesOf({ ...seeded({ reconciler: 'argocd' }), teams: {} });
+  const { environments } = await previewIn(scratch(), retired, {}, gitops);
+  expect(environments[0]!.stops).toMatchObject([{ target: 'app-web', keepsData: false }]);
 });
