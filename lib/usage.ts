@@ -19,7 +19,7 @@ export interface CommandUsage {
 
 export const RUN_FLAGS: readonly Flag[] = [
   { flags: '--config <file>', help: 'the configuration file (default: kalypso.yaml)' },
-  { flags: '--non-interactive', help: 'never prompt; confirm a plan that deletes nothing' },
+  { flags: '--non-interactive', help: 'never prompt; confirm a plan that takes nothing away' },
   { flags: '-y, --yes', help: 'answer yes to the confirmation' },
   { flags: '--json', help: 'print events and the result as JSON' },
   { flags: '-v, --verbose', help: "show Terraform's output and stack traces" },
@@ -52,7 +52,7 @@ export const SETTING_FLAGS: readonly Flag[] = [
 
 const ALLOW_DESTROY: Flag = {
   flags: '--allow-destroy',
-  help: 'let this run delete an environment, replace the cluster, or let go of what is lost',
+  help: 'let this run switch something off, delete an environment, replace the cluster, or let go of what is lost',
 };
 const STORE_MAIN_TOKEN: Flag = {
   flags: '--store-main-token',

@@ -136,8 +136,8 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
     'Run from its network, or add this address to its authorized ranges.',
   ],
   CLUSTER_TOO_OLD: [
-    'Its Kubernetes is too old for the pinned Flux.',
-    'Upgrade it, or install an older Flux first.',
+    'Its Kubernetes is too old for the pinned Flux, or for a member.',
+    'Upgrade it. For the control plane, an older Flux of your own will also do.',
   ],
   CLUSTER_FORBIDDEN: [
     'The credentials do not administer the cluster.',
@@ -153,7 +153,7 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
   ],
   MEMBER_TAKEN: [
     "A member's name, or its environment and cluster type on that cluster, is someone else's.",
-    'Pick another name, or remove what the message names.',
+    'Pick another name or cluster type, or remove what the message names.',
   ],
   ENVIRONMENT_IN_USE: [
     'A member still serves an environment that is to be removed.',
@@ -374,7 +374,7 @@ export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
     'Run the command shown once you no longer need the data.',
   ],
   TENANTS_UNCONFINED: [
-    "A member's Flux, or the control plane's templates, let a team reach past its namespace.",
+    "A member's Flux or network, or the control plane's templates, let a team reach past its namespace.",
     'Make the change shown.',
   ],
   IP_RANGES_KEPT: [

@@ -121,7 +121,7 @@ withFirstRelease('a tenant and a platform service that the second release instal
 
     expect(exitCode).toBe(0);
     expect(said).toMatch(
-      /remote bases.*forge a health report.*take over a node.*scheduler's token/s,
+      /remote bases.*forge a health report.*Pod Security is not enforced.*scheduler's token/s,
     );
   });
 

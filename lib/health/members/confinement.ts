@@ -122,7 +122,7 @@ export async function confinementGaps(
     ],
     [
       someOf(
-        'pods may take over a node from',
+        'Pod Security is not enforced in',
         open.map(({ name }) => name),
       ),
       `${FOR_TEMPLATES} give tenants' namespaces the label ${names.POD_SECURITY_LABEL}: baseline.`,
