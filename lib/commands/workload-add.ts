@@ -15,7 +15,7 @@ import type { ProposedPullRequest } from '../propose/proposal.js';
 import { propose } from '../propose/propose.js';
 import { doubtsAbout, type Unreached, unreachedBy } from '../propose/workload/doubts.js';
 import { openTeamBranch } from '../propose/workload/find.js';
-import { requireOwnTopic } from '../propose/workload/namesakes.js';
+import { inheritedData, requireOwnTopic } from '../propose/workload/namesakes.js';
 import { planWorkload, type WorkloadPlan } from '../propose/workload/plan.js';
 import { previewOf, proposalsOf } from '../propose/workload/pull-requests.js';
 
@@ -76,6 +76,7 @@ export async function addWorkload(
     topic,
     proposals,
     preview: previewOf(plan, environments),
+    caution: await inheritedData(draft, plan),
   });
   return {
     workload: name,

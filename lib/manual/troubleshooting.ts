@@ -370,8 +370,8 @@ export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
     'Run the command shown once you no longer need that. Until then, `up` rotates its token.',
   ],
   NAMESPACE_LEFT: [
-    'A workload has stopped, and its namespace and data are still on a member.',
-    'Run the command shown once you no longer need the data.',
+    'A target is gone, and its namespace, or even its workload, is still on a member.',
+    'Run the command shown once you no longer need that.',
   ],
   TENANTS_UNCONFINED: [
     "A member's Flux or network, or the control plane's templates, let a team reach past its namespace.",

@@ -30,6 +30,8 @@ export interface Request {
   readonly proposals: readonly Proposal[];
   /** Shown above the plan. */
   readonly preview?: string;
+  /** A risk that a person must accept, so that an unattended run needs `--yes`. */
+  readonly caution?: string;
 }
 
 export async function propose(
@@ -37,7 +39,7 @@ export async function propose(
   github: GitHub,
   request: Request,
 ): Promise<ProposedPullRequest[]> {
-  const { topic, proposals } = request;
+  const { topic, proposals, caution } = request;
   const planned: Planned[] = [];
   for (const proposal of proposals)
     planned.push({ proposal, ...(await findProgress(github, topic, proposal)) });
@@ -46,6 +48,8 @@ export async function propose(
   await new Confirmation(invocation, () => false).obtain(pending.flatMap(changesOf), {
     text: printable([request.preview ?? [], pending.map(describe)].flat().join('\n\n')),
     question: 'Open the pull requests?',
+    needsYes: caution !== undefined,
+    caution,
   });
 
   // All commits come first, so that a missing permission shows before any branch is made.

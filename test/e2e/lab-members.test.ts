@@ -298,6 +298,27 @@ test('a claim is deleted by a person, and not by Flux, by Helm or with its owner
   expect(await deletion(collector, { labels, ownerReferences: [app] })).toBe('admitted');
 });
 
+test("a platform service's own sync deletes no namespace that it has made elsewhere", async () => {
+  const [installer, stranger] = [TENANT, 'team-a-prod'].map(
+    (home) => `system:serviceaccount:${home}:flux`,
+  );
+  await lab.run`kubectl --context east1 create clusterrolebinding installers
+    --clusterrole cluster-admin --user ${installer!} --user ${stranger!}`;
+  const deletion = async (user: string, labels?: object) => {
+    const name = `made-${randomUUID()}`;
+    await east().apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });
+    return answerTo(`delete namespace ${name} --as ${user}`);
+  };
+  const madeBy = (controller: string, home: string) => ({
+    [`${controller}.toolkit.fluxcd.io/namespace`]: home,
+  });
+
+  for (const controller of ['kustomize', 'helm'])
+    expect(await deletion(installer!, madeBy(controller, TENANT))).toMatch(/data outlives/);
+  expect(await deletion(installer!)).toBe('admitted');
+  expect(await deletion(stranger!, madeBy('kustomize', 'team-a-prod'))).toBe('admitted');
+});
+
 test('deleting the root sync keeps the workloads, unlike deleting a pruning sync', async () => {
   const remove = async (name: string) => {
     await east().delete(inFlux(KUSTOMIZATIONS, name));

@@ -182,6 +182,26 @@ describe('workload add', () => {
     for (const branch of CHAIN) await commitTo(lab, PLANE, branch, { 'shop-config.yaml': stdout });
     expect((await unchanged(`workload add ${SHOP}`)).said).not.toContain('cannot start');
   });
+
+  test("needs a yes to give a retired workload's name, and so its data, to another repository", async () => {
+    const [FIRST, SECOND] = ['lab-user/ledger', 'lab-org/ledger'];
+    for (const name of [FIRST, SECOND])
+      await commitTo(lab, name, 'main', { 'app.yaml': DEPLOYMENT });
+    const path = 'workloads/ledger.yaml';
+    const sample = (await lab.files({ repository: PLANE, branch: 'main' }))[
+      'workloads/sample.yaml'
+    ]!;
+    await commitTo(lab, PLANE, 'main', { [path]: sample.replace(PLANE, FIRST) });
+    await commitTo(lab, PLANE, 'main', { [path]: null });
+
+    const refused = await unchanged(`workload add ${SECOND}`);
+
+    expect(refused).toMatchObject({ exitCode: 3, errors: ['NOT_CONFIRMED'] });
+    expect(refused.said).toContain(`${FIRST} once had the name ledger`);
+    await succeed(lab, `workload add ${FIRST}`);
+    for (const { number } of await pullsOf(lab, PLANE))
+      await lab.github('PATCH', `/repos/${PLANE}/pulls/${number}`, { state: 'closed' });
+  });
 });
 
 describe('upgrade of the first release', () => {

@@ -5,10 +5,12 @@ import type { AksCluster } from '../../clients/azure.js';
 import * as kinds from '../../clients/kinds.js';
 import type { KubeObject } from '../../clients/kubernetes.js';
 import { azArguments } from '../../clients/reach-cluster.js';
-import { commandLine } from '../../command-line.js';
+import { commandLine, shellWord } from '../../command-line.js';
 import type { Member } from '../../config/members.js';
 import type { Warning } from '../../io.js';
+import { appliedWith } from '../../resources/cluster/contents.js';
 import { inventoryOf } from '../../resources/cluster/flux.js';
+import { CLUSTER_ROLE_BINDINGS } from '../../resources/cluster/release-objects.js';
 import { someOf } from '../../words.js';
 import type { MemberView } from './cluster.js';
 
@@ -111,6 +113,16 @@ export async function confinementGaps(
     .filter(({ spec }) => isControlPlane && spec.secretRef?.name === SCHEDULER_SECRET)
     .filter(({ metadata }) => isApplied('GitRepository', metadata.name));
 
+  const tenants = namespaces
+    .filter(
+      ({ name, labels = {} }) => isApplied('Namespace', name) && labels[names.POD_SECURITY_LABEL],
+    )
+    .map(({ name }) => name);
+  // A sync that has lost its rights can no longer prune what it granted with them.
+  const grants = (tenants.length > 0 ? await kubernetes.metadata(CLUSTER_ROLE_BINDINGS) : [])
+    .filter((binding) => tenants.includes(appliedWith(binding) ?? ''))
+    .map(({ name }) => name);
+
   const gaps: [message: string | false | undefined, remedy: string][] = [
     [
       kustomize && fetchesRemoteBases(kustomize) && 'Flux fetches remote bases',
@@ -133,6 +145,10 @@ export async function confinementGaps(
         borrowing.map(({ metadata }) => metadata.name),
       ),
       `${FOR_TEMPLATES} give each GitRepository on github.com the label kalypso-bootstrap/token: member.`,
+    ],
+    [
+      someOf('a former platform service still has the ClusterRoleBinding', grants),
+      `On that cluster, run \`kubectl delete clusterrolebinding ${grants.map(shellWord).join(' ')}\`.`,
     ],
   ];
   return gaps.flatMap(([message, remedy]) =>

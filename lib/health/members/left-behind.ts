@@ -1,13 +1,13 @@
-/** The namespaces that stopped workloads have left on a member. Only a person deletes one. */
+/** What targets that are gone have left on a member. Only a person deletes it. */
 import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
-import { memberRelease } from '../../../constructs/member-layout.js';
+import { memberRelease, rootSync } from '../../../constructs/member-layout.js';
 import * as kinds from '../../clients/kinds.js';
 import { azArguments } from '../../clients/reach-cluster.js';
 import { shellWord } from '../../command-line.js';
 import type { Member } from '../../config/members.js';
 import type { Warning } from '../../io.js';
 import { CLAIMS } from '../../resources/cluster/member.js';
-import { targetsAmong } from '../../resources/cluster/targets.js';
+import { type Target, targetsAmong } from '../../resources/cluster/targets.js';
 import { counted } from '../../words.js';
 import type { MemberView } from './cluster.js';
 
@@ -23,25 +23,46 @@ export async function leftBehind(
   { kubernetes, syncs, sources, namespaces }: MemberView,
   member: Member,
 ): Promise<Warning[]> {
-  const left = targetsAmong(namespaces, syncs, sources)
-    .filter((target) => target.member === member.name && target.namespace && !target.isSynced)
-    // A sync that cannot finish pruning stays, and is being deleted.
-    .filter(({ sync }) => !sync || sync.metadata.deletionTimestamp);
-  return Promise.all(
-    left.map(async ({ name }): Promise<Warning> => {
-      const [claims, pods] = await Promise.all([
-        kubernetes.metadata(CLAIMS, name),
-        kubernetes.metadata(kinds.PODS, name),
-      ]);
-      const held = [
-        counted(claims.length, 'volume claim'),
-        ...(pods.length > 0 ? [`${counted(pods.length, 'pod')} that Flux has not stopped`] : []),
-      ];
-      return {
-        code: 'NAMESPACE_LEFT',
-        message: `On ${member.name}, the namespace ${name} is left from a target that is gone, with ${held.join(' and ')}.`,
-        remedy: `To delete it with all its data, run \`${kubectlFor(member)} --namespace ${FLUX_NAMESPACE} delete --ignore-not-found namespace/${name} serviceaccount/${name}\`.`,
-      };
-    }),
+  const kubectl = `${kubectlFor(member)} --namespace ${FLUX_NAMESPACE} delete`;
+  // The member may have had another name when it applied them.
+  const environmentOf = ({ name }: Target): string | undefined =>
+    member.environments.find((one) => name.startsWith(`${one}-${member.clusterType}-`));
+  const left = targetsAmong(namespaces, syncs, sources).filter(
+    (target) => !target.isSynced && (target.member === member.name || environmentOf(target)),
   );
+  // A sync that cannot finish pruning stays, and is being deleted.
+  const runs = ({ sync }: Target): boolean =>
+    sync !== undefined && !sync.metadata.deletionTimestamp;
+  // A root sync prunes only what it has applied itself, so not what went while the member was away.
+  const isMissed = (target: Target): boolean =>
+    syncs.some(
+      ({ metadata, status }) =>
+        metadata.name === rootSync(member.name, environmentOf(target) ?? '') &&
+        status?.conditions?.some((one) => one.type === 'Ready' && one.status === 'True'),
+    );
+
+  const stillRunning = ({ name, source }: Target): Warning => ({
+    code: 'NAMESPACE_LEFT',
+    message: `On ${member.name}, the workload ${name} still runs, although its target is gone.`,
+    remedy: `To stop it and keep its data, run \`${kubectl} kustomization/${name}${source ? ` gitrepository/${source.metadata.name}` : ''}\`.`,
+  });
+  const stopped = async ({ name }: Target): Promise<Warning> => {
+    const [claims, pods] = await Promise.all([
+      kubernetes.metadata(CLAIMS, name),
+      kubernetes.metadata(kinds.PODS, name),
+    ]);
+    const held = [
+      counted(claims.length, 'volume claim'),
+      ...(pods.length > 0 ? [`${counted(pods.length, 'pod')} that Flux has not stopped`] : []),
+    ];
+    return {
+      code: 'NAMESPACE_LEFT',
+      message: `On ${member.name}, the namespace ${name} is left from a target that is gone, with ${held.join(' and ')}.`,
+      remedy: `To delete it with all its data, run \`${kubectl} --ignore-not-found namespace/${name} serviceaccount/${name}\`.`,
+    };
+  };
+  return [
+    ...left.filter((one) => runs(one) && isMissed(one)).map(stillRunning),
+    ...(await Promise.all(left.filter((one) => !runs(one) && one.namespace).map(stopped))),
+  ];
 }

@@ -11,6 +11,7 @@ import { type HealthLink, isFault, type Verdict } from '../verdict.js';
 import { type MemberSync, MemberView } from './cluster.js';
 import { confinementGaps } from './confinement.js';
 import { silenceRemedy } from './judge.js';
+import { leftBehind } from './left-behind.js';
 import { readReports } from './reports.js';
 
 const POLL_MS = 1000;
@@ -80,6 +81,10 @@ export async function verifyMember(
       }
     }
     const view = await MemberView.read(kubernetes);
-    for (const gap of await confinementGaps(view, name, environments)) installation.warnOnce(gap);
+    const found = await Promise.all([
+      confinementGaps(view, name, environments),
+      leftBehind(view, memberOf(config)),
+    ]);
+    for (const warning of found.flat()) installation.warnOnce(warning);
   });
 }

@@ -1,4 +1,4 @@
-/** A topic names only the Workload, so two repositories whose Workloads share a name share it. */
+/** Workloads of one name in two repositories share a topic, and namespaces on the members. */
 import { fullName, repositoryUrl } from '../../../constructs/github/repository-address.js';
 import { at, headOf, readFile } from '../../clients/github.js';
 import { unlessAbsent } from '../../clients/http.js';
@@ -11,6 +11,10 @@ import { type BranchAddress, branchKey, type Draft } from '../draft.js';
 import { manifestsIn } from './find.js';
 import type { WorkloadPlan } from './plan.js';
 
+function basesOf(folders: WorkloadPlan['folders']): Iterable<BranchAddress> {
+  return new Map([...folders.values()].map(({ base }) => [branchKey(base), base])).values();
+}
+
 /** Refuses if an open pull request on `topic` registers another repository, and so is not ours to close. */
 export async function requireOwnTopic(
   draft: Draft,
@@ -18,8 +22,7 @@ export async function requireOwnTopic(
   { folder, folders, workload, isGenerated }: WorkloadPlan,
 ): Promise<void> {
   const own = repositoryKey(repositoryUrl(folder.repository));
-  const bases = new Map([...folders.values()].map(({ base }) => [branchKey(base), base]));
-  for (const base of bases.values()) {
+  for (const base of basesOf(folders)) {
     const against = { repository: base.repository, base: base.branch };
     for (const { url, branch } of await openOnTopic(draft.github, topic, against)) {
       const registered = await registeredBy(draft, base, branch);
@@ -36,6 +39,40 @@ export async function requireOwnTopic(
   }
 }
 
+/** Says whose data the workload would find, if a deleted registration of another repository had its name. */
+export async function inheritedData(
+  draft: Draft,
+  { folder, folders, workload }: WorkloadPlan,
+): Promise<string | undefined> {
+  const { github } = draft;
+  const own = repositoryKey(repositoryUrl(folder.repository));
+  for (const base of basesOf(folders)) {
+    const { repository, branch: sha } = base;
+    for (const { path } of draft
+      .filesOn(base)
+      .filter(({ after }) => registeredIn(after).length > 0)) {
+      // The newest commit deleted the file, so the one before it has its last text.
+      const { data } = await github.repos.listCommits({
+        ...at(repository),
+        sha,
+        path,
+        per_page: 2,
+      });
+      const last = data[1] && (await readFile(github, repository, data[1].sha, path));
+      const other = registeredIn(last?.text).find((url) => repositoryKey(url) !== own);
+      if (other)
+        return `${repositoryName(other)} once had the name ${workload.name}. Unless its namespaces have been deleted on every member, this workload gets them, with their Secrets and volumes. If it must not, give its Workload another name.`;
+    }
+  }
+  return undefined;
+}
+
+function registeredIn(text = ''): string[] {
+  return validOfKind(manifestsIn(text), 'WorkloadRegistration').map(
+    ({ spec }) => spec.workload.repo,
+  );
+}
+
 /** The repositories of the registrations in the files that `branch` changes. */
 async function registeredBy(draft: Draft, base: BranchAddress, branch: string): Promise<string[]> {
   const { github } = draft;
@@ -47,6 +84,5 @@ async function registeredBy(draft: Draft, base: BranchAddress, branch: string): 
   );
   const paths = (comparison?.data.files ?? []).map(({ filename }) => filename).filter(isYaml);
   const files = await Promise.all(paths.map((path) => readFile(github, repository, head, path)));
-  const manifests = files.flatMap((file) => manifestsIn(file?.text ?? ''));
-  return validOfKind(manifests, 'WorkloadRegistration').map(({ spec }) => spec.workload.repo);
+  return files.flatMap((file) => registeredIn(file?.text));
 }

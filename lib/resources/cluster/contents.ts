@@ -64,6 +64,11 @@ export function syncOf({
   return `${labels[key('namespace')] ?? ''}/${labels[key('name')] ?? ''}`;
 }
 
+/** No sync prunes it, so it goes only if a removal names it. */
+function isKeptClaim({ type, labels }: Listed): boolean {
+  return type.kind === 'PersistentVolumeClaim' && labels?.[KEEP_LABEL] === 'true';
+}
+
 /** Lists every kind, and names what is neither the platform's nor a part or product of `toDelete`. */
 export async function othersObjects(
   live: LiveInstallation,
@@ -96,7 +101,7 @@ export async function othersObjects(
   const isAccountedFor = (object: Listed): boolean =>
     ownObjects.has(object.uid) ||
     isPart(object) ||
-    syncs.includes(syncOf(object) ?? '') ||
+    (!isKeptClaim(object) && syncs.includes(syncOf(object) ?? '')) ||
     (object.ownerReferences?.length
       ? object.ownerReferences.every(({ uid }) => ownObjects.has(uid))
       : isPlatforms(object));

@@ -179,16 +179,23 @@ async function withData(
   live: LiveInstallation,
 ): Promise<ManagedResource[]> {
   const { cluster } = resource.location;
-  const [applied, syncs, claims] = await Promise.all([
+  const kubernetes = await clusterOf(resource, live);
+  const [applied, below, syncs, claims] = await Promise.all([
     appliedBy(resource, live),
     syncsBelow(resource, live),
-    (await clusterOf(resource, live)).metadata(CLAIMS),
+    kubernetes.list<kinds.Kustomization>(kinds.KUSTOMIZATIONS, FLUX_NAMESPACE),
+    kubernetes.metadata(CLAIMS),
   ]);
-  // The claims of a root sync itself count only while its inventory has them.
+  // A claim that has left its sync's manifests is left-behind data, although it has that sync's label.
+  const isListedBy = (sync: kinds.Kustomization, claim: KubeObject['metadata']): boolean =>
+    syncOf(claim) === `${FLUX_NAMESPACE}/${sync.metadata.name}` &&
+    inventoryOf(sync).some(
+      ({ kind, name, namespace: home }) =>
+        kind === 'PersistentVolumeClaim' && name === claim.name && home === claim.namespace,
+    );
   const isGoing = (claim: KubeObject['metadata']): boolean =>
-    appliedWith(claim) === resource.name
-      ? applied.some(({ uid }) => uid === claim.uid)
-      : syncs.some((name) => syncOf(claim) === `${FLUX_NAMESPACE}/${name}`);
+    applied.some(({ uid }) => uid === claim.uid) ||
+    syncs.some((sync) => below.includes(sync.metadata.name) && isListedBy(sync, claim));
   const as =
     (kind: string) =>
     ({ name, namespace: home, uid }: KubeObject['metadata']): ManagedResource => ({

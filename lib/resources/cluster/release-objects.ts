@@ -5,6 +5,7 @@ import { objectsOf, type Revision } from './helm-records.js';
 
 const NOTIFICATION = `notification.${kinds.FLUX_GROUP}/v1beta3`;
 const ADMISSION = 'admissionregistration.k8s.io/v1';
+export const CLUSTER_ROLE_BINDINGS: Kind = ['rbac.authorization.k8s.io/v1', 'clusterrolebindings'];
 export const POLICIES: Kind = [ADMISSION, 'validatingadmissionpolicies'];
 export const POLICY_BINDINGS: Kind = [ADMISSION, 'validatingadmissionpolicybindings'];
 
@@ -16,7 +17,7 @@ export const RESTORED_KINDS: Readonly<Record<string, { path: Kind; namespaced: b
   Alert: { path: [NOTIFICATION, 'alerts'], namespaced: true },
   ServiceAccount: { path: ['v1', 'serviceaccounts'], namespaced: true },
   ClusterRoleBinding: {
-    path: ['rbac.authorization.k8s.io/v1', 'clusterrolebindings'],
+    path: CLUSTER_ROLE_BINDINGS,
     namespaced: false,
   },
   ValidatingAdmissionPolicy: { path: POLICIES, namespaced: false },

@@ -217,9 +217,10 @@ describe("deleting a member's workloads", () => {
   });
 
   test.each([
-    ['label', { labels: PRUNE }],
-    ['annotation', { labels: KEPT_LABELS, annotations: PRUNE }],
-  ])("keeps a claim with the team's own %s, its namespace and the policy", async (_, more) => {
+    ["with the team's own label", { labels: PRUNE }],
+    ["with the team's own annotation", { labels: KEPT_LABELS, annotations: PRUNE }],
+    ['that has left the manifests', { labels: KEPT_LABELS }],
+  ])('keeps a claim %s, its namespace and the policy', async (_, more) => {
     const { world, cluster } = await withPolicy();
     apply(cluster, SHOP, claim('precious', more));
     apply(cluster, SHOP, claim('cache', { labels: KEPT_LABELS }));

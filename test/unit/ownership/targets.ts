@@ -36,7 +36,11 @@ export function addTarget(cluster: Cluster, options: TargetOptions = {}): void {
   const source = { ...metadata, name: `${name}-1a2b` };
   const spec = { url, ref: { branch }, secretRef };
   apply(cluster, root, { kind: 'GitRepository', metadata: source, spec });
-  apply(cluster, root, { kind: 'Kustomization', metadata, spec: { sourceRef: source } });
+  const entries = ['data', 'cache'].map((claim) => ({
+    id: `${name}_${claim}__PersistentVolumeClaim`,
+  }));
+  const sync = { spec: { sourceRef: source }, status: { inventory: { entries } } };
+  apply(cluster, root, { kind: 'Kustomization', metadata, ...sync });
 }
 
 /** A sync of one folder of a GitOps repository, which has applied these namespaces. */

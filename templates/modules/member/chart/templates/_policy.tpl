@@ -1,4 +1,4 @@
-{{/* The head and the binding of an admission policy for targets' namespaces. It outlives the release, as they do. */}}
+{{/* The binding and the head of an admission policy. It outlives the release, as targets' namespaces do. */}}
 {{- define "policy" -}}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -8,15 +8,17 @@ metadata:
 spec:
   policyName: {{ . }}
   validationActions: [Deny]
-  matchResources:
-    namespaceSelector:
-      matchExpressions:
-        - { key: cluster-type, operator: Exists }
-        - { key: deployment-target, operator: Exists }
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: {{ . }}
   annotations: { helm.sh/resource-policy: keep }
+{{- end }}
+
+{{- define "inTargets" -}}
+namespaceSelector:
+  matchExpressions:
+    - { key: cluster-type, operator: Exists }
+    - { key: deployment-target, operator: Exists }
 {{- end }}

@@ -3,6 +3,7 @@
 spec:
   failurePolicy: Fail
   matchConstraints:
+    {{- include "inTargets" . | nindent 4 }}
     objectSelector:
       matchExpressions:
         - { key: kalypso-bootstrap/keep, operator: NotIn, values: ["false"] }

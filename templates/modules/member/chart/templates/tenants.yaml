@@ -3,6 +3,7 @@
 spec:
   failurePolicy: Fail
   matchConstraints:
+    {{- include "inTargets" . | nindent 4 }}
     resourceRules:
       - apiGroups:
           {{- range list "source" "kustomize" "helm" "notification" "image" }}
