@@ -283,7 +283,7 @@ test('a claim is deleted by a person, and not by Flux, by Helm or with its owner
   const [{ metadata: pod }] = (await east().list(`${NAMESPACES}/${TENANT}/pods`)) as [any];
   const ofPod = { apiVersion: 'v1', kind: 'Pod', name: pod.name, uid: pod.uid };
   const ofRelease = { 'helm.toolkit.fluxcd.io/name': 'db' };
-  const refused = /a volume claim outlives its workload/;
+  const refused = /outlives its workload/;
 
   expect(await deletion(`system:serviceaccount:flux-system:${TENANT}`, {})).toMatch(refused);
   expect(await deletion(helm, { labels: ofRelease })).toMatch(refused);

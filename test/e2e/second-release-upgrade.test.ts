@@ -13,6 +13,7 @@ import { report, sharedLab, succeed } from './support.js';
 
 const [SHOP, GATEWAY] = ['dev-default-shop-dev', 'dev-default-gateway-dev'];
 const FLUX_TEMPLATE = 'templates/flux.yaml';
+const NAMESPACE_TEMPLATE = 'templates/namespace.yaml';
 
 const deployment = (name: string, pod = '') => `{ apiVersion: apps/v1, kind: Deployment,
   metadata: { name: ${name} }, spec: { selector: { matchLabels: { app: ${name} } },
@@ -123,6 +124,19 @@ withFirstRelease('a tenant and a platform service that the second release instal
     expect(said).toMatch(
       /remote bases.*forge a health report.*Pod Security is not enforced.*scheduler's token/s,
     );
+  });
+
+  // prettier-ignore
+  test.each([
+    ['a conflict in flux.yaml', FLUX_TEMPLATE, '"cluster-admin" "admin"', '"cluster-admin" "edit"', [FLUX_TEMPLATE, NAMESPACE_TEMPLATE]],
+    ['a label that both have added', NAMESPACE_TEMPLATE, '.DeploymentTargetName }}', '.DeploymentTargetName }}\n          kalypso-bootstrap/keep: "false"', [NAMESPACE_TEMPLATE]],
+  ])('upgrade leaves namespace.yaml after %s', async (_, path, from, to, conflicts) => {
+    const original = (await onBranch('main'))[path]!;
+    await commitTo(lab, controlPlane, 'main', { [path]: original.replace(from, to) });
+    const { left } = await report(lab, 'upgrade');
+    await commitTo(lab, controlPlane, 'main', { [path]: original });
+
+    expect(left.map((one: any) => one.path)).toEqual(conflicts);
   });
 
   test('up and upgrade confine it, name what will be refused, and restart nothing', async () => {

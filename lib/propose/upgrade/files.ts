@@ -9,6 +9,7 @@ import { isYaml } from '../../control-plane/read/snapshot.js';
 import { refuse } from '../../errors.js';
 import { isWorkflow } from '../access.js';
 import { type BranchAddress, branchKey, type Draft, newErrors } from '../draft.js';
+import { rightsOf } from '../manifests.js';
 import { BranchUpgrade, type Entry, wasOurs } from './branch.js';
 import { releasedTexts, starterFiles, type TemplateFolder } from './releases.js';
 
@@ -95,7 +96,17 @@ function repeatsKeys({ environments }: CheckedControlPlane): boolean {
     .some(({ errors }) => errors.some(({ code }) => code === 'DUPLICATE_KEY'));
 }
 
-/** A Template that would make the scheduler or Flux fail is left for a person. */
+/** Only this release's flux.yaml tells namespace.yaml which services to free from Pod Security. */
+function restrictsPlatformService({ environments }: CheckedControlPlane): boolean {
+  return environments.some(({ outcome }) => {
+    const { schedule } = outcome();
+    return schedule.assignments
+      .map((one) => rightsOf(schedule, one))
+      .some(({ isAdministrator, hasPodSecurity }) => isAdministrator && hasPodSecurity);
+  });
+}
+
+/** A Template that would make the scheduler, Flux or a platform service fail is left for a person. */
 async function draftEntry(draft: Draft, branch: BranchAddress, entry: Entry): Promise<void> {
   const { file, before, decision } = entry;
   if (!('text' in decision)) return;
@@ -103,8 +114,10 @@ async function draftEntry(draft: Draft, branch: BranchAddress, entry: Entry): Pr
   draft.put(branch, { path: file.path, before, after: decision.text });
   if (!earlier) return;
   const later = await draft.model('promoted');
-  const breaksFlux = decision.action === 'merge' && repeatsKeys(later) && !repeatsKeys(earlier);
-  if (!breaksFlux && newErrors(earlier, later).length === 0) return;
+  const isBroken = [repeatsKeys, restrictsPlatformService].some(
+    (has) => has(later) && !has(earlier),
+  );
+  if (!isBroken && newErrors(earlier, later).length === 0) return;
   draft.withdraw(branch, file.path);
   entry.decision = { action: 'leave', reason: 'conflict' };
 }

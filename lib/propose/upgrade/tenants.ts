@@ -23,7 +23,7 @@ export async function confinement(draft: Draft): Promise<Confinement | undefined
   return {
     note: [
       "With these templates, each target is confined to its own namespace, and its pods to Pod Security's baseline.",
-      `A platform service gets more if you add its workspace to $administrators in ${FLUX_TEMPLATE}.`,
+      `A platform service gets more if you add its workspace to $administrators in this release's ${FLUX_TEMPLATE}.`,
       ...(names.length > 0 ? [`These would be refused: ${names.join(', ')}.`] : []),
       ...(unknown.length > 0 ? [`These could not be checked in full: ${unknown.join(', ')}.`] : []),
     ].join(' '),
