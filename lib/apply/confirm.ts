@@ -68,7 +68,7 @@ export class Confirmation {
             message: `Type ${question.typed} to destroy it`,
             fallback: '',
           })) === question.typed
-        : await prompts.confirm(question.question, !changes.some(takesAway)));
+        : await prompts.confirm(question.question, !caution && !changes.some(takesAway)));
     if (!isYes)
       refuse(
         'NOT_CONFIRMED',

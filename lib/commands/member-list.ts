@@ -3,7 +3,6 @@ import { KalypsoError } from '../errors.js';
 import { type MemberHealth, readMembers } from '../health/members/index.js';
 import { connect } from '../installation/connect.js';
 import type { Invocation } from '../installation/invocation.js';
-import { removedMembers, removedWarning } from '../installation/removed-members.js';
 import { repositoriesOf } from '../installation/repositories.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import { step } from '../io.js';
@@ -22,7 +21,6 @@ export async function listMembers(invocation: Invocation): Promise<MemberList> {
   const { members, warnings } = await step(io, 'health', 'Reading reports', () =>
     readMembers(invocation, loaded, connection, gitops),
   );
-  const removed = removedMembers(loaded).map(removedWarning);
-  for (const warning of [...warnings, ...removed]) io.tell({ type: 'warning', ...warning });
+  for (const warning of warnings) io.tell({ type: 'warning', ...warning });
   return { members };
 }

@@ -1,3 +1,4 @@
+import { MEMBER_ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import { readRegistrations, unregister } from '../clients/registrations.js';
 import { commandLine } from '../command-line.js';
 import { refuse, type RemovalResult } from '../errors.js';
@@ -6,7 +7,7 @@ import type { CommonOptions, Invocation } from '../installation/invocation.js';
 import { listedMember, openMember } from '../installation/open-member.js';
 import { hasNoStateHere, saveRemoval } from '../installation/removed-members.js';
 import { repositoriesOf } from '../installation/repositories.js';
-import { readSettings, requireComplete } from '../installation/settings.js';
+import { mayBeStale, readSettings, requireComplete } from '../installation/settings.js';
 import { openMemberForRemoval, planMemberRemoval } from '../remove/member.js';
 import { removalResult } from '../remove/report.js';
 import { runRemoval } from '../remove/run.js';
@@ -33,7 +34,13 @@ export async function removeMember(
   if (live) {
     const run = await planMemberRemoval(live, { deleteWorkloads, command });
     const finish = (): void => saveRemoval(invocation, member, run.keepsAnything());
-    return runRemoval({ ...run, finish, question: `Remove ${name}?`, needsYes: deleteWorkloads });
+    const isAttached = live.state.has(MEMBER_ADDRESS.release);
+    const caution =
+      isAttached && !loaded.config.members.includes(member)
+        ? `${name} is attached, and is not among the file's members. ${mayBeStale(installation)}`
+        : undefined;
+    const needsYes = deleteWorkloads || caution !== undefined;
+    return runRemoval({ ...run, finish, question: `Remove ${name}?`, needsYes, caution });
   }
   const isListedAsRemoved = loaded.config.removedMembers?.includes(member) === true;
   if (isListedAsRemoved && hasNoStateHere(installation, await installation.stack.state())) {

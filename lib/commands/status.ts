@@ -5,7 +5,6 @@ import { type HealthLink, isFault, unhealthy } from '../health/index.js';
 import { EXIT, type Problem } from '../errors.js';
 import type { Invocation } from '../installation/invocation.js';
 import { type MemberHealth, readMembers } from '../health/members/index.js';
-import { removedMembers, removedWarning } from '../installation/removed-members.js';
 import { repositoriesOf } from '../installation/repositories.js';
 import { readHealth } from '../health/read.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
@@ -35,7 +34,6 @@ export async function status(invocation: Invocation): Promise<StatusResult> {
   );
   const warnings = [
     ...(await storedTokenWarnings(loaded, health)),
-    ...removedMembers(loaded).map(removedWarning),
     ...(promotion?.warnings ?? []),
     ...fleet.warnings,
   ];

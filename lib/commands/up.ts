@@ -13,6 +13,7 @@ import { bringUp, summarize, type UpResult } from './bring-up.js';
 import { chosenMembers } from './fleet.js';
 import { MemberPlans } from './member-plans.js';
 import { afterWrites } from './recover.js';
+import { confirmReturning } from './returning-members.js';
 
 export async function up(invocation: Invocation): Promise<UpResult> {
   const { wasAsked, ...settings } = await askSettings(invocation);
@@ -34,6 +35,7 @@ async function bringUpAll(
   chosen: readonly Member[],
   isWhole: boolean,
 ): Promise<UpResult> {
+  await confirmReturning(installation, chosen);
   const plans = new MemberPlans(installation, chosen);
   const alongside = chosen.length > 0 ? plans.alongside : undefined;
   const own = isWhole ? await bringUp(installation, alongside) : undefined;

@@ -328,8 +328,19 @@ describe('members', () => {
     expect(plan.announced).toContain(`${GITOPS}: it may be in use by the member east-1`);
   });
 
-  test('what was kept is ours again when the member returns', async () => {
+  test('what was kept is ours again when the member returns, but not by a stale file', async () => {
+    const [entry] = await listed('removedMembers');
+    const expectStale = async (edit: (config: any) => void, command: string) => {
+      const refused = await withEdit(lab, edit, () => attempt(lab, command));
+      expectExit(refused, 3, 'NOT_CONFIRMED');
+      expect(refused.said).toContain('is stale');
+    };
+    await expectStale((config) => config.members.push(entry), 'up');
     await succeed(lab, add);
+    await expectStale((config) => {
+      config.removedMembers = [config.members.pop()];
+    }, 'member remove east-1');
+
     expect((await listed())[1]).toEqual(expect.not.objectContaining({ createSecret: false }));
     expect(await listed('removedMembers')).toBeUndefined();
     expect(await sampleUid()).toBe(before);

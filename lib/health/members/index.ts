@@ -12,6 +12,7 @@ import type { Config, LoadedConfig } from '../../config/load.js';
 import { TRACKING_FILE } from '../../control-plane/schedule/files.js';
 import type { Connection } from '../../installation/connect.js';
 import type { Invocation } from '../../installation/invocation.js';
+import { removedMembers, removedWarning } from '../../installation/removed-members.js';
 import type { Warning } from '../../io.js';
 import { isFault, type Verdict } from '../verdict.js';
 import { judgeReport, type MemberEnvironment } from './judge.js';
@@ -147,5 +148,14 @@ export async function readMembers(
     );
     return { ...member, ...(isAwaited ? broken : unregistered), reached: sync !== undefined };
   });
-  return { members, warnings: [...unlistedWarnings(config, gitops, registered), ...seen.warnings] };
+  // A stale file can call a member removed that has been attached again.
+  const removed = removedMembers(loaded).filter(
+    ({ name }) => !registered?.some((one) => one.name === name),
+  );
+  const warnings = [
+    ...unlistedWarnings(config, gitops, registered),
+    ...removed.map(removedWarning),
+    ...seen.warnings,
+  ];
+  return { members, warnings };
 }
