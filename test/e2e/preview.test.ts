@@ -105,7 +105,7 @@ describe('from a preview to a merge, with the stand-in scheduler', () => {
       '.npmrc': 'registry=https://registry.invalid\n',
     });
     expect(run).toMatchObject({ workflow: 'kalypso-preview.yaml', status: 'failure' });
-    expect(run.log).toContain(`main:${TEMPLATE}:18: Template namespace does not parse`);
+    expect(run.log).toContain(`main:${TEMPLATE}:29: Template namespace does not parse`);
     expect(run.log).toContain('blocked');
   });
 
