@@ -14,7 +14,6 @@ import {
   hasNoStateHere,
   isRemoved,
   saveRemoval,
-  tokenIn,
 } from '../installation/removed-members.js';
 import { checkTokenOfRemoved } from '../preflight/member/index.js';
 import { PreflightResult } from '../preflight/result.js';
@@ -51,7 +50,7 @@ async function planRotation(
   const { member: token } = knownTokens(env, new State());
   const stale = live.inState.filter(({ address = '' }) => {
     if (!SECRET_ADDRESSES.includes(address)) return false;
-    const stored = tokenIn(state, address);
+    const stored = state.tokenIn(address);
     io.secrets.conceal(stored);
     return stored !== token?.value;
   });

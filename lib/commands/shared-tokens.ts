@@ -6,7 +6,7 @@ import { howToSet, knownTokens } from '../credentials/tokens.js';
 import { KalypsoError, messageOf } from '../errors.js';
 import type { Installation } from '../installation/installation.js';
 import { MEMBERS_AT_ONCE, openMember } from '../installation/open-member.js';
-import { formerMembers, tokenIn } from '../installation/removed-members.js';
+import { formerMembers } from '../installation/removed-members.js';
 
 /** Refuses to replace the scheduler or promotion token with one that a member holds. */
 export async function requireNoMemberHoldsNewTokens(installation: Installation): Promise<void> {
@@ -25,7 +25,7 @@ export async function requireNoMemberHoldsNewTokens(installation: Installation):
       const opened = await openMember(invocation, loaded, member, { known: connection });
       const its = await opened.stack.state();
       // A removed member may have kept only the Secret of older templates.
-      return its.memberToken ?? tokenIn(its, MEMBER_ADDRESS.workloadsSecret);
+      return its.memberToken ?? its.tokenIn(MEMBER_ADDRESS.workloadsSecret);
     } catch (error) {
       invocation.io.signal.throwIfAborted();
       // One member's unreadable state must not block a rotation.

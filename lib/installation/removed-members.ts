@@ -67,11 +67,6 @@ export function hasNoStateHere({ stack }: Installation, state: State): boolean {
   return stack.backend.backend === 'local' && state.file.lineage === undefined;
 }
 
-/** The token in one of a member's Secrets. */
-export function tokenIn(state: State, address: string): string | undefined {
-  return (state.attributes(address).data as { password?: string } | undefined)?.password;
-}
-
 export function removedWarning(member: Member): Warning {
   return {
     code: 'MEMBER_REMOVED',

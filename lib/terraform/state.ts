@@ -140,8 +140,12 @@ export class State {
   }
 
   get memberToken(): string | undefined {
-    return (this.attributes(MEMBER_ADDRESS.secret).data as { password?: string } | undefined)
-      ?.password;
+    return this.tokenIn(MEMBER_ADDRESS.secret);
+  }
+
+  /** The token in one of a member's Secrets. */
+  tokenIn(address: string): string | undefined {
+    return (this.attributes(address).data as { password?: string } | undefined)?.password;
   }
 
   isSameAs(other: State): boolean {

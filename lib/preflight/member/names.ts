@@ -10,7 +10,7 @@ import { commandLine } from '../../command-line.js';
 import { memberOf } from '../../config/member-settings.js';
 import { readReports } from '../../health/members/reports.js';
 import { inventoryOf } from '../../resources/cluster/flux.js';
-import { describeTarget, parseRootSync, readTargets } from '../../resources/cluster/targets.js';
+import { describeTarget, parseRootSync, targetsAmong } from '../../resources/cluster/targets.js';
 import { sourceOf, type Target } from '../../resources/cluster/targets.js';
 import { clusterUid } from '../../resources/locations.js';
 import type { State } from '../../terraform/state.js';
@@ -26,11 +26,12 @@ export async function checkTargetNames(
   stateOf: StateOf | undefined,
 ): Promise<void> {
   const { name, environments, clusterType } = memberOf(context.config);
-  const [sources, syncs, all] = await Promise.all([
+  const [sources, syncs, namespaces] = await Promise.all([
     kubernetes.list<kinds.GitRepository>(kinds.GIT_REPOSITORIES),
     kubernetes.list<kinds.Kustomization>(kinds.KUSTOMIZATIONS),
-    readTargets(kubernetes),
+    kubernetes.metadata(kinds.NAMESPACES),
   ]);
+  const all = targetsAmong(namespaces, syncs, sources);
   const isOfFolder = ({ spec }: kinds.Kustomization): boolean =>
     path.posix.join('/', spec.path ?? '', '/') === `/${clusterType}/`;
   for (const environment of environments) {
