@@ -16,9 +16,9 @@ import { freePorts } from './daemon.js';
 import { EventRecorder } from './events.js';
 import { runKubelet, type StuckPods } from './kubelet.js';
 import { KustomizeController } from './kustomize-controller.js';
-import type { NotificationController } from './notification-controller.js';
+import { NotificationController } from './notification-controller.js';
 import { controllersIn, RealController, type ControllerName } from './real-controllers.js';
-import { Scheduler, SCHEDULER_COLLECTIONS } from './scheduler.js';
+import { ASSIGNMENTS, Scheduler, SCHEDULER_COLLECTIONS } from './scheduler.js';
 import type { Scheduling } from './scheduling.js';
 import { SourceController } from './source-controller.js';
 
@@ -29,6 +29,7 @@ const WATCHED = [
   CRDS,
   GIT_REPOSITORIES,
   KUSTOMIZATIONS,
+  ASSIGNMENTS,
   ...SCHEDULER_COLLECTIONS,
 ];
 const DEPLOYMENT_NAMES: Record<ControllerName, RegExp> = {
@@ -68,12 +69,12 @@ export function startControllers(cluster: Cluster, sandbox: Sandbox, surrounding
   const events = new EventRecorder(api);
   const source = new SourceController(api, github);
   const kustomize = new KustomizeController(api, source.artifacts, sandbox, events, surroundings);
+  const notifications = new NotificationController(api, githubApi, events);
   const scheduler = new Scheduler(api);
   const watching = new Set<string>();
   const crashes = new Set<string>();
   let stuckPods: StuckPods[] = [];
   let scheduling: Scheduling | undefined;
-  let notifications: NotificationController | undefined;
   let receiver: Listener | undefined;
   let port: number | undefined;
   let isPaused = false;
@@ -112,11 +113,7 @@ export function startControllers(cluster: Cluster, sandbox: Sandbox, surrounding
       if (real.has('source-controller')) await source.adoptArtifacts();
       await kustomize.run(applier);
     } else kustomize.forget();
-    if (standsIn('notification-controller')) {
-      // Loaded here, so that other labs start without CEL.
-      const { NotificationController } = await import('./notification-controller.js');
-      await (notifications ??= new NotificationController(api, githubApi, events)).run();
-    }
+    if (standsIn('notification-controller')) await notifications.run();
     const operator = standsIn('kalypso-scheduler');
     if (operator) await scheduling?.run(operator.metadata.namespace);
   }

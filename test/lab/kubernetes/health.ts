@@ -1,6 +1,6 @@
 import type { KubeObject, KubernetesApi } from './client.js';
 import { liveObject, subjectOf } from './inventory.js';
-import { statusOf } from './kstatus.js';
+import { type HealthCheckExpr, statusOf } from './kstatus.js';
 
 const UNIT_SECONDS: Record<string, number> = { h: 3600, m: 60, s: 1, ms: 0.001 };
 const SHORTEST_TIMEOUT_SECONDS = 30;
@@ -34,18 +34,23 @@ export function objectsToCheck(sync: KubeObject, applied: KubeObject[]): KubeObj
   );
 }
 
+interface Polling {
+  isLate: boolean;
+  failsFast: boolean;
+  expressions?: HealthCheckExpr[];
+}
+
 /** Looks once. Returns nothing while the check must go on, and an `error` if it has failed. */
 export async function pollHealth(
   api: KubernetesApi,
   objects: KubeObject[],
-  { isLate, failsFast }: { isLate: boolean; failsFast: boolean },
+  { isLate, failsFast, expressions }: Polling,
 ): Promise<{ error?: string } | undefined> {
   const unready: { status: string; text: string }[] = [];
   for (const object of objects) {
-    const [status, detail] = await liveObject(api, object).then(
-      (live) => [statusOf(live), ''] as const,
-      (error) => ['Unknown', `: ${error.message}`] as const,
-    );
+    const [status, detail] = await liveObject(api, object)
+      .then((live) => [statusOf(live, expressions), ''] as const)
+      .catch((error) => ['Unknown', `: ${error.message}`] as const);
     if (status === 'Current') continue;
     unready.push({ status, text: `${subjectOf(object)} status: '${status}'${detail}` });
   }

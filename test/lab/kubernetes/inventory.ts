@@ -38,30 +38,39 @@ export async function liveObject(api: KubernetesApi, object: KubeObject) {
 }
 
 /**
- * Returns a line for each change. Definitions go first. Within a stage, one invalid object keeps
- * all the others out.
+ * Returns the objects that it did not skip, and a line for each change. Definitions go first.
+ * Within a stage, one invalid object keeps all the others out.
  */
 export async function applyAll(api: KubernetesApi, sync: KubeObject, objects: KubeObject[]) {
+  const applied: KubeObject[] = [];
   const changes: string[] = [];
   for (const isDefinition of [true, false]) {
-    const stage = objects.filter(({ kind }) => DEFINITIONS.includes(kind) === isDefinition);
-    const versions = new Map<KubeObject, string | undefined>();
-    for (const object of stage) versions.set(object, await applyOne(api, sync, object, true));
-    for (const [object, before] of versions) {
-      if ((await applyOne(api, sync, object, false)) === before) continue;
+    const drifted = new Map<KubeObject, string | undefined>();
+    for (const object of objects) {
+      if (DEFINITIONS.includes(object.kind) !== isDefinition) continue;
+      // The dry run reports what is wrong with an object that cannot be read.
+      const live = await liveObject(api, object).catch(() => undefined);
+      if (isSkipped(object, live)) continue;
+      applied.push(object);
+      const preview = await applyOne(api, sync, object, true);
+      if (JSON.stringify(preview) !== JSON.stringify(live))
+        drifted.set(object, preview.metadata.resourceVersion);
+    }
+    for (const [object, before] of drifted) {
+      const { metadata } = await applyOne(api, sync, object, false);
+      if (metadata.resourceVersion === before) continue;
       changes.push(`${subjectOf(object)} ${before ? 'configured' : 'created'}`);
     }
   }
-  return changes;
+  return { applied, changes };
 }
 
-/** Returns the object's resource version, which a dry run leaves as it was. */
+/** A dry run leaves the object's resource version as it was. */
 async function applyOne(api: KubernetesApi, sync: KubeObject, object: KubeObject, dryRun: boolean) {
   const labels = { ...object.metadata.labels, ...ownerLabels(sync) };
   const labelled = { ...object, metadata: { ...object.metadata, labels } };
   try {
-    const { metadata } = await api.apply(labelled, { manager: 'kustomize-controller', dryRun });
-    return metadata.resourceVersion as string | undefined;
+    return await api.apply(labelled, { manager: 'kustomize-controller', dryRun });
   } catch (error) {
     const reason = error instanceof ApiError && error.reason ? ` (${error.reason})` : '';
     const step = dryRun ? `dry-run failed${reason}` : 'apply failed';
@@ -87,14 +96,25 @@ export async function deleteAll(api: KubernetesApi, sync: KubeObject, objects: K
   return changes;
 }
 
-function isMarked({ metadata: { labels, annotations } }: KubeObject, key: string, value: string) {
+export function isMarked(
+  { metadata: { labels, annotations } }: KubeObject,
+  key: string,
+  value: string,
+) {
   return [labels, annotations].some(
     (marks) => marks?.[`${KUSTOMIZE_GROUP}/${key}`]?.toLowerCase() === value,
   );
 }
 
-/** Flux neither applies such an object, nor lists it, nor prunes it while it is in the source. */
-export const isIgnored = (object: KubeObject) => isMarked(object, 'ssa', 'ignore');
+const isExcluded = (object: KubeObject) =>
+  isMarked(object, 'ssa', 'ignore') || isMarked(object, 'reconcile', 'disabled');
+
+/**
+ * Whether a mark in the source or on the cluster excludes the object. Flux neither applies such an
+ * object, nor lists it, nor checks its health, nor prunes it while it is in the source.
+ */
+const isSkipped = (object: KubeObject, live?: KubeObject) =>
+  isExcluded(object) || (live && (isExcluded(live) || isMarked(object, 'ssa', 'ifnotpresent')));
 
 function mayDelete(sync: KubeObject, live: KubeObject): boolean {
   // An object that another Kustomization has since taken over is no longer ours to delete.

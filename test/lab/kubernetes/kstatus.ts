@@ -1,3 +1,4 @@
+import { predicate } from './cel.js';
 import type { KubeObject } from './client.js';
 import { conditionOf } from './status.js';
 
@@ -39,13 +40,35 @@ const BY_KIND: Record<string, (object: KubeObject) => Status> = {
   CustomResourceDefinition: (object) => currentIf(isTrue(object, 'Established')),
 };
 
-/** An object's status by the rules of kstatus, the library with which Flux checks health. */
-export function statusOf(object?: KubeObject): Status {
+export interface HealthCheckExpr {
+  apiVersion: string;
+  kind: string;
+  current: string;
+  inProgress?: string;
+  failed?: string;
+}
+
+const groupOf = ({ apiVersion }: { apiVersion: string }) => apiVersion.split('/').at(-2);
+
+function statusBy({ inProgress, failed, current }: HealthCheckExpr, object: KubeObject): Status {
+  const holds = (expression?: string) => expression && predicate(expression)(object);
+  if (holds(inProgress)) return 'InProgress';
+  return holds(failed) ? 'Failed' : currentIf(Boolean(holds(current)));
+}
+
+/**
+ * An object's status by the first of `expressions` for its kind. Without one, the rules are those
+ * of kstatus, the library with which Flux checks health. To it, an object with no Ready condition
+ * is ready.
+ */
+export function statusOf(object?: KubeObject, expressions: HealthCheckExpr[] = []): Status {
   if (!object) return 'NotFound';
   const { kind, metadata, status } = object;
-  if (metadata.deletionTimestamp) return 'Terminating';
+  const custom = expressions.find((one) => one.kind === kind && groupOf(one) === groupOf(object));
+  if (metadata.deletionTimestamp && !custom) return 'Terminating';
   const { generation } = metadata;
   if (generation && (status?.observedGeneration ?? generation) !== generation) return 'InProgress';
+  if (custom) return statusBy(custom, object);
   if (isTrue(object, 'Stalled')) return 'Failed';
   if (isTrue(object, 'Reconciling')) return 'InProgress';
   return (

@@ -1,6 +1,7 @@
 import type { Sandbox } from '../environment.js';
 import { flagOf } from './arguments.js';
 import { GIT_REPOSITORIES, KUSTOMIZATIONS, type KubeObject, type KubernetesApi } from './client.js';
+import { unmetDependency } from './dependencies.js';
 import type { EventRecorder } from './events.js';
 import { buildManifests } from './manifests.js';
 import { Reconciliation } from './reconciliation.js';
@@ -52,7 +53,7 @@ export class KustomizeController {
       await run.poll(latest, this.limits.healthTimeoutSeconds);
       if (run.ready === undefined) continue;
       this.waiting.delete(uid);
-      this.schedule(uid, inputs!, run.ready);
+      this.schedule(uid, inputs!, run.ready ? INTERVAL_MS : RETRY_MS);
     }
   }
 
@@ -71,9 +72,9 @@ export class KustomizeController {
     const inputs = JSON.stringify([generation, source?.status?.artifact, request]);
     const last = this.lastRuns.get(uid);
     if (last?.inputs === inputs && Date.now() < last.dueAt) return;
-    const refuse = async (reason: string, message: string) => {
+    const refuse = async (reason: string, message: string, retryMs = RETRY_MS) => {
       await report(api, KUSTOMIZATIONS, sync, { ready: false, reason, message, fields: request });
-      this.schedule(uid, inputs, false);
+      this.schedule(uid, inputs, retryMs);
     };
 
     const { name, namespace: wanted = namespace } = sync.spec.sourceRef ?? {};
@@ -89,8 +90,10 @@ export class KustomizeController {
         : `GitRepository.source.toolkit.fluxcd.io "${name}" not found`;
       return refuse('ArtifactFailed', message);
     }
-    const { path, targetNamespace, patches } = sync.spec;
-    const key = JSON.stringify([digest, path, targetNamespace, patches]);
+    const unmet = await unmetDependency(api, sync, revision);
+    if (unmet) return refuse('DependencyNotReady', unmet, 0);
+    const { path, targetNamespace, patches, postBuild } = sync.spec;
+    const key = JSON.stringify([digest, path, targetNamespace, patches, postBuild]);
     if (!this.builds.has(key))
       this.builds.set(key, buildManifests(artifact, sync.spec, this.sandbox));
     const run = runAt(revision);
@@ -98,7 +101,7 @@ export class KustomizeController {
     this.waiting.set(uid, { inputs, run });
   }
 
-  private schedule(uid: string, inputs: string, isReady: boolean): void {
-    this.lastRuns.set(uid, { inputs, dueAt: Date.now() + (isReady ? INTERVAL_MS : RETRY_MS) });
+  private schedule(uid: string, inputs: string, delayMs: number): void {
+    this.lastRuns.set(uid, { inputs, dueAt: Date.now() + delayMs });
   }
 }

@@ -2,10 +2,11 @@ import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import { execa } from 'execa';
 import ignore from 'ignore';
-import { parseAllDocuments, parseDocument, stringify } from 'yaml';
+import { type Document, parse, parseAllDocuments, parseDocument, stringify } from 'yaml';
 import type { Sandbox } from '../environment.js';
 import { tool } from '../tools.js';
 import type { KubeObject } from './client.js';
+import { isMarked } from './inventory.js';
 import type { Artifact } from './source-controller.js';
 import { NotReady } from './status.js';
 
@@ -20,12 +21,13 @@ interface BuildSpec {
   path?: string;
   targetNamespace?: string;
   patches?: object[];
+  postBuild?: { substitute?: Record<string, string> };
 }
 
 /** The objects that Flux would apply from `path`, built by the real kustomize. */
 export async function buildManifests(
   artifact: Artifact,
-  { path = '.', targetNamespace, patches = [] }: BuildSpec,
+  { path = '.', targetNamespace, patches = [], postBuild }: BuildSpec,
   sandbox: Sandbox,
 ): Promise<KubeObject[]> {
   const files = await includedFiles(artifact);
@@ -66,10 +68,25 @@ export async function buildManifests(
     if (failed) {
       throw new NotReady('BuildFailed', `kustomize build failed: ${stderr.replaceAll(root, '')}`);
     }
-    return parseAllDocuments(stdout).map((document) => document.toJS());
+    return parseAllDocuments(stdout).map((document) =>
+      substituted(document, postBuild?.substitute),
+    );
   } finally {
     await rm(root, { recursive: true });
   }
+}
+
+/** Flux substitutes in the text that kustomize wrote, so a value that is all digits becomes a number. */
+function substituted(document: Document, variables: Record<string, string> = {}): KubeObject {
+  const object: KubeObject = document.toJS();
+  if (Object.keys(variables).length === 0 || isMarked(object, 'substitute', 'disabled'))
+    return object;
+  const text = document
+    .toString({ lineWidth: 0 })
+    .replace(/\$\$|\$\{(\w+)(?::?[=-]([^}]*))?\}/g, (_, name?: string, fallback = '') =>
+      name ? variables[name]?.replaceAll('\n', '') || fallback : '$',
+    );
+  return parse(text, { version: '1.1' });
 }
 
 /** Every YAML file, except that a folder with its own kustomization is built through it. */

@@ -13,7 +13,6 @@ import {
   deleteAll,
   inventoryEntry,
   inventoryOf,
-  isIgnored,
   KUSTOMIZE_GROUP,
   subjectOf,
 } from './inventory.js';
@@ -50,8 +49,8 @@ export class Reconciliation {
     try {
       fields.lastAttemptedRevision = this.revision;
       const built = await build;
-      const objects = built.filter((object) => !isIgnored(object));
-      await this.announce(await applyAll(client, sync, objects));
+      const { applied: objects, changes } = await applyAll(client, sync, built);
+      await this.announce(changes);
       const entries = objects.map(inventoryEntry);
       fields.inventory = { entries };
       const kept = new Set(built.map((object) => inventoryEntry(object).id));
@@ -78,6 +77,7 @@ export class Reconciliation {
     const result = isCancelled
       ? { error: 'context canceled' }
       : await pollHealth(this.client, objects, {
+          expressions: this.sync.spec.healthCheckExprs,
           isLate: waited >= Math.min(timeoutSeconds(this.sync), limitSeconds),
           failsFast: !hasFeature(this.controller, 'DisableFailFastBehavior'),
         });

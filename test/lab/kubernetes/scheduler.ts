@@ -10,6 +10,7 @@ import { failure, report } from './status.js';
 
 const FLUX_NAMESPACE = 'flux-system';
 export const KALYPSO = '/apis/scheduler.kalypso.io/v1alpha1';
+export const ASSIGNMENTS = `${KALYPSO}/assignments`;
 
 /** A folder of a repository, which Flux is to apply into `namespace` under the name `name`. */
 interface Sync {

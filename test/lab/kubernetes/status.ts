@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { pathIn, type KubeObject, type KubernetesApi } from './client.js';
+import { KUSTOMIZATIONS, pathIn, type KubeObject, type KubernetesApi } from './client.js';
 
 const FLUX_FINALIZER = 'finalizers.fluxcd.io';
 
@@ -71,14 +71,18 @@ export async function report(
 const same = (left: unknown = null, right: unknown = null) =>
   isDeepStrictEqual(JSON.parse(JSON.stringify(left)), JSON.parse(JSON.stringify(right)));
 
-/** Keeps Flux's finalizer on a live object, and lifts it from a deleted one after `finalize`. */
+/**
+ * Keeps Flux's finalizer on a live object, and lifts it from a deleted one after `finalize`. As in
+ * Flux, a suspended object is marked as seen: a source always, and a sync if it was Ready.
+ */
 export async function shouldReconcile(
   api: KubernetesApi,
   collection: string,
-  { metadata, spec }: KubeObject,
+  object: KubeObject,
   finalize?: () => Promise<void>,
 ): Promise<boolean> {
-  const { finalizers = [], deletionTimestamp, resourceVersion } = metadata;
+  const { metadata, spec, status } = object;
+  const { finalizers = [], deletionTimestamp, resourceVersion, generation } = metadata;
   const setFinalizers = (finalizers: string[]) =>
     api.patch(pathIn(collection, metadata), { metadata: { finalizers, resourceVersion } });
   const isHeld = finalizers.includes(FLUX_FINALIZER);
@@ -87,6 +91,11 @@ export async function shouldReconcile(
     await setFinalizers(finalizers.filter((name: string) => name !== FLUX_FINALIZER));
   }
   if (!deletionTimestamp && !isHeld) await setFinalizers([...finalizers, FLUX_FINALIZER]);
+  const isSeen = collection !== KUSTOMIZATIONS || conditionOf(object, 'Ready')?.status === 'True';
+  if (spec.suspend && isSeen && status?.observedGeneration !== generation) {
+    const seen = { status: { observedGeneration: generation } };
+    await api.patch(`${pathIn(collection, metadata)}/status`, seen);
+  }
   return !deletionTimestamp && !spec.suspend;
 }
 
