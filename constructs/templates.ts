@@ -10,7 +10,7 @@ export type TemplateValues = Readonly<Record<string, string>>;
 
 /** Workflows run where this package is not installed, so each carries its script. */
 export function inlineScripts(source: string, readScript: (file: string) => string): string {
-  return source.replace(/^( *)# inline: (\w+\.py)$/gm, (_, indent: string, name: string) =>
+  return source.replace(/^( *)# inline: (\w+\.(?:py|sh))$/gm, (_, indent: string, name: string) =>
     readScript(`scripts/${name}`)
       .trimEnd()
       .replace(/^(?=.)/gm, indent),

@@ -1,11 +1,12 @@
+"""Checks the manifests of main, in the current folder."""
+
 import re
-import subprocess
 import sys
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import yaml
+from manifests import UNREADABLE, is_local, objects_in, sources_among, synced_files
 
 # The file that defines each object, by its group, kind and name.
 Seen = dict[tuple[str, str, str], Path]
@@ -28,19 +29,9 @@ SPECS = {
     "GitOpsRepo": REF,
 }
 VARIABLES = "Environment ClusterType Workspace Workload DeploymentTargetName Namespace Labels Manifests ConfigData".split()
-KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 # Flux presents a source's token to whichever host the source names, over plain HTTP too.
 ON_GITHUB = re.compile(r"https://(?ai:(www\.)?github\.com)(:443)?/")
 OFF_GITHUB = "the address must start with https://github.com/, or Flux would send the scheduler's token to another host"
-
-
-class Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        keys = [key.value for key, _ in node.value]
-        for index, (key, _) in enumerate(node.value):
-            if key.value in keys[:index]:
-                raise yaml.MarkedYAMLError(problem=f"key {key.value} is repeated", problem_mark=key.start_mark)
-        return super().construct_mapping(node, deep)
 
 
 def check_shape(value: Any, shape: Any, where: str) -> Iterator[str]:
@@ -87,10 +78,6 @@ def check_template(text: str) -> Iterator[str]:
 
 
 def check_object(item: Any, path: Path, seen: Seen) -> Iterator[str]:
-    if isinstance(item, dict) and str(item.get("kind")).endswith("List") and isinstance(item.get("items"), list):
-        for inner in item["items"]:
-            yield from check_object(inner, path, seen)
-        return
     metadata = item.get("metadata") if isinstance(item, dict) else None
     if not isinstance(metadata, dict):
         yield "not a Kubernetes object; fix it, or list the file in .sourceignore"
@@ -99,7 +86,7 @@ def check_object(item: Any, path: Path, seen: Seen) -> Iterator[str]:
     if not all(isinstance(field, str) and field for field in (version, kind, name)):
         yield "apiVersion, kind and metadata.name must all be strings"
         return
-    if isinstance(metadata.get("annotations"), dict) and metadata["annotations"].get("config.kubernetes.io/local-config") == "true":
+    if is_local(metadata):
         return
     identity = (version.rpartition("/")[0], kind, name)
     if identity in seen:
@@ -145,34 +132,21 @@ def check_object(item: Any, path: Path, seen: Seen) -> Iterator[str]:
 
 def check_source(path: Path, seen: Seen) -> Iterator[str]:
     try:
-        if path.is_dir():
-            build = subprocess.run(["kubectl", "kustomize", "--load-restrictor=LoadRestrictionsNone", path.resolve()], capture_output=True)
-            if build.returncode:
-                yield build.stderr.decode()
-            text = build.stdout
-        else:
-            text = path.read_bytes()
-        for item in yaml.load_all(text, Loader):
-            if item not in (None, {}):
-                yield from check_object(item, path, seen)
-    except (yaml.YAMLError, OSError, ValueError) as error:
+        for item in objects_in(path):
+            yield from check_object(item, path, seen)
+    except UNREADABLE as error:
         yield str(error)
 
 
-synced = {Path(name) for name in Path(sys.argv[1]).read_text().split("\0") if name}
+synced = synced_files(Path())
 problems: list[tuple[str | Path, str]] = [
     (".sourceignore", f"{folder}/ must be listed")
     for folder in (".github", ".environments")
     if any(path.parts[0] == folder for path in synced)
 ]
-files = {path for path in synced if path.parts[0] != ".github"} | set(Path(".environments").rglob("*.y*ml"))
-built = {path.parent for path in files if path.name in KUSTOMIZATIONS}
-# Flux reads a folder with a kustomization through it, and any other YAML file as it is.
-sources = set()
-for path in files:
-    if path.suffix in (".yaml", ".yml") or path.name in KUSTOMIZATIONS:
-        folders = list(path.parents)[: -1 if path.parts[0] == ".environments" else None]
-        sources.add(next((folder for folder in reversed(folders) if folder in built), path))
+sources = sources_among({path for path in synced if path.parts[0] not in (".github", ".environments")}, Path())
+# The scheduler's chart syncs this folder on its own.
+sources += sources_among(set(Path(".environments").rglob("*.y*ml")), Path(".environments"))
 seen: Seen = {}
 problems += [(path, problem) for path in sorted(sources) for problem in check_source(path, seen)]
 for file, problem in problems:

@@ -1,363 +1,252 @@
+"""Holds a promoted commit until it is proven to be rendered, and every member runs it."""
+
 import itertools
 import json
 import os
-import re
-import subprocess
-import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from pathlib import Path
 
-TRACKING = ".github/tracking/Promoted_Commit_Id"
-PREFIX = "KALYPSO_MEMBER_"
-# Flux also reports other progress as a success.
-HEALTHY = "reconciliation succeeded"
+from actions import Failed, Refused, Repository, Status, exit_on_failure, is_commit, one_line, require_environment, say
+from gitops import TRACKING, Commit, History
+from judge import DamagedRegistration, Member, Proof, Report, Statuses, Verdict, judge_health, judge_unstamped, proof_of, read_members, version_in
+
 # A run never sees a variable change, so after this long it hands over to a new one.
 RUN_SECONDS = 300
-
-# The newest status of each context on one commit.
-Statuses = dict[str, dict[str, Any]]
-
-
-class Failed(Exception):
-    pass
-
-
-class DamagedRegistration(Exception):
-    pass
+# Each message to the control plane costs a job, so a short wait is shown only here.
+QUIET_SECONDS = 120
 
 
 @dataclass(frozen=True)
 class Merge:
-    """A GitOps commit with which the branch took another control-plane commit."""
+    """A GitOps commit with which the branch took another commit of main."""
 
-    commit: str
-    time: int
+    commit: Commit
     promoted: str
-
-
-@dataclass(frozen=True)
-class Member:
-    name: str
-    cluster_type: str | None
-    timeout_minutes: float
-
-
-@dataclass(frozen=True)
-class Report:
-    state: Literal["healthy", "failed", "unfinished"]
-    reason: str
-    # The object that failed a health check.
-    cause: str | None = None
-    lacks_cause: bool = False
-
-
-@dataclass(frozen=True)
-class Verdict:
-    state: Literal["success", "pending", "failure"]
-    description: str
-    has_timed_out: bool = False
-    lacks_cause: bool = False
-
-
-def read_members(variables: dict[str, str], environment: str) -> list[Member]:
-    members = []
-    for variable, text in sorted(variables.items()):
-        if not variable.startswith(PREFIX):
-            continue
-        try:
-            value = json.loads(text)
-            environments, minutes = value["environments"], value["healthTimeoutMinutes"]
-        except (ValueError, TypeError, KeyError):
-            raise DamagedRegistration(variable) from None
-        has_names = isinstance(environments, list) and all(isinstance(name, str) for name in environments)
-        if not has_names or type(minutes) not in (int, float) or not 0 <= minutes < float("inf"):
-            raise DamagedRegistration(variable)
-        if environment in environments:
-            name = variable.removeprefix(PREFIX).lower().replace("_", "-")
-            members.append(Member(name, value.get("clusterType"), minutes))
-    return members
-
-
-def report_among(statuses: Statuses, member: str, environment: str) -> Report | None:
-    status = statuses.get(f"kalypso/member/{member}/{environment}")
-    if not status:
-        return None
-    reason = status["description"] or status["state"]
-    if status["state"] not in ("failure", "error"):
-        return Report("healthy" if (status["state"], reason) == ("success", HEALTHY) else "unfinished", reason)
-    if reason != "health check failed":
-        return Report("failed", reason)
-    # A cause never turns green, so only the newest counts, and only for a failed health check.
-    prefix = f"kalypso/cause/{member}/{environment}: "
-    causes = [(one["id"], context.removeprefix(prefix)) for context, one in statuses.items() if context.startswith(prefix)]
-    return Report("failed", reason, max(causes)[1] if causes else None, lacks_cause=not causes)
-
-
-def judge(
-    environment: str,
-    members: list[Member],
-    history: Iterable[tuple[str, Statuses]],
-    minutes_since_merge: float,
-    has_folder: Callable[[str, str], bool],
-) -> Verdict:
-    """`history` has the commits since the merge, newest first. It is read only as far as needed."""
-    if not members:
-        return Verdict("success", "Merged; health was not checked, because there are no members")
-
-    # A member may skip commits, so its report on the newest one decides.
-    heard: dict[str, tuple[Member, str, Report]] = {}
-    for commit, statuses in history:
-        for member in members:
-            if member.name not in heard and (report := report_among(statuses, member.name, environment)):
-                heard[member.name] = (member, commit, report)
-        if len(heard) == len(members):
-            break
-
-    def some_of(names: list[str]) -> str:
-        return min(names) + (f" and {len(names) - 1} more" if len(names) > 1 else "")
-
-    states = {name: report.state for name, (_, _, report) in heard.items()}
-    if failed := [name for name, state in states.items() if state == "failed"]:
-        member, commit, report = heard[min(failed)]
-        reason = f"{report.reason}: {report.cause}" if report.cause else report.reason
-        if reason == "artifact failed" and member.cluster_type and not has_folder(commit, member.cluster_type):
-            reason = f"the branch has no folder {member.cluster_type}. Add that cluster type to {environment}"
-        return Verdict("failure", f"{some_of(failed)}: {reason}", lacks_cause=report.lacks_cause)
-
-    count = f"{len(members)} member" + ("s" if len(members) > 1 else "")
-    late = [member.name for member in members if states.get(member.name) != "healthy"]
-    minutes = max(member.timeout_minutes for member in members)
-    if not late:
-        return Verdict("success", f"Healthy on {count}")
-    if minutes_since_merge >= minutes:
-        description = f"{some_of(late)}: no healthy report within {minutes:g} min of the merge"
-        return Verdict("failure", description, has_timed_out=True)
-    return Verdict("pending", f"Merged; waiting for health on {count}")
-
-
-def one_line(text: str) -> str:
-    """Fits a status, which takes 140 characters and none of four bytes."""
-    text = " ".join("".join(c if c.isprintable() and ord(c) < 0x10000 else " " for c in text).split())
-    return text if len(text) <= 140 else text[:137] + "..."
-
-
-def say(level: str, text: str) -> None:
-    print(f"::{level}::" + " ".join(text.split()).replace("%", "%25"))
-
-
-def run(*command: str, body: str = "", token: str | None = None) -> str:
-    """Tries again, unless GitHub has refused the request."""
-    variables = {**os.environ, "GH_TOKEN": token or os.environ["GH_TOKEN"]}
-    pauses = [2, 10]
-    while True:
-        done = subprocess.run(command, input=body, capture_output=True, text=True, env=variables, check=False)
-        if done.returncode == 0:
-            return done.stdout.strip()
-        if not pauses or re.search(r"HTTP 4\d\d|not found", done.stderr):
-            raise Failed(done.stderr)
-        time.sleep(pauses.pop(0))
-
-
-def git(*arguments: str) -> str:
-    return run("git", "--git-dir", "gitops.git", *arguments)
-
-
-def merge_before(revision: str) -> Merge | None:
-    """The newest merge, up to this commit."""
-    found = git("log", "--first-parent", "-1", "--format=%H %ct", "--ignore-missing", revision, "--", TRACKING)
-    if not found:
-        return None
-    commit, seconds = found.split()
-    exists = git("ls-tree", commit, TRACKING)
-    return Merge(commit, int(seconds), git("show", f"{commit}:{TRACKING}") if exists else "")
 
 
 class Gate:
     """One run of the workflow, for one environment."""
 
-    def __init__(self, environment: str) -> None:
-        self.environment = environment
-        self.branch = f"refs/heads/{environment}"
-        self.context = f"kalypso/gate/{environment}"
-        self.override_context = f"kalypso/override/{environment}"
-        self.repository = os.environ["GITHUB_REPOSITORY"]
-        self.url = f"{os.environ['GITHUB_SERVER_URL']}/{self.repository}"
-        self.variables: dict[str, str] = json.loads(os.environ["VARIABLES"]) or {}
-        self.requests = 0
+    def __init__(self, settings: Mapping[str, str], variables: dict[str, str], gitops: Repository, control_plane: Repository, history: History):
+        self.settings, self.variables, self.gitops, self.control_plane, self.history = settings, variables, gitops, control_plane, history
+        self.environment = history.branch
+        self.context = f"kalypso/gate/{self.environment}"
+        self.override_context = f"kalypso/override/{self.environment}"
+        self.head = history.fetch(self.environment)
+        self.marked: tuple[str, str | None] | None = None
+        # By the id of a context's newest status, the newest that a workflow wrote.
+        self.trusted: dict[int, Status | None] = {}
+        self.notified: tuple[Merge, str, str] | None = None
 
-    def api(self, path: str, body: object = None, repository: str | None = None, token: str | None = None) -> Any:
-        self.requests += 1
-        post = ["--input", "-"] if body else []
-        reply = run("gh", "api", f"repos/{repository or self.repository}/{path}", *post, body=json.dumps(body), token=token)
-        return json.loads(reply or "null")
+    def merges(self) -> list[Merge]:
+        return [Merge(one, self.history.read(one.id, TRACKING) or "") for one in self.history.merges(self.head)]
 
-    def clone(self) -> None:
-        # Git does not count against the token's 1,000 requests an hour. It expands the token itself.
-        helper = 'credential.helper=!f() { echo username=x-access-token; echo "password=$GH_TOKEN"; }; f'
-        options = ["--quiet", "--bare", "--filter=blob:none", "--single-branch", "--config", helper]
-        run("git", "clone", *options, "--branch", self.environment, f"{self.url}.git", "gitops.git")
-
-    def statuses(self, commit: str) -> Statuses:
-        found: Statuses = {}
-        # A report that arrives between two pages can shift another one out of sight.
-        for _ in range(5):
-            for page in itertools.count(1):
-                reply = self.api(f"commits/{commit}/status?per_page=100&page={page}")
-                found.update((status["context"], status) for status in reply["statuses"])
-                if page * 100 >= reply["total_count"]:
-                    break
-            if len(found) >= reply["total_count"]:
-                return found
-        raise Failed(f"GitHub did not list every status of {commit}.")
+    def own(self, merge: Merge, statuses: Statuses, context: str) -> Status | None:
+        if not (latest := statuses.get(context)):
+            return None
+        if latest["id"] not in self.trusted:
+            self.trusted[latest["id"]] = next(self.gitops.own_statuses(merge.commit.id, context), None)
+        return self.trusted[latest["id"]]
 
     def record(self, merge: Merge, context: str, state: str, description: str) -> None:
-        link = f"{self.url}/actions/runs/{os.environ['GITHUB_RUN_ID']}"
-        status = {"context": context, "state": state, "description": one_line(description), "target_url": link}
-        self.api(f"statuses/{merge.commit}", status)
+        link = f"{self.settings['GITHUB_SERVER_URL']}/{self.gitops.name}/actions/runs/{self.settings['GITHUB_RUN_ID']}"
+        status = self.gitops.set_status(merge.commit.id, context, state, description, link)
+        self.trusted[status["id"]] = status
+
+    def mark(self, awaited: str | None = None) -> None:
+        """Moves the branches by which the job's `if` knows whether a member's report is news."""
+        if self.marked == (self.head, awaited):
+            return
+        branches = dict.fromkeys(self.history.branches(f"kalypso/member/*/{self.environment}"), "")
+        branches |= {f"kalypso/member/{awaited}/{self.environment}": self.head} if awaited else {}
+        self.history.move(branches | {self.context: self.head})
+        self.marked = (self.head, awaited)
 
     def start_another_run(self) -> None:
-        body = {"ref": os.environ["DEFAULT_BRANCH"], "inputs": {"environment": self.environment}}
-        self.api("actions/workflows/health-gate.yaml/dispatches", body)
+        self.gitops.dispatch("health-gate.yaml", self.settings["DEFAULT_BRANCH"], {"environment": self.environment})
 
-    def notify(self, merge: Merge, state: str, description: str) -> None:
-        token = os.environ.get("CONTROL_PLANE_TOKEN")
-        if not token:
+    def send(self, merge: Merge, state: str, description: str) -> None:
+        if not self.control_plane.token:
             raise Failed("The secret is not set.")
-
-        def dispatch(**more: str) -> None:
-            inputs = {"environment": self.environment, "commit_id": merge.commit, "promoted_commit_id": merge.promoted}
-            body = {"ref": "main", "inputs": inputs | more}
-            self.api("actions/workflows/check-promote.yaml/dispatches", body, os.environ["CONTROL_PLANE"], token)
-
+        inputs = {"environment": self.environment, "commit_id": merge.commit.id, "promoted_commit_id": merge.promoted}
         try:
-            dispatch(health_state=state, health_description=description)
-        except Failed as error:
+            self.control_plane.dispatch("check-promote.yaml", "main", inputs | {"health_state": state, "health_description": description})
+        except Refused as error:
             if "Unexpected inputs" not in str(error):
                 raise
             # That workflow promotes whatever it is told about, so tell it only of a pass.
             say("warning", "The control plane's check-promote.yaml cannot show health. Run kalypso-bootstrap upgrade.")
             if state == "success":
-                dispatch()
+                self.control_plane.dispatch("check-promote.yaml", "main", inputs)
 
-    def publish(self, merge: Merge, own: Statuses, state: str, description: str) -> None:
-        """Notifies first: the control plane ignores a repeat, but a lost pass would stall the chain."""
-        description = one_line(description)
-        shown = own.get(self.context)
-        if shown and (shown["state"], shown["description"]) == (state, description):
+    def notify(self, merge: Merge, state: str, description: str) -> None:
+        if self.notified == (merge, state, description):
             return
         try:
-            self.notify(merge, state, description)
+            self.send(merge, state, description)
         except Failed as error:
             self.record(merge, self.context, "error", f"Could not notify the control plane with CONTROL_PLANE_TOKEN: {description}")
             raise Failed(
-                f"Could not notify {os.environ['CONTROL_PLANE']}. Check that the secret CONTROL_PLANE_TOKEN is set, "
+                f"Could not notify {self.control_plane.name}. Check that the secret CONTROL_PLANE_TOKEN is set, "
                 f"has not expired and may write its Actions, then re-run this job. {error}"
             ) from None
-        self.record(merge, self.context, state, description)
+        self.notified = (merge, state, description)
+
+    def publish(self, merge: Merge, shown: Status | None, state: str, description: str) -> None:
+        """Notifies first: the control plane ignores a repeat, but a lost pass would stall the chain."""
+        description = one_line(description)
+        is_news = not shown or (shown["state"], shown["description"]) != (state, description)
+        if time.time() - merge.commit.time >= QUIET_SECONDS if state == "pending" else is_news:
+            self.notify(merge, state, description)
+        if is_news:
+            self.record(merge, self.context, state, description)
 
     def require_promoted(self, merge: Merge) -> None:
-        if not re.fullmatch("[0-9a-f]{40}", merge.promoted):
+        if not is_commit(merge.promoted):
             raise Failed(f"{TRACKING} does not hold a full commit id.")
-        if not any(
-            pull["merged_at"] and pull["base"]["ref"] == self.environment and label["name"] == "promoted"
-            for pull in self.api(f"commits/{merge.commit}/pulls")
-            for label in pull["labels"]
-        ):
-            raise Failed(
-                f"No merged pull request labelled promoted is behind {merge.commit}. To promote it, add the label and run again."
-            )
+        # The scheduler labels a pull request after opening it, and GitHub takes a moment to associate a merge with it.
+        for pause in (0, 2, 5) if time.time() - merge.commit.time < QUIET_SECONDS else (0,):
+            time.sleep(pause)
+            pulls = [one for one in self.gitops.api(f"commits/{merge.commit.id}/pulls") if one["merged_at"]]
+            if any(one["base"]["ref"] == self.environment and label["name"] == "promoted" for one in pulls for label in one["labels"]):
+                return
+        raise Failed(f"No merged pull request labelled promoted is behind {merge.commit.id}. To promote it, add the label and run again.")
 
-    def supersede(self, merge: Merge | None, later: Merge) -> None:
+    def supersede(self, merge: Merge, later: Merge) -> None:
         """A gate that has failed keeps its cause."""
-        if merge and (own := self.statuses(merge.commit)).get(self.context, {}).get("state") == "pending":
-            self.publish(merge, own, "error", f"Superseded by {later.promoted[:7]} before it was healthy")
+        shown = self.own(merge, self.gitops.latest_statuses(merge.commit.id), self.context)
+        if shown and shown["state"] == "pending":
+            self.publish(merge, shown, "error", f"Superseded by {later.promoted[:7]} before it was healthy")
 
-    def look(self, merge: Merge, own: Statuses) -> Verdict:
-        if self.override_context in own:
-            return Verdict("success", own[self.override_context]["description"])
+    def proof_at(self, commit: str) -> Proof:
+        files = (self.history.read(commit, f"kalypso-promotion/{name}/reconciler.yaml") for name in ("requested", "rendered"))
+        return proof_of(self.environment, self.history.read(commit, TRACKING) or "", *files)
+
+    def stamped_pull(self) -> int | None:
+        for pull in self.gitops.api(f"pulls?base={self.environment}"):
+            if pull["head"]["ref"].startswith("deployment/"):
+                try:
+                    if self.proof_at(self.history.fetch(pull["head"]["ref"])) == "stamped":
+                        return int(pull["number"])
+                except Failed:
+                    pass  # The scheduler has just replaced it.
+        return None
+
+    def explain(self, commit: str, member: Member, report: Report) -> str:
+        folder = member.cluster_type or ""
+        if report.reason == "artifact failed" and folder and folder not in self.history.names(commit, ""):
+            return f"the branch has no folder {folder}. Add that cluster type to {self.environment}"
+        if not report.cause:
+            return report.reason
+        # The seeded templates name what they make after the target's namespace.
+        name = report.cause.rpartition("/")[2] + "-"
+        targets = [one for one in self.history.names(commit, folder) if name.startswith(f"{self.environment}-{folder}-{one}-")]
+        files = (f"{folder}/{max(targets, key=len)}/{file}.yaml" for file in ("reconciler", "namespace"))
+        version = targets and version_in(*(self.history.read(commit, file) or "" for file in files))
+        return f"{report.reason}: " + (f"{version} ({report.cause})" if version else report.cause)
+
+    def look(self, merge: Merge, statuses: Statuses) -> Verdict:
+        if override := self.own(merge, statuses, self.override_context):
+            return Verdict("success", override["description"])
         try:
             members = read_members(self.variables, self.environment)
         except DamagedRegistration as variable:
             return Verdict("failure", f"The variable {variable} is not a member's registration")
 
-        def has_folder(commit: str, folder: str) -> bool:
-            return folder in git("ls-tree", "--name-only", commit).splitlines()
+        def health(commits: list[Commit], is_proven: bool) -> Verdict:
+            def reports() -> Iterator[tuple[str, Statuses]]:
+                for one in commits:
+                    yield one.id, statuses if one == merge.commit else self.gitops.latest_statuses(one.id)
 
-        later = git("rev-list", "--first-parent", f"{merge.commit}..{self.branch}").split()
-        history = itertools.chain(((commit, self.statuses(commit)) for commit in later), [(merge.commit, own)])
-        return judge(self.environment, members, history, (time.time() - merge.time) / 60, has_folder)
+            return judge_health(self.environment, members, reports(), (time.time() - commits[-1].time) / 60, self.explain, is_proven)
 
-    def wait_for_health(self, merge: Merge, own: Statuses) -> None:
-        self.require_promoted(merge)
-        if self.context not in own:
-            self.supersede(merge_before(f"{merge.commit}^"), merge)
-        started, counted, awaits_cause = time.time(), self.requests - 1, False
+        commits = [*self.history.after(merge.commit.id, self.head), merge.commit]
+        proof = self.proof_at(self.head)
+        if proof == "not promoted":
+            return Verdict("pending", "Merged, but not pinned by cd.yaml, so it goes no further", needs_person=True)
+        if proof != "unstamped":
+            # A report on a commit from before the stamp says nothing of this one.
+            return health(list(itertools.takewhile(lambda one: self.proof_at(one.id) == proof, commits)), proof == "stamped")
+        early = health(commits, False)
+        if early.state == "failure" and not early.has_timed_out:
+            return early
+        minutes = (time.time() - commits[0].time) / 60
+        return judge_unstamped(minutes, self.stamped_pull() if minutes * 60 >= QUIET_SECONDS else None)
+
+    def wait(self, merge: Merge, statuses: Statuses) -> None:
+        started, counted, looked_again = time.time(), self.gitops.requests, False
         for looks in itertools.count():
-            verdict = self.look(merge, own)
-            # The cause is a second report, which may be a moment behind, so look once more.
-            awaits_cause = verdict.lacks_cause and not awaits_cause
+            verdict = self.look(merge, statuses)
             # The member that is late may have been removed since this run began.
-            if (verdict.has_timed_out and looks > 0) or (verdict.state == "pending" and time.time() - started > RUN_SECONDS):
+            if (verdict.has_timed_out and looks > 0 and not looked_again) or (verdict.state == "pending" and time.time() - started > RUN_SECONDS):
                 say("notice", "A new run takes over, to read the members again.")
                 return self.start_another_run()
-            if not awaits_cause:
-                self.publish(merge, own, verdict.state, verdict.description)
+            is_stopped = verdict.state == "failure" or verdict.needs_person
+            # No report starts a run while this one waits, so look once more after allowing that. A cause may be a moment behind, too.
+            awaited = verdict.awaited if is_stopped else None
+            looked_again = looked_again and self.marked == (self.head, awaited)
+            self.mark(awaited)
+            if looked_again or not is_stopped:
+                self.publish(merge, self.own(merge, statuses, self.context), verdict.state, verdict.description)
                 if verdict.state == "failure":
                     raise Failed(f"{verdict.description}. A healthy report resumes the promotion, and so does a run with override.")
-                if verdict.state == "success":
+                if verdict.state == "success" or is_stopped:
                     return say("notice", verdict.description)
+            looked_again = is_stopped
             # Slows to one request in 20 seconds, since all environments share the token's limit.
-            time.sleep(2 if awaits_cause else min(RUN_SECONDS, min(20, 0.5 * 1.5**looks) * (self.requests - counted)))
-            counted = self.requests
-            git("fetch", "--quiet", "origin", f"+{self.branch}:{self.branch}")
-            newest = merge_before(self.branch)
-            if newest != merge:
+            pause = min(RUN_SECONDS, min(20, 0.5 * 1.3**looks) * (self.gitops.requests - counted + 1))
+            time.sleep((2 if verdict.lacks_cause else 0) if is_stopped else pause)
+            counted = self.gitops.requests
+            self.head = self.history.fetch(self.environment)
+            if (newest := self.merges()[0]) != merge:
                 say("notice", f"{self.environment} has merged another commit, so {merge.promoted} goes no further.")
-                return self.supersede(merge, newest or merge)
-            own = self.statuses(merge.commit)
+                return self.supersede(merge, newest)
+            statuses = self.gitops.latest_statuses(merge.commit.id)
 
     def override(self, merge: Merge, reason: str) -> None:
         if not reason.strip():
             raise Failed("override must give a reason.")
-        if not merge.promoted.startswith(os.environ.get("EXPECTED", "")):
+        if not merge.promoted.startswith(self.settings["EXPECTED"]):
             raise Failed(f"{self.environment} now has {merge.promoted[:40]}, which is not promoted_commit_id. Nothing was overridden.")
         self.require_promoted(merge)
-        self.record(merge, self.override_context, "success", f"Overridden by {os.environ['ACTOR']}: {reason}")
+        self.record(merge, self.override_context, "success", f"Overridden by {self.settings['ACTOR']}: {reason}")
         self.start_another_run()
+
+    def run(self) -> None:
+        if not (merges := self.merges()):
+            self.mark()
+            return say("notice", f"Nothing has been promoted to {self.environment} yet.")
+        merge = merges[0]
+        statuses = self.gitops.latest_statuses(merge.commit.id)
+        shown = self.own(merge, statuses, self.context)
+        if shown and shown["state"] == "success":
+            self.mark()
+            print(f"{merge.commit.id} has already passed the gate.")
+        elif self.settings["REPORT"]:
+            # A merge that has not come to the gate is about to, or was not labelled, or went on without it.
+            if shown:
+                self.start_another_run()
+            else:
+                self.history.move({self.context: self.head})
+        elif self.settings["OVERRIDE"]:
+            self.override(merge, self.settings["OVERRIDE"])
+        else:
+            self.require_promoted(merge)
+            if not shown and len(merges) > 1:
+                self.supersede(merges[1], merge)
+            self.wait(merge, statuses)
 
 
 def main() -> None:
-    report = os.environ.get("REPORT")
-    environment = report.split("/")[-1] if report else os.environ["ENVIRONMENT"]
-    if not re.fullmatch("[a-z0-9]{1,63}", environment) or environment == "main":
-        raise Failed("environment must be lowercase letters and digits, and not main.")
-    gate = Gate(environment)
-    # A large fleet reports all the time. Meanwhile GitHub keeps only one more run for this commit.
-    fleet = sum(name.startswith(PREFIX) for name in gate.variables)
-    if report and fleet > 20:
-        time.sleep(fleet / 2)
-    gate.clone()
-    merge = merge_before(gate.branch)
-    if not merge:
-        return say("notice", f"Nothing has been promoted to {environment} yet.")
-    own = gate.statuses(merge.commit)
-    if own.get(gate.context, {}).get("state") == "success":
-        print(f"{merge.commit} has already passed the gate.")
-    elif report:
-        # A merge that never came to the gate was not labelled, or went on without it.
-        if gate.context in own:
-            gate.start_another_run()
-    elif reason := os.environ.get("OVERRIDE"):
-        gate.override(merge, reason)
-    else:
-        gate.wait_for_health(merge, own)
+    report, name = os.environ["REPORT"], os.environ["GITHUB_REPOSITORY"]
+    environment = require_environment(report.split("/")[-1] if report else os.environ["ENVIRONMENT"])
+    variables = json.loads(Path(os.environ["RUNNER_TEMP"], "variables.json").read_text()) or {}
+    history = History(f"{os.environ['GITHUB_SERVER_URL']}/{name}", environment, "--bare", "--filter=blob:none", "--single-branch")
+    control_plane = Repository(os.environ["CONTROL_PLANE"], os.environ["CONTROL_PLANE_TOKEN"])
+    Gate(os.environ, variables, Repository(name), control_plane, history).run()
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except Failed as error:
-        say("error", str(error))
-        sys.exit(1)
+    exit_on_failure(main)

@@ -16,7 +16,7 @@ export interface JobRequest {
   id: string;
   /** The job as a workflow defines it. */
   job: any;
-  /** The outputs of the jobs that it needs, all of which succeeded. */
+  /** The outputs of the jobs that it needs, none of which failed. */
   needs: Record<string, Values>;
   vars: Values;
   secrets: Values;

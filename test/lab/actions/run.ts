@@ -12,6 +12,9 @@ export interface Runners {
   signal: AbortSignal;
 }
 
+/** Without a status function in its `if`, a job is skipped with any job that it needs. */
+const UNLESS_FAILED = /!failure\(\)/;
+
 type Conclusion = JobResult['conclusion'] | 'cancelled';
 type Outcome = { conclusion: Conclusion; outputs?: Values };
 
@@ -26,6 +29,8 @@ export class WorkflowRun {
   /** GitHub reads a repository's variables and secrets when the run is queued. */
   private readonly queuedWith: ReturnType<typeof settingsOf>;
   private log = '';
+  /** GitHub bills each job that got a runner, in whole minutes. */
+  private minutes = 0;
 
   constructor(
     readonly id: number,
@@ -50,6 +55,7 @@ export class WorkflowRun {
       inputs: payload.inputs ?? {},
       status: this.status,
       jobs: Object.fromEntries([...this.outcomes].map(([id, job]) => [id, job.conclusion])),
+      minutes: this.minutes,
       log: this.log,
     };
   }
@@ -74,8 +80,9 @@ export class WorkflowRun {
     for (const need of [job.needs ?? []].flat()) {
       const outcome = this.outcomes.get(need);
       if (!outcome) throw new Error(`The lab needs job ${need} written before job ${id}.`);
-      if (outcome.conclusion !== 'success') return { conclusion: 'skipped' };
-      needs[need] = outcome.outputs!;
+      const goesOn = outcome.conclusion === 'skipped' && UNLESS_FAILED.test(job.if ?? '');
+      if (outcome.conclusion !== 'success' && !goesOn) return { conclusion: 'skipped' };
+      needs[need] = outcome.outputs ?? {};
     }
     if (!job.environment && !job.concurrency) return this.execute(id, job, needs);
 
@@ -135,6 +142,7 @@ export class WorkflowRun {
     const signal = AbortSignal.any([this.runners.signal, this.cancelling.signal]);
     const { vars, secrets } = settingsIn(this.queuedWith, environment);
     const permissions = job.permissions ?? trigger.workflow.definition.permissions;
+    const started = Date.now();
     const result = await withJobToken(github, trigger.repository, permissions, (GITHUB_TOKEN) =>
       runJob(
         { trigger, runId, id, job, needs, vars, secrets: { ...secrets, GITHUB_TOKEN } },
@@ -143,6 +151,8 @@ export class WorkflowRun {
       ),
     );
     this.log += `${result.log}\n`;
+    if (job.steps.length > 0 && result.conclusion !== 'skipped')
+      this.minutes += Math.ceil((Date.now() - started) / 60_000);
     return result;
   }
 }

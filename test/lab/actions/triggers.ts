@@ -7,6 +7,8 @@ import { workflowsAt, type Dispatch, type Workflow } from '../github/workflows.j
 
 export const ACTIONS_BOT = 'github-actions[bot]';
 const NO_COMMIT = '0'.repeat(40);
+/** A status event lists this many of the branches that contain its commit. */
+const MOST_BRANCHES = 10;
 const SKIP_MARKER = /\[(skip ci|ci skip|no ci|skip actions|actions skip)\]/;
 
 /** One workflow to run, and why. */
@@ -29,24 +31,47 @@ export const dispatchTrigger = ({ inputs, ...dispatch }: Dispatch): Trigger => (
   payload: { ...basePayload(dispatch), inputs },
 });
 
-function watches({ file, triggers: { push } }: Workflow, branch: string): boolean {
+function watches(
+  { file, triggers: { push } }: Workflow,
+  branch: string,
+  changed: string[],
+): boolean {
   if (!push) return false;
-  const { branches = ['**/*'], ...others } = push;
+  const { branches = ['**'], paths, ...others } = push;
   if (Object.keys(others).length > 0) {
-    throw new Error(`${file}: the lab filters a push by \`branches\` alone.`);
+    throw new Error(`${file}: the lab filters a push by \`branches\` and \`paths\` alone.`);
   }
-  return [branches].flat().some((pattern) => matchesPattern(pattern, branch));
+  const matches = (patterns: string[], name: string) =>
+    [patterns].flat().some((pattern) => pattern === '**' || matchesPattern(pattern, name));
+  return matches(branches, branch) && (!paths || changed.some((path) => matches(paths, path)));
+}
+
+/** For a new branch, what the commits change that no other branch has. */
+async function changedFiles({ repository: { git }, branch, sha, before }: Push): Promise<string[]> {
+  const args = before
+    ? ['diff', '--name-only', before, sha]
+    : ['log', '--format=', '--name-only', sha, '--not', `--exclude=${branch}`, '--branches'];
+  return (await git.text(args)).split('\n');
 }
 
 export async function pushTriggers(push: Push): Promise<Trigger[]> {
   const { repository, actor, branch, sha, before = NO_COMMIT } = push;
   // What a workflow pushes with its own token starts nothing, or workflows could loop.
   if (actor === ACTIONS_BOT) return [];
-  if (SKIP_MARKER.test((await repository.git.commit(sha)).message)) return [];
+  const { message } = await repository.git.commit(sha);
+  if (SKIP_MARKER.test(message)) return [];
   const created = before === NO_COMMIT;
-  const payload = { ...basePayload(push), before, after: sha, created, deleted: false };
+  const payload = {
+    ...basePayload(push),
+    before,
+    after: sha,
+    created,
+    deleted: false,
+    head_commit: { message },
+  };
+  const changed = await changedFiles(push);
   return (await workflowsAt(repository.git, sha))
-    .filter((workflow) => watches(workflow, branch))
+    .filter((workflow) => watches(workflow, branch, changed))
     .map((workflow) => ({ ...push, workflow, event: 'push', payload }));
 }
 
@@ -70,7 +95,10 @@ export async function statusTriggers({ repository, actor, status }: Reported): P
   const sha = await repository.git.head(branch);
   if (!sha) return [];
   const at = { repository, actor, branch, sha };
-  const payload = { ...basePayload(at), ...status };
+  const containing = ['branch', '--format=%(refname:lstrip=2)', '--contains', status.sha];
+  const names = (await repository.git.text(containing)).split('\n').filter(Boolean);
+  const branches = names.slice(0, MOST_BRANCHES).map((name) => ({ name }));
+  const payload = { ...basePayload(at), ...status, branches };
   return (await workflowsAt(repository.git, sha))
     .filter(({ triggers }) => triggers.status)
     .map((workflow) => ({ ...at, workflow, event: 'status', payload }));

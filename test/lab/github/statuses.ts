@@ -43,15 +43,17 @@ async function create({ github, repository, token, params: { sha }, body }: Repo
   const now = timestamp();
   const times = { created_at: now, updated_at: now };
   const status = { id: github.nextId(), sha, state, context, description, target_url, ...times };
-  repository.statuses.push(status);
+  repository.statuses.push({ ...status, creator: { login: token.user } } as CommitStatus);
   github.emit('status', { repository, actor: token.user, status } satisfies Reported);
-  return created(status);
+  return created(repository.statuses.at(-1));
 }
 
-/** The newest status of each context. Its state covers every page. */
+/** The newest status of each context. Its state covers every page, and it names no creator. */
 async function combine(call: RepositoryCall) {
   const { sha, all } = await statusesOf(call);
-  const latest = [...new Map(all.reverse().map((status) => [status.context, status])).values()];
+  const latest = [...new Map(all.reverse().map((status) => [status.context, status])).values()].map(
+    (status) => ({ ...status, creator: undefined }),
+  );
   const reply = page(call.request, latest, 'statuses');
   return { ...reply, body: { sha, state: combinedState(latest), ...(reply.body as object) } };
 }

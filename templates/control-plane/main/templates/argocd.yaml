@@ -24,7 +24,7 @@ spec:
         project: default
         source:
           repoURL: {{ quote $repo }}
-          targetRevision: {{ index .Manifests "branch" | default "main" | quote }}
+          targetRevision: {{ index .Manifests "commit" | default (index .Manifests "branch") | default "main" | quote }}
           path: {{ index .Manifests "path" | default "." | quote }}
         destination:
           server: https://kubernetes.default.svc

@@ -40,11 +40,12 @@ spec:
         - kind: ServiceAccount
           name: {{ quote .Namespace }}
           namespace: flux-system
-    # The source's name changes with its repository and branch. That changes the sync below too,
+    # The source's name changes with its repository, branch and commit. That changes the sync below too,
     # which therefore cannot count as healthy for what it applied earlier.
     - |
       {{- $repo := index .Manifests "repo" -}}
       {{- $branch := index .Manifests "branch" | default "main" -}}
+      {{- $commit := index .Manifests "commit" -}}
       {{- if not $repo }}{{ fail "the deployment target has no manifests.repo" }}{{ end -}}
       {{- /* The scheduler renders its output again, and a template can read its token. */ -}}
       {{- range $key, $value := .Manifests -}}
@@ -53,16 +54,24 @@ spec:
       apiVersion: source.toolkit.fluxcd.io/v1
       kind: GitRepository
       metadata:
-        name: {{ printf "%s-%.8s" .Namespace (list $repo $branch | join " " | sha256sum) | quote }}
+        name: {{ printf "%s-%.8s" .Namespace (list $repo $branch $commit | compact | join " " | sha256sum) | quote }}
         namespace: flux-system
         {{- if hasPrefix "https://github.com/" $repo }}
         labels: { kalypso-bootstrap/token: member }
         {{- end }}
       spec:
+        {{- if $commit }}
+        interval: 1h # To find a commit, Flux clones the branch's whole history.
+        timeout: 3m
+        {{- else }}
         interval: 1m
+        {{- end }}
         url: {{ quote $repo }}
         ref:
           branch: {{ quote $branch }}
+          {{- if $commit }}
+          commit: {{ quote $commit }}
+          {{- end }}
         {{- if hasPrefix "https://github.com/" $repo }}
         secretRef:
           name: gh-repo-secret # Because of the label above, a member puts its own Secret here.
@@ -70,6 +79,13 @@ spec:
     - |
       {{- $repo := index .Manifests "repo" -}}
       {{- $branch := index .Manifests "branch" | default "main" -}}
+      {{- $commit := index .Manifests "commit" -}}
+      {{- $config := omit .ConfigData "kalypsoPlatformService" -}}
+      {{- $text := toYaml $config -}}
+      {{- /* A value may be a template, which is rendered later. */ -}}
+      {{- if contains ".Labels" $text }}{{ $text = print $text (toYaml .Labels) }}{{ end -}}
+      {{- if contains ".Manifests" $text }}{{ $text = print $text (toYaml .Manifests) }}{{ end -}}
+      {{- if contains ".Workspace" $text }}{{ $text = print $text .Workspace }}{{ end -}}
       apiVersion: kustomize.toolkit.fluxcd.io/v1
       kind: Kustomization
       metadata:
@@ -81,7 +97,7 @@ spec:
         timeout: 3m
         sourceRef:
           kind: GitRepository
-          name: {{ printf "%s-%.8s" .Namespace (list $repo $branch | join " " | sha256sum) | quote }}
+          name: {{ printf "%s-%.8s" .Namespace (list $repo $branch $commit | compact | join " " | sha256sum) | quote }}
         path: {{ index .Manifests "path" | default "." | quote }}
         targetNamespace: {{ quote .Namespace }}
         serviceAccountName: {{ hasKey .ConfigData "kalypsoPlatformService" | ternary "kustomize-controller" .Namespace | quote }}
@@ -105,3 +121,18 @@ spec:
               metadata:
                 name: any
                 annotations: { kustomize.toolkit.fluxcd.io/ssa: Ignore }
+          {{- if $config }}
+          # A changed ConfigMap restarts no pod by itself, so nothing would show that it breaks them.
+          - target:
+              group: apps
+              kind: Deployment|StatefulSet|DaemonSet
+              labelSelector: kalypso-bootstrap/restart!=false
+            patch: |
+              kind: any
+              metadata:
+                name: any
+              spec:
+                template:
+                  metadata:
+                    annotations: { kalypso-bootstrap/config: sha256-{{ sha256sum $text | trunc 16 }} }
+          {{- end }}

@@ -15,9 +15,12 @@ defaults:
 
 jobs:
   check:
+    # kalypso-bootstrap is still writing the starter files.
+    if: ${{ !startsWith(github.event.head_commit.message, 'Seed .github/workflows/') }}
     runs-on: ubuntu-latest
     timeout-minutes: 5
     permissions:
+      actions: write
       contents: read
     steps:
       # Plain git, because an organization may forbid actions, or demand that they are pinned.
@@ -33,36 +36,21 @@ jobs:
 
       - name: Check the manifests
         run: |
-          if ! python3 -c 'import yaml' 2> /dev/null; then
-            python3 -m pip install --quiet --target "$RUNNER_TEMP/python" 'PyYAML==6.*'
-            export PYTHONPATH=$RUNNER_TEMP/python
-          fi
-
-          # What Flux will see. .sourceignore has the syntax of .gitignore, so an empty index lists it.
-          git init --quiet --bare "$RUNNER_TEMP/empty.git"
-          git --git-dir "$RUNNER_TEMP/empty.git" --work-tree . ls-files -z --others \
-            --exclude-per-directory .sourceignore > "$RUNNER_TEMP/files"
-
-          python3 - "$RUNNER_TEMP/files" <<'PYTHON'
+          # inline: require_yaml.sh
+          cat > "$RUNNER_TEMP/manifests.py" <<'PYTHON'
+          # inline: manifests.py
+          PYTHON
+          cat > "$RUNNER_TEMP/check_manifests.py" <<'PYTHON'
           # inline: check_manifests.py
           PYTHON
+          python3 "$RUNNER_TEMP/check_manifests.py"
 
-  promote:
-    needs: check
-    if: github.event_name == 'push'
-    runs-on: ubuntu-latest
-    timeout-minutes: 5
-    permissions:
-      actions: write
-    steps:
       - name: Promote to the first environment
+        if: github.event_name == 'push'
         env:
           GH_TOKEN: ${{ github.token }}
-          ENVIRONMENT: ${{ vars.FIRST_ENVIRONMENT }}
+          COMMIT: ${{ github.sha }}
+          SETTING: The repository variable FIRST_ENVIRONMENT
+          TO: ${{ vars.FIRST_ENVIRONMENT }}
         run: |
-          if [[ ! $ENVIRONMENT =~ ^[a-z0-9]{1,63}$ ]]; then
-            echo "::error::Set the repository variable FIRST_ENVIRONMENT to the name of the first environment."
-            exit 1
-          fi
-          gh api "repos/$GITHUB_REPOSITORY/actions/workflows/cd.yaml/dispatches" \
-            -f ref=main -f "inputs[environment]=$ENVIRONMENT" -f "inputs[promoted_commit_id]=$GITHUB_SHA"
+          # inline: start_cd.sh

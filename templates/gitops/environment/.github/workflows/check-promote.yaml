@@ -1,6 +1,5 @@
-# Tells the control plane that this environment's manifests changed, and which of its commits
-# was promoted, if any. Where the environment has member clusters, health-gate.yaml does that once
-# they are healthy. Do not filter by path: a promotion may change only the tracking file.
+# Starts health-gate.yaml after each merge, and tells the control plane of one that is no promotion.
+# Do not filter by path: a promotion may change no manifest.
 name: check-promote
 
 on:
@@ -27,11 +26,39 @@ jobs:
       ENVIRONMENT: "<%= it.environment %>"
       CONTROL_PLANE: "<%= it.controlPlane %>"
     steps:
-      - name: Find the promoted commit
-        id: find
+      - name: Start the health gate
+        id: gate
         env:
           GH_TOKEN: ${{ github.token }}
+          BEFORE: ${{ github.event.before }}
+          DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         run: |
+          fail() { echo "::error::$1"; exit 1; }
+          # Prints nothing for a file that is not there.
+          read_file() {
+            local reply
+            if reply=$(gh api "repos/$GITHUB_REPOSITORY/contents/$1?ref=$2" --jq .content 2>&1); then
+              base64 --decode <<< "$reply"
+            elif [[ $reply != *"HTTP 404"* ]]; then
+              fail "Could not read $1, so nothing was promoted. Re-run this job. $reply" >&2
+            fi
+          }
+          tracking=.github/tracking/Promoted_Commit_Id stamp=kalypso-promotion/rendered/reconciler.yaml
+          commit=$(read_file $tracking "$GITHUB_SHA")
+          gate=$(read_file .github/workflows/health-gate.yaml "$DEFAULT_BRANCH")
+
+          if [[ -n $gate ]]; then
+            gh api "repos/$GITHUB_REPOSITORY/actions/workflows/health-gate.yaml/dispatches" \
+              -f "ref=$DEFAULT_BRANCH" -f "inputs[environment]=$ENVIRONMENT" ||
+              fail "Could not start health-gate.yaml, so nothing was promoted. Check that it is enabled, then re-run this job."
+            if [[ $commit == "$(read_file $tracking "$BEFORE")" && $(read_file $stamp "$GITHUB_SHA") == "$(read_file $stamp "$BEFORE")" ]]; then
+              echo "notify=true" >> "$GITHUB_OUTPUT"
+            fi
+            exit 0
+          fi
+
+          echo "::warning::The default branch has no health-gate.yaml, so health is not checked. Run kalypso-bootstrap upgrade."
+          echo "notify=true" >> "$GITHUB_OUTPUT"
           # GitHub can take a moment to associate a merge with its pull request.
           for pause in 0 2 5; do
             sleep "$pause"
@@ -40,55 +67,16 @@ jobs:
                   | any(.labels[]; .name == "promoted")')
             [[ -z $labelled ]] || break
           done
-          if [[ $labelled != *true* ]]; then
-            echo "No merged pull request labelled promoted is behind this push."
-            exit 0
+          if [[ $labelled == *true* ]]; then
+            [[ $commit =~ ^[0-9a-f]{40}$ ]] || fail "$tracking does not hold a full commit id."
+            echo "commit=$commit" >> "$GITHUB_OUTPUT"
           fi
-
-          file=.github/tracking/Promoted_Commit_Id
-          commit=$(gh api "repos/$GITHUB_REPOSITORY/contents/$file?ref=$GITHUB_SHA" --jq .content | base64 --decode)
-          if [[ ! $commit =~ ^[0-9a-f]{40}$ ]]; then
-            echo "::error::$file does not hold a full commit id."
-            exit 1
-          fi
-          echo "commit=$commit" >> "$GITHUB_OUTPUT"
-
-      - name: Start the health gate
-        id: gate
-        if: steps.find.outputs.commit != ''
-        env:
-          GH_TOKEN: ${{ github.token }}
-          DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
-          VARIABLES: ${{ toJSON(vars) }}
-        run: |
-          members=$(python3 - <<'PYTHON'
-          # inline: list_members.py
-          PYTHON
-          )
-          if [[ -z $members ]]; then
-            echo "$ENVIRONMENT has no members, so health is not checked."
-            exit 0
-          fi
-          if ! error=$(gh api --silent "repos/$GITHUB_REPOSITORY/contents/.github/workflows/health-gate.yaml" 2>&1); then
-            if [[ $error != *"HTTP 404"* ]]; then
-              echo "::error::Could not look for health-gate.yaml, so nothing was promoted. Re-run this job. $error"
-              exit 1
-            fi
-            echo "::warning::The default branch has no health-gate.yaml, so health is not checked. Run kalypso-bootstrap upgrade."
-            exit 0
-          fi
-          if ! gh api "repos/$GITHUB_REPOSITORY/actions/workflows/health-gate.yaml/dispatches" \
-            -f "ref=$DEFAULT_BRANCH" -f "inputs[environment]=$ENVIRONMENT"; then
-            echo "::error::Could not start health-gate.yaml, so nothing was promoted. Check that it is enabled, then re-run this job."
-            exit 1
-          fi
-          echo "started=true" >> "$GITHUB_OUTPUT"
 
       - name: Notify the control plane
-        if: steps.gate.outputs.started != 'true'
+        if: steps.gate.outputs.notify == 'true'
         env:
           GH_TOKEN: ${{ secrets.CONTROL_PLANE_TOKEN }}
-          COMMIT: ${{ steps.find.outputs.commit }}
+          COMMIT: ${{ steps.gate.outputs.commit }}
         run: |
           if ! gh api "repos/$CONTROL_PLANE/actions/workflows/check-promote.yaml/dispatches" \
             -f ref=main \

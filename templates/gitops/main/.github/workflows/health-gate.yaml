@@ -1,4 +1,5 @@
-# Holds a promoted commit in an environment until all its member clusters report it healthy.
+# Holds a promoted commit in an environment until the merged manifests are proven to come from
+# it, and all its member clusters report them healthy.
 #
 # A run with only an environment judges that branch's newest promoted merge. One such run goes at a
 # time, and any can stand in for another, so it does no harm that GitHub drops queued ones. A run
@@ -22,6 +23,10 @@ on:
         required: false
         type: string
   status:
+  # GitHub can refuse to start a workflow that has never had an event. No job runs for this one.
+  push:
+    branches: ["**"]
+    paths: [.github/workflows/health-gate.yaml]
 
 permissions: {}
 
@@ -31,10 +36,14 @@ defaults:
 
 jobs:
   gate:
+    # Flux repeats its reports. So one starts a job only if the gate has not seen its commit, or has
+    # stopped for that member. The gate says so with branches, since an event lists those of its commit.
     if: >-
       github.event_name == 'workflow_dispatch' ||
       (startsWith(github.event.context, 'kalypso/member/') &&
-      github.event.state == 'success' && github.event.description == 'reconciliation succeeded')
+      github.event.state == 'success' && github.event.description == 'reconciliation succeeded' &&
+      (!contains(join(github.event.branches.*.name), 'kalypso/gate/') ||
+      contains(github.event.branches.*.name, github.event.context)))
     runs-on: ubuntu-latest
     timeout-minutes: 20
     concurrency:
@@ -42,11 +51,30 @@ jobs:
       cancel-in-progress: false
     permissions:
       actions: write
-      contents: read
+      contents: write
       pull-requests: read
       statuses: write
     steps:
-      - name: Judge the members' reports
+      # A job's token may not list variables through the API, and they may not fit into the environment.
+      - name: Read the members' registrations
+        run: |
+          cat > "$RUNNER_TEMP/variables.json" <<'JSON'
+          ${{ toJSON(vars) }}
+          JSON
+
+      - name: Write the scripts
+        run: |
+          cat > "$RUNNER_TEMP/actions.py" <<'PYTHON'
+          # inline: actions.py
+          PYTHON
+          cat > "$RUNNER_TEMP/gitops.py" <<'PYTHON'
+          # inline: gitops.py
+          PYTHON
+          cat > "$RUNNER_TEMP/judge.py" <<'PYTHON'
+          # inline: judge.py
+          PYTHON
+
+      - name: Judge the merge
         env:
           GH_TOKEN: ${{ github.token }}
           CONTROL_PLANE: "<%= it.controlPlane %>"
@@ -57,9 +85,8 @@ jobs:
           ACTOR: ${{ github.triggering_actor || github.actor }}
           REPORT: ${{ github.event.context }}
           DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
-          # A job's token may not list variables through the API.
-          VARIABLES: ${{ toJSON(vars) }}
         run: |
-          exec python3 -u - <<'PYTHON'
+          cat > "$RUNNER_TEMP/health_gate.py" <<'PYTHON'
           # inline: health_gate.py
           PYTHON
+          exec python3 -u "$RUNNER_TEMP/health_gate.py"
