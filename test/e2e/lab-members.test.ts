@@ -2,16 +2,18 @@
 import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { beforeAll, expect, test } from '@jest/globals';
+import { beforeAll, describe, expect, test } from '@jest/globals';
 import { parse, stringify } from 'yaml';
 import { dict, parseTemplate, render, stringMap, struct } from '../../lib/go-template/index.js';
 import { eventually } from '../lab/eventually.js';
 import {
+  CONFIG_MAPS,
   DEPLOYMENTS,
   GIT_REPOSITORIES,
   KUSTOMIZATIONS,
   NAMESPACES,
   pathIn,
+  PODS,
 } from '../lab/kubernetes/client.js';
 import { conditionOf } from '../lab/kubernetes/status.js';
 import { PROJECT } from '../lab/tools.js';
@@ -20,7 +22,8 @@ import { sharedLab } from './support.js';
 
 const RELEASE = 'kalypso-member-east1';
 const ROOT = 'kalypso-east1-dev';
-const TENANT = 'dev-small-shop-web';
+const namespaceOf = (workload: string) => `dev-small-${workload}-web`;
+const TENANT = namespaceOf('shop');
 const REPORT = 'kalypso/member/east1/dev';
 const APP = pathIn(DEPLOYMENTS, { namespace: TENANT, name: 'web' });
 
@@ -29,23 +32,38 @@ const east = () => lab.cluster('east1');
 const inFlux = (collection: string, name: string) =>
   pathIn(collection, { namespace: 'flux-system', name });
 
-async function rendered(template: string) {
-  const file = join(PROJECT, `templates/control-plane/main/templates/${template}.yaml`);
+interface Target {
+  manifests?: Record<string, string>;
+  config?: Record<string, string>;
+  reconciler?: string;
+}
+
+/** The files that the scheduler would write for the target `web` of a workload. */
+async function folderOf(workload: string, { manifests, config = {}, reconciler }: Target = {}) {
   const data = struct('scheduler.dataType', {
-    Namespace: TENANT,
+    Namespace: namespaceOf(workload),
     Environment: 'dev',
     ClusterType: 'small',
     Workspace: 'team',
-    Workload: 'shop',
-    DeploymentTargetName: 'shop-web',
-    ConfigData: dict(),
-    Manifests: stringMap([['repo', 'https://github.com/lab-org/shop']]),
+    Workload: workload,
+    DeploymentTargetName: `${workload}-web`,
+    ConfigData: dict(Object.entries(config)),
+    Manifests: stringMap(Object.entries({ repo: 'https://github.com/lab-org/shop', ...manifests })),
   });
-  const { manifests } = parse(await readFile(file, 'utf8')).spec;
-  return manifests.map((text: string) => render(parseTemplate(text), data)).join('---\n');
+  const rendered = async (template: string): Promise<string> => {
+    const file = join(PROJECT, `templates/control-plane/main/templates/${template}.yaml`);
+    const { spec } = parse(await readFile(file, 'utf8'));
+    return spec.manifests.map((text: string) => render(parseTemplate(text), data)).join('---\n');
+  };
+  const folder = `small/${workload}-web`;
+  return {
+    [`${folder}/reconciler.yaml`]: await rendered(reconciler ?? 'flux'),
+    [`${folder}/namespace.yaml`]: await rendered('namespace'),
+    [`${folder}/platform-config.yaml`]: await rendered('config'),
+  };
 }
 
-const deployment = (tag: string, spec = {}) =>
+const deployment = (tag: string, spec = {}, env?: object[]) =>
   stringify({
     apiVersion: 'apps/v1',
     kind: 'Deployment',
@@ -55,7 +73,7 @@ const deployment = (tag: string, spec = {}) =>
       selector: { matchLabels: { app: 'web' } },
       template: {
         metadata: { labels: { app: 'web' } },
-        spec: { containers: [{ name: 'web', image: `lab.invalid/web:${tag}` }] },
+        spec: { containers: [{ name: 'web', image: `lab.invalid/web:${tag}`, env }] },
       },
     },
   });
@@ -167,10 +185,7 @@ test('a missing folder is reported as a failure', async () => {
 });
 
 test('a healthy application is reported as a success, and nothing else is', async () => {
-  await push('gitops', 'dev', {
-    'small/shop-web/namespace.yaml': await rendered('namespace'),
-    'small/shop-web/reconciler.yaml': await rendered('flux'),
-  });
+  await push('gitops', 'dev', await folderOf('shop'));
   await reported({ [REPORT]: 'success: reconciliation succeeded' });
   expect((await east().get(APP))!.status.availableReplicas).toBe(1);
   const { body } = await lab.github('GET', '/repos/lab-org/gitops/commits/dev/statuses');
@@ -207,6 +222,264 @@ test('a broken application is reported with its cause, and so is its recovery', 
   await tenantSays(/^Applied revision/);
   await reconcile(inFlux(KUSTOMIZATIONS, ROOT));
   await reported({ [REPORT]: 'success: reconciliation succeeded' });
+});
+
+describe('a pinned target', () => {
+  const CART = namespaceOf('cart');
+  const SYNC = inFlux(KUSTOMIZATIONS, CART);
+  const WEB = pathIn(DEPLOYMENTS, { namespace: CART, name: 'web' });
+  const CONFIG = { GREETING: 'Hello' };
+  const HEALTHY = { [REPORT]: 'success: reconciliation succeeded' };
+  const greeting = { configMapKeyRef: { name: 'platform-config', key: 'GREETING' } };
+  let pinned: string;
+
+  /** Commits a version to the workload's repository. */
+  async function version(tag: string, more: Record<string, string | null> = {}): Promise<string> {
+    const env = [{ name: 'GREETING', valueFrom: greeting }];
+    await push('cart', 'main', { 'web.yaml': deployment(tag, {}, env), ...more });
+    return (await lab.github('GET', '/repos/lab-org/cart/git/ref/heads/main')).body.object.sha;
+  }
+
+  const filesOf = (workload: string, commit: string, more: Target = {}) =>
+    folderOf(workload, {
+      manifests: { repo: 'https://github.com/lab-org/cart', commit },
+      config: CONFIG,
+      ...more,
+    });
+
+  /** Always makes a new GitOps commit, which has no reports yet. */
+  const commit = (files: Record<string, string | null>) =>
+    push('gitops', 'dev', { ...files, 'README.md': randomUUID() });
+
+  async function release(id: string, more?: Target) {
+    await commit(await filesOf('cart', (pinned = id), more));
+  }
+
+  const podsOf = async (workload: string) =>
+    (await east().list(`${NAMESPACES}/${namespaceOf(workload)}/pods`))
+      .filter(({ metadata, status }) => metadata.labels.app === 'web' && status.phase === 'Running')
+      .map(({ metadata, spec }) => ({ name: metadata.name, image: spec.containers[0].image }));
+
+  async function expectHealthyWith(tag: string) {
+    await reported(HEALTHY);
+    expect(await podsOf('cart')).toMatchObject([{ image: `lab.invalid/web:${tag}` }]);
+  }
+
+  /** Waits for the first verdict on the GitOps commit, which must be a failure of this object. */
+  async function expectStoppedBy(cause: string) {
+    lab.setHealthTimeout({ seconds: 2 });
+    await reported({ [REPORT]: expect.any(String) });
+    lab.setHealthTimeout();
+    const { body } = await lab.github('GET', '/repos/lab-org/gitops/commits/dev/statuses');
+    expect(body.map(({ state }: any) => state)).not.toContain('success');
+    await reported({ [`kalypso/cause/east1/dev: ${cause}`]: 'failure: health check failed' });
+  }
+
+  const sourceName = async () => (await east().get(SYNC))!.spec.sourceRef.name as string;
+
+  /** Flux undoes kubectl's changes, but not those of another client. */
+  const change = (path: string, spec: object) =>
+    east().patch(`${path}?fieldManager=flux`, { spec });
+
+  async function install(group: string, kind: string, version: string) {
+    const plural = `${kind.toLowerCase()}s`;
+    const schema = {
+      openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
+    };
+    await east().apply({
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: `${plural}.${group}` },
+      spec: {
+        ...{ group, scope: 'Namespaced', names: { kind, plural } },
+        versions: [{ name: version, served: true, storage: true, schema }],
+      },
+    });
+    const collection = `/apis/${group}/${version}/${plural}`;
+    await eventually(() => east().request('GET', collection));
+    return collection;
+  }
+
+  beforeAll(async () => {
+    pinned = await version('1');
+    await commit({ ...(await filesOf('cart', pinned)), ...(await filesOf('blog', pinned)) });
+    await expectHealthyWith('1');
+  });
+
+  test('keeps its commit when the branch moves', async () => {
+    await version('missing');
+    const source = inFlux(GIT_REPOSITORIES, await sourceName());
+    await eventually(async () => {
+      const { metadata, status } = (await east().get(source))!;
+      expect(Object.values(metadata.annotations)).toContain(status.lastHandledReconcileAt);
+    });
+    expect((await east().get(source))!.status.artifact.revision).toBe(`main@sha1:${pinned}`);
+    await commit({});
+    await expectHealthyWith('1');
+  });
+
+  test('is not healthy on a new commit before that runs', async () => {
+    const next = await version('2');
+    lab.holdPods({ name: CART });
+    await release(next);
+    await expectStoppedBy(`Kustomization/flux-system/${CART}`);
+    lab.releasePods();
+    await expectHealthyWith('2');
+  });
+
+  test("has its pods restarted by its own configuration, and not by another's", async () => {
+    const [cart, blog] = [await podsOf('cart'), await podsOf('blog')];
+    await release(pinned, { config: { GREETING: 'Welcome' } });
+    await expectHealthyWith('2');
+    expect(await podsOf('cart')).not.toEqual(cart);
+    expect(await podsOf('blog')).toEqual(blog);
+  });
+
+  test('is not healthy while its sync is suspended, and is so once that is resumed', async () => {
+    await change(SYNC, { suspend: true });
+    await release(await version('3'));
+    await expectStoppedBy(`Kustomization/flux-system/${CART}`);
+    await change(SYNC, { suspend: false });
+    await expectHealthyWith('3');
+  });
+
+  test('is not healthy while its source is suspended', async () => {
+    const name = await sourceName();
+    await change(inFlux(GIT_REPOSITORIES, name), { suspend: true });
+    await commit({});
+    await expectStoppedBy(`GitRepository/flux-system/${name}`);
+    await change(inFlux(GIT_REPOSITORIES, name), { suspend: false });
+  });
+
+  test('is not healthy while its Deployment is paused', async () => {
+    await change(WEB, { paused: true });
+    await release(await version('4'));
+    await expectStoppedBy(`Kustomization/flux-system/${CART}`);
+    await change(WEB, { paused: false });
+    await expectHealthyWith('4');
+  });
+
+  test('is not healthy while a sync in its own manifests is suspended', async () => {
+    const own = (path: string) =>
+      stringify({
+        apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
+        kind: 'Kustomization',
+        metadata: { name: 'own' },
+        spec: {
+          ...{ interval: '5m', path, prune: true, serviceAccountName: 'default' },
+          sourceRef: { kind: 'GitRepository', name: 'own' },
+        },
+      });
+    const source = stringify({
+      apiVersion: 'source.toolkit.fluxcd.io/v1',
+      kind: 'GitRepository',
+      metadata: { name: 'own' },
+      spec: { interval: '5m', url: 'https://github.com/lab-org/empty', ref: { branch: 'main' } },
+    });
+    await lab.setRepository({
+      name: 'lab-org/empty',
+      private: false,
+      branches: { main: { 'README.md': '' } },
+    });
+    await release(await version('4', { 'own.yaml': own('.'), 'source.yaml': source }));
+    await expectHealthyWith('4');
+    await change(pathIn(KUSTOMIZATIONS, { namespace: CART, name: 'own' }), { suspend: true });
+    await release(await version('4', { 'own.yaml': own('./nowhere') }));
+    await expectStoppedBy(`Kustomization/flux-system/${CART}`);
+    await release(await version('4', { 'own.yaml': null, 'source.yaml': null }));
+    await expectHealthyWith('4');
+  });
+
+  test('is not healthy while a StatefulSet keeps its earlier pods', async () => {
+    const database = (tag: string) => ({
+      'db.yaml': deployment(tag, { updateStrategy: { type: 'OnDelete' } })
+        .replace('Deployment', 'StatefulSet')
+        .replaceAll(': web', ': db'),
+    });
+    await release(await version('4', database('1')));
+    await reported(HEALTHY);
+    await release(await version('4', database('2')));
+    await expectStoppedBy(`Kustomization/flux-system/${CART}`);
+    await east().delete(pathIn(PODS, { namespace: CART, name: 'db-0' }));
+    await reported(HEALTHY);
+  });
+
+  test('cannot be marked for Flux to skip, which would hide it from the health check', async () => {
+    const mark = (path: string, metadata: object) =>
+      east()
+        .patch(`${path}?dryRun=All`, { metadata })
+        .then(
+          () => 'admitted',
+          (error) => error.message,
+        );
+    const disabled = { 'kustomize.toolkit.fluxcd.io/reconcile': 'disabled' };
+    const ignored = { 'kustomize.toolkit.fluxcd.io/ssa': 'Ignore' };
+    for (const path of [SYNC, inFlux(GIT_REPOSITORIES, await sourceName()), WEB]) {
+      expect(await mark(path, { annotations: disabled })).toMatch(/Suspend its Kustomization/);
+      expect(await mark(path, { labels: ignored })).toMatch(/Suspend its Kustomization/);
+      expect(await mark(path, { annotations: { note: 'disabled' } })).toBe('admitted');
+    }
+    const labels = {
+      'kustomize.toolkit.fluxcd.io/name': 'infrastructure',
+      'kustomize.toolkit.fluxcd.io/namespace': 'flux-system',
+    };
+    const metadata = { name: 'theirs', namespace: 'default', labels };
+    await east().apply({ apiVersion: 'v1', kind: 'ConfigMap', metadata });
+    expect(await mark(pathIn(CONFIG_MAPS, metadata), { annotations: disabled })).toBe('admitted');
+  });
+
+  test('is not healthy with a configuration that breaks it, even if its template does not wait', async () => {
+    const files = await filesOf('cart', pinned, { config: { SALUTE: 'Hello' } });
+    const path = 'small/cart-web/reconciler.yaml';
+    await commit({
+      ...files,
+      [path]: files[path]!.replace('timeout: 3m\n  sourceRef', 'sourceRef').replace(
+        '  wait: true\n',
+        '  timeout: 30s\n',
+      ),
+    });
+    await expectStoppedBy(`Kustomization/flux-system/${CART}`);
+    await release(pinned);
+    await expectHealthyWith('4');
+  });
+
+  test('counts under Argo CD only when it is Synced at its commit, and Healthy', async () => {
+    const applications = await install('argoproj.io', 'Application', 'v1alpha1');
+    await east().apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'argocd' } });
+    const name = namespaceOf('news');
+    const path = pathIn(applications, { namespace: 'argocd', name });
+    const propose = async (id: string) =>
+      commit(await filesOf('news', id, { reconciler: 'argocd' }));
+    /** As Argo CD's controller does, once it has compared the cluster with the spec. */
+    const compare = (revision: string, sync: string, health: string) =>
+      eventually(async () => {
+        const { source, destination } = (await east().get(path))!.spec;
+        expect(source.targetRevision).toBe(revision);
+        const comparedTo = { source, destination };
+        await east().patch(path, {
+          status: { sync: { status: sync, revision, comparedTo }, health: { status: health } },
+        });
+      });
+
+    await propose(pinned);
+    await expectStoppedBy(`Application/argocd/${name}`);
+    await compare(pinned, 'Synced', 'Healthy');
+    await reported(HEALTHY);
+
+    const next = await version('5');
+    await propose(next);
+    await expectStoppedBy(`Application/argocd/${name}`);
+    for (const [sync, health] of [
+      ['OutOfSync', 'Healthy'],
+      ['Synced', 'Degraded'],
+    ] as const) {
+      await compare(next, sync, health);
+      await commit({});
+      await expectStoppedBy(`Application/argocd/${name}`);
+    }
+    await compare(next, 'Synced', 'Healthy');
+    await reported(HEALTHY);
+  });
 });
 
 test('a tenant can neither bind a cluster role nor have Flux apply with its own rights', async () => {

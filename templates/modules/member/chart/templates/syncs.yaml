@@ -46,6 +46,8 @@ spec:
   prune: true
   # Ready then means that every target's own sync is Ready too.
   wait: true
+  healthCheckExprs:
+    {{- include "healthCheckExprs" . | nindent 4 }}
   # Deleting this sync must not delete the workloads.
   deletionPolicy: Orphan
   patches:
@@ -61,6 +63,20 @@ spec:
           name: any
           labels: { kustomize.toolkit.fluxcd.io/prune: disabled, kalypso-bootstrap/keep: "true" }
     {{- end }}
+    # A sync that waits for nothing is Ready once it has applied its manifests, whether or not they run.
+    - target: { group: kustomize.toolkit.fluxcd.io, kind: Kustomization, labelSelector: kalypso-bootstrap/wait!=false }
+      patch: |
+        kind: any
+        metadata: { name: any }
+        spec: { wait: true }
+    # The seeded template asks for these, so that they also judge what a workload's manifests hold.
+    - target: { group: kustomize.toolkit.fluxcd.io, kind: Kustomization, labelSelector: kalypso-bootstrap/health-checks=member }
+      patch: |
+        kind: any
+        metadata: { name: any }
+        spec:
+          healthCheckExprs:
+            {{- include "healthCheckExprs" . | nindent 12 }}
     # On the control plane's cluster, the Secret that a template names holds the scheduler's token.
     - target: { kind: GitRepository, labelSelector: kalypso-bootstrap/token=member }
       patch: |
