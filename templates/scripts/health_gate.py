@@ -97,8 +97,12 @@ class Gate:
     def publish(self, merge: Merge, shown: Status | None, state: str, description: str) -> None:
         """Notifies first: the control plane ignores a repeat, but a lost pass would stall the chain."""
         description = one_line(description)
+        if state == "success":
+            # Terraform cannot read statuses, and starts a new environment from this.
+            self.history.move({f"kalypso/passed/{self.environment}": merge.commit.id})
         is_news = not shown or (shown["state"], shown["description"]) != (state, description)
-        if time.time() - merge.commit.time >= QUIET_SECONDS if state == "pending" else is_news:
+        is_long_wait = time.time() - merge.commit.time >= QUIET_SECONDS
+        if is_long_wait if state == "pending" else is_news:
             self.notify(merge, state, description)
         if is_news:
             self.record(merge, self.context, state, description)

@@ -9,12 +9,13 @@ import random
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from actions import WORKFLOWS, Clone, Failed, Repository, Status, exit_on_failure, is_commit, is_environment, require_environment, say
 from chain import declared_environments, recorded_next
 from manifests import KUSTOMIZATIONS, UNREADABLE, is_local, objects_in, sources_among, synced_files
 from pin_commit import field_of, with_pin
-from stamp import STAMP_FILE, Promotion, Registration, promotion_files
+from stamp import STAMP_FILE, Promotion, promotion_files
 
 ATTEMPTS = 6
 
@@ -39,19 +40,12 @@ class Branch(Clone):
             return False
         return True
 
-    def registrations_at(self, commit: str, folder: str) -> list[Registration]:
+    def objects_at(self, commit: str, folder: str) -> list[Any]:
         root = Path(self.folder).with_name("main")
         self.git("worktree", "add", "--quiet", "--force", "--detach", str(root), commit)
         try:
             sources = sources_among({path for path in synced_files(root) if path.parts[0] != ".github"}, Path(folder.lstrip("/")))
-            objects = [item for source in sources for item in objects_in(root / source)]
-            return sorted(
-                Registration(item["metadata"]["name"], *(item["spec"]["workload"][key] for key in ("repo", "branch", "path")))
-                for item in objects
-                if item["kind"] == "WorkloadRegistration" and not is_local(item["metadata"])
-            )
-        except (*UNREADABLE, KeyError, TypeError) as error:
-            raise Failed(f"Flux could not apply the manifests of {commit}. Its run of ci.yaml says why. {error}") from None
+            return [item for source in sources for item in objects_in(root / source) if not is_local(item["metadata"])]
         finally:
             self.git("worktree", "remove", "--force", str(root))
 
@@ -103,8 +97,11 @@ class Promoter:
         base = self.branch.read("base-repo.yaml")
         run = f"{self.settings['GITHUB_RUN_ID']}-{self.settings.get('GITHUB_RUN_ATTEMPT', '1')}"
         promotion = Promotion(run, self.commit, self.environment, self.settings["NEXT"], declared)
-        registrations = self.branch.registrations_at(self.commit, field_of(base, "path"))
-        return {"base-repo.yaml": with_pin(base, self.commit), **promotion_files(promotion, registrations)}
+        try:
+            files = promotion_files(promotion, self.branch.objects_at(self.commit, field_of(base, "path")))
+        except (*UNREADABLE, KeyError, TypeError) as error:
+            raise Failed(f"Flux could not apply the manifests of {self.commit}. Its run of ci.yaml says why. {error}") from None
+        return {"base-repo.yaml": with_pin(base, self.commit), **files}
 
     def is_requested(self, declared: str) -> bool:
         text = self.branch.read("promotion.yaml")

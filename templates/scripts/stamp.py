@@ -7,6 +7,7 @@ commit. So the pin comes with a request, and the health gate waits for a stamp w
 import hashlib
 import json
 from dataclasses import dataclass
+from typing import Any
 
 import yaml
 
@@ -39,10 +40,9 @@ spec:
   timeout: 30s
   sourceRef: {{ kind: GitRepository, name: "{environment}", namespace: flux-system }}
   path: ./promotion/probe
-  targetNamespace: flux-system
   prune: true
   postBuild:
-    substitute: {{ NAME: kalypso-probe-{id} }}
+    substitute: {{ NAME: kalypso-probe-{id}, ENVIRONMENT: "'{environment}'", CLUSTER_TYPES: sha256-{cluster_types} }}
   healthCheckExprs:
     - apiVersion: scheduler.kalypso.io/v1alpha1
       kind: Assignment
@@ -80,12 +80,21 @@ kind: Kustomization
 resources: []
 """,
     "promotion/probe/probe.yaml": """\
+# The scheduler ignores an edit of a ClusterType, but renders everything again when any ConfigMap changes.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: kalypso-cluster-types
+  namespace: ${ENVIRONMENT}
+data: { digest: "${CLUSTER_TYPES}" }
+---
 # Outside the environment's namespace, where a policy could select these. The scheduler cannot finish
 # an assignment there. It would try again every three seconds, but after an error it backs off.
 apiVersion: scheduler.kalypso.io/v1alpha1
 kind: ClusterType
 metadata:
   name: ${NAME}
+  namespace: flux-system
   labels: { probe: "${NAME}" }
 spec: { reconciler: absent-on-purpose, namespaceService: absent-on-purpose, configType: absent-on-purpose }
 ---
@@ -93,6 +102,7 @@ apiVersion: scheduler.kalypso.io/v1alpha1
 kind: DeploymentTarget
 metadata:
   name: ${NAME}
+  namespace: flux-system
   labels: { probe: "${NAME}", workload: probe }
 spec: { environment: flux-system, manifests: { path: . } }
 ---
@@ -100,6 +110,7 @@ apiVersion: scheduler.kalypso.io/v1alpha1
 kind: SchedulingPolicy
 metadata:
   name: ${NAME}
+  namespace: flux-system
 spec:
   deploymentTargetSelector: { labelSelector: { matchLabels: { probe: "${NAME}" } } }
   clusterTypeSelector: { labelSelector: { matchLabels: { probe: "${NAME}" } } }
@@ -160,12 +171,23 @@ def waits_of(promotion: Promotion, registrations: list[Registration]) -> str:
     return yaml.safe_dump({"spec": {"healthChecks": checks, "dependsOn": syncs}}, sort_keys=False, width=1000).removeprefix("spec:\n")
 
 
-def promotion_files(promotion: Promotion, registrations: list[Registration]) -> dict[str, str]:
+def digest_of(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:8]
+
+
+def promotion_files(promotion: Promotion, objects: list[Any]) -> dict[str, str]:
+    """`objects` are those that Flux applies from the commit."""
+    registrations = sorted(
+        Registration(item["metadata"]["name"], *(item["spec"]["workload"][key] for key in ("repo", "branch", "path")))
+        for item in objects
+        if item["kind"] == "WorkloadRegistration"
+    )
     text = PROMOTION.format(
         **vars(promotion) | {"declared": json.dumps(promotion.declared)},
         text=f"{promotion.commit} to {promotion.environment}, promotion {promotion.id}",
         waits=waits_of(promotion, registrations),
         # A new name wakes the scheduler. So a registration that cannot be read still leads to a pull request, and to a failed gate.
-        digest=hashlib.sha256(repr(registrations).encode()).hexdigest()[:8],
+        digest=digest_of(registrations),
+        cluster_types=digest_of([item for item in objects if item["kind"] == "ClusterType"]),
     )
     return {"promotion.yaml": text, **FIXED_FILES}

@@ -27,7 +27,7 @@ import {
 } from '../unit/structure-fixture.js';
 
 const MAIN = inside('main', SEEDED);
-const SCRIPT = parse(String(MAIN['.github/workflows/ci.yaml'])).jobs.check.steps.at(-1).run;
+const SCRIPT = parse(String(MAIN['.github/workflows/ci.yaml'])).jobs.check.steps[1].run;
 const env = { PATH: [TOOLS_BIN, process.env.PATH].join(delimiter) };
 const scratch = scratchFolders();
 beforeAll(installTools);

@@ -6,7 +6,7 @@ import {
   reportContext,
 } from '../../constructs/member-layout.js';
 import { readFolder, renderFile } from '../../constructs/templates.js';
-import { chainOf, TRACKING_FILE } from '../lab/chain.js';
+import { chainOf, promotionOf } from '../lab/chain.js';
 import type { Lab } from '../lab/lab.js';
 
 export const GATE_FILE = '.github/workflows/health-gate.yaml';
@@ -33,7 +33,7 @@ export async function gatedChain(lab: Lab, owner: string) {
     name: controlPlane,
     permission: 'admin',
     branches: { main: seeded('control-plane/main'), dev: pin, stage: pin },
-    variables: { NEXT_ENVIRONMENT_DEV: 'stage', SYNC_WAIT_SECONDS: '0' },
+    variables: { NEXT_ENVIRONMENT_DEV: 'stage' },
   });
   await lab.setRepository({
     name: gitops,
@@ -61,14 +61,23 @@ export async function gatedChain(lab: Lab, owner: string) {
   const post = (sha: string, context: string, state: string, description: string) =>
     github('POST', `${gitops}/statuses/${sha}`, { context, state, description });
 
+  async function statusOf(repository: string, commit: string, name: string) {
+    const { statuses } = await github('GET', `${repository}/commits/${commit}/status`);
+    const status = statuses.find(({ context }: any) => context === name);
+    return status && `${status.state}: ${status.description}`;
+  }
+
   return {
     ...chain,
+    post,
     mergeFiles,
 
     /** Merges a commit of main into dev, by default a new one, as the scheduler would propose it. */
-    async deliver({ commit = '', labels = ['promoted'] } = {}) {
+    async deliver({ commit = '', labels = ['promoted'], isEarly = false, more = {} } = {}) {
       commit ||= await chain.push({ 'NOTES.md': `Change ${++count}` });
-      return { commit, merged: await mergeFiles({ [TRACKING_FILE]: commit }, labels) };
+      const { early, stamp } = promotionOf(commit, 'dev', ++count);
+      const merged = await mergeFiles({ ...early, ...(!isEarly && stamp), ...more }, labels);
+      return { commit, merged, stamp };
     },
 
     register(member: string, { minutes = 15, environments = ['dev'] } = {}) {
@@ -91,11 +100,9 @@ export async function gatedChain(lab: Lab, owner: string) {
       }),
 
     /** What a commit of main shows for dev, as `<state>: <description>`. */
-    async shown(commit: string): Promise<string | undefined> {
-      const { statuses } = await github('GET', `${controlPlane}/commits/${commit}/status`);
-      const status = statuses.find(({ context }: any) => context === 'kalypso/dev');
-      return status && `${status.state}: ${status.description}`;
-    },
+    shown: (commit: string) => statusOf(controlPlane, commit, 'kalypso/dev'),
+    /** The same for the gate's own status on a merge. */
+    gateShows: (merged: string) => statusOf(gitops, merged, 'kalypso/gate/dev'),
 
     /** How often the commit was sent on to stage, once every run has ended. */
     async promotions(commit: string): Promise<number> {

@@ -5,6 +5,7 @@ import { Octokit } from '@octokit/rest';
 import { Agent, fetch } from 'undici';
 import { gateLinks, readGates } from '../../lib/health/gate/index.js';
 import { View } from '../../lib/health/view.js';
+import { TRACKING_FILE } from '../lab/chain.js';
 import { eventually } from '../lab/eventually.js';
 import {
   CHECK_FILE,
@@ -17,6 +18,13 @@ import {
 import { IS_THOROUGH, sharedLab } from './support.js';
 
 const SHOP = 'Kustomization/flux-system/dev-default-shop-web';
+const SHOP_FILES = {
+  'default/shop/namespace.yaml': 'labels:\n  workload: "another"\n',
+  'default/shop-web/namespace.yaml': 'labels:\n  workload: "shop"\n',
+  'default/shop-web/reconciler.yaml': `ref:\n  branch: "main"\n  commit: "${'abc1234'.padEnd(40, '0')}"\n`,
+};
+const SHOP_FAILED = `east1: health check failed: shop at abc1234 (${SHOP})`;
+const NO_MEMBERS = 'success: Merged; health was not checked, because there are no members';
 const WAITING = /^pending: Merged; waiting for health/;
 const thorough = IS_THOROUGH ? test : test.skip;
 
@@ -35,8 +43,10 @@ let owners = 0;
 const runsOf = (workflow: string, repository = chain.gitops) =>
   lab.currentRuns().filter((run) => run.workflow === workflow && run.repository === repository);
 const gateRuns = () => runsOf('health-gate.yaml');
-const shows = (commit: string, text: RegExp) =>
-  eventually(async () => expect(await chain.shown(commit)).toMatch(text));
+const shows = (merged: string, text: RegExp) =>
+  eventually(async () => expect(await chain.gateShows(merged)).toMatch(text));
+const minutesSoFar = async () =>
+  (await lab.workflowRuns()).reduce((sum, { minutes }) => sum + minutes, 0);
 
 async function expectOutcome(commit: string, shown: string | undefined, promotions: number) {
   const seen = { promotions: await chain.promotions(commit), shown: await chain.shown(commit) };
@@ -102,14 +112,14 @@ describe('with a few members', () => {
     await chain.register('east1');
     await chain.register('west-1');
     await chain.register('elsewhere', { environments: ['stage'] });
-    const { commit, merged } = await chain.deliver();
+    const { commit, merged } = await chain.deliver({ more: SHOP_FILES });
     await chain.report('west-1', merged, 'success', 'dependency not ready');
-    await shows(commit, WAITING);
+    await shows(merged, WAITING);
 
     await chain.reportCause('east1', merged, 'Kustomization/flux-system/mended');
     await chain.reportCause('east1', merged, SHOP);
     await chain.report('east1', merged, 'failure', 'health check failed');
-    await expectOutcome(commit, `failure: east1: health check failed: ${SHOP}`, 0);
+    await expectOutcome(commit, `failure: ${SHOP_FAILED}`, 0);
     expect(gateRuns().filter(({ event }) => event === 'status')).toMatchObject(
       Array(4).fill({ status: 'skipped' }),
     );
@@ -118,7 +128,7 @@ describe('with a few members', () => {
     expect(await statusOf(commit)).toMatchObject({
       id: 'dev:gate',
       state: 'failed',
-      message: expect.stringContaining(`east1: health check failed: ${SHOP}`),
+      message: expect.stringContaining(SHOP_FAILED),
       warnings: [],
     });
     await chain.report('east1', later);
@@ -143,6 +153,57 @@ describe('with a few members', () => {
     await expectOutcome(commit, 'success: Healthy on 2 members', 1);
   });
 
+  test('a merge from before its stamp waits for it, and earlier reports do not count', async () => {
+    await chain.register('east1');
+    const { commit, merged, stamp } = await chain.deliver({ isEarly: true });
+    await chain.report('east1', merged);
+    await shows(merged, /^pending: Merged before it was fully rendered/);
+    const stamped = await chain.mergeFiles(stamp, []);
+    await shows(merged, WAITING);
+    await chain.report('east1', stamped);
+    await expectOutcome(commit, 'success: Healthy on 1 member', 1);
+    const passed = await chain.github('GET', `${chain.gitops}/git/ref/heads/kalypso/passed/dev`);
+    expect(passed.object.sha).toBe(merged);
+
+    const byHand = await chain.push({ 'NOTES.md': 'Pinned by hand' });
+    const unrequested = await chain.mergeFiles({ [TRACKING_FILE]: byHand }, ['promoted']);
+    await chain.report('east1', unrequested);
+    expect(await chain.promotions(byHand)).toBe(0);
+    expect(await chain.gateShows(unrequested)).toMatch(/^pending: Merged, but not pinned by cd/);
+  });
+
+  test("a member's token can neither pass a merge nor hold one up", async () => {
+    const { commit, merged } = await stopped();
+    await chain.post(merged, 'kalypso/override/dev', 'success', 'Overridden by nobody');
+    await chain.post(merged, 'kalypso/gate/dev', 'success', 'Healthy on 1 member');
+    await chain.runGate();
+    await expectOutcome(commit, 'failure: east1: build failed', 0);
+    expect(await statusOf(commit)).toMatchObject({ state: 'failed' });
+
+    const target_url = `https://github.com/${chain.gitops}/commit/${merged}`;
+    const forged = { context: 'kalypso/dev', state: 'success', target_url };
+    await chain.github('POST', `${chain.controlPlane}/statuses/${commit}`, forged);
+    await chain.report('east1', merged);
+    await expectOutcome(commit, 'success: Healthy on 1 member', 1);
+  });
+
+  test('a repeated report starts no job, whether the gate has stopped or passed', async () => {
+    // More than Linux allows in one environment variable.
+    const variables = Object.fromEntries([...'ABCD'].map((name) => [name, 'x'.repeat(40_000)]));
+    await lab.setRepository({ name: chain.gitops, variables });
+    await chain.register('west1');
+    const { commit, merged } = await stopped();
+    const whileStopped = await minutesSoFar();
+    await chain.report('west1', merged);
+    expect(await minutesSoFar()).toBe(whileStopped);
+
+    await chain.report('east1', merged);
+    await expectOutcome(commit, 'success: Healthy on 2 members', 1);
+    const oncePassed = await minutesSoFar();
+    for (const member of ['east1', 'west1']) await chain.report(member, merged);
+    expect(await minutesSoFar()).toBe(oncePassed);
+  });
+
   test('a silent member times out, and an override is recorded as text', async () => {
     await chain.register('east1', { minutes: 0.01 });
     const { commit } = await chain.deliver();
@@ -161,7 +222,7 @@ describe('with a few members', () => {
   test("a later promoted merge supersedes one that waits, which does not get the later one's health", async () => {
     await chain.register('east1');
     const earlier = await chain.deliver();
-    await shows(earlier.commit, WAITING);
+    await shows(earlier.merged, WAITING);
     const later = await chain.deliver();
     await chain.report('east1', later.merged);
     await expectOutcome(later.commit, 'success: Healthy on 1 member', 1);
@@ -230,15 +291,15 @@ describe('with a few members', () => {
     });
   });
 
-  thorough('a merge that went on without members is not promoted again', async () => {
+  thorough('an environment without members waits for the stamp too', async () => {
     await chain.register('elsewhere', { environments: ['stage'] });
-    const { commit, merged } = await chain.deliver();
-    await expectOutcome(commit, 'success: Merged; health was not checked', 1);
-    expect(gateRuns()).toEqual([]);
+    const { commit, merged, stamp } = await chain.deliver({ isEarly: true });
+    await shows(merged, /^pending: Merged before/);
+    await chain.mergeFiles(stamp, []);
+    await expectOutcome(commit, NO_MEMBERS, 1);
     await chain.register('east1');
-    await chain.report('east1', merged);
     await chain.runGate();
-    await expectOutcome(commit, 'success: Merged; health was not checked', 1);
+    await expectOutcome(commit, NO_MEMBERS, 1);
   });
 
   thorough('a damaged registration stops the gate until it is gone', async () => {
@@ -248,21 +309,7 @@ describe('with a few members', () => {
     await expectOutcome(commit, named, 0);
     await chain.unregister('east1');
     await chain.runGate();
-    const unchecked = 'success: Merged; health was not checked, because there are no members';
-    await expectOutcome(commit, unchecked, 1);
-  });
-
-  thorough('a healthy report resumes a run that was cancelled', async () => {
-    await chain.register('east1');
-    const { commit, merged } = await chain.deliver();
-    await eventually(async () => {
-      const { total_count } = await chain.github('GET', `${chain.gitops}/commits/${merged}/status`);
-      expect(total_count).toBe(1);
-    });
-    lab.cancelRun(gateRuns()[0]!);
-    await expectOutcome(commit, 'pending: Merged; waiting for health on 1 member', 0);
-    await chain.report('east1', merged);
-    await expectOutcome(commit, 'success: Healthy on 1 member', 1);
+    await expectOutcome(commit, NO_MEMBERS, 1);
   });
 
   thorough('a member that is removed while the gate waits does not time it out', async () => {
@@ -270,15 +317,15 @@ describe('with a few members', () => {
     await chain.register('gone', { minutes: 0.75 });
     const { commit, merged } = await chain.deliver();
     await chain.report('east1', merged);
-    await shows(commit, WAITING);
+    await shows(merged, WAITING);
     await chain.unregister('gone');
     await expectOutcome(commit, 'success: Healthy on 1 member', 1);
   });
 
   thorough('an override ends the wait', async () => {
     await chain.register('east1');
-    const { commit } = await chain.deliver();
-    await shows(commit, WAITING);
+    const { commit, merged } = await chain.deliver();
+    await shows(merged, WAITING);
     await chain.runGate({ override: 'east1 is being moved' });
     await expectOutcome(commit, 'success: Overridden by lab-user: east1 is being moved', 1);
   });
@@ -290,13 +337,13 @@ describe('with a few members', () => {
     await expectOutcome(first.commit, 'success: Healthy on 1 member', 1);
     const broken = await stopped();
     const again = await chain.deliver({ commit: first.commit });
-    await shows(first.commit, WAITING);
+    await shows(again.merged, WAITING);
     await chain.report('east1', again.merged);
     await expectOutcome(first.commit, 'success: Healthy on 1 member', 2);
     await expectOutcome(broken.commit, 'failure: east1: build failed', 0);
   });
 
-  thorough('cd.yaml leaves alone what the gate has found, or is finding', async () => {
+  thorough('a commit whose pin is replaced while the gate waits can still pass', async () => {
     const pin = (promoted_commit_id: string) =>
       chain.github('POST', `${chain.controlPlane}/actions/workflows/cd.yaml/dispatches`, {
         ref: 'main',
@@ -307,7 +354,7 @@ describe('with a few members', () => {
     await lab.workflowRuns();
     await chain.register('east1');
     const { merged } = await chain.deliver({ commit });
-    await shows(commit, WAITING);
+    await shows(merged, WAITING);
     await pin(commit);
     await eventually(async () =>
       expect(runsOf('cd.yaml', chain.controlPlane)[1]!.status).toBe('success'),
@@ -316,7 +363,6 @@ describe('with a few members', () => {
     await eventually(async () =>
       expect(runsOf('cd.yaml', chain.controlPlane)[2]!.status).toBe('success'),
     );
-    expect(await chain.shown(commit)).toMatch(WAITING);
     await chain.report('east1', merged);
     await expectOutcome(commit, 'success: Healthy on 1 member', 1);
   });
@@ -358,5 +404,5 @@ test('the gate pages through the reports of 200 members', async () => {
   await chain.unregister('edge-200');
   const { shown, requests } = await fleet.pass();
   expect(shown).toBe('success: Healthy on 199 members');
-  expect(requests).toBeLessThan(10);
+  expect(requests).toBeLessThan(12);
 });

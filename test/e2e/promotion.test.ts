@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { chainOf, TRACKING_FILE } from '../lab/chain.js';
+import { chainOf, promotionOf } from '../lab/chain.js';
 import type { Lab } from '../lab/lab.js';
 import { ON_CONTEXT, revealPlan, sharedLab, succeed } from './support.js';
 
@@ -14,11 +14,11 @@ function installed(lab: Lab, owner: string, flags = '') {
   let seen = 0;
   let count = 0;
 
-  /** The runs since the last call, once they have gone as far as they can. */
+  /** The runs with a job since the last call, once they have gone as far as they can. */
   async function newRuns() {
     const runs = (await lab.workflowRuns()).slice(seen);
     seen += runs.length;
-    return runs;
+    return runs.filter(({ status }) => status !== 'skipped');
   }
 
   beforeAll(async () => {
@@ -26,7 +26,6 @@ function installed(lab: Lab, owner: string, flags = '') {
     revealPlan(lab);
     await succeed(lab, `up ${ON_CONTEXT} --environments ${ENVIRONMENTS} ${flags}`.trim());
     await lab.pauseControllers();
-    await lab.setRepository({ name: controlPlane, variables: { SYNC_WAIT_SECONDS: '0' } });
   });
 
   return {
@@ -57,7 +56,8 @@ function installed(lab: Lab, owner: string, flags = '') {
       const head = `deployment/${++count}`;
       const { object } = await github('GET', `${gitops}/git/ref/heads/${base}`);
       await github('POST', `${gitops}/git/refs`, { ref: `refs/heads/${head}`, sha: object.sha });
-      await lab.setRepository({ name: gitops, branches: { [head]: { [TRACKING_FILE]: tracked } } });
+      const { early, stamp } = promotionOf(tracked, base, count);
+      await lab.setRepository({ name: gitops, branches: { [head]: { ...early, ...stamp } } });
       const { number } = await github('POST', `${gitops}/pulls`, { title: 'Update', head, base });
       await github('POST', `${gitops}/issues/${number}/labels`, { labels });
       await chain.merge(number, method);
@@ -65,12 +65,14 @@ function installed(lab: Lab, owner: string, flags = '') {
   };
 }
 
-/** The GitOps repository's workflow, then the control plane's of the same name. */
+/** The GitOps branch's workflow, the gate, and then the control plane's workflow. */
 const merged = (environment: string) =>
-  Array<string>(2).fill(`check-promote.yaml ${environment}: success`);
+  ['check-promote', 'health-gate', 'check-promote'].map(
+    (workflow) => `${workflow}.yaml ${environment}: success`,
+  );
 
 function travelsTheChain(chain: ReturnType<typeof installed>): void {
-  test('seeding starts no workflow', async () => {
+  test('seeding starts no job', async () => {
     expect(await chain.newRuns()).toEqual([]);
   });
 
@@ -128,9 +130,12 @@ describe('with GitHub environments', () => {
     const environments = { prod: { secrets: { NEXT_ENVIRONMENT: 'nowhere' } } };
     await lab.setRepository({ name: chain.controlPlane, environments });
     const commit = await chain.pin('prod');
+    await chain.dispatch('cd.yaml', { environment: 'prod', promoted_commit_id: commit });
+    await chain.expectRuns('cd.yaml prod: success');
     const inputs = { environment: 'prod', commit_id: commit, promoted_commit_id: commit };
     await chain.dispatch('check-promote.yaml', inputs);
-    await chain.expectRuns('check-promote.yaml prod: success', 'cd.yaml nowhere: failure');
+    const [run] = await chain.expectRuns('check-promote.yaml prod: failure');
+    expect(run!.log).toContain('NEXT_ENVIRONMENT of prod must name another environment');
   });
 
   test('reviewers gate an environment, and are asked once', async () => {
@@ -141,7 +146,7 @@ describe('with GitHub environments', () => {
     await chain.pushChange();
     const [, rejected] = await chain.expectRuns('ci.yaml main: success', 'cd.yaml dev: waiting');
     const commit = await chain.pushChange();
-    const [, approved] = await chain.expectRuns('ci.yaml main: success', 'cd.yaml dev: pending');
+    const [, approved] = await chain.expectRuns('ci.yaml main: success', 'cd.yaml dev: waiting');
 
     lab.reviewRun({ id: rejected!.id, approve: false });
     await chain.expectRuns();
@@ -154,6 +159,30 @@ describe('with GitHub environments', () => {
     expect(await chain.pins()).toEqual([commit, commit, before[2]]);
   });
 
+  test('the newer of two pushes stays, whichever run is last', async () => {
+    await chain.pushChange();
+    const [, older] = await chain.newRuns();
+    const commit = await chain.pushChange();
+    const [, newer] = await chain.newRuns();
+    for (const { id } of [newer!, older!]) lab.reviewRun({ id, approve: true });
+    await chain.expectRuns();
+    expect(await chain.pin('dev')).toBe(commit);
+    expect(await chain.states(commit)).toEqual({ dev: 'pending' });
+    expect(await chain.states(older!.inputs.promoted_commit_id!)).toEqual({ dev: 'error' });
+  });
+
+  test('an environment that is added after the pin is not passed over', async () => {
+    const [, commit] = await chain.pins();
+    const name = chain.controlPlane;
+    const environments = { stage: { variables: { NEXT_ENVIRONMENT: 'qa' } } };
+    const files = await lab.files({ repository: name, branch: 'stage' });
+    await lab.setRepository({ name, environments, branches: { qa: files } });
+    await chain.push({ '.environments/qa.yaml': '' });
+    await chain.newRuns();
+    await chain.deliver('stage', commit!);
+    await chain.expectRuns(...merged('stage'), 'cd.yaml qa: success');
+  });
+
   test('a mistyped environment is refused before GitHub would create it', async () => {
     await chain.dispatch('cd.yaml', {
       environment: 'stag',
@@ -161,7 +190,7 @@ describe('with GitHub environments', () => {
     });
     await chain.expectRuns('cd.yaml stag: failure');
     const { environments } = (await lab.snapshot()).github[chain.controlPlane]!;
-    expect(Object.keys(environments).sort()).toEqual(ENVIRONMENTS.toSorted());
+    expect(environments).not.toHaveProperty('stag');
   });
 });
 
@@ -217,7 +246,7 @@ describe('on the Free plan', () => {
   test('a merge without the label promotes nothing', async () => {
     const before = await chain.pins();
     await chain.deliver('dev', before[0]!, { labels: [] });
-    await chain.expectRuns(...merged('dev'));
+    await chain.expectRuns('check-promote.yaml dev: success', 'health-gate.yaml dev: failure');
     expect(await chain.pins()).toEqual(before);
     expect(await chain.states(before[0]!)).toEqual({ dev: 'pending' });
   });
@@ -239,7 +268,10 @@ describe('on the Free plan', () => {
       }
     }
     await chain.deliver('dev', hostile);
-    const [run] = await chain.expectRuns('check-promote.yaml dev: failure');
+    const [, run] = await chain.expectRuns(
+      'check-promote.yaml dev: success',
+      'health-gate.yaml dev: failure',
+    );
     expect(run!.log).toContain('does not hold a full commit id');
     expect(existsSync(witness)).toBe(false);
     expect(await chain.pins()).toEqual(before);

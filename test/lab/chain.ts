@@ -3,6 +3,15 @@ import type { Lab } from './lab.js';
 
 export const TRACKING_FILE = '.github/tracking/Promoted_Commit_Id';
 
+/** The files that the scheduler proposes for a pin of cd.yaml: at once, and when it has rendered it. */
+export function promotionOf(commit: string, environment: string, id: number) {
+  const text = `# ${commit} to ${environment}, promotion ${id}-1\n`;
+  return {
+    early: { [TRACKING_FILE]: commit, 'kalypso-promotion/requested/reconciler.yaml': text },
+    stamp: { 'kalypso-promotion/rendered/reconciler.yaml': text },
+  };
+}
+
 /** What a team does with, and sees of, the two repositories of an installation with default names. */
 export function chainOf(lab: Lab, owner: string) {
   const controlPlane = `${owner}/kalypso-control-plane`;

@@ -10,10 +10,10 @@ const healthy = (member: string) => report(member, 'success', 'reconciliation su
 const failed = (member: string, reason = 'build failed') => report(member, 'failure', reason);
 
 /** Two members, which may take 5 and 15 minutes. Commits are newest first. */
-const judge = (commits: string[][][], minutes: number) =>
+const judge = (commits: string[][][], minutes: number, isProven = true) =>
   inGate(
-    'judge("dev", [Member("a", "edge", 5), Member("b", "core", 15)], enumerate(history), minutes, lambda _, folder: folder == "core")',
-    { history: commits.map(byContext), minutes },
+    'judge_health("dev", [Member("a", "edge", 5), Member("b", "core", 15)], enumerate(history), minutes, lambda _, __, report: report.reason, is_proven)',
+    { history: commits.map(byContext), minutes, is_proven: isProven },
   );
 
 withPython("the gate's verdict", () => {
@@ -25,16 +25,31 @@ withPython("the gate's verdict", () => {
     ['broken by a later commit', [[failed('a')], [healthy('a'), healthy('b')]], 0, 'failure: a: build failed'],
     ['busy with a later commit', [[report('a', 'success', 'progressing')], [healthy('a'), healthy('b')]], 0, 'pending: Merged; waiting for health on 2 members'],
     ['silent within the longest time-out', [[healthy('b')]], 14, 'pending: Merged; waiting for health on 2 members'],
-    ['silent past it', [[]], 15, 'failure: a and 1 more: no healthy report within 15 min of the merge', { has_timed_out: true }],
-    ['failed while another is silent', [[failed('b')]], 0, 'failure: b: build failed'],
+    ['silent past it', [[]], 15, 'failure: a and 1 more: no healthy report within 15 min of the merge', { has_timed_out: true, awaited: 'a' }],
+    ['failed while another is silent', [[failed('b')]], 0, 'failure: b: build failed', { awaited: 'b' }],
     ['failed with no cause yet', [[failed('a', 'health check failed')]], 0, 'failure: a: health check failed', { lacks_cause: true }],
-    ['without its folder', [[failed('a', 'artifact failed')]], 0, 'failure: a: the branch has no folder edge. Add that cluster type to dev'],
-    ['with its folder', [[failed('b', 'artifact failed')]], 0, 'failure: b: artifact failed'],
     ['a reason that reads like a time-out', [[failed('a', 'end of the merge')]], 0, 'failure: a: end of the merge'],
   ])('%s', (...[, commits, minutes, expected, flags]) => {
     const { state, description, ...rest } = judge(commits, minutes);
     expect(`${state}: ${description}`).toBe(expected);
-    expect(rest).toEqual({ has_timed_out: false, lacks_cause: false, ...flags });
+    expect(rest).toMatchObject({ has_timed_out: false, lacks_cause: false, ...flags });
+  });
+
+  test('what is not proven to be rendered is not called healthy', () => {
+    expect(judge([[healthy('a'), healthy('b')]], 0, false).description).toBe(
+      'Ready on 2 members; rendering was not proven',
+    );
+  });
+
+  test.each([
+    ['judge_unstamped(4, None)', 'pending', /waiting for the scheduler/],
+    ['judge_unstamped(5, None)', 'failure', /^No proof that it was rendered/],
+    ['judge_unstamped(99, 12)', 'pending', /merge GitOps pull request 12$/],
+  ])('%s is %s', (expression, state, description) => {
+    expect(inGate(expression, {})).toMatchObject({
+      state,
+      description: expect.stringMatching(description),
+    });
   });
 
   test('a description fits a commit status', () => {

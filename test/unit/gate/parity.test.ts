@@ -2,7 +2,7 @@
 import { expect, test } from '@jest/globals';
 import { readRegistrations } from '../../../lib/clients/registrations.js';
 import { readReports } from '../../../lib/health/members/reports.js';
-import { byContext, inGate, python, statusesOf, withPython } from './script.js';
+import { byContext, inGate, statusesOf, withPython } from './script.js';
 
 const GITOPS = { owner: 'acme', name: 'gitops' };
 const VARIABLE = 'KALYPSO_MEMBER_EAST_1';
@@ -36,7 +36,6 @@ withPython('a registration', () => {
     const github: any = { actions: {}, paginate: async () => listed };
     const [read] = (await readRegistrations(github, GITOPS))!;
     const served = inGate('read_members(variables, "dev")', { variables });
-    const env = { VARIABLES: JSON.stringify(variables), ENVIRONMENT: 'dev' };
     const word = (isDamaged: unknown, name?: string) =>
       isDamaged ? 'is damaged' : name === 'east-1' ? 'serves' : 'is elsewhere';
 
@@ -44,8 +43,6 @@ withPython('a registration', () => {
       expected,
     );
     expect(word(served.raised, served[0]?.name)).toBe(expected);
-    // The branch's own workflow must start the gate whenever that has something to judge.
-    expect(python(['list_members.py'], { env })).toBe(expected === 'is elsewhere' ? '' : VARIABLE);
   });
 });
 

@@ -12,13 +12,13 @@ export function python(args: string[], options: { input?: string; env?: Record<s
   return execaSync(tool('python3'), ['-B', ...args], { cwd, ...options }).stdout;
 }
 
-/** Evaluates a Python expression in the gate's script. An exception gives `{ raised: <its class> }`. */
+/** Evaluates a Python expression among the gate's decisions. An exception gives `{ raised: <its class> }`. */
 export function inGate(expression: string, variables: object) {
   const program = `
-import dataclasses, json, sys, health_gate
+import actions, dataclasses, json, judge, sys
 try:
-    result = eval(sys.argv[1], vars(health_gate) | json.load(sys.stdin))
-except (health_gate.Failed, health_gate.DamagedRegistration) as error:
+    result = eval(sys.argv[1], vars(actions) | vars(judge) | json.load(sys.stdin))
+except judge.DamagedRegistration as error:
     result = {"raised": type(error).__name__}
 print(json.dumps(result, default=dataclasses.asdict))`;
   return JSON.parse(python(['-c', program, expression], { input: JSON.stringify(variables) }));

@@ -1,5 +1,6 @@
+import { createHash } from 'node:crypto';
 import { expect, test } from '@jest/globals';
-import { parse } from 'yaml';
+import { parse, parseAllDocuments } from 'yaml';
 import { previewMarkdown, previewText } from '../../../lib/text/preview.js';
 import { renderFolder } from '../../render-folder.js';
 import { clusterType, configMap, filesOf, plane, policy, target, workload } from './plane.js';
@@ -69,6 +70,42 @@ test.each([
   const { findings } = await previewIn(scratch(), filesOf(seeded({ reconciler, manifests })));
   expect(located(findings)).toEqual([expect.stringMatching(/^error template-render/)]);
   expect(findings[0]!.message).toContain(`manifests.${key} of the deployment target holds`);
+});
+
+const COMMIT = '1234567'.padEnd(40, '0');
+
+async function reconcilerOf(options: Parameters<typeof seeded>[0]) {
+  const text = (await rendered(options))[`${FOLDER}/reconciler.yaml`]!;
+  return Object.fromEntries(
+    parseAllDocuments(text).map((document) => [document.get('kind'), document.toJS()]),
+  );
+}
+
+test('a commit is fetched by a source of its own, and a branch keeps the name that it had', async () => {
+  const following = await reconcilerOf({});
+  const pinned = await reconcilerOf({ manifests: { commit: COMMIT } });
+  const digest = createHash('sha256').update('https://github.com/acme/app main').digest('hex');
+
+  expect(following.GitRepository.metadata.name).toBe(`dev-edge-app-web-${digest.slice(0, 8)}`);
+  expect(following.GitRepository.spec.ref).toEqual({ branch: 'main' });
+  expect(pinned.GitRepository.spec.ref).toEqual({ branch: 'main', commit: COMMIT });
+  expect(pinned.GitRepository.metadata.name).not.toBe(following.GitRepository.metadata.name);
+  expect(pinned.Kustomization.spec.sourceRef.name).toBe(pinned.GitRepository.metadata.name);
+  const argo = await reconcilerOf({ reconciler: 'argocd', manifests: { commit: COMMIT } });
+  expect(argo.Application.spec.source.targetRevision).toBe(COMMIT);
+});
+
+test("pod templates change with the target's configuration, and with nothing else", async () => {
+  const patchOf = async (options: Parameters<typeof seeded>[0]) =>
+    parse((await reconcilerOf(options)).Kustomization.spec.patches.at(-1).patch).spec.template;
+  const first = await patchOf({});
+
+  expect(await patchOf({ manifests: { commit: COMMIT }, administrators: '"team"' })).toEqual(first);
+  expect(await patchOf({ config: { SIZE: 'large' } })).not.toEqual(first);
+  const config = { PATH: '{{ .Manifests.path }}' };
+  expect(await patchOf({ config, manifests: { path: 'a' } })).not.toEqual(
+    await patchOf({ config, manifests: { path: 'b' } }),
+  );
 });
 
 test('a preview says which target stops where, and whether its data stays', async () => {

@@ -1,0 +1,44 @@
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { PROJECT } from '../../lab/tools.js';
+import { python, withPython } from './script.js';
+
+const HISTORIES = process.env.LAB_THOROUGH ? 2000 : 60;
+
+function play(count: number, sabotage = '') {
+  const program = join(PROJECT, 'test/unit/gate/model.py');
+  return JSON.parse(python([program, '0', String(count), sabotage], { env: { PYTHONPATH: '.' } }));
+}
+
+withPython('in random histories of a chain', () => {
+  test('no commit passes where it did not run healthy, and the newest good one arrives', () => {
+    const { violations, seen } = play(HISTORIES);
+    expect(violations).toEqual({});
+    const reached = [
+      'merged a new id with other manifests',
+      '^Healthy on  members',
+      '^health check failed',
+      '^no healthy report',
+      '^No proof',
+      '^Superseded',
+      'merge GitOps pull request',
+      'there are no members',
+    ];
+    expect(Object.keys(seen)).toEqual(
+      expect.arrayContaining(reached.map((text) => expect.stringMatching(text))),
+    );
+  });
+
+  // prettier-ignore
+  test.each([
+    ['ignores the stamp', 'health_gate.proof_of = lambda *_: "stamped"', 'without having run'],
+    ["trusts a member's override", 'actions.Repository.own_statuses = lambda self, commit, context: (one for one in self.api(f"commits/{commit}/statuses") if one["context"] == context and ("override" in context or one["description"] != "Forged"))', 'without having run'],
+    ['lets an earlier commit replace a later one', 'model_github.Branch.is_ancestor = lambda self, commit, later="main": later == "main"', 'did not arrive'],
+    ['does not listen for a recovery', 'health_gate.Gate.mark = lambda self, awaited=None, mark=health_gate.Gate.mark: (mark(self), setattr(self, "marked", (self.head, awaited)))', 'did not arrive'],
+    ['answers every report', 'model_github.History.move = lambda self, branches: None', 'started a job'],
+  ])('the model catches a gate that %s', (...[, sabotage, violation]) => {
+    expect(Object.values(play(15, sabotage).violations)).toContainEqual(
+      expect.stringContaining(violation),
+    );
+  });
+});
