@@ -55,6 +55,6 @@ function requireWorkload(name: string, environments: readonly DeclaredEnvironmen
   refuse(
     'USAGE',
     `No target belongs to a workload named ${name}.`,
-    other ? `The nearest is ${other}.` : 'Register it first.',
+    other ? `The nearest is ${other}.` : 'Add it first, with "kalypso-bootstrap workload add".',
   );
 }

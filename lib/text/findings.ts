@@ -14,10 +14,10 @@ export function findingsTotal({ findings }: ValidateResult): string {
   return `${counted(errors, 'error')}, ${counted(findings.length - errors, 'warning')}.`;
 }
 
-/** Text from a repository must not steer the terminal. */
+/** Text from a repository must not steer the terminal, or reorder a line. */
 export function printable(text: string): string {
-  return text.replace(
-    /(?![\n\t])\p{Cc}/gu,
-    (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`,
-  );
+  return text.replace(/(?![\n\t])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, (control) => {
+    const hex = control.charCodeAt(0).toString(16).padStart(2, '0');
+    return hex.length > 2 ? `\\u${hex}` : `\\x${hex}`;
+  });
 }

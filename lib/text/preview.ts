@@ -115,7 +115,7 @@ function noAssignments({ sources }: EnvironmentPreview): string {
 
 function workloadLines({ workload }: EnvironmentPreview): string[] {
   if (!workload) return [];
-  const { name, placements, otherEnvironments } = workload;
+  const { name, versions, placements, otherEnvironments } = workload;
   const others =
     otherEnvironments.length > 0
       ? [`${name} has targets for other environments: ${otherEnvironments.join(', ')}.`]
@@ -133,7 +133,15 @@ function workloadLines({ workload }: EnvironmentPreview): string[] {
       ...from.toReversed().map((place, at) => `${GAP}${GAP}${at === 0 ? 'from' : 'over'} ${place}`),
     ]),
   ]);
-  return [...lines, ...others];
+  const sources = versions.map(({ target, repository, branch, path, commit }) =>
+    wrap(
+      commit
+        ? `${target} is pinned to ${path} of ${repository} at ${commit}, on ${branch}.`
+        : `${target} follows ${path} of ${repository} on ${branch}, with no promotion.`,
+      '',
+    ),
+  );
+  return [...sources, ...lines, ...others];
 }
 
 function stopLines(

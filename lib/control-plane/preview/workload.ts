@@ -2,7 +2,9 @@
 import { compareStrings, toYaml } from '../../go-template/index.js';
 import { groupBy } from '../collections.js';
 import { describePlace } from '../finding.js';
+import { repositoryName } from '../read/addresses.js';
 import { validOfKind } from '../read/manifest.js';
+import { referenceOf } from '../read/target-manifests.js';
 import { canSelect, type Pair, policiesIn, type Policy } from '../schedule/assignments.js';
 import type { Schedule } from '../schedule/schedule.js';
 import {
@@ -12,6 +14,7 @@ import {
   type Requirement,
   type Selectable,
 } from '../schedule/selectors.js';
+import type { Target } from '../schedule/targets.js';
 
 const MOST_REASONS = 3;
 
@@ -33,8 +36,18 @@ export interface Placement {
   readonly reasons?: readonly string[];
 }
 
+/** Where a target's manifests come from. Without `commit`, it follows the branch. */
+export interface Version {
+  readonly target: string;
+  readonly repository: string;
+  readonly branch: string;
+  readonly path: string;
+  readonly commit?: string;
+}
+
 export interface WorkloadView {
   readonly name: string;
+  readonly versions: readonly Version[];
   readonly placements: readonly Placement[];
   /** The environments that its other targets name. */
   readonly otherEnvironments: readonly string[];
@@ -45,23 +58,32 @@ export function explainWorkload(schedule: Schedule, name: string): WorkloadView 
   const policies = policiesIn(objects).filter(canSelect);
   const clusterTypes = validOfKind(objects, 'ClusterType');
   const byTarget = groupBy(assignments, ({ target }) => [target]);
-  const placements = targets
-    .filter(({ workload }) => workload === name)
-    .flatMap((target) =>
-      clusterTypes.map((clusterType): Placement => {
-        const names = { target: target.name, clusterType: clusterType.name };
-        const assignment = byTarget.get(target)?.find((one) => one.clusterType === clusterType);
-        return assignment
-          ? { ...names, policy: assignment.policy.name, values: valuesOf(schedule, assignment) }
-          : { ...names, reasons: reasonsAgainst({ target, clusterType }, policies) };
-      }),
-    );
+  const own = targets.filter(({ workload }) => workload === name);
+  const placements = own.flatMap((target) =>
+    clusterTypes.map((clusterType): Placement => {
+      const names = { target: target.name, clusterType: clusterType.name };
+      const assignment = byTarget.get(target)?.find((one) => one.clusterType === clusterType);
+      return assignment
+        ? { ...names, policy: assignment.policy.name, values: valuesOf(schedule, assignment) }
+        : { ...names, reasons: reasonsAgainst({ target, clusterType }, policies) };
+    }),
+  );
   const others = elsewhere.filter(({ workload }) => workload === name);
   return {
     name,
+    versions: own.flatMap(versionOf),
     placements,
     otherEnvironments: [...new Set(others.map((one) => one.environment))],
   };
+}
+
+function versionOf({ name, manifests }: Target): Version[] {
+  const reference = referenceOf(manifests);
+  if (!reference) return [];
+  const { repo, branch, path, commit } = reference;
+  return [
+    { target: name, repository: repositoryName(repo), branch, path, ...(commit && { commit }) },
+  ];
 }
 
 function valuesOf({ configuration }: Schedule, pair: Pair): MergedValue[] {

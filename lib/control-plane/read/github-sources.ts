@@ -47,7 +47,7 @@ export class GitHubSources implements Sources {
     if (!(await this.isVisible(address))) return [unreadable(address, pointer)];
     if (!commit) return [branchMissing('branch-missing', address, pointer)];
     const message = `${fullName(address)} has no commit ${commit}.`;
-    const fix = `Set spec.commit to a commit of ${branch}.`;
+    const fix = `Write the id of a commit of ${branch}.`;
     return [error('commit-missing', pointer.placeOf('commit'), message, fix)];
   }
 

@@ -5,11 +5,19 @@ import { HOST_RULE } from './hosts.js';
 import { checkNames } from './names.js';
 import { checkPlacement } from './placement.js';
 import { checkReferences } from './references.js';
+import { checkTargetCommits } from './targets.js';
 import { checkTemplates } from './templates.js';
 
 /** Everything that one source shows by itself, when it is applied into an environment. */
 export function checkContents(sync: Sync): Finding[] {
-  const checks = [checkNames, checkReferences, checkPlacement, checkTemplates, checkConfig];
+  const checks = [
+    checkNames,
+    checkReferences,
+    checkTargetCommits,
+    checkPlacement,
+    checkTemplates,
+    checkConfig,
+  ];
   const findings = checks.flatMap((check) => [...check(sync.manifests)]);
   return [...sync.findings, ...judged(findings, [sync])];
 }

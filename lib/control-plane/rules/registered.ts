@@ -5,12 +5,18 @@ import type { Followed } from '../registrations.js';
 import { checkConfig } from './config.js';
 import { judged } from './contents.js';
 import { checkHosts } from './hosts.js';
+import { checkTargetCommits } from './targets.js';
 import { checkTemplates } from './templates.js';
 
 /** What a team's folder shows by itself. If Flux refuses it, the scheduler goes on without its workloads. */
 export function checkRegistered({ by, sync }: Followed): Finding[] {
   const others = sync.manifests.filter(({ kind }) => kind !== 'Workload');
-  const findings = [...checkHosts(others), ...checkTemplates(others), ...checkConfig(others)];
+  const findings = [
+    ...checkHosts(others),
+    ...checkTemplates(others),
+    ...checkConfig(others),
+    ...checkTargetCommits(sync.manifests),
+  ];
   const [first] = others;
   if (first) {
     const listed =

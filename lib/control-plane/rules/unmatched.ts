@@ -86,8 +86,8 @@ function workloadAbsent(environment: string, policy: Manifest, target: Target): 
   return warning(
     'workload-absent',
     policy.placeOf('spec', 'deploymentTargetSelector'),
-    `${environment} does not run the Workload ${target.workload}, although ${policy.title} selects its target for ${target.environment}.`,
-    `Each target names one environment, and an ephemeral one inherits none. Give the Workload a target with "environment: ${environment}".`,
+    `${environment} does not run the workload ${target.workload}, although ${policy.title} selects its target for ${target.environment}.`,
+    `Each target names one environment, and an ephemeral one inherits none. Give the workload a target with "environment: ${environment}".`,
   );
 }
 

@@ -12,6 +12,7 @@ import {
 import { schemaCheck } from './config-schemas.js';
 import { Configuration } from './config.js';
 import { type Layout, README, README_TEXT, TRACKING_FILE } from './files.js';
+import { IgnoredKeys } from './ignored-keys.js';
 import { LIMIT_RULE, LIMITS, MIB, overLimit } from './limits.js';
 import { type Rendered, Renderer } from './render.js';
 import { type Targets, targetsOf } from './targets.js';
@@ -98,11 +99,17 @@ async function rendererFor(
   const renderer = new Renderer(templates, configuration);
   const checkSchemas = await schemaCheck(objects, targets, configuration);
   const failed = (fault: Finding): Rendered => ({ files: new Map(), findings: [], fault });
+  const ignored = new IgnoredKeys((pair) => {
+    const values = configuration.valuesFor(pair);
+    return 'rule' in values ? failed(values) : renderer.render(pair, values);
+  });
   return (assignment) => {
     const values = configuration.valuesFor(assignment);
     if ('rule' in values) return failed(values);
     const fault = checkSchemas(assignment, values) ?? namesTooLong(assignment);
-    return fault ? failed(fault) : renderer.render(assignment, values);
+    if (fault) return failed(fault);
+    const rendered = renderer.render(assignment, values);
+    return { ...rendered, findings: [...rendered.findings, ...ignored.find(assignment, rendered)] };
   };
 }
 

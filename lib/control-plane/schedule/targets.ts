@@ -1,4 +1,5 @@
 /** The DeploymentTargets of an environment, as the scheduler's Workload controller makes them. */
+import { groupBy } from '../collections.js';
 import { describePlace, error, type Finding, type Place } from '../finding.js';
 import { type Manifest, validOfKind } from '../read/manifest.js';
 import { type Labels, OBJECT_NAME, OBJECT_NAME_RULE, type Spec } from '../read/schemas.js';
@@ -25,7 +26,7 @@ export interface Target extends Selectable {
 
 export interface Targets {
   readonly targets: readonly Target[];
-  /** Those that the environment's Workloads have for other environments. */
+  /** The targets for other environments, which lie idle here. */
   readonly elsewhere: readonly Target[];
   readonly targetFaults: readonly Finding[];
 }
@@ -51,17 +52,23 @@ export function targetsOf(environment: string, objects: readonly Manifest[]): Ta
     findings.push(error('target-duplicate', placeOf('name'), message, 'Rename one.'));
   }
 
-  for (const { name, labels, spec, placeOf } of validOfKind(objects, 'DeploymentTarget')) {
+  const written = validOfKind(objects, 'DeploymentTarget');
+  for (const { name, labels, spec, placeOf } of written) {
     const inSpec: Target['placeOf'] = (...path) => placeOf('spec', ...path);
     const workload = labelOf(labels, 'workload') ?? '';
     add({ ...spec, name, labels, workload, schemas: schemasIn(spec, inSpec), placeOf: inSpec });
   }
+  const byWorkload = groupBy(written, ({ labels }) => [labelOf(labels, 'workload')]);
   for (const workload of validOfKind(objects, 'Workload')) {
     // The scheduler finds the registration by what follows the first hyphen of Flux's label.
     const owner = labelOf(workload.labels, OWNER_LABEL);
     const workspace = owner ? workspaces.get(/-(.*)/.exec(owner)?.[1] ?? '') : '';
     if (workspace === undefined) continue;
-    for (const target of declaredTargets(workload, workspace)) {
+    const declared = declaredTargets(workload, workspace);
+    const listed = declared.filter((one) => one.environment === environment).map((one) => one.name);
+    const deleted = byWorkload.get(workload.name)?.find(({ name }) => !listed.includes(name));
+    if (deleted) findings.push(deletedBy(workload, deleted));
+    for (const target of declared) {
       const isRefused = !OBJECT_NAME.test(target.name) || workload.name.length > MAX_LABEL_LENGTH;
       if (isRefused && target.environment === environment) {
         findings.push(refusedName(workload, target));
@@ -96,6 +103,16 @@ function schemasIn(
   placeOf: Target['placeOf'],
 ): Located[] {
   return (configSchemas ?? []).map((text, at) => ({ text, place: placeOf('configSchemas', at) }));
+}
+
+/** A Workload deletes every DeploymentTarget with its label that it does not list. */
+function deletedBy(workload: Manifest, { title, placeOf }: Manifest): Finding {
+  return error(
+    'target-duplicate',
+    placeOf('metadata', 'labels', 'workload'),
+    `${title} has the label of ${workload.title} (${describePlace(workload.placeOf())}), so the scheduler deletes it each time that Flux has applied it.`,
+    'Remove the registration of that Workload, or give the target another workload label.',
+  );
 }
 
 function refusedName({ title }: Manifest, { name, placeOf }: Target): Finding {

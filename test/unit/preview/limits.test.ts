@@ -108,7 +108,10 @@ describe('nothing outside the repository is read', () => {
   });
   const built = async (kustomization: object) =>
     previewIn(scratch(), {
-      ...filesOf(BASE),
+      ...filesOf({
+        ...BASE,
+        teams: { team: [workload('app', [target('web', 'dev', { manifests: {} })])] },
+      }),
       'dev/more/kustomization.yaml': JSON.stringify(kustomization),
       'dev/more/a.env': 'KEY=inside\n',
     });

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import { printable } from '../../../lib/text/findings.js';
 import { previewMarkdown, previewText } from '../../../lib/text/preview.js';
 import {
   clusterType,
@@ -18,6 +19,7 @@ import { previewIn, scratchFolders } from './support.js';
 
 const scratch = scratchFolders();
 const PLANE = plane('dev', {
+  teams: { team: [workload('app', [target('web', 'dev', { manifests: {} })])] },
   own: [
     clusterType('edge', { region: 'eu' }),
     clusterType('core', { region: 'us' }),
@@ -147,4 +149,8 @@ test('--out replaces an earlier preview, and nothing else', async () => {
   writeFiles(join(cwd, 'checkout/dev'), theirs);
   await expect(previewIn(cwd, {}, { out: 'checkout' })).rejects.toMatchObject({ exitCode: 2 });
   expect(readFiles(join(cwd, 'checkout/dev'))).toEqual(theirs);
+});
+
+test('a character that reverses text is shown by its code', () => {
+  expect(printable('a\u202Eb\x1b')).toBe('a\\u202eb\\x1b');
 });

@@ -1,0 +1,33 @@
+import { error, type Finding, type Place } from '../finding.js';
+import { type Manifest, validOfKind } from '../read/manifest.js';
+import type { Labels } from '../read/schemas.js';
+
+/** The only form in which the seeded templates take a target's `commit`. */
+export function isTargetCommit(commit: string): boolean {
+  return /^[0-9a-f]{40}$/.test(commit);
+}
+
+/** Checks every target's commit, whichever environment the target is for. */
+export function* checkTargetCommits(manifests: readonly Manifest[]): Generator<Finding> {
+  for (const { title, spec, placeOf } of validOfKind(manifests, 'DeploymentTarget')) {
+    yield* checkCommit(title, spec.manifests, placeOf('spec', 'manifests', 'commit'));
+  }
+  for (const { title, spec, placeOf } of validOfKind(manifests, 'Workload')) {
+    for (const [index, target] of (spec.deploymentTargets ?? []).entries()) {
+      const place = placeOf('spec', 'deploymentTargets', index, 'manifests', 'commit');
+      yield* checkCommit(`The target ${target.name} of ${title}`, target.manifests, place);
+    }
+  }
+}
+
+function checkCommit(subject: string, { commit }: Labels, place: Place): Finding[] {
+  if (commit === undefined || isTargetCommit(commit)) return [];
+  return [
+    error(
+      'commit-invalid',
+      place,
+      `${subject} is pinned to ${JSON.stringify(commit)}, which is not a full commit id.`,
+      'Write all 40 hex digits of the id, in lowercase. "kalypso-bootstrap workload release" looks up the id of a tag.',
+    ),
+  ];
+}
