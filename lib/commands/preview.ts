@@ -29,7 +29,10 @@ export async function preview(
   argument: string,
 ): Promise<PreviewResult> {
   const { env: only, workload, out } = invocation.options;
-  const { findings, environments } = await readControlPlane(invocation, argument, { only });
+  const { findings, environments } = await readControlPlane(invocation, argument, {
+    only,
+    readsTargets: true,
+  });
   if (workload) requireWorkload(workload, environments);
   const previews = await Promise.all(environments.map((one) => previewEnvironment(one, workload)));
   if (out) {

@@ -10,6 +10,7 @@ import { type Followed, followRegistrations } from './registrations.js';
 import { checkContents, judged } from './rules/contents.js';
 import { checkNamespace, manifestsIn } from './rules/environment.js';
 import { checkStaleFiles } from './rules/gitops.js';
+import { checkNeededKeys } from './rules/needed-keys.js';
 import { checkRegistered } from './rules/registered.js';
 import { findUnmatched } from './rules/unmatched.js';
 import { stopsScheduler } from './schedule/limits.js';
@@ -99,7 +100,7 @@ export async function checkEnvironment(
     ? findUnmatched(name, scheduled, knowsTargets)
     : new Map<string, Finding[]>();
   const shared = new Set(bases.flatMap((sync) => sync.manifests.map(({ id }) => id)));
-  // It is read only for a warning, which must not stop `up`.
+  // It is read only for warnings, which must not stop `up`.
   const existing =
     scheduled.files && scheduled.folders.size > 0
       ? await readGitOps().catch(() => undefined)
@@ -127,6 +128,9 @@ export async function checkEnvironment(
       ...judged(fresh, platform),
       ...[...unmatched].flatMap(([id, findings]) => (shared.has(id) ? [] : findings)),
       ...(existing ? checkStaleFiles(existing, scheduled) : []),
+      ...(existing && sources.options.readsTargets
+        ? await checkNeededKeys(sources, scheduled, existing)
+        : []),
     ],
     unmatchedHere: new Map([...unmatched].filter(([id]) => shared.has(id))),
     readGitOps,

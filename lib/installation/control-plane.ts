@@ -20,17 +20,21 @@ export interface SourceOptions extends CommonOptions {
   readonly source?: string | readonly string[];
 }
 
+interface Scope extends Pick<FolderOptions, 'only' | 'readsTargets'> {
+  readonly foldersAreOffline?: boolean;
+}
+
 /** `argument` is a folder, a repository, or empty for the installation's own. */
 export async function readControlPlane(
   invocation: Invocation<SourceOptions>,
   argument: string,
-  { only, foldersAreOffline }: { readonly only?: string; readonly foldersAreOffline?: boolean },
+  { foldersAreOffline, ...scope }: Scope,
 ): Promise<CheckedControlPlane> {
   const { env, io, cwd } = invocation;
   const kustomize = kubectlKustomize(env, io.signal);
   const options: FolderOptions = {
     env,
-    only,
+    ...scope,
     kustomize,
     signal: io.signal,
     standIns: standInsOf(invocation),

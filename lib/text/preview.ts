@@ -1,5 +1,6 @@
 /** The result of `preview`, for a terminal and for a pull request. */
 import wrapAnsi from 'wrap-ansi';
+import { groupBy } from '../control-plane/collections.js';
 import { describeFinding } from '../control-plane/finding.js';
 import { code, codeBlock, table } from '../markdown.js';
 import type { EnvironmentPreview, PreviewResult } from '../runner.js';
@@ -19,6 +20,8 @@ const VERDICTS = {
   incomplete: ': incomplete',
 };
 
+type Quote = (name: string) => string;
+
 export function previewText(result: PreviewResult): string {
   const sections = result.environments.map((environment) =>
     [
@@ -32,7 +35,7 @@ export function previewText(result: PreviewResult): string {
       workloadLines(environment).join('\n'),
       changeLines(environment).join('\n'),
       wrap(changeTotal(environment), ''),
-      wrap(stopLines(environment).join('\n'), ''),
+      wrap(effectLines(environment).join('\n'), ''),
     ]
       .filter(Boolean)
       .join('\n\n'),
@@ -45,7 +48,7 @@ export function previewMarkdown(result: PreviewResult): string {
   const blocks = [
     `## Kalypso preview\n\n${findingsTotal(result)}`,
     ...result.environments.flatMap((environment) =>
-      stopLines(environment, code).map((line) => `- ${line}`),
+      effectLines(environment, code).map((line) => `- ${line}`),
     ),
     ...result.findings.map(
       (one) => `- **${one.severity}** ${code(describeFinding(one))}\n  Fix: ${code(one.fix)}`,
@@ -144,10 +147,24 @@ function workloadLines({ workload }: EnvironmentPreview): string[] {
   return [...sources, ...lines, ...others];
 }
 
-function stopLines(
-  { name, stops }: EnvironmentPreview,
-  quote: (name: string) => string = String,
-): string[] {
+/** What the change does to running workloads. */
+function effectLines(environment: EnvironmentPreview, quote: Quote = String): string[] {
+  return [...stopLines(environment, quote), ...restartLines(environment, quote)];
+}
+
+function restartLines({ name, reconfigured }: EnvironmentPreview, quote: Quote): string[] {
+  const groups = groupBy(reconfigured, (one) => [`${one.clusterType} ${one.restartsPods}`]);
+  return [...groups.values()].map((group) => {
+    const { clusterType = '', restartsPods } = group[0] ?? {};
+    const targets = group.map(({ target }) => quote(target)).join(', ');
+    const where = `on the ${quote(clusterType)} clusters of ${quote(name)}`;
+    return restartsPods
+      ? `The pods of ${targets} restart ${where}, to take their configuration.`
+      : `The configuration of ${targets} changes ${where}, and the template restarts no pod for that.`;
+  });
+}
+
+function stopLines({ name, stops }: EnvironmentPreview, quote: Quote): string[] {
   return stops.map(({ target, clusterType, keepsData, losesClusterType }) => {
     if (losesClusterType)
       return `${quote(target)} loses its cluster type ${quote(clusterType)} in ${quote(name)}. Members of that type report a failure, and go on running it until they get another type.`;
@@ -168,7 +185,7 @@ function changeLines({ files }: EnvironmentPreview): string[] {
 
 function changeTotal(
   { files, gitops, verdict }: EnvironmentPreview,
-  quote: (name: string) => string = String,
+  quote: Quote = String,
 ): string {
   if (!gitops || verdict === 'blocked') return '';
   if (files.length === 0 && verdict === 'incomplete') return 'The files are unknown.';

@@ -3,6 +3,7 @@ import type { DeclaredEnvironment } from '../control-plane.js';
 import type { Source } from '../environment.js';
 import { repositoryName } from '../read/addresses.js';
 import { changesOf, type FileChange } from './changes.js';
+import { type Reconfigured, reconfiguredAmong } from './restarts.js';
 import { type Stop, stopsAmong } from './stops.js';
 import { explainWorkload, type WorkloadView } from './workload.js';
 
@@ -20,6 +21,7 @@ export interface EnvironmentPreview {
   readonly sources: readonly Omit<Source, 'isHidden'>[];
   readonly assignments: readonly PreviewedAssignment[];
   readonly stops: readonly Stop[];
+  readonly reconfigured: readonly Reconfigured[];
   readonly gitops?: {
     readonly repository: string;
     readonly branch: string;
@@ -73,6 +75,7 @@ export async function previewEnvironment(
     })),
     assignments,
     stops: stopsAmong(shown, schedule, existing),
+    reconfigured: reconfiguredAmong(shown, existing),
     gitops: gitops && {
       repository: repositoryName(gitops.url),
       branch: gitops.branch,

@@ -18,6 +18,8 @@ export interface ModelOptions {
   readonly signal?: AbortSignal;
   /** The one environment to follow. @default - all */
   readonly only?: string;
+  /** Whether to read targets' own manifests, to find the keys of the configuration that they need. */
+  readonly readsTargets?: boolean;
 }
 
 /** Where the references of a control plane lead: to GitHub, or to folders. */

@@ -1,3 +1,4 @@
+import { PROMOTION_FOLDER } from '../../../constructs/promotion-layout.js';
 import { error, type Finding, warning } from '../finding.js';
 import type { Manifest } from '../read/manifest.js';
 import { MAX_LABEL_LENGTH } from '../schedule/targets.js';
@@ -37,6 +38,10 @@ export function* checkNames(manifests: readonly Manifest[]): Generator<Finding> 
     if (holder) {
       const message = `${title} has the name of ${holder}.`;
       yield warning('environment-name', place, message, `Rename it, for example to ${name}env.`);
+    }
+    if (kind === 'ClusterType' && name === PROMOTION_FOLDER) {
+      const message = `${title} has the name of the GitOps folder that proves a commit rendered.`;
+      yield error('cluster-type-name', place, message, 'Rename the cluster type.');
     }
     if (kind === 'WorkloadRegistration' && name === 'main') yield takesOverBaseRepo(manifest);
   }

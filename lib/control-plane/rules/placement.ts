@@ -1,3 +1,4 @@
+import { PROMOTION_FOLDER } from '../../../constructs/promotion-layout.js';
 import { SOURCE_IGNORE } from '../read/snapshot.js';
 import { error, type Finding, warning } from '../finding.js';
 import { DECLARATIONS_FOLDER, isDeclaration } from '../read/branch.js';
@@ -14,7 +15,8 @@ export function* checkDeclarationPlacement(manifests: readonly Manifest[]): Gene
 
 /** For what an Environment or a BaseRepo applies into an environment's namespace. */
 export function* checkPlacement(manifests: readonly Manifest[]): Generator<Finding> {
-  for (const { kind, title, placeOf } of manifests) {
+  for (const { kind, title, labels, placeOf } of manifests) {
+    if (kind === 'AssignmentPackage' && labels['cluster-type'] === PROMOTION_FOLDER) continue;
     const place = placeOf();
     if (kind === 'Workload') {
       yield error(

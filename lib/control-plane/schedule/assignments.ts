@@ -48,7 +48,7 @@ export function policiesIn(objects: readonly Manifest[]): Policy[] {
   });
 }
 
-/** The promotion workflow writes a policy that selects nothing, on purpose. */
+/** An older cd.yaml writes a policy that selects nothing, on purpose. */
 export function canSelect({ forTargets }: Policy): boolean {
   return !forTargets.some(
     ({ key, operator }) => operator === 'DoesNotExist' && LABELS_OF_EVERY_TARGET.includes(key),

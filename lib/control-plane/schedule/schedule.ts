@@ -11,7 +11,7 @@ import {
 } from './assignments.js';
 import { schemaCheck } from './config-schemas.js';
 import { Configuration } from './config.js';
-import { type Layout, README, README_TEXT, TRACKING_FILE } from './files.js';
+import { folderOf, type Layout, README, README_TEXT, TRACKING_FILE } from './files.js';
 import { IgnoredKeys } from './ignored-keys.js';
 import { LIMIT_RULE, LIMITS, MIB, overLimit } from './limits.js';
 import { type Rendered, Renderer } from './render.js';
@@ -48,9 +48,7 @@ export async function schedule(
   const clusterTypes = new Set(
     objects.filter(({ kind }) => kind === 'ClusterType').map(({ name }) => name),
   );
-  const byFolder = new Map(
-    assigned.assignments.map((one) => [`${one.clusterType.name}/${one.target.name}`, one]),
-  );
+  const byFolder = new Map(assigned.assignments.map((one) => [folderOf(one), one]));
   const folders = new Set(byFolder.keys());
   const result = {
     ...targets,

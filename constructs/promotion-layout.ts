@@ -1,0 +1,19 @@
+/** The names of what the seeded workflows make. They are in `templates/scripts/` too. */
+
+/** On an environment's branch of the control plane. cd.yaml rewrites it with each pin. */
+export const PROMOTION_FILE = 'promotion.yaml';
+
+/** Says which commit `promotion.yaml` is for, as `<commit> to <environment>, next=<next>`. */
+export const PROMOTION_ANNOTATION = 'kalypso.io/promotion';
+
+/** The Flux Kustomizations of `promotion.yaml`, in the environment's namespace. */
+export const PROBE_SYNC = 'kalypso-probe';
+export const STAMP_SYNC = 'kalypso-stamp';
+
+/** The scheduler takes this GitOps folder for a cluster type, and its two subfolders for targets. */
+export const PROMOTION_FOLDER = 'kalypso-promotion';
+export const REQUESTED = 'requested';
+export const RENDERED = 'rendered';
+
+/** The login of a workflow's own token. Only its commit statuses count as a pass or an override. */
+export const WORKFLOWS_LOGIN = 'github-actions[bot]';

@@ -1,0 +1,45 @@
+import { isRecord, readDocuments } from '../read/documents.js';
+import { mapsIn } from '../read/nested.js';
+import { type Snapshot, textOf } from '../read/snapshot.js';
+import { CONFIG_FILE, RECONCILER_FILE } from '../schedule/files.js';
+import type { FileChange } from './changes.js';
+
+/** A running target whose configuration changes, or whose pods are restarted as if it did. */
+export interface Reconfigured {
+  readonly target: string;
+  readonly clusterType: string;
+  /** Whether its sync patches the pod templates anew. If not, the pods keep their old values. */
+  readonly restartsPods: boolean;
+}
+
+export function reconfiguredAmong(
+  changes: readonly FileChange[],
+  existing?: Snapshot,
+): Reconfigured[] {
+  const found = new Map<string, Reconfigured>();
+  for (const { path, change, content = '' } of changes) {
+    const [clusterType = '', target = '', name] = path.split('/');
+    if (change !== 'update' || (name !== CONFIG_FILE && name !== RECONCILER_FILE)) continue;
+    const restartsPods =
+      name === RECONCILER_FILE &&
+      podPatchesIn(content) !== podPatchesIn(textOf(existing?.files.get(path)) ?? '');
+    const folder = `${clusterType}/${target}`;
+    if (restartsPods || (name === CONFIG_FILE && !found.has(folder)))
+      found.set(folder, { target, clusterType, restartsPods });
+  }
+  return [...found.values()];
+}
+
+/** What the patches of a rendered Flux Kustomization do to pod templates. */
+function podPatchesIn(reconciler: string): string {
+  const patches = [...mapsIn(...valuesIn(reconciler))].flatMap(({ patch }) =>
+    typeof patch === 'string' ? valuesIn(patch) : [],
+  );
+  return JSON.stringify(
+    patches.flatMap((one) => (isRecord(one) && isRecord(one.spec) && one.spec.template) || []),
+  );
+}
+
+function valuesIn(text: string): unknown[] {
+  return [...readDocuments(text, {})].flatMap((one) => ('value' in one ? [one.value] : []));
+}
