@@ -26,6 +26,7 @@ export type WarningCode =
   | 'PREVIEW_NOT_SEEDED'
   | 'QUOTA_LOW'
   | 'QUOTA_UNKNOWN'
+  | 'RENDERING_NOT_PROVEN'
   | 'STATE_LOCAL'
   | 'STATE_MISSING'
   | 'TENANTS_UNCONFINED'

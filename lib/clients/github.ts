@@ -64,10 +64,11 @@ export async function headOf(
   return ref?.data.object.sha;
 }
 
+/** With no `ref`, GitHub reads the default branch. */
 export async function readFile(
   github: GitHub,
   repository: RepositoryAddress,
-  ref: string,
+  ref: string | undefined,
   path: string,
 ): Promise<{ readonly text: string; readonly sha: string } | undefined> {
   const reply = await unlessAbsent(github.repos.getContent({ ...at(repository), ref, path }));
@@ -77,6 +78,8 @@ export async function readFile(
 
 export interface PullRequest {
   readonly url: string;
+  /** The newest commit of its branch. */
+  readonly head: string;
   readonly isSchedulers: boolean;
 }
 
@@ -93,6 +96,7 @@ export async function openPullRequests(
   });
   return pulls.map((pull) => ({
     url: pull.html_url,
+    head: pull.head.sha,
     isSchedulers: pull.head.ref.startsWith('deployment/'),
   }));
 }

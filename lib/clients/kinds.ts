@@ -41,6 +41,7 @@ export type Pod = KubeObject<
 >;
 interface JsonSchema {
   readonly properties?: Readonly<Record<string, JsonSchema>>;
+  readonly items?: JsonSchema;
 }
 export type Crd = KubeObject<{
   versions: { name: string; served: boolean; schema?: { openAPIV3Schema: JsonSchema } }[];
@@ -52,7 +53,7 @@ export type GitRepository = KubeObject<
     secretRef?: { name: string };
     ref?: { branch?: string; commit?: string };
   },
-  { artifact?: { revision: string } }
+  { artifact?: { revision: string; lastUpdateTime?: string } }
 >;
 export type Kustomization = KubeObject<
   {
@@ -60,6 +61,7 @@ export type Kustomization = KubeObject<
     path?: string;
     targetNamespace?: string;
     sourceRef: { name: string; namespace?: string };
+    dependsOn?: { name: string }[];
   },
   { lastAppliedRevision?: string; inventory?: { entries: { id: string }[] } }
 >;

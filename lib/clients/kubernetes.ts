@@ -10,6 +10,7 @@ export interface Condition {
   readonly reason?: string;
   readonly message?: string;
   readonly observedGeneration?: number;
+  readonly lastTransitionTime?: string;
 }
 
 export interface KubeObject<Spec = unknown, Status = unknown> {
@@ -18,9 +19,10 @@ export interface KubeObject<Spec = unknown, Status = unknown> {
     readonly uid: string;
     readonly namespace?: string;
     readonly generation?: number;
+    readonly creationTimestamp?: string;
     readonly deletionTimestamp?: string;
     readonly ownerReferences?: readonly { readonly uid: string }[];
-    readonly managedFields?: readonly { readonly manager?: string }[];
+    readonly managedFields?: readonly { readonly manager?: string; readonly time?: string }[];
     readonly labels?: Readonly<Record<string, string>>;
     readonly annotations?: Readonly<Record<string, string>>;
   };

@@ -1,7 +1,8 @@
 import { kubectlKustomize } from '../control-plane/index.js';
 import { withCauses } from '../health/causes.js';
+import { leadingFaults } from '../health/leading-faults.js';
 import { storedTokenWarnings } from '../health/token.js';
-import { type HealthLink, isFault, unhealthy } from '../health/index.js';
+import { type HealthLink, unhealthy } from '../health/index.js';
 import { EXIT, type Problem } from '../errors.js';
 import type { Invocation } from '../installation/invocation.js';
 import { type MemberHealth, readMembers } from '../health/members/index.js';
@@ -27,7 +28,7 @@ export async function status(invocation: Invocation): Promise<StatusResult> {
   const { links: reported, view, services, promotion, unlisted } = health;
   const model = { kustomize: kubectlKustomize(invocation.env, io.signal), signal: io.signal };
   const { gitops } = view?.repositories ?? (await repositoriesOf(config, services.github));
-  const fleet = await readMembers(invocation, loaded, health, gitops);
+  const fleet = await readMembers(invocation, loaded, health, gitops, { allowsRollout: true });
   const links = withMembers(
     view ? await withCauses(reported, view, model) : reported,
     fleet.members,
@@ -40,11 +41,10 @@ export async function status(invocation: Invocation): Promise<StatusResult> {
   for (const one of warnings) io.tell({ type: 'warning', ...one });
   // An environment that the file does not list may be a teammate's experiment.
   const listed = links.filter(({ id }) => !unlisted.some((name) => id.startsWith(`${name}:`)));
-  const firstBroken = listed.find(isFault);
-  const errors = firstBroken ? [unhealthy(firstBroken)] : [];
+  const errors = leadingFaults(listed, config.environments).map(unhealthy);
   for (const error of errors) io.tell({ type: 'error', ...error });
-  const exitCode = firstBroken ? EXIT.unhealthy : EXIT.done;
-  return { exitCode, healthy: !firstBroken, links, warnings, errors };
+  const healthy = errors.length === 0;
+  return { exitCode: healthy ? EXIT.done : EXIT.unhealthy, healthy, links, warnings, errors };
 }
 
 /** Each member comes before its environment's gate, because it knows more of what stops that. */

@@ -9,6 +9,10 @@ export function restartScheduler(namespace: string): string {
   return `\`kubectl --namespace ${namespace} rollout restart deployment/${SCHEDULER_DEPLOYMENT}\``;
 }
 
+export function schedulerLogs(namespace: string): string {
+  return `See \`kubectl --namespace ${namespace} logs deployment/${SCHEDULER_DEPLOYMENT}\`.`;
+}
+
 /** Every replica runs the current template, and no older one is left. */
 export async function judgeDeployment(
   kubernetes: Kubernetes,

@@ -1,19 +1,22 @@
 /** What one Flux source or Kustomization says of itself, on any cluster. */
 import { FLUX_NAMESPACE } from '../../constructs/layout.js';
 import type { GitRepository, Kustomization } from '../clients/kinds.js';
-import { conditionOf, ok, type Verdict } from './verdict.js';
+import { changedAt, conditionOf, latest, ok, type Verdict } from './verdict.js';
 
 export const KUBECTL = `kubectl --namespace ${FLUX_NAMESPACE}`;
 
 export interface FluxObjectName {
   readonly kind: string;
   readonly name: string;
+  /** @default - Flux's own */
+  readonly namespace?: string;
   /** Whether the suggested commands must be run against a member's cluster. */
   readonly isOnMember?: boolean;
 }
 
-function kubectl(verb: string, { kind, name, isOnMember }: FluxObjectName, flags = ''): string {
-  const command = `\`${KUBECTL} ${verb} ${kind.toLowerCase()} ${name}${flags}\``;
+function kubectl(verb: string, which: FluxObjectName, flags = ''): string {
+  const { kind, name, namespace = FLUX_NAMESPACE, isOnMember } = which;
+  const command = `\`kubectl --namespace ${namespace} ${verb} ${kind.toLowerCase()} ${name}${flags}\``;
   return isOnMember ? `${command} on the member` : command;
 }
 
@@ -32,6 +35,7 @@ export function judgeFluxObject(
   if (object.spec.suspend) return suspended(which);
   const {
     status,
+    lastTransitionTime,
     message = 'Flux has not looked at it yet.',
     observedGeneration = object.status?.observedGeneration,
   } = conditionOf(object) ?? {};
@@ -42,7 +46,8 @@ export function judgeFluxObject(
   const see = `See ${kubectl('describe', which)}.`;
   return {
     state: hasFailed ? 'failed' : 'pending',
-    message: `${which.kind} ${which.name}: ${message}`,
+    message: `${which.kind} ${which.name}: ${status === 'True' ? 'Flux has not looked at its change yet.' : message}`,
     remedy: hasFailed ? `${remedy} ${see}` : see,
+    since: isCurrent ? latest(lastTransitionTime) : changedAt(object),
   };
 }

@@ -4,7 +4,7 @@ import type { Problem } from '../errors.js';
 import { commandLine } from '../command-line.js';
 import { environmentLink, sharedLinks } from './links.js';
 import { isProposing, isScheduling, schedulingLinks } from './scheduling.js';
-import { type HealthLink, isFault } from './verdict.js';
+import { type HealthLink, isFault, isLate } from './verdict.js';
 import type { View } from './view.js';
 
 export { promotedCommit } from './links.js';
@@ -33,7 +33,8 @@ export async function installationLinks(view: View, config: Config): Promise<Hea
 export async function allLinks(view: View, config: Config): Promise<HealthLink[]> {
   const environments = config.environments.map(async ({ name }) => {
     const sync = await environmentLink(view, config, name);
-    return isFault(sync) ? [sync] : [sync, ...(await schedulingLinks(view, config, name))];
+    const isBroken = isFault(sync) && (sync.state !== 'pending' || isLate(sync));
+    return isBroken ? [sync] : [sync, ...(await schedulingLinks(view, config, name))];
   });
   return (await Promise.all([sharedLinks(view, config), ...environments])).flat();
 }

@@ -5,7 +5,15 @@ import type { Config } from '../config/load.js';
 import { commandLine } from '../command-line.js';
 import { judgeDeployment } from './deployments.js';
 import { judgeScheduled } from './scheduling.js';
-import { conditionOf, type HealthLink, isFault, ok, type Verdict, worst } from './verdict.js';
+import {
+  changedAt,
+  conditionOf,
+  type HealthLink,
+  isFault,
+  ok,
+  type Verdict,
+  worst,
+} from './verdict.js';
 import type { View } from './view.js';
 import { judgeDestination } from './destination.js';
 
@@ -77,11 +85,13 @@ export async function environmentLink(
   }
   const declared = judgeScheduled('Environment', environment, scheduler.namespace);
   if (declared.state !== 'ok')
-    return { ...link, ...declared, state: isFault(declared) ? declared.state : 'pending' };
+    return isFault(declared)
+      ? { ...link, ...declared }
+      : { ...link, ...declared, state: 'pending', since: changedAt(environment) };
   const bases = await view.all<BaseRepo>(kinds.kalypso('baserepoes'), name);
   const [own, ...shared] = await Promise.all([
     view.sync(name, scheduler),
-    ...bases.map(({ metadata }) => view.sync(`${name}-${metadata.name}`, scheduler)),
+    ...bases.map((base) => view.sync(`${name}-${base.metadata.name}`, scheduler, base)),
   ]);
   const synced = worst([own, ...shared], own);
   if (isFault(synced)) return { ...link, ...synced };

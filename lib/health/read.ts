@@ -3,7 +3,8 @@ import { reachInstalled } from '../clients/reach-cluster.js';
 import { repositoriesOf } from '../installation/repositories.js';
 import { type Promotion, readPromotion } from './promotion/index.js';
 import { gateLinks, readGates } from './gate/index.js';
-import { allLinks, type HealthLink, settle, View } from './index.js';
+import { allLinks, type HealthLink, View } from './index.js';
+import { observe } from './observe.js';
 import { NO_GITHUB_TOKEN } from '../credentials/tokens.js';
 import type { Config } from '../config/load.js';
 import { KalypsoError } from '../errors.js';
@@ -11,9 +12,6 @@ import { commandLine } from '../command-line.js';
 import { step } from '../io.js';
 import type { Invocation } from '../installation/invocation.js';
 import { connect, type Connection } from '../installation/connect.js';
-
-/** Two of Flux's intervals, so that a push just now does not read as a fault. */
-const PENDING_MS = 25_000;
 
 export interface Health extends Connection {
   readonly links: readonly HealthLink[];
@@ -54,7 +52,6 @@ export async function readHealth(invocation: Invocation, config: Config): Promis
       services.github,
       await repositoriesOf(config, services.github),
     );
-    const patience = { pendingMs: PENDING_MS, failedMs: 0, signal: io.signal, progress };
     const listed = config.environments.map(({ name }) => name);
     const declared = await view.declared(config.scheduler.namespace);
     const unlisted = declared.filter((name) => !listed.includes(name));
@@ -63,12 +60,12 @@ export async function readHealth(invocation: Invocation, config: Config): Promis
     const all = { ...config, environments: [...config.environments, ...others] };
     const chain = config.environments.filter(({ ephemeral }) => !ephemeral).map(({ name }) => name);
     const [inCluster, onGitHub, { gates, warnings }] = await Promise.all([
-      settle(view, () => allLinks(view, all), patience),
+      observe(view, () => allLinks(view, all), { signal: io.signal, progress }),
       readPromotion(services.github, view.repositories, config),
       readGates(services.github, view.repositories, chain),
     ]);
     const promotion = { ...onGitHub, warnings: [...onGitHub.warnings, ...warnings] };
-    const atGates = await gateLinks(view, gates, inCluster, config.scheduler.namespace);
+    const atGates = await gateLinks(view, gates, inCluster, config.scheduler);
     // In the order that a commit travels: into an environment, to its pull request, and to its gate.
     const rank = ({ id }: HealthLink): number =>
       all.environments.findIndex(({ name }) => id.startsWith(`${name}:`)) -

@@ -1,15 +1,24 @@
-import { SCHEDULER_DEPLOYMENT } from '../../constructs/layout.js';
 import { openPullRequests } from '../clients/github.js';
 import { kalypso } from '../clients/kinds.js';
 import type { KubeObject } from '../clients/kubernetes.js';
 import type { Config } from '../config/load.js';
 import { commandLine } from '../command-line.js';
 import { counted } from '../words.js';
-import { restartScheduler } from './deployments.js';
-import { conditionOf, type HealthLink, isFault, ok, type Verdict, worst } from './verdict.js';
+import { restartScheduler, schedulerLogs } from './deployments.js';
+import {
+  conditionOf,
+  type HealthLink,
+  isFault,
+  latest,
+  ok,
+  type Verdict,
+  worst,
+} from './verdict.js';
 import type { View } from './view.js';
 
-/** What the scheduler says of one of its objects. Any other reason than this one passes by itself. */
+type Target = KubeObject<{ environment: string }>;
+
+/** What the scheduler says of one of its objects. Only UpdateFailed is a failure, which `remedy` is for. */
 export function judgeScheduled(
   kind: string,
   object: KubeObject,
@@ -17,7 +26,7 @@ export function judgeScheduled(
   remedy?: string,
 ): Verdict {
   const title = `${kind} ${object.metadata.name}`;
-  const logs = `See \`kubectl --namespace ${home} logs deployment/${SCHEDULER_DEPLOYMENT}\`.`;
+  const logs = schedulerLogs(home);
   const ready = conditionOf(object);
   if (!ready)
     return {
@@ -26,10 +35,13 @@ export function judgeScheduled(
       remedy: logs,
     };
   if (ready.status === 'True') return ok('ready');
+  const hasFailed = ready.reason === 'UpdateFailed';
   return {
-    state: ready.reason === 'UpdateFailed' ? 'failed' : 'pending',
+    state: hasFailed ? 'failed' : 'pending',
     message: `${title}: ${ready.message ? ready.message : (ready.reason ?? '')}`,
-    remedy: remedy ?? logs,
+    remedy: (hasFailed && remedy) || logs,
+    // The condition stays False from the start of the work to its failure, and through each retry.
+    since: latest(ready.lastTransitionTime),
   };
 }
 
@@ -64,8 +76,12 @@ export async function schedulingLinks(
     all('assignments'),
     all('gitopsrepoes'),
   ]);
+  const pinned = (await view.all<Target>(kalypso('deploymenttargets'), name))
+    .filter(({ spec }) => spec.environment === name)
+    .flatMap(({ metadata }) => metadata.labels?.workload ?? []);
+  const names = new Set([...workloads.map(({ metadata }) => metadata.name), ...pinned]);
   const syncs = await Promise.all(
-    registrations.map(({ metadata }) => view.sync(`${name}-${metadata.name}`, scheduler)),
+    registrations.map((one) => view.sync(`${name}-${one.metadata.name}`, scheduler, one)),
   );
   const validate = `Correct what it names and push. If \`${commandLine('preview')}\` finds no fault, look for objects in the namespace ${name} that are not in Git.`;
   const unassigned: Verdict = {
@@ -82,7 +98,7 @@ export async function schedulingLinks(
           ...syncs,
           ...judge('Workload', workloads),
         ],
-        ok(counted(workloads.length, 'workload')),
+        ok(counted(names.size, 'workload')),
       ),
     },
     {
@@ -115,11 +131,13 @@ async function judgePullRequest(
   const remedy = `Check that the GitOps branch exists and that the scheduler's token can write to it. To replace that, set KALYPSO_SCHEDULER_TOKEN and run \`${commandLine('up')}\`.`;
   const verdict = judgeScheduled('GitOpsRepo', target, home, remedy);
   if (isFault(verdict)) return verdict;
-  if (conditionOf(target, 'ReadyToPR')?.status === 'True') {
+  const toPropose = conditionOf(target, 'ReadyToPR');
+  if (toPropose?.status === 'True') {
     return {
       state: 'pending',
       message: `The scheduler has changes for ${name} that it has not proposed yet.`,
       remedy: `Run ${restartScheduler(home)}.`,
+      since: latest(toPropose.lastTransitionTime),
     };
   }
   const { branch } = target.spec as { branch: string };

@@ -4,17 +4,26 @@ import { commandLine } from '../command-line.js';
 import type { Config } from '../config/load.js';
 import { restartScheduler } from './deployments.js';
 import { judgeFluxObject, KUBECTL } from './flux-object.js';
-import { ok, type Verdict } from './verdict.js';
+import { changedAt, latest, ok, type Verdict } from './verdict.js';
 
 const short = (revision = ''): string =>
   /[0-9a-f]{40}/.exec(revision)?.[0].slice(0, 7) ?? 'nothing';
 
-/** Flux has fetched and applied `commit`, or where that is unknown, whatever it last fetched. */
+export interface Wanted {
+  /** Where it is unknown, whatever Flux last fetched will do. */
+  readonly commit?: string;
+  /** When that commit was made, if Flux has not fetched it. */
+  readonly committedAt?: number;
+  /** Set while the scheduler has yet to make the source and the sync: when it was told to. */
+  readonly requestedAt?: number;
+}
+
+/** Flux has fetched and applied the commit that is wanted. */
 export function judgeSync(
   name: string,
   source: GitRepository | undefined,
   sync: Kustomization | undefined,
-  commit: string | undefined,
+  { commit, committedAt, requestedAt }: Wanted,
   scheduler: Config['scheduler'],
 ): Verdict {
   const faultOf = (
@@ -22,7 +31,7 @@ export function judgeSync(
     object: GitRepository | Kustomization | undefined,
     remedy: string,
   ): Verdict | undefined => {
-    if (!object) return missing(`${kind} ${name}`, name, scheduler);
+    if (!object) return { ...missing(`${kind} ${name}`, name, scheduler), since: requestedAt };
     const verdict = judgeFluxObject({ kind, name }, object, remedy);
     return verdict.state === 'ok' ? undefined : verdict;
   };
@@ -33,6 +42,7 @@ export function judgeSync(
     verb: string,
     has: string | undefined,
     wanted: string | undefined,
+    since: number | undefined,
   ): Verdict | undefined =>
     has?.endsWith(wanted ?? '')
       ? undefined
@@ -40,6 +50,7 @@ export function judgeSync(
           state: 'pending',
           message: `Flux has ${verb} ${short(has)} for ${name}, not yet ${short(wanted)}.`,
           remedy: look,
+          since,
         };
   return (
     faultOf(
@@ -47,13 +58,13 @@ export function judgeSync(
       source,
       `Check that the branch exists and that the scheduler's token can read it. To replace that, set KALYPSO_SCHEDULER_TOKEN and run \`${commandLine('up')}\`. Flux retries ever more slowly. To have it retry now, run \`${KUBECTL} annotate gitrepository ${name} --overwrite reconcile.fluxcd.io/requestedAt=$(date +%s)\`.`,
     ) ??
-    behind('fetched', fetched, commit) ??
+    behind('fetched', fetched, commit, committedAt ?? (source && changedAt(source))) ??
     faultOf(
       'Kustomization',
       sync,
       `Correct what it names and push. \`${commandLine('validate')}\` finds most such faults.`,
     ) ??
-    behind('applied', applied, fetched) ??
+    behind('applied', applied, fetched, latest(source?.status?.artifact?.lastUpdateTime)) ??
     ok(`at ${short(applied)}`)
   );
 }

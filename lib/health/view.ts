@@ -1,12 +1,14 @@
 import { isUrlOf } from '../../constructs/github/repository-address.js';
 import { FLUX_NAMESPACE } from '../../constructs/layout.js';
-import { type GitHub, headOf } from '../clients/github.js';
+import { at, type GitHub, headOf } from '../clients/github.js';
+import { unlessAbsent } from '../clients/http.js';
 import * as kinds from '../clients/kinds.js';
 import type { Kind, KubeObject, Kubernetes } from '../clients/kubernetes.js';
 import type { Config } from '../config/load.js';
+import { remembered } from '../control-plane/collections.js';
 import type { Repositories } from '../installation/repositories.js';
 import { judgeSync } from './syncs.js';
-import type { Verdict } from './verdict.js';
+import { changedAt, conditionOf, latest, type Verdict } from './verdict.js';
 
 /** Flux looks at a branch every ten seconds, so asking GitHub more often tells nothing. */
 const HEAD_LIFETIME_MS = 10_000;
@@ -15,6 +17,7 @@ const HEAD_LIFETIME_MS = 10_000;
 export class View {
   readonly #lists = new Map<string, Promise<KubeObject[]>>();
   readonly #heads = new Map<string, { at: number; sha: Promise<string | undefined> }>();
+  readonly #commitTimes = new Map<string, Promise<number | undefined>>();
 
   constructor(
     readonly kubernetes: Kubernetes,
@@ -24,8 +27,8 @@ export class View {
 
   refresh(): void {
     this.#lists.clear();
-    for (const [branch, { at }] of this.#heads)
-      if (Date.now() - at > HEAD_LIFETIME_MS) this.#heads.delete(branch);
+    for (const [branch, head] of this.#heads)
+      if (Date.now() - head.at > HEAD_LIFETIME_MS) this.#heads.delete(branch);
   }
 
   async all<T extends KubeObject = KubeObject>(kind: Kind, namespace?: string): Promise<T[]> {
@@ -51,21 +54,30 @@ export class View {
     );
   }
 
-  /** The Flux source and Kustomization of this name. */
-  async sync(name: string, scheduler: Config['scheduler']): Promise<Verdict> {
+  /** The Flux source and Kustomization of this name, which the scheduler makes for `owner`. */
+  async sync(name: string, scheduler: Config['scheduler'], owner?: KubeObject): Promise<Verdict> {
     const [source, sync] = await Promise.all([
       this.one<kinds.GitRepository>(kinds.GIT_REPOSITORIES, FLUX_NAMESPACE, name),
       this.one<kinds.Kustomization>(kinds.KUSTOMIZATIONS, FLUX_NAMESPACE, name),
     ]);
     const { url = '', ref = {} } = source?.spec ?? {};
     const isOurs = isUrlOf(url, this.repositories.controlPlane);
-    return judgeSync(
-      name,
-      source,
-      sync,
-      ref.commit ?? (isOurs && ref.branch ? await this.#head(ref.branch) : undefined),
-      scheduler,
-    );
+    const head = !ref.commit && isOurs && ref.branch ? await this.#head(ref.branch) : undefined;
+    const isBehind = head && !source?.status?.artifact?.revision.endsWith(head);
+    const wanted = {
+      commit: ref.commit ?? head,
+      committedAt: isBehind ? await this.#committedAt(head) : undefined,
+      requestedAt: owner && conditionOf(owner)?.status !== 'True' ? changedAt(owner) : undefined,
+    };
+    return judgeSync(name, source, sync, wanted, scheduler);
+  }
+
+  #committedAt(commit: string): Promise<number | undefined> {
+    return remembered(this.#commitTimes, commit, async () => {
+      const { controlPlane } = this.repositories;
+      const reading = this.github.git.getCommit({ ...at(controlPlane), commit_sha: commit });
+      return latest((await unlessAbsent(reading))?.data.committer.date);
+    });
   }
 
   #head(branch: string): Promise<string | undefined> {

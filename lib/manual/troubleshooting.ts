@@ -160,8 +160,8 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
     'Take the environment from it with `member add`, or run `member remove`.',
   ],
   WORKLOAD_UNUSABLE: [
-    "The team's repository has no Workload or manifests that the scheduler could use.",
-    'Correct what the message names, or give `--path` and `--branch`.',
+    '`workload add` or `workload release` found no version or manifests that a member could fetch and build.',
+    'Correct what the message names, or give another tag, commit, `--path` or `--branch`.',
   ],
   PROPOSAL_CONFLICT: [
     "A pull request cannot be proposed without overwriting someone's work.",
@@ -355,6 +355,10 @@ export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
   ],
   HEALTH_GATE_MISSING: [
     'The workflows promote a commit without waiting for the health of members.',
+    'Run `upgrade`, and merge its pull requests.',
+  ],
+  RENDERING_NOT_PROVEN: [
+    'The workflows are older than the stamp, so a commit that was never rendered can pass the gate.',
     'Run `upgrade`, and merge its pull requests.',
   ],
   MEMBER_UNHEALTHY: [

@@ -4,15 +4,28 @@ import { unlessHidden } from '../../clients/http.js';
 import { kalypso } from '../../clients/kinds.js';
 import type { KubeObject } from '../../clients/kubernetes.js';
 import { readRegistrations } from '../../clients/registrations.js';
+import type { Config } from '../../config/load.js';
 import type { Repositories } from '../../installation/repositories.js';
 import type { Warning } from '../../io.js';
 import { promotedCommit } from '../links.js';
 import type { HealthLink, Verdict } from '../verdict.js';
 import type { View } from '../view.js';
-import { type GateSetup, isOverdue, judgeGate, judgeInactiveGate } from './judge.js';
+import {
+  type GateSetup,
+  type GateVerdict,
+  isOverdue,
+  judgeGate,
+  judgeInactiveGate,
+} from './judge.js';
 import { readProgress } from './progress.js';
+import { missingStamp } from './stamp.js';
 import { explainUnproposed } from './unproposed.js';
-import { environmentsWithoutGate, gateMissingWarning } from './workflows.js';
+import {
+  environmentsWithoutGate,
+  gateMissingWarning,
+  PROOF_MISSING,
+  workflowsProveRendering,
+} from './workflows.js';
 
 /** Each environment's workflows and members. This needs nothing from the cluster. */
 export async function readGates(
@@ -20,13 +33,15 @@ export async function readGates(
   repositories: Repositories,
   chain: readonly string[],
 ): Promise<{ gates: GateSetup[]; warnings: Warning[] }> {
-  const [lacking, members] = await Promise.all([
+  const [lacking, provesRendering, members] = await Promise.all([
     environmentsWithoutGate(github, repositories, chain),
+    workflowsProveRendering(github, repositories),
     readRegistrations(github, repositories.gitops),
   ]);
   const gates = chain.map((name) => ({
     name,
     isInstalled: !lacking.includes(name),
+    provesRendering,
     // A damaged registration could be for any environment, so it holds them all.
     timeouts: members
       ?.filter(({ environments, isDamaged }) => isDamaged === true || environments.includes(name))
@@ -34,52 +49,63 @@ export async function readGates(
   }));
   const exposed = gates.filter(({ isInstalled, timeouts }) => !isInstalled && timeouts?.length);
   const warnings = exposed.length > 0 ? [gateMissingWarning(exposed.map(({ name }) => name))] : [];
+  // Without the gate, its link already advises an upgrade.
+  if (!provesRendering && gates.some(({ isInstalled }) => isInstalled))
+    warnings.push(PROOF_MISSING);
   return { gates, warnings };
 }
 
 /**
- * One link for each environment that has a link to its pull request among `earlier`, which a broken
- * sync leaves out. Looks only once, since a gate takes minutes to change.
+ * One link for each environment. A broken sync leaves the link to the pull request out of `earlier`,
+ * and this one too, unless a stamp is missing. Looks only once, since a gate takes minutes to change.
  */
-export function gateLinks(
+export async function gateLinks(
   view: View,
   gates: readonly GateSetup[],
   earlier: readonly HealthLink[],
-  home: string,
+  scheduler: Config['scheduler'],
 ): Promise<HealthLink[]> {
-  const links = gates.flatMap((setup) => {
+  const links = gates.map(async (setup) => {
     const { name } = setup;
     const pullRequest = earlier.find(({ id }) => id === `${name}:pull-request`);
-    if (!pullRequest) return [];
-    const link = { id: `${name}:gate`, title: `${name}: health gate` };
-    const judging = judgePin(view, setup, pullRequest.url !== undefined, home);
-    return [judging.then((verdict) => ({ ...link, ...verdict }))];
+    const verdict = await judgePin(view, setup, pullRequest, scheduler);
+    return verdict ? [{ id: `${name}:gate`, title: `${name}: health gate`, ...verdict }] : [];
   });
-  return Promise.all(links);
+  return (await Promise.all(links)).flat();
 }
 
 async function judgePin(
   view: View,
   setup: GateSetup,
-  isProposed: boolean,
-  home: string,
-): Promise<Verdict> {
+  pullRequest: HealthLink | undefined,
+  scheduler: Config['scheduler'],
+): Promise<GateVerdict | undefined> {
   const { name } = setup;
   const { github, repositories } = view;
   const [pin, [target]] = await Promise.all([
     promotedCommit(view, name),
     view.all<KubeObject<{ branch: string }>>(kalypso('gitopsrepoes'), name),
   ]);
-  if (!pin)
-    return judgeInactiveGate(setup) ?? { state: 'waiting', message: 'No commit is pinned.' };
-  const pinned = { name, pin, branch: target?.spec.branch ?? name };
-  const progress = await unlessHidden(readProgress(github, repositories, pinned));
-  if (!progress) {
-    const message = 'The token may not read commit statuses.';
-    return judgeInactiveGate(setup) ?? { state: 'waiting', message };
-  }
-  const { pinnedAt } = progress;
-  if (!isProposed && pinnedAt !== undefined && isOverdue(pinnedAt))
-    return explainUnproposed(view, { ...pinned, pinnedAt, home });
-  return judgeGate({ ...setup, pin, repositories }, progress);
+  const unknown = (message: string): Verdict | undefined =>
+    pullRequest && (judgeInactiveGate(setup) ?? { state: 'waiting', message });
+  if (!pin) return unknown('No commit is pinned.');
+  const branch = target?.spec.branch ?? name;
+  const progress = await unlessHidden(readProgress(github, repositories, { name, branch, pin }));
+  if (!progress) return unknown('The token may not read commit statuses.');
+
+  const { request, merge, pinnedAt } = progress;
+  const awaitsStamp = request === 'made' && merge?.proof !== 'stamped';
+  const missing = awaitsStamp ? await missingStamp(view, { name, pin, scheduler }) : undefined;
+  if (!pullRequest && !missing) return undefined;
+  const gate = { ...setup, pin, repositories, missing, pullRequest: pullRequest?.url };
+  const isUnproposed = (awaitsStamp || !merge) && !missing && !gate.pullRequest;
+  if (isUnproposed && pinnedAt !== undefined && isOverdue(pinnedAt))
+    return explainUnproposed(view, {
+      ...gate,
+      branch,
+      pinnedAt,
+      isStamped: awaitsStamp,
+      home: scheduler.namespace,
+    });
+  return judgeGate(gate, progress);
 }

@@ -1,23 +1,33 @@
 import { fullName } from '../../../constructs/github/repository-address.js';
 import { commandLine } from '../../command-line.js';
 import type { Repositories } from '../../installation/repositories.js';
-import { ok, type Verdict } from '../verdict.js';
-import type { Merge, Progress } from './progress.js';
+import { CONTROLLER_MINUTES, isLate, ok, type Verdict } from '../verdict.js';
+import type { CommitStatus, Merge, Progress } from './progress.js';
 
-/** How long a step that needs no person may take. It is also the time-out of cd.yaml's job. */
+/** How long a step of a workflow may take, since a job may wait for a runner. */
 export const PATIENCE_MINUTES = 20;
+/** The scheduler labels a pull request after opening it, and the gate allows for that too. */
+const LABEL_MS = 7000;
 
 export interface GateSetup {
   readonly name: string;
   readonly isInstalled: boolean;
+  /** Whether cd.yaml requests a stamp, and the gate waits for it. */
+  readonly provesRendering: boolean;
   /** The time-out of each member, in minutes. Undefined where the token may not read them. */
   readonly timeouts?: readonly number[];
 }
 
-interface Gate extends GateSetup {
+export interface Gate extends GateSetup {
   readonly pin: string;
   readonly repositories: Repositories;
+  /** The scheduler's open pull request. */
+  readonly pullRequest?: string;
+  /** The first step to the stamp that the cluster has not taken. */
+  readonly missing?: Verdict;
 }
+
+export type GateVerdict = Verdict & { readonly url?: string };
 
 export function isOverdue(since: number, extraMinutes = 0): boolean {
   return Date.now() - since > (PATIENCE_MINUTES + extraMinutes) * 60_000;
@@ -36,28 +46,82 @@ export function judgeInactiveGate({ name, isInstalled, timeouts }: GateSetup): V
   return undefined;
 }
 
-/** What holds up the pinned commit after its merge, or else what the gate has to say. */
-export function judgeGate(gate: Gate, progress: Progress): Verdict & { url?: string } {
-  const { shown, merge } = progress;
+export function promoteAgain({ name, pin, repositories }: Gate): string {
+  return `\`gh workflow run cd.yaml --repo ${fullName(repositories.controlPlane)} -f environment=${name} -f promoted_commit_id=${pin}\``;
+}
+
+/** What holds up the pinned commit, or else what the gate has to say. */
+export function judgeGate(gate: Gate, progress: Progress): GateVerdict {
+  const { shown, merge, request } = progress;
   const short = gate.pin.slice(0, 7);
+  if (request === 'replaced')
+    return { state: 'waiting', message: `Flux has yet to apply the pin that follows ${short}.` };
   // A success from before a rollback links to another merge.
   const hasPassed = shown?.state === 'success' && merge && shown.url?.endsWith(merge.commit);
+  if (!hasPassed && merge?.gate?.state !== 'success') {
+    const unproven = judgeProof(gate, progress);
+    if (unproven) return unproven;
+  }
   const fault = merge && !hasPassed ? faultOf(gate, merge, shown?.state === 'pending') : undefined;
   if (fault) return fault;
-  const idle = judgeInactiveGate(gate);
+  const idle = gate.isInstalled && request === 'made' ? undefined : judgeInactiveGate(gate);
   if (idle) return idle;
-  if (!merge) return { state: 'waiting', message: `${short} is not merged yet.` };
+  if (!merge) {
+    const where = gate.pullRequest ? `: ${gate.pullRequest}` : '.';
+    return { state: 'waiting', message: `${short} is not merged yet${where}` };
+  }
   const outcome = hasPassed ? shown : merge.gate;
   if (!outcome) return { state: 'waiting', message: `The gate has not reported on ${short}.` };
   const state = outcome.state === 'success' ? 'ok' : 'waiting';
-  return { state, message: `${short}: ${outcome.description}`, url: outcome.url };
+  const isProven = gate.provesRendering && merge.proof === 'stamped';
+  return { state, message: `${short}: ${describe(outcome, isProven)}`, url: outcome.url };
+}
+
+/** An older gate says "Healthy" without knowing what the members ran. */
+function describe({ description }: CommitStatus, isProven: boolean): string {
+  return isProven
+    ? description
+    : description.replace(/^Healthy(.*)/s, 'Ready$1; rendering was not proven');
+}
+
+/** What keeps the stamp from the GitOps branch. Undefined if it is there, or nothing waits for it. */
+function judgeProof(gate: Gate, { request, pinnedAt, merge }: Progress): GateVerdict | undefined {
+  const { name, pin, missing } = gate;
+  const short = pin.slice(0, 7);
+  if (request === 'for another' && gate.provesRendering) {
+    return {
+      state: 'waiting',
+      message: `${short} was not pinned by cd.yaml, so it goes no further than ${name}. To promote it, run ${promoteAgain(gate)}.`,
+    };
+  }
+  if (request !== 'made' || merge?.proof === 'stamped') return undefined;
+  if (merge?.stampedPull) {
+    const message = `${short} was merged before it was fully rendered. The stamp is in ${merge.stampedPull}, which waits to be merged.`;
+    return { state: 'waiting', message, url: merge.stampedPull };
+  }
+  const failure = merge?.gate?.state === 'failure' ? merge.gate : undefined;
+  if (!missing) {
+    if (!merge || failure) return undefined;
+    return { state: 'waiting', message: `${short} waits for the pull request that has its stamp.` };
+  }
+  const { message, remedy } = missing;
+  if (failure) {
+    const lead = `${short} goes no further than ${name}. ${failure.description.replace(/\.?$/, '.')}`;
+    return { state: 'failed', message: `${lead} ${message}`, remedy, url: failure.url };
+  }
+  if (missing.state === 'stopped')
+    return { state: 'stopped', message: `${short} gets no stamp. ${message}`, remedy };
+  if (pinnedAt === undefined || !isLate({ since: pinnedAt }))
+    return { state: 'waiting', message: `${short} is being rendered. ${message}` };
+  const lead = `${short} was pinned over ${CONTROLLER_MINUTES} minutes ago and has no stamp.`;
+  return { state: 'stopped', message: `${lead} ${message}`, remedy };
 }
 
 function faultOf(
   { name, pin, repositories, timeouts = [] }: Gate,
-  { gate, time, isLabelled, pullRequest, commit }: Merge,
+  { gate, time, headTime, isLabelled, pullRequest, commit }: Merge,
   looksPending: boolean,
-): (Verdict & { url?: string }) | undefined {
+): GateVerdict | undefined {
   const short = pin.slice(0, 7);
   const gitops = fullName(repositories.gitops);
   const run = `gh workflow run health-gate.yaml --repo ${gitops} -f environment=${name}`;
@@ -70,6 +134,8 @@ function faultOf(
     };
   }
   if (gate?.state === 'error') {
+    // A later merge has taken its place, or else the gate could not notify the control plane.
+    if (gate.description.startsWith('Superseded')) return undefined;
     return {
       state: 'stopped',
       message: `The gate stopped on ${short}. ${gate.description}`,
@@ -78,7 +144,7 @@ function faultOf(
     };
   }
   if (gate?.state === 'pending') {
-    if (!isOverdue(Math.max(time, gate.time), Math.max(0, ...timeouts))) return undefined;
+    if (!isOverdue(Math.max(headTime, gate.time), Math.max(0, ...timeouts))) return undefined;
     return {
       state: 'stopped',
       message: `The gate for ${short} is ${PATIENCE_MINUTES} minutes past its time-out, so its run was probably cancelled.`,
@@ -97,7 +163,7 @@ function faultOf(
     };
   }
   const rerun = `re-run the workflow check-promote at https://github.com/${gitops}/commit/${commit}/checks`;
-  if (!isLabelled && pullRequest) {
+  if (!isLabelled && pullRequest && Date.now() - time > LABEL_MS) {
     return {
       state: 'stopped',
       message: `${short} was merged without the label promoted, so it goes no further than ${name}.`,

@@ -1,10 +1,14 @@
 /** Reads from GitHub how far an environment's pinned commit has come. */
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
-import { at, type GitHub, readFile } from '../../clients/github.js';
+import { PROMOTION_FILE, STAMP_SYNC } from '../../../constructs/promotion-layout.js';
+import { at, type GitHub, headOf, openPullRequests, readFile } from '../../clients/github.js';
 import { unlessAbsent } from '../../clients/http.js';
-import { latestStatuses } from '../../clients/statuses.js';
+import { ownStatus } from '../../clients/statuses.js';
 import { TRACKING_FILE } from '../../control-plane/schedule/files.js';
 import type { Repositories } from '../../installation/repositories.js';
+import { type Proof, readProof, requests } from './proof.js';
+
+const PIN_FILE = 'base-repo.yaml';
 
 export interface CommitStatus {
   readonly state: string;
@@ -17,6 +21,11 @@ export interface CommitStatus {
 export interface Merge {
   readonly commit: string;
   readonly time: number;
+  /** When the branch's newest commit was made, and what that commit proves. */
+  readonly headTime: number;
+  readonly proof: Proof;
+  /** The open pull request that has the stamp, if the branch lacks it. */
+  readonly stampedPull?: string;
   readonly isLabelled: boolean;
   readonly pullRequest?: string;
   /** What health-gate.yaml has recorded on it. */
@@ -27,26 +36,52 @@ export interface Progress {
   /** The status `kalypso/<env>` of the pinned commit. */
   readonly shown?: CommitStatus;
   readonly merge?: Merge;
-  /** When cd.yaml pinned the commit. Unset once it is merged, and if something else pinned it. */
+  /**
+   * Whether the control plane's branch requests a stamp for the pin. `for another` follows a pin by
+   * hand or a copied branch, and `replaced` means that the branch already has another pin.
+   */
+  readonly request: 'none' | 'made' | 'for another' | 'replaced';
+  /** When cd.yaml pinned the commit. Unset if something else pinned it. */
   readonly pinnedAt?: number;
 }
 
+export interface Pin {
+  readonly name: string;
+  /** The environment's branch of the GitOps repository. */
+  readonly branch: string;
+  readonly pin: string;
+}
+
+/** Reads each branch at one commit, since a promotion moves them meanwhile. */
 export async function readProgress(
   github: GitHub,
   { controlPlane, gitops }: Repositories,
-  { name, branch, pin }: { name: string; branch: string; pin: string },
+  pinned: Pin,
 ): Promise<Progress> {
-  const [shown, tracked] = await Promise.all([
+  const { name, pin } = pinned;
+  const [shown, head, merge] = await Promise.all([
     readStatus(github, controlPlane, pin, `kalypso/${name}`),
-    readFile(github, gitops, branch, TRACKING_FILE),
+    headOf(github, controlPlane, name),
+    readMerge(github, gitops, pinned),
   ]);
-  if (tracked?.text.trim() === pin)
-    return { shown, merge: await readMerge(github, gitops, branch) };
-  if (shown?.state === 'pending') return { shown, pinnedAt: shown.time };
+  if (!head) return { shown, merge, request: 'none' };
+  const [base, promotion] = await Promise.all(
+    [PIN_FILE, PROMOTION_FILE].map(
+      async (path) => (await readFile(github, controlPlane, head, path))?.text,
+    ),
+  );
+  if (base?.includes(pin) === false) return { shown, merge, request: 'replaced' };
+  if (promotion?.includes(STAMP_SYNC)) {
+    if (!requests(promotion, pin, name)) return { shown, merge, request: 'for another' };
+    const last = await lastChange(github, controlPlane, head, PROMOTION_FILE);
+    return { shown, merge, request: 'made', pinnedAt: last?.time };
+  }
+  if (merge) return { shown, merge, request: 'none' };
+  if (shown?.state === 'pending') return { shown, request: 'none', pinnedAt: shown.time };
   // A rollback leaves the commit's earlier success in place, and a cancelled run may set no status.
-  const last = await lastChange(github, controlPlane, name, 'base-repo.yaml');
+  const last = await lastChange(github, controlPlane, head, PIN_FILE);
   const isPromotion = last?.message === `Promote ${pin} to ${name}`;
-  return { shown, pinnedAt: isPromotion ? last.time : undefined };
+  return { shown, request: 'none', pinnedAt: isPromotion ? last.time : undefined };
 }
 
 async function readStatus(
@@ -55,8 +90,7 @@ async function readStatus(
   ref: string,
   context: string,
 ): Promise<CommitStatus | undefined> {
-  const statuses = await latestStatuses(github, repository, ref);
-  const found = statuses.find((status) => status.context === context);
+  const found = await ownStatus(github, repository, ref, context);
   if (!found) return undefined;
   const { state, description, target_url: url, created_at: time } = found;
   return { state, description: description ?? '', url: url ?? undefined, time: Date.parse(time) };
@@ -65,27 +99,31 @@ async function readStatus(
 async function lastChange(
   github: GitHub,
   repository: RepositoryAddress,
-  branch: string,
+  ref: string,
   path: string,
 ): Promise<{ sha: string; message: string; time: number } | undefined> {
-  const reading = github.repos.listCommits({ ...at(repository), sha: branch, path, per_page: 1 });
+  const reading = github.repos.listCommits({ ...at(repository), sha: ref, path, per_page: 1 });
   const last = (await unlessAbsent(reading))?.data[0];
   if (!last) return undefined;
   const { message, committer } = last.commit;
   return { sha: last.sha, message: message.trim(), time: Date.parse(committer?.date ?? '') };
 }
 
-/** Finds what `git log --first-parent -1 -- <tracking file>` finds for health-gate.yaml. */
+/** Finds what `git log --first-parent -1 -- <tracking file>` finds for health-gate.yaml, if that is the pin. */
 async function readMerge(
   github: GitHub,
   gitops: RepositoryAddress,
-  branch: string,
+  { name, branch, pin }: Pin,
 ): Promise<Merge | undefined> {
-  const change = await lastChange(github, gitops, branch, TRACKING_FILE);
+  const head = await headOf(github, gitops, branch);
+  if (!head) return undefined;
+  const { tracked, proof } = await readProof(github, gitops, head, name);
+  if (tracked !== pin) return undefined;
+  const change = await lastChange(github, gitops, head, TRACKING_FILE);
   if (!change) return undefined;
   const listed = await github.paginate(
     github.repos.listCommits,
-    { ...at(gitops), sha: branch, per_page: 100 },
+    { ...at(gitops), sha: head, per_page: 100 },
     ({ data }, done) => {
       if (data.some(({ sha }) => sha === change.sha)) done();
       return data;
@@ -110,8 +148,22 @@ async function readMerge(
   return {
     commit: merged.sha,
     time: Date.parse(merged.commit.committer?.date ?? ''),
+    headTime: Date.parse(listed[0]?.commit.committer?.date ?? ''),
+    proof,
+    stampedPull:
+      proof === 'stamped' ? undefined : await stampedPull(github, gitops, { name, branch, pin }),
     isLabelled: pull?.labels.some((label) => label.name === 'promoted') === true,
     pullRequest: pull?.html_url,
     gate,
   };
+}
+
+async function stampedPull(
+  github: GitHub,
+  gitops: RepositoryAddress,
+  { name, branch, pin }: Pin,
+): Promise<string | undefined> {
+  const pull = (await openPullRequests(github, gitops, branch)).find((one) => one.isSchedulers);
+  const found = pull && (await readProof(github, gitops, pull.head, name));
+  return found?.proof === 'stamped' && found.tracked === pin ? pull?.url : undefined;
 }

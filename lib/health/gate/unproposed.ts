@@ -1,21 +1,22 @@
 /**
- * The scheduler opens a pull request when a policy or assignment wakes it, all of them are Ready,
- * and its output differs from what it last proposed. It needs no assignment for that.
+ * The scheduler opens a pull request when a policy, an assignment or a new package wakes it, all
+ * policies and assignments are Ready, and its output differs from what it last proposed.
  */
-import { fullName } from '../../../constructs/github/repository-address.js';
-import { SCHEDULER_DEPLOYMENT } from '../../../constructs/layout.js';
+import { PROMOTION_ANNOTATION, PROMOTION_FILE } from '../../../constructs/promotion-layout.js';
 import { at, readFile } from '../../clients/github.js';
 import { kalypso } from '../../clients/kinds.js';
-import { restartScheduler } from '../deployments.js';
+import type { KubeObject } from '../../clients/kubernetes.js';
+import { restartScheduler, schedulerLogs } from '../deployments.js';
 import { conditionOf, type Obstacle, type Verdict } from '../verdict.js';
 import type { View } from '../view.js';
-import { PATIENCE_MINUTES } from './judge.js';
+import { type Gate, PATIENCE_MINUTES, promoteAgain } from './judge.js';
+import { notApplied } from './stamp.js';
 
-export interface Unproposed {
-  readonly name: string;
+export interface Unproposed extends Gate {
   readonly branch: string;
-  readonly pin: string;
   readonly pinnedAt: number;
+  /** Whether the cluster has the pin's stamp. An older cd.yaml makes none. */
+  readonly isStamped: boolean;
   /** The scheduler's namespace. */
   readonly home: string;
 }
@@ -27,18 +28,18 @@ export async function explainUnproposed(view: View, pinned: Unproposed): Promise
   return { state: 'stopped', message: `${lead} ${message}`, remedy };
 }
 
-async function likelyCause(
-  view: View,
-  { name, branch, pin, pinnedAt, home }: Unproposed,
-): Promise<Obstacle> {
-  const { github, repositories } = view;
-  const { controlPlane, gitops } = repositories;
-  const [policies, assignments, [target], wakeUp, { data: closed }] = await Promise.all([
+async function likelyCause(view: View, pinned: Unproposed): Promise<Obstacle> {
+  const { name, branch, pinnedAt, home, repositories } = pinned;
+  const [policies, assignments, [target], { data: closed }] = await Promise.all([
     view.all(kalypso('schedulingpolicies'), name),
     view.all(kalypso('assignments'), name),
     view.all(kalypso('gitopsrepoes'), name),
-    readFile(github, controlPlane, name, 'promotion.yaml'),
-    github.pulls.list({ ...at(gitops), base: branch, state: 'closed', per_page: 30 }),
+    view.github.pulls.list({
+      ...at(repositories.gitops),
+      base: branch,
+      state: 'closed',
+      per_page: 30,
+    }),
   ]);
   const restart = restartScheduler(home);
   const forget = `\`kubectl --namespace ${name} patch gitopsrepo ${target?.metadata.name ?? name} --subresource status --type merge --patch '{"status":{"repoContentHash":null}}'\``;
@@ -48,7 +49,7 @@ async function likelyCause(
   if (unready) {
     return {
       message: `The scheduler waits for every policy and assignment to be Ready, and ${unready.metadata.name} is not.`,
-      remedy: `See \`kubectl --namespace ${home} logs deployment/${SCHEDULER_DEPLOYMENT}\`. If that names no fault, run ${restart}.`,
+      remedy: `${schedulerLogs(home)} If that names no fault, run ${restart}.`,
     };
   }
   const last = closed.find(({ head }) => head.ref.startsWith('deployment/'));
@@ -58,22 +59,30 @@ async function likelyCause(
       remedy: `Reopen it. Or run ${proposeAgain}.`,
     };
   }
+  return (
+    (pinned.isStamped ? undefined : await missedWakeUp(view, pinned, policies)) ?? {
+      message: 'The scheduler has either missed the pin, or takes it for proposed already.',
+      remedy: `Run ${proposeAgain}.`,
+    }
+  );
+}
+
+/** An older cd.yaml wakes the scheduler with a policy, in a second commit. */
+async function missedWakeUp(
+  { github }: View,
+  pinned: Unproposed,
+  policies: readonly KubeObject[],
+): Promise<Obstacle | undefined> {
+  const { name, pin, repositories } = pinned;
+  const wakeUp = await readFile(github, repositories.controlPlane, name, PROMOTION_FILE);
   if (!wakeUp?.text.includes(pin)) {
     return {
       message: 'cd.yaml did not wake the scheduler, so its run was probably cancelled or failed.',
-      remedy: `Run \`gh workflow run cd.yaml --repo ${fullName(controlPlane)} -f environment=${name} -f promoted_commit_id=${pin}\`.`,
+      remedy: `Run ${promoteAgain(pinned)}.`,
     };
   }
-  if (
-    !policies.some(({ metadata }) => metadata.annotations?.['kalypso.io/promotion']?.includes(pin))
-  ) {
-    return {
-      message: 'Flux has not applied promotion.yaml, which wakes the scheduler.',
-      remedy: `On the control plane's branch ${name}, list it in kustomization.yaml, and keep it out of .sourceignore.`,
-    };
-  }
-  return {
-    message: 'The scheduler has either missed the pin, or takes it for proposed already.',
-    remedy: `Run ${proposeAgain}.`,
-  };
+  const isApplied = policies.some(({ metadata }) =>
+    metadata.annotations?.[PROMOTION_ANNOTATION]?.includes(pin),
+  );
+  return isApplied ? undefined : notApplied(name);
 }

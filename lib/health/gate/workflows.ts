@@ -1,11 +1,12 @@
 import { MAIN_BRANCH } from '../../../constructs/layout.js';
-import { at, type GitHub, readFile } from '../../clients/github.js';
-import { unlessAbsent } from '../../clients/http.js';
+import { PROMOTION_FOLDER, STAMP_SYNC } from '../../../constructs/promotion-layout.js';
+import { type GitHub, readFile } from '../../clients/github.js';
 import { commandLine } from '../../command-line.js';
 import type { Repositories } from '../../installation/repositories.js';
 import type { Warning } from '../../io.js';
 
 const GATE_WORKFLOW = '.github/workflows/health-gate.yaml';
+const PINNING_WORKFLOW = '.github/workflows/cd.yaml';
 const REPORTING_WORKFLOW = '.github/workflows/check-promote.yaml';
 
 /** Those of these environments for which any of the gate's three workflows is missing or older. */
@@ -15,8 +16,7 @@ export async function environmentsWithoutGate(
   environments: readonly string[],
 ): Promise<string[]> {
   const [gate, receiver, ...starters] = await Promise.all([
-    // With no ref, GitHub reads the default branch.
-    unlessAbsent(github.repos.getContent({ ...at(gitops), path: GATE_WORKFLOW })),
+    readFile(github, gitops, undefined, GATE_WORKFLOW),
     readFile(github, controlPlane, MAIN_BRANCH, REPORTING_WORKFLOW),
     ...environments.map((name) => readFile(github, gitops, name, REPORTING_WORKFLOW)),
   ]);
@@ -33,3 +33,22 @@ export function gateMissingWarning(environments: readonly string[]): Warning {
     remedy: `Run \`${commandLine('upgrade')}\`, and merge its pull requests.`,
   };
 }
+
+/** Whether cd.yaml requests a stamp, and the gate waits for it. */
+export async function workflowsProveRendering(
+  github: GitHub,
+  { controlPlane, gitops }: Repositories,
+): Promise<boolean> {
+  const [pinning, gate] = await Promise.all([
+    readFile(github, controlPlane, MAIN_BRANCH, PINNING_WORKFLOW),
+    readFile(github, gitops, undefined, GATE_WORKFLOW),
+  ]);
+  return Boolean(pinning?.text.includes(STAMP_SYNC) && gate?.text.includes(`${PROMOTION_FOLDER}/`));
+}
+
+export const PROOF_MISSING: Warning = {
+  code: 'RENDERING_NOT_PROVEN',
+  message:
+    'The workflows do not prove that merged manifests were rendered from their commit, so a commit that never ran may pass the gate.',
+  remedy: `Run \`${commandLine('upgrade')}\`, and merge its pull requests.`,
+};

@@ -10,7 +10,7 @@ import { revisionsOf } from '../../resources/cluster/helm-records.js';
 import { type LiveObject, liveObjects } from '../../resources/cluster/release-objects.js';
 import { judgeDeployment } from '../deployments.js';
 import { judgeFluxObject, suspended } from '../flux-object.js';
-import { isFault, ok, type Verdict, worst } from '../verdict.js';
+import { isFault, latest, ok, type Verdict, worst } from '../verdict.js';
 
 export interface MemberSync {
   /** Flux, the member's release, and the fetching of the GitOps branch. These are ours to get right. */
@@ -19,6 +19,11 @@ export interface MemberSync {
   readonly workloads: Verdict;
   /** Whether the root sync has come to a result, which it must then have reported. */
   readonly hasFinished: boolean;
+  /** The name of the target's sync that `workloads` is about. */
+  readonly target?: string;
+  /** When the root sync was made, and when its source last got a commit. */
+  readonly attachedAt?: number;
+  readonly fetchedAt?: number;
 }
 
 const RESTORE = `\`${commandLine('up')}\` restores what it installed on a member, and the root sync restores the rest.`;
@@ -93,18 +98,23 @@ export class MemberView {
     const targets = await Promise.all(
       (root ? inventoryOf(root) : [])
         .filter(({ kind, namespace }) => kind === 'Kustomization' && namespace === FLUX_NAMESPACE)
-        .map((target) => this.#target(target.name)),
+        .map(async ({ name: target }) => ({ target, verdict: await this.#target(target) })),
     );
     // A root sync that waits for its targets says less than they do.
     const isOwnFault = own.state === 'failed' && !own.message.includes('health check failed');
-    const all = isOwnFault ? [own] : [...targets, own];
+    const all = isOwnFault ? [own] : [...targets.map(({ verdict }) => verdict), own];
     const hasNoFolder = own.message.includes('kustomization path not found');
+    const workloads: Verdict = hasNoFolder
+      ? { state: 'waiting', message: 'The GitOps branch has no folder for it yet.' }
+      : (all.find(({ state }) => state === 'failed') ?? worst(all, own));
+    const source = this.sources.find(({ metadata }) => metadata.name === name);
     return {
       attachment,
+      workloads,
       hasFinished: own.state === 'ok' || own.state === 'failed',
-      workloads: hasNoFolder
-        ? { state: 'waiting', message: 'The GitOps branch has no folder for it yet.' }
-        : (all.find(({ state }) => state === 'failed') ?? worst(all, own)),
+      target: targets.find(({ verdict }) => verdict === workloads)?.target,
+      attachedAt: latest(root?.metadata.creationTimestamp),
+      fetchedAt: latest(source?.status?.artifact?.lastUpdateTime),
     };
   }
 

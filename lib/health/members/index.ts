@@ -15,11 +15,12 @@ import type { Invocation } from '../../installation/invocation.js';
 import { removedMembers, removedWarning } from '../../installation/removed-members.js';
 import type { Warning } from '../../io.js';
 import { isFault, type Verdict } from '../verdict.js';
-import { judgeReport, type MemberEnvironment } from './judge.js';
+import { judgeReport, judgeWithCluster, type MemberEnvironment } from './judge.js';
 import { lookAtMembers } from './look.js';
 import { readReports } from './reports.js';
+import { versionReader } from './version.js';
 
-export interface MemberHealth extends Verdict {
+export interface MemberHealth extends Omit<Verdict, 'since'> {
   readonly name: string;
   readonly environment: string;
   readonly clusterType: string;
@@ -48,12 +49,15 @@ function servedBy(
   return [...new Map(pairs).values()];
 }
 
+/** `cause` is the object that failed the health check, as `Kind/namespace/name`. */
+type Reported = MemberHealth & { readonly cause?: string };
+
 async function reportedIn(
   github: GitHub,
   gitops: RepositoryAddress,
   environment: string,
   members: readonly MemberEnvironment[],
-): Promise<MemberHealth[]> {
+): Promise<Reported[]> {
   const names = members.map(({ name }) => name);
   const branch = await readReports(github, gitops, environment, names);
   const { head, reports } = branch;
@@ -73,11 +77,12 @@ async function reportedIn(
       promotedCommit: (report && tracked.get(report.commit)) ?? null,
       reportedAt: report?.time ?? null,
       reached: false,
+      cause: report?.commit === head?.commit ? report?.cause : undefined,
     };
   });
 }
 
-function unreadable({ name, environment, clusterType }: MemberEnvironment): MemberHealth {
+function unreadable({ name, environment, clusterType }: MemberEnvironment): Reported {
   return {
     ...{ name, environment, clusterType, commit: null, promotedCommit: null, reportedAt: null },
     reached: false,
@@ -102,11 +107,13 @@ export function unlistedWarnings(
     }));
 }
 
+/** With `allowsRollout`, a workload may fail for a moment after a merge, unless the member reports that. */
 export async function readMembers(
   invocation: Invocation,
   loaded: LoadedConfig,
   connection: Connection,
   gitops: RepositoryAddress,
+  { allowsRollout = false } = {},
 ): Promise<{ members: MemberHealth[]; warnings: Warning[] }> {
   const { config } = loaded;
   const { github } = connection.services;
@@ -131,7 +138,8 @@ export async function readMembers(
   );
   const seen = await lookAtMembers({ invocation, loaded, connection }, inOrder);
 
-  const members = reported.map((member): MemberHealth => {
+  const versionOf = versionReader(github, gitops);
+  const judging = reported.map(async ({ cause, ...member }): Promise<MemberHealth> => {
     const { name, environment } = member;
     const sync = seen.syncs.get(`${name}/${environment}`);
     const isAwaited =
@@ -142,12 +150,21 @@ export async function readMembers(
       message: 'It is not registered, so promotion does not wait for it.',
       remedy: `Run \`${commandLine(`up --member ${name}`)}\`.`,
     };
-    // The cluster knows more than its report, and knows it minutes sooner.
-    const broken = [sync?.attachment, sync?.workloads].find(
-      (one) => one?.state === 'failed' || one?.state === 'stopped',
-    );
-    return { ...member, ...(isAwaited ? broken : unregistered), reached: sync !== undefined };
+    const hasReported = member.commit !== null;
+    const judged = sync ? judgeWithCluster(member, sync, { hasReported, allowsRollout }) : member;
+    const { state, message, remedy } = isAwaited ? judged : unregistered;
+    const failing =
+      judged === member ? cause?.split('/').at(-1) : judged === sync?.workloads && sync.target;
+    const version = state === 'failed' && failing && (await versionOf(member, failing));
+    return {
+      ...member,
+      state,
+      message: version ? `${version} fails. ${message}` : message,
+      remedy,
+      reached: sync !== undefined,
+    };
   });
+  const members = await Promise.all(judging);
   // A stale file can call a member removed that has been attached again.
   const removed = removedMembers(loaded).filter(
     ({ name }) => !registered?.some((one) => one.name === name),

@@ -1,5 +1,6 @@
 import { commandLine } from '../../command-line.js';
-import { ok, type Verdict } from '../verdict.js';
+import { inProgress, isFault, isLate, ok, type Verdict } from '../verdict.js';
+import type { MemberSync } from './cluster.js';
 import type { BranchReports, Report } from './reports.js';
 
 export interface MemberEnvironment {
@@ -8,6 +9,9 @@ export interface MemberEnvironment {
   readonly clusterType: string;
   readonly healthTimeoutMinutes: number;
 }
+
+/** Two tries of a target's sync, which can start before its source, account or configuration is there. */
+const ROLLOUT_MS = 120_000;
 
 const short = (commit: string): string => commit.slice(0, 7);
 
@@ -48,10 +52,25 @@ export function judgeReport(
     const message = `It has not reported on ${short(head.commit)}, which is ${minutes} minutes old.${earlier}`;
     return { state: 'failed', message, remedy: silenceRemedy() };
   }
-  // A missing folder is what every member reports before the first merge.
-  const wasBroken = report && !report.isHealthy && report.description !== 'artifact failed';
-  return {
-    state: wasBroken ? 'pending' : 'waiting',
-    message: `It has yet to report on ${short(head.commit)}.${earlier}`,
-  };
+  // Flux reports a failure when a newer commit cancels a health check, so an earlier one says little.
+  return { state: 'waiting', message: `It has yet to report on ${short(head.commit)}.${earlier}` };
+}
+
+/** Adds what a member's cluster shows, which is more than its report, and minutes sooner. */
+export function judgeWithCluster(
+  reported: Verdict,
+  { attachment, workloads, attachedAt, fetchedAt = 0 }: MemberSync,
+  {
+    hasReported,
+    allowsRollout,
+  }: { readonly hasReported: boolean; readonly allowsRollout: boolean },
+): Verdict {
+  const isBroken = ({ state }: Verdict): boolean => state === 'failed' || state === 'stopped';
+  if (isBroken(attachment)) return attachment;
+  if (workloads.state === 'failed' && allowsRollout && !isFault(reported))
+    return Date.now() - fetchedAt < ROLLOUT_MS ? inProgress(workloads) : workloads;
+  if (isBroken(workloads)) return workloads;
+  // The branch may be much older than the member.
+  const isNew = reported.state === 'failed' && !hasReported && !isLate({ since: attachedAt });
+  return isNew ? { state: 'waiting', message: 'It has yet to make its first report.' } : reported;
 }
