@@ -28,7 +28,8 @@ export interface PromotionEnvironmentProps extends GuardedProps {
   /** The GitOps repository that gets the branch for the scheduler's pull requests. */
   readonly gitops: IRepository;
   /**
-   * The environment that promotes into this one.
+   * The environment that promotes into this one. A new environment starts from a commit of `main`
+   * that has passed it.
    * @default - none
    */
   readonly after?: IPromotionEnvironment;
@@ -123,6 +124,7 @@ export class PromotionEnvironment extends EnvironmentReference {
           from instanceof PromotionEnvironment
             ? evaluate(from.#call.output('copy_from'))
             : from && [from.name],
+        previous: after?.name,
         ahead_of: aheadOf?.length ? aheadOf : undefined,
       },
       allowDestroy,

@@ -23,6 +23,8 @@ export interface RunInputs {
   readonly imports: readonly { readonly address: string; readonly id?: string }[];
   /** The ownership records of environments that a failed run began. */
   readonly begunEnvironments: readonly string[];
+  /** By environment, the commit of `main` that last passed it, where a new environment follows. */
+  readonly passed?: Readonly<Record<string, string>>;
   /** In place of the constructs' own `moved` blocks, whose cost is quadratic in their number. */
   readonly moves: readonly Move[];
 }
@@ -57,6 +59,7 @@ export function runnerVariable(repository: Construct): Record<string, unknown> |
     commit_trailer: `\n\n${markTrailer(inputs.mark)}`,
     imported: inRepository(inputs.imports.map(({ address }) => address)).flatMap(pathOf),
     begun_environments: inRepository(inputs.begunEnvironments).map((one) => one.environment),
+    passed: inputs.passed,
   };
 }
 

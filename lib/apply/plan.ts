@@ -20,6 +20,7 @@ import { meaningOf } from '../resources/managed-resource.js';
 import type { State } from '../terraform/state.js';
 import type { SavedPlan } from '../terraform/workspace.js';
 import { directChanges } from './direct-changes.js';
+import { passedCommits } from './passed-commits.js';
 import type { PlanSummary } from './plan-text.js';
 import {
   handedOver,
@@ -99,7 +100,8 @@ export async function planUp(installation: Installation): Promise<Plan> {
   }
 }
 
-function planTerraform({ live, result }: Preflight, isPreview: boolean): Promise<SavedPlan> {
+async function planTerraform(checked: Preflight, isPreview: boolean): Promise<SavedPlan> {
+  const { live, result } = checked;
   const { state, installation, marks } = live;
   // The cluster's providers cannot be configured while the cluster is being made or repaired.
   const only = result.clusterFirst
@@ -125,6 +127,7 @@ function planTerraform({ live, result }: Preflight, isPreview: boolean): Promise
       .flatMap(({ environment, role, purpose }) =>
         environment && purpose !== 'link' ? environmentRecord(environment, role) : [],
       ),
+    passed: await passedCommits(checked),
   };
   return installation.stack.plan({ state, isPreview, inputs, only });
 }

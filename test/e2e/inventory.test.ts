@@ -116,6 +116,36 @@ test('environments that are added together at the front all copy the first that 
     expect((await lab.files({ repository: CONTROL_PLANE, branch }))['dev.yaml']).toBe('Theirs');
 });
 
+test('a new environment starts from the last merge that passed the one before, or else from the first pin', async () => {
+  const [failed, passed] = ['f'.repeat(40), 'a'.repeat(40)];
+  const pinOf = async (branch: string) =>
+    (await lab.files({ repository: CONTROL_PLANE, branch }))['base-repo.yaml']!;
+  const seeded = await pinOf('kalypso/seed');
+  const first = parse(seeded).spec.commit;
+  const byHand = (commit: string) =>
+    `# Was ${failed}.\r\n---\r\n{ kind: BaseRepo, metadata: { name: other }, spec: { commit: ${failed} } }\r\n` +
+    `---\r\nkind: BaseRepo\r\nmetadata: { name: main }\r\nspec:\r\n    commit:   '${commit}' # Ours.\r\n`;
+  await lab.setRepository({
+    name: CONTROL_PLANE,
+    branches: {
+      dev: { 'base-repo.yaml': byHand(failed) },
+      prod: { 'base-repo.yaml': seeded.replace(first, failed) },
+    },
+  });
+  await lab.setRepository({
+    name: GITOPS,
+    branches: { 'kalypso/passed/dev': { '.github/tracking/Promoted_Commit_Id': passed } },
+  });
+  const chain = 'early later dev test uat qa stage canary prod dr'.split(' ');
+  module = await deployChain(...chain);
+
+  expect(await pinOf('test')).toBe(byHand(passed));
+  // Nothing has passed an environment that is new itself.
+  expect(await pinOf('uat')).toBe(byHand(first));
+  expect(await pinOf('dr')).toBe(seeded);
+  await module.settle();
+});
+
 test('a control plane that the token can only read is planned, when nothing is to be written', async () => {
   const branches = { main: { '.environments/dev.yaml': 'Theirs' }, dev: { theirs: 'Theirs' } };
   for (const name of ['others/control', 'others/gitops'])

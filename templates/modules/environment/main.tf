@@ -61,11 +61,21 @@ module "control_plane_ownership" {
   record     = { claimed = contains(var.control_plane.runner.begun_environments, var.name) ? ["environment"] : [] }
 }
 
+# The first environment may have any commit of main, and one outside the chain promotes nothing. Both keep the pin that they copy.
+module "starting_point" {
+  source        = "../starting-point"
+  providers     = { github.control_plane = github.control_plane, github.gitops = github.gitops }
+  control_plane = var.control_plane
+  gitops        = var.gitops
+  environment   = local.seeding.open && var.previous != null && local.sources[0] != "kalypso/seed" ? { name = var.name, copies = local.sources[0], previous = var.previous } : null
+}
+
 module "control_plane_branch" {
   source    = "../seeded-branch"
   providers = { github = github.control_plane }
   seeding   = local.seeding
   branch    = { name = var.name, from = local.sources[0] }
+  copy      = module.starting_point.copy
 }
 
 module "control_plane_files" {
@@ -73,6 +83,7 @@ module "control_plane_files" {
   providers = { github = github.control_plane }
   seeding   = module.control_plane_branch.seeding
   files     = { "gitops-repo.yaml" = "control-plane/environment/gitops-repo.yaml" }
+  edited    = { for path in module.control_plane_branch.edited : path => module.starting_point.base_repo }
 }
 
 module "settings_ownership" {
@@ -102,7 +113,7 @@ module "next" {
   }
 }
 
-# Last, because until its gitops-repo.yaml is written, the new branch names the environment that it was cut from.
+# Last, because until its files are written, the new branch has the GitOps branch and the pin of the environment that it was cut from.
 module "declaration" {
   source    = "../seeded-files"
   providers = { github = github.control_plane }

@@ -19,6 +19,12 @@ variable "copy_from" {
   default     = ["kalypso/seed"]
 }
 
+variable "previous" {
+  description = "The environment that promotes into this one, which its first pin must have passed."
+  type        = string
+  default     = null
+}
+
 variable "ahead_of" {
   description = "The environments after this one. If any is declared already, the first such is copied instead."
   type        = list(string)

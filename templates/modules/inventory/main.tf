@@ -21,12 +21,13 @@ variable "list_variables" {
 }
 
 variable "runner" {
-  description = "Set only by kalypso-bootstrap itself, to mark what it makes and take up what a failed run left."
+  description = "Set only by kalypso-bootstrap itself, to mark what it makes, take up what a failed run left, and say which commit last passed an environment."
   type = object({
     is_running         = optional(bool, false)
     commit_trailer     = optional(string, "")
     imported           = optional(list(string), [])
     begun_environments = optional(list(string), [])
+    passed             = optional(map(string), {})
   })
   default = {}
 }

@@ -27,6 +27,8 @@ variable "record" {
     may_create = optional(bool, true)
     claimed    = optional(set(string), [])
     after      = optional(any)
+    # Whatever else the caller decides once, along with the first answer.
+    decided = optional(map(string), {})
   })
   default = {}
 }
@@ -44,7 +46,7 @@ locals {
 
 resource "terraform_data" "record" {
   for_each = { for key, endpoint in var.endpoints : key => endpoint if var.record.enabled && (var.record.may_create || !contains(local.absent, key)) }
-  input    = { ours = contains(local.absent, each.key) || contains(var.record.claimed, each.key) || contains(var.repository.imported, each.value) }
+  input    = merge(var.record.decided, { ours = contains(local.absent, each.key) || contains(var.record.claimed, each.key) || contains(var.repository.imported, each.value) })
 
   lifecycle {
     ignore_changes = [input]
@@ -54,6 +56,11 @@ resource "terraform_data" "record" {
 output "ours" {
   description = "The keys to make a resource for."
   value       = toset([for key, record in terraform_data.record : key if record.input.ours])
+}
+
+output "records" {
+  description = "What was recorded for each key."
+  value       = { for key, record in terraform_data.record : key => record.input }
 }
 
 output "present" {
