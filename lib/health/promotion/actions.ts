@@ -1,9 +1,14 @@
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { at, type GitHub } from '../../clients/github.js';
 import { unlessHidden } from '../../clients/http.js';
+import { commandLine } from '../../command-line.js';
 import type { WorkflowTraits } from '../../control-plane/index.js';
 import { matchesWildcard } from '../../patterns.js';
 import type { Obstacle } from '../verdict.js';
+
+const GATE_WORKFLOW = '.github/workflows/health-gate.yaml';
+/** Nothing dispatches it, and the push that starts it also registers it. */
+const CI_WORKFLOW = /\/ci\.ya?ml$/;
 
 interface Policy {
   readonly allowed_actions?: string;
@@ -12,6 +17,16 @@ interface Policy {
 
 /** `mayPass` if GitHub may only be slow. */
 type ActionsFault = Obstacle & { readonly mayPass?: boolean };
+
+/** As `actionsFaults`, for the GitOps repository and its health gate, if it has one. */
+export async function gitopsActionsFaults(
+  github: GitHub,
+  address: RepositoryAddress,
+): Promise<ActionsFault[]> {
+  // With no ref, GitHub reads the default branch.
+  const gate = await unlessHidden(github.repos.getContent({ ...at(address), path: GATE_WORKFLOW }));
+  return actionsFaults(github, address, { files: gate ? [GATE_WORKFLOW] : [] });
+}
 
 /** Why workflows cannot run in a repository. What the token may not read is no fault. */
 export async function actionsFaults(
@@ -50,11 +65,11 @@ export async function actionsFaults(
       remedy: `Enable workflows at https://github.com/${name}/actions.`,
     });
   }
-  const unknown = listed ? files.filter((file) => stateOf(file) === undefined) : [];
+  const unknown = files.filter((file) => listed && !stateOf(file) && !CI_WORKFLOW.test(file));
   if (unknown.length > 0) {
     faults.push({
       message: `GitHub has not registered ${unknown.join(', ')} of ${name}, so nothing can start it.`,
-      remedy: `In a fork, enable workflows at https://github.com/${name}/actions. Otherwise push any edit of that file to the default branch, without [skip ci].`,
+      remedy: `Push any edit of that file to the default branch, without [skip ci]. That takes a push trigger for the file's own path, which \`${commandLine('upgrade')}\` adds to an earlier release's workflows. In a fork, first enable workflows at https://github.com/${name}/actions.`,
       mayPass: true,
     });
   }

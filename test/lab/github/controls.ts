@@ -22,6 +22,7 @@ import {
   type Value,
 } from './model.js';
 import { announcingPushes } from './pushes.js';
+import { registerByOtherEvents } from './registration.js';
 
 type Values = Record<string, string>;
 
@@ -113,6 +114,7 @@ async function arrangeHistory(repository: Repository, setup: RepositorySetup): P
 
 /** Arranges what was on GitHub before. None of it shows in the request log. */
 export function githubControls(github: GitHub) {
+  registerByOtherEvents(github);
   return {
     /** Creates or changes a user or an organization. */
     setAccount(account: Partial<Account> & { login: string }): void {
@@ -161,7 +163,7 @@ export function githubControls(github: GitHub) {
         (await github.createRepository(github.setAccount({ login }), name, login));
       arrangeSettings(github, repository, setup);
       await repository.git.exclusively(() =>
-        announcingPushes(github, { repository, actor: TEAMMATE }, () =>
+        announcingPushes(github, { repository, actor: TEAMMATE, wasThere: true }, () =>
           arrangeHistory(repository, setup),
         ),
       );

@@ -140,6 +140,8 @@ export interface Repository {
   actions: ActionsPolicy;
   /** By file name, where it is not `active`. GitHub does not list an `unregistered` one at all. */
   workflowStates: Record<string, 'disabled_fork' | 'disabled_manually' | 'unregistered'>;
+  /** The workflows that have had no event of their own yet, by file name. */
+  unregistered: Set<string>;
   protectedBranches: string[];
   rulesets: Ruleset[];
   variables: Names<Value>;
@@ -290,6 +292,7 @@ export class GitHub extends EventEmitter {
       teams: {},
       actions: { enabled: true },
       workflowStates: {},
+      unregistered: new Set(),
       protectedBranches: [],
       rulesets: [],
       variables: new Names(),

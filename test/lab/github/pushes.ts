@@ -1,4 +1,5 @@
 import type { GitHub, Repository } from './model.js';
+import { noteNewWorkflows, registerByPush } from './registration.js';
 
 /** What GitHub emits as `push`, when a branch is created or moved. */
 export interface Push {
@@ -9,10 +10,13 @@ export interface Push {
   before?: string;
 }
 
-/** Runs `write`, which must hold the repository's lock, and announces each branch that it moved. */
+/**
+ * Runs `write`, which must hold the repository's lock, and announces each branch that it moved.
+ * With `wasThere`, the workflows that it adds stand for ones that GitHub registered long ago.
+ */
 export async function announcingPushes<Result>(
   github: GitHub,
-  { repository, actor }: Pick<Push, 'repository' | 'actor'>,
+  { repository, actor, wasThere }: Pick<Push, 'repository' | 'actor'> & { wasThere?: boolean },
   write: () => Result | Promise<Result>,
 ): Promise<Result> {
   if (github.listenerCount('push') === 0) return write();
@@ -23,7 +27,10 @@ export async function announcingPushes<Result>(
     const [, branch] = /^refs\/heads\/(.+)/.exec(ref) ?? [];
     const before = earlier.get(ref);
     if (!branch || before === sha) continue;
-    github.emit('push', { repository, actor, branch, sha, before } satisfies Push);
+    const push: Push = { repository, actor, branch, sha, before };
+    if (!wasThere) await noteNewWorkflows(push);
+    await registerByPush(push);
+    github.emit('push', push);
   }
   return result;
 }

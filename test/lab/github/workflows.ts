@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { parse } from 'yaml';
-import { NO_CONTENT, type Routes } from '../http.js';
+import { NO_CONTENT, ok, type Routes } from '../http.js';
 import { actionsPolicyOf } from './actions-policy.js';
 import type { Git } from './git.js';
 import type { Repository } from './model.js';
@@ -63,16 +63,19 @@ function completeInputs(declared: Record<string, any>, given: Record<string, unk
   );
 }
 
+const stateOf = ({ workflowStates, unregistered }: Repository, file: string) =>
+  workflowStates[file] ?? (unregistered.has(file) ? 'unregistered' : 'active');
+
 async function dispatch({ github, repository, token, params, body }: RepositoryCall) {
   const { git, settings } = repository;
   const workflowAt = async (commit?: string) =>
     commit ? (await workflowsAt(git, commit)).find(({ file }) => file === params.file) : undefined;
   // GitHub knows a workflow by its copy on the default branch, and runs the one on `ref`.
   if (!(await workflowAt(await git.head(settings.default_branch)))) notFound();
-  const state = repository.workflowStates[params.file];
+  const state = stateOf(repository, params.file);
   if (state === 'unregistered') notFound();
   requireFields(body, 'ref');
-  if (state || !actionsPolicyOf(repository).enabled) {
+  if (state !== 'active' || !actionsPolicyOf(repository).enabled) {
     refuse(422, "Cannot trigger a 'workflow_dispatch' on a disabled workflow");
   }
   const branch = String(body.ref).replace(/^refs\/heads\//, '');
@@ -86,24 +89,30 @@ async function dispatch({ github, repository, token, params, body }: RepositoryC
   return NO_CONTENT;
 }
 
-async function list({ repository: { git, settings, workflowStates }, request }: RepositoryCall) {
+async function registered(repository: Repository) {
+  const { git, settings } = repository;
   const head = await git.head(settings.default_branch);
-  const workflows = (head ? await workflowsAt(git, head) : []).map(
-    ({ file, definition }, index) => ({
+  return (head ? await workflowsAt(git, head) : [])
+    .map(({ file, definition }, index) => ({
       id: index + 1,
       name: definition?.name ?? file,
       path: `.github/workflows/${file}`,
-      state: workflowStates[file] ?? 'active',
-    }),
-  );
-  return page(
-    request,
-    workflows.filter(({ state }) => state !== 'unregistered'),
-    'workflows',
-  );
+      state: stateOf(repository, file),
+    }))
+    .filter(({ state }) => state !== 'unregistered');
+}
+
+async function list({ repository, request }: RepositoryCall) {
+  return page(request, await registered(repository), 'workflows');
+}
+
+async function read({ repository, params }: RepositoryCall) {
+  const isIt = ({ path }: { path: string }) => posix.basename(path) === params.file;
+  return ok((await registered(repository)).find(isIt) ?? notFound());
 }
 
 export const workflowRoutes: Routes<RepositoryRoute> = {
   'GET /actions/workflows': ['actions:read', list],
+  'GET /actions/workflows/:file': ['actions:read', read],
   'POST /actions/workflows/:file/dispatches': ['actions:write', dispatch],
 };
