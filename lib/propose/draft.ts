@@ -24,6 +24,8 @@ import type { Proposal, ProposedFile } from './proposal.js';
 export interface BranchAddress {
   readonly repository: RepositoryAddress;
   readonly branch: string;
+  /** Where to read the branch, if not at its head. Nothing can be drafted there. */
+  readonly commit?: string;
 }
 
 /** A folder that Flux applies. */
@@ -73,8 +75,8 @@ export class Draft {
 
   /** A branch with the drafted files laid over it. */
   async read(at: BranchAddress): Promise<Branch | undefined> {
-    const branch = await this.remote.read(at.repository, at.branch);
-    return branch && this.#overlaid(branch, at);
+    const branch = await this.remote.read(at.repository, at.branch, at.commit);
+    return branch && !at.commit ? this.#overlaid(branch, at) : branch;
   }
 
   async text(at: BranchAddress, path: string): Promise<string | undefined> {

@@ -1,15 +1,31 @@
 /** A target's own manifests, which members apply and the scheduler never reads. */
 import { POD_SECURITY_LABEL } from '../../constructs/member-layout.js';
+import { isForbidden } from '../clients/http.js';
 import { addressIn } from '../control-plane/read/addresses.js';
 import type { Labels } from '../control-plane/read/schemas.js';
 import type { Assignment } from '../control-plane/schedule/assignments.js';
 import type { Schedule } from '../control-plane/schedule/schedule.js';
-import type { Folder } from './draft.js';
+import type { Draft, Folder } from './draft.js';
 
 /** Undefined if they are not on github.com. The defaults are those of the seeded templates. */
-export function folderOfManifests({ repo, branch, path }: Labels): Folder | undefined {
+export function folderOfManifests({ repo, branch, path, commit }: Labels): Folder | undefined {
   const repository = addressIn(repo ?? '');
-  return repository && { repository, branch: branch || 'main', path: path || '.' };
+  const folder = repository && { repository, branch: branch || 'main', path: path || '.' };
+  return folder && commit ? { ...folder, commit } : folder;
+}
+
+/** The head of their branch. Undefined if it is not on github.com, is missing, or is hidden from this token. */
+export async function headOfManifests(
+  draft: Draft,
+  manifests: Labels,
+): Promise<string | undefined> {
+  const folder = folderOfManifests(manifests);
+  try {
+    return folder && (await draft.head(folder));
+  } catch (error) {
+    if (isForbidden(error)) return undefined;
+    throw error;
+  }
 }
 
 /** Empty where the scheduler would write none, and undefined where that cannot be foreseen. */

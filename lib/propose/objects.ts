@@ -52,20 +52,30 @@ export function freeName(name: string, isTaken: (name: string) => boolean): stri
 }
 
 /** Writes an object into a subfolder, and lists it in the kustomization that would leave it out. */
-export async function addObject(
+export function addObject(
   draft: Draft,
   folder: Folder,
   subfolder: string,
   object: NewObject,
 ): Promise<void> {
+  return addFile(draft, folder, subfolder, { name: object.name, text: objectText(object) });
+}
+
+/** As `addObject`, for any manifests. The file is `<name>.yaml`, unless that is taken. */
+export async function addFile(
+  draft: Draft,
+  folder: Folder,
+  subfolder: string,
+  added: { readonly name: string; readonly text: string },
+): Promise<void> {
   const files = (await draft.read(folder))?.snapshot.files;
   const root = folderPath(folder.path);
   const pathOf = (name: string): string => posix.join(root, subfolder, `${name}.yaml`);
-  const path = pathOf(freeName(object.name, (name) => files?.has(pathOf(name)) === true));
+  const path = pathOf(freeName(added.name, (name) => files?.has(pathOf(name)) === true));
   const isApplied = async (): Promise<boolean> =>
     (await draft.read(folder))?.sync(root).manifests.some((one) => one.placeOf().file === path) ??
     false;
-  draft.put(folder, { path, after: objectText(object) });
+  draft.put(folder, { path, after: added.text });
   if (await isApplied()) return;
 
   const kustomizations = foldersUp(posix.dirname(path))

@@ -3,7 +3,7 @@ import { addressIn } from '../../control-plane/read/addresses.js';
 import type { Labels } from '../../control-plane/read/schemas.js';
 import { fails } from '../../control-plane/read/sync.js';
 import type { Draft } from '../draft.js';
-import { folderOfManifests } from '../manifests.js';
+import { folderOfManifests, headOfManifests } from '../manifests.js';
 import { freeName } from '../objects.js';
 import type { DeclaredTarget } from './find.js';
 
@@ -30,21 +30,33 @@ export async function missingTargets(
   for (const environment of chain) {
     const own = declared.filter((target) => target.environment === environment);
     if (own.length > 0) models = own;
-    else {
-      for (const model of models) {
-        const { name: copied, ...rest } = model;
-        const stem = copied.split('-').filter((word) => word !== model.environment);
-        const wanted = [...(models.length > 1 ? stem : []), environment].join('-');
-        const name = freeName(wanted, (one) => all.some((target) => target.name === one));
-        const manifests = await manifestsFor(draft, model, environment);
-        all.push({ name, ...rest, environment, manifests });
-      }
-    }
+    else all.push(...(await copiesFor(draft, models, environment, all)));
   }
   return all.slice(declared.length);
 }
 
-/** The model's manifests, unless the team has a branch or folder of the same form for `environment`. */
+/** Copies of one environment's targets for another, with names that are not `taken`. */
+export async function copiesFor<T extends DeclaredTarget>(
+  draft: Draft,
+  models: readonly T[],
+  environment: string,
+  taken: readonly DeclaredTarget[],
+): Promise<T[]> {
+  const copies: T[] = [];
+  for (const model of models) {
+    const stem = model.name.split('-').filter((word) => word !== model.environment);
+    const wanted = [...(models.length > 1 ? stem : []), environment].join('-');
+    const name = freeName(wanted, (one) => [...taken, ...copies].some(({ name }) => name === one));
+    const manifests = await manifestsFor(draft, model, environment);
+    copies.push({ ...model, name, environment, manifests });
+  }
+  return copies;
+}
+
+/**
+ * The model's manifests, unless the team has a branch or folder of the same form for `environment`.
+ * A pinned model gives its commit, or the head of that other branch.
+ */
 async function manifestsFor(
   draft: Draft,
   { manifests, environment: earlier }: DeclaredTarget,
@@ -59,6 +71,11 @@ async function manifestsFor(
         key === 'branch' || key === 'path' ? value.replace(word, spelling) : value,
       ]),
     );
+    if (manifests.commit && renamed.branch !== manifests.branch) {
+      const head = await headOfManifests(draft, renamed);
+      if (!head) continue;
+      renamed.commit = head;
+    }
     const folder = folderOfManifests(renamed);
     const sync = folder && (await draft.syncIfAllowed(folder));
     if (sync && !fails(sync)) return renamed;

@@ -1,0 +1,62 @@
+/** Copies the targets of a team's Workload as data, so that nothing of the team's is applied. */
+import { FLUX_GROUP } from '../../clients/kinds.js';
+import type { Labels, Spec } from '../../control-plane/read/schemas.js';
+import { unusable } from './find.js';
+import { atCommit, type DeploymentTarget } from './target-file.js';
+
+export interface WorkloadData {
+  readonly name: string;
+  readonly labels: Labels;
+  readonly spec: Spec<'Workload'>;
+}
+
+/** Flux obeys such labels, for example by never updating or pruning the object. */
+function isForFlux(key: string): boolean {
+  return key.includes(`${FLUX_GROUP}/`);
+}
+
+/**
+ * The targets that the scheduler would make of a Workload for these environments, under the same
+ * names. None is pinned. Targets of different environments can share a name, which one folder cannot hold.
+ */
+export function copyTargets(
+  workload: WorkloadData,
+  workspace: string,
+  environments: readonly string[],
+): DeploymentTarget[] {
+  const { deploymentTargets, configSchemas: shared } = workload.spec;
+  return (deploymentTargets ?? [])
+    .filter(({ environment }) => environments.includes(environment))
+    .map(({ name, labels, environment, manifests, configSchemas }) => {
+      const own = Object.entries({ ...labels, ...workload.labels }).filter(
+        ([key]) => !isForFlux(key),
+      );
+      const target = {
+        name: `${workload.name}-${name}`,
+        labels: { ...Object.fromEntries(own), workload: workload.name, workspace },
+        environment,
+        manifests,
+        configSchemas: [...(configSchemas ?? []), ...(shared ?? [])],
+      };
+      requireData(target);
+      return atCommit(target, undefined);
+    });
+}
+
+/** Refuses a target with anything that the scheduler would run, or that must not be committed. */
+export function requireData({ name, manifests, configSchemas }: DeploymentTarget): void {
+  // The scheduler renders its output again, and a template can read its token.
+  const texts = [name, ...Object.entries(manifests).flat(), ...(configSchemas ?? [])];
+  if (texts.some((text) => text.includes('{{'))) {
+    unusable(
+      `The target ${name} holds template text, which the scheduler would run.`,
+      'Write plain values in its name, manifests and configSchemas, with no "{{".',
+    );
+  }
+  if (/^\s*(https?:\/\/[^/]*@|[a-z+]+:\/\/[^/]*:[^/]*@)|[?#]/i.test(manifests.repo ?? '')) {
+    unusable(
+      `The repository of the target ${name} has a credential or a query in its address.`,
+      'Write the plain address. Members read it with their own token.',
+    );
+  }
+}
