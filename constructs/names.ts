@@ -2,6 +2,7 @@
  * What Azure, Kubernetes, GitHub and the scheduler accept as names. Each `…Problem` function
  * returns a message for a name that would fail, and `undefined` for one that works.
  */
+import { PROMOTION_FOLDER } from './promotion-layout.js';
 
 interface NameRule {
   /** What is being named, with its article. */
@@ -56,7 +57,14 @@ const NAMESPACE: NameRule = {
 
 // A root sync's name, kalypso-<member>-<env>, becomes a label of at most 63 characters.
 const MEMBER: NameRule = { ...NAMESPACE, subject: 'a member', maxLength: 30 };
-const CLUSTER_TYPE: NameRule = { ...NAMESPACE, subject: 'a cluster type' };
+const CLUSTER_TYPE: NameRule = {
+  ...NAMESPACE,
+  subject: 'a cluster type',
+  reserved: new Map([
+    ...(NAMESPACE.reserved ?? []),
+    [PROMOTION_FOLDER, 'that GitOps folder holds the proof that a commit was rendered'],
+  ]),
+};
 
 const ENVIRONMENT: NameRule = {
   subject: 'an environment',

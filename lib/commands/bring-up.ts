@@ -7,6 +7,7 @@ import type { Installation } from '../installation/installation.js';
 import type { Repositories } from '../installation/repositories.js';
 import type { PlannedChange } from '../io.js';
 import { writeManual } from '../manual/write.js';
+import type { ProposedPullRequest } from '../propose/proposal.js';
 import { meaningOf } from '../resources/managed-resource.js';
 import { recoverably } from './recover.js';
 import { requireNoMemberHoldsNewTokens } from './shared-tokens.js';
@@ -30,6 +31,8 @@ export interface UpResult extends Summary {
   readonly changes: readonly PlannedChange[];
   /** The first pull request of a new scheduler or environment, if one opened in time. */
   readonly pullRequest?: string;
+  /** Set by `env add`: the one that gives the new environment its targets, if it lacks any. */
+  readonly pullRequests?: readonly ProposedPullRequest[];
   /** Set by `up`, where there are members. */
   readonly members?: readonly MemberOutcome[];
 }

@@ -1,12 +1,18 @@
 import { environmentNameProblem } from '../../constructs/names.js';
 import type { Environment } from '../config/environments.js';
 import { amend, type LoadedConfig } from '../config/load.js';
-import { KalypsoError, refuse } from '../errors.js';
+import { KalypsoError, messageOf, refuse } from '../errors.js';
 import { commandLine } from '../command-line.js';
 import type { Invocation, UpOptions } from '../installation/invocation.js';
 import { bringUp, type UpResult } from './bring-up.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import { openEphemeral, openInstallation } from '../installation/open.js';
+import type { Installation } from '../installation/installation.js';
+import { repositoriesOf } from '../installation/repositories.js';
+import { proposeTargets } from '../propose/environment-targets.js';
+import { startDraft } from '../propose/open.js';
+import type { ProposedPullRequest } from '../propose/proposal.js';
+import { propose } from '../propose/propose.js';
 
 export interface AddEnvironmentOptions extends UpOptions {
   /** The environment that promotes into it. @default - the last one */
@@ -40,7 +46,38 @@ export async function addEnvironment(invocation: Adding, name: string): Promise<
       remedy: `Run \`${commandLine('up')}\` first, or point \`state\` at the installation's state.`,
     });
   }
-  return bringUp(installation);
+  const result = await bringUp(installation);
+  return { ...result, pullRequests: await offerTargets(installation, result, name) };
+}
+
+/** The environment is there by now, so whatever keeps this pull request from opening is a warning. */
+async function offerTargets(
+  { invocation, config, services: { github } }: Installation,
+  { environments, ephemeral }: UpResult,
+  name: string,
+): Promise<ProposedPullRequest[]> {
+  const { io } = invocation;
+  // No commit of main is promoted to an ephemeral environment.
+  const chain = environments.filter((one) => !ephemeral.includes(one));
+  if (!chain.includes(name)) return [];
+  try {
+    const { controlPlane } = await repositoriesOf(config, github);
+    const proposals = await proposeTargets(startDraft(invocation, github, controlPlane), name, chain);
+    const opened = await propose(invocation, github, { topic: `environment-${name}`, proposals });
+    for (const { url } of opened)
+      io.tell({ type: 'info', message: `To deploy the workloads to ${name}, merge ${url}`, essential: true });
+    return opened;
+  } catch (error) {
+    io.signal.throwIfAborted();
+    const remedies = error instanceof KalypsoError ? error.problems.map(({ remedy }) => remedy) : [];
+    io.tell({
+      type: 'warning',
+      code: 'CONTROL_PLANE_DOUBTFUL',
+      message: `No targets were proposed for ${name}, so it gets no pinned workload. ${messageOf(error)}`,
+      remedy: [...remedies, `\`${commandLine(`env add ${name}`)}\` proposes them again.`].join(' '),
+    });
+    return [];
+  }
 }
 
 /** One that is listed already stays where it is unless told otherwise, so that a rerun finishes it. */

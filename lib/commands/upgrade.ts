@@ -1,3 +1,4 @@
+import { commandLine } from '../command-line.js';
 import type { Invocation } from '../installation/invocation.js';
 import { openDraft } from '../propose/open.js';
 import type { ProposedPullRequest } from '../propose/proposal.js';
@@ -6,12 +7,15 @@ import { draftCorrections } from '../propose/upgrade/addresses.js';
 import { draftStarterFiles } from '../propose/upgrade/files.js';
 import { type LeftFile, saveLeftFiles } from '../propose/upgrade/left.js';
 import { proposalsOf } from '../propose/upgrade/pull-requests.js';
+import { draftPinnedTargets } from '../propose/upgrade/registrations.js';
 
 export interface UpgradeResult {
   /** In the order in which to merge them. Empty when there is nothing to propose. */
   readonly pullRequests: readonly ProposedPullRequest[];
   /** The files that are not as this release has them, and that no pull request changes. */
   readonly left: readonly LeftFile[];
+  /** The workloads whose registration a pull request replaces by pinned targets. */
+  readonly pinned: readonly string[];
 }
 
 /** It runs none of the checks of `up`, because it mends what some of them refuse. */
@@ -32,10 +36,20 @@ export async function upgrade(invocation: Invocation): Promise<UpgradeResult> {
   }
   const wantsPreview = config.ci.package !== undefined;
   const upgrades = await draftStarterFiles(draft, { gitops, wantsPreview });
-  const proposals = await proposalsOf(draft, upgrades, corrections);
+  const { replaced, kept } = await draftPinnedTargets(draft);
+  for (const { name, path, reason, remedy } of kept) {
+    invocation.io.tell({
+      type: 'warning',
+      code: 'CONTROL_PLANE_DOUBTFUL',
+      message: `${name} stays registered in ${path}, so its team's pushes still skip promotion. ${reason}`,
+      remedy: `${remedy} Then run \`${commandLine('upgrade')}\` again. To keep the registration, delete the first line of that file.`,
+    });
+  }
+  const proposals = await proposalsOf(draft, upgrades, corrections, replaced);
   const left = saveLeftFiles(upgrades, loaded, invocation.cwd);
   return {
     pullRequests: await propose(invocation, draft.github, { topic: 'upgrade', proposals }),
     left,
+    pinned: replaced.map(({ workload }) => workload),
   };
 }

@@ -14,6 +14,7 @@ const RULES = {
     ['dev', '2024', 'a'.repeat(20)],
     ['main', 'default', 'kalypso', 'kube-system', 'dev\n', 'a'.repeat(21)],
   ],
+  'cluster type': [names.clusterTypeProblem, ['edge'], ['Edge', 'kalypso-promotion']],
   repository: [names.repositoryNameProblem, ['.github', 'A_b.c'], ['.', '..', 'a.git', 'a/b']],
   owner: [names.ownerProblem, ['Acme', 'mona_corp'], ['-a', 'a.b', '@a', 'a'.repeat(40)]],
 } as const;

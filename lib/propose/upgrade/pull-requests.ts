@@ -6,7 +6,8 @@ import { branchKey, type Draft } from '../draft.js';
 import type { Proposal } from '../proposal.js';
 import type { Correction } from './addresses.js';
 import { type BranchUpgrade, RECORD_FILE } from './branch.js';
-import { confinement } from './tenants.js';
+import type { Replaced } from './registrations.js';
+import { confinement, FLUX_TEMPLATE } from './tenants.js';
 
 const DONE = {
   add: 'new',
@@ -15,11 +16,14 @@ const DONE = {
 };
 const CLOSED_BY_SCHEDULER = `The scheduler closes this when it opens a pull request of its own. If it does, run \`${commandLine('upgrade')}\` again.`;
 
+const RESTARTS = `The new ${FLUX_TEMPLATE} puts a hash of each target's configuration on its pods, so every workload's pods are replaced once, by a rolling update, as this reaches each environment.`;
+
 /** main of the control plane is last: its promotion makes the scheduler close the GitOps pull requests. */
 export async function proposalsOf(
   draft: Draft,
   upgrades: readonly BranchUpgrade[],
   corrections: readonly Correction[],
+  replaced: readonly Replaced[],
 ): Promise<Proposal[]> {
   const confined = await confinement(draft);
   const { environments } = await draft.model('promoted');
@@ -36,7 +40,10 @@ export async function proposalsOf(
       ({ file, decision }) =>
         decision.action === 'add' && file.current.text.includes('vars.KALYPSO_PACKAGE'),
     );
+    const pinned = isMain ? replaced : [];
     const notes = [
+      ...(isMain && addsConfigurationHash(draft) ? [RESTARTS] : []),
+      ...(pinned.length > 0 ? [pinnedNote(pinned)] : []),
       ...(isMain && confined ? [confined.note] : []),
       ...(addsPreview
         ? [`The preview workflow needs the variable KALYPSO_PACKAGE, set to your ci.package.`]
@@ -50,7 +57,9 @@ export async function proposalsOf(
       title:
         rows.length > 0
           ? `Upgrade Kalypso's starter files on ${at.branch}`
-          : `Correct Kalypso's references on ${at.branch}`,
+          : pinned.length > 0
+            ? 'Pin the registered workloads'
+            : `Correct Kalypso's references on ${at.branch}`,
       note: notes.join(' ') || undefined,
       body: [
         ...(rows.length > 0
@@ -60,9 +69,36 @@ export async function proposalsOf(
             ]
           : []),
         ...edits.map(({ description }) => `- ${code(description)}`),
+        ...(pinned.length > 0 ? pinnedParagraphs(pinned) : []),
         ...(isMain && confined ? confined.paragraphs : []),
       ],
     });
   });
   return (await Promise.all(proposals)).flat();
+}
+
+function addsConfigurationHash(draft: Draft): boolean {
+  const file = draft.filesOn(draft.main).find(({ path }) => path === FLUX_TEMPLATE);
+  const hasHash = (text = ''): boolean => /\.ConfigData\b.*\bsha256sum\b/.test(text);
+  return hasHash(file?.after) && !hasHash(file?.before);
+}
+
+function pinnedNote(replaced: readonly Replaced[]): string {
+  return [
+    `It pins ${replaced.map(({ workload }) => workload).join(', ')} at the commits that run now.`,
+    `A team's push then deploys nothing until \`${commandLine('workload release')}\`.`,
+    `If a team pushes before you merge, run \`${commandLine('upgrade')}\` again, or this takes its push back.`,
+  ].join(' ');
+}
+
+function pinnedParagraphs(replaced: readonly Replaced[]): string[] {
+  const rows = replaced.flatMap(({ path, targets }) =>
+    targets.map(({ name, environment, manifests: { branch = 'main', commit } }) =>
+      [path, name, environment, branch, commit].map(code),
+    ),
+  );
+  return [
+    table(['Registration', 'Target', 'Environment', 'Branch', 'Commit'], rows),
+    "Each target keeps its name and namespace, and goes on running. The Workload in the team's repository is not read once this has reached the last environment, and can be deleted then. To keep a registration, take its file out of this pull request, and delete that file's first line on main.",
+  ];
 }

@@ -5,7 +5,7 @@ import type { Draft } from '../draft.js';
 import { folderOfManifests, rightsOf } from '../manifests.js';
 import { refusedObjects } from '../refusals.js';
 
-const FLUX_TEMPLATE = 'templates/flux.yaml';
+export const FLUX_TEMPLATE = 'templates/flux.yaml';
 
 export interface Confinement {
   readonly note: string;

@@ -1,0 +1,59 @@
+/** Gives a new environment a target for each workload that its neighbour has on main. */
+import { commandLine } from '../command-line.js';
+import { describeFinding } from '../control-plane/finding.js';
+import { refuse } from '../errors.js';
+import { code, table } from '../markdown.js';
+import { type Draft, newErrors } from './draft.js';
+import { headOfManifests } from './manifests.js';
+import type { Proposal } from './proposal.js';
+import { addTargets, atCommit, type DeploymentTarget } from './workload/target-file.js';
+import { readTargets, targetsLike } from './workload/target-file.js';
+
+/** `chain` includes the new environment. There is no proposal if it lacks no target. */
+export async function proposeTargets(
+  draft: Draft,
+  name: string,
+  chain: readonly string[],
+): Promise<Proposal[]> {
+  const folder = { ...draft.main, path: '.' };
+  const all = await readTargets(draft, folder);
+  const place = chain.indexOf(name);
+  const neighbour = [...chain.slice(0, place).reverse(), ...chain.slice(place + 1)].find((one) =>
+    all.some(({ environment }) => environment === one),
+  );
+  const of = (workload: string, environment?: string): DeploymentTarget[] =>
+    all.filter((one) => one.labels.workload === workload && one.environment === environment);
+  const lacking = [...new Set(all.flatMap(({ labels }) => labels.workload ?? []))].filter(
+    (workload) => of(workload, neighbour).length > 0 && of(workload, name).length === 0,
+  );
+  if (lacking.length === 0) return [];
+
+  const before = await draft.model('promoted');
+  const added: DeploymentTarget[] = [];
+  for (const workload of lacking) {
+    const copies = await targetsLike(draft, of(workload, neighbour), name, [...all, ...added]);
+    const targets = await Promise.all(copies.map((one) => pinned(draft, one)));
+    await addTargets(draft, folder, targets);
+    added.push(...targets);
+  }
+  const [error] = newErrors(before, await draft.model('promoted'));
+  if (error) refuse('WORKLOAD_UNUSABLE', describeFinding(error), error.fix);
+
+  const rows = added.map(({ name: target, manifests: { path = '.', commit = 'none' } }) =>
+    [target, path, commit].map(code),
+  );
+  return draft.proposal(draft.main, {
+    title: `Deploy to ${name} what ${neighbour ?? ''} runs`,
+    note: `Until this is merged and promoted, ${name} runs none of ${lacking.join(', ')}, so a release passes it untested.`,
+    body: [
+      table(['Target', 'Path', 'Commit'], rows),
+      `If a release is merged first, run ${code(commandLine(`env add ${name}`))} again to bring this up to date.`,
+    ],
+  });
+}
+
+/** That the neighbour follows a branch does not free the new environment from promotion. */
+async function pinned(draft: Draft, target: DeploymentTarget): Promise<DeploymentTarget> {
+  if (target.manifests.commit) return target;
+  return atCommit(target, await headOfManifests(draft, target.manifests));
+}
