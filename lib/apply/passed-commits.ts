@@ -2,6 +2,7 @@
 import { parseAllDocuments } from 'yaml';
 import { fullName, type RepositoryAddress } from '../../constructs/github/repository-address.js';
 import { SEED_BRANCH } from '../../constructs/layout.js';
+import { WORKFLOWS_LOGIN } from '../../constructs/promotion-layout.js';
 import { at, type GitHub, readFile } from '../clients/github.js';
 import { isForbidden, unlessAbsent } from '../clients/http.js';
 import { refuse } from '../errors.js';
@@ -9,7 +10,6 @@ import type { Preflight } from '../preflight/preflight.js';
 import { meaningOf } from '../resources/managed-resource.js';
 
 const PIN_FILE = 'base-repo.yaml';
-const ACTIONS_BOT = 'github-actions[bot]';
 
 /**
  * By environment, the commit that last passed it, for those that a new environment follows. Where
@@ -92,7 +92,8 @@ class PinHistory {
     return environments.some(
       (name) =>
         newestFirst?.find(
-          ({ context, creator }) => context === `kalypso/${name}` && creator?.login === ACTIONS_BOT,
+          ({ context, creator }) =>
+            context === `kalypso/${name}` && creator?.login === WORKFLOWS_LOGIN,
         )?.state === 'success',
     );
   }

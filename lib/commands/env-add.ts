@@ -62,14 +62,23 @@ async function offerTargets(
   if (!chain.includes(name)) return [];
   try {
     const { controlPlane } = await repositoriesOf(config, github);
-    const proposals = await proposeTargets(startDraft(invocation, github, controlPlane), name, chain);
+    const proposals = await proposeTargets(
+      startDraft(invocation, github, controlPlane),
+      name,
+      chain,
+    );
     const opened = await propose(invocation, github, { topic: `environment-${name}`, proposals });
     for (const { url } of opened)
-      io.tell({ type: 'info', message: `To deploy the workloads to ${name}, merge ${url}`, essential: true });
+      io.tell({
+        type: 'info',
+        message: `To deploy the workloads to ${name}, merge ${url}`,
+        essential: true,
+      });
     return opened;
   } catch (error) {
     io.signal.throwIfAborted();
-    const remedies = error instanceof KalypsoError ? error.problems.map(({ remedy }) => remedy) : [];
+    const remedies =
+      error instanceof KalypsoError ? error.problems.map(({ remedy }) => remedy) : [];
     io.tell({
       type: 'warning',
       code: 'CONTROL_PLANE_DOUBTFUL',

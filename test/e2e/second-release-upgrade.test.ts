@@ -57,6 +57,19 @@ withFirstRelease('a tenant and a platform service that the second release instal
       .split('\n')
       .filter((line) => line.startsWith('dev-'));
 
+  const headOf = async (name: string): Promise<string> =>
+    (await chain.github('GET', `lab-org/${name}/commits/main`)).sha;
+  /** What would get another UID if it were deleted, even for a moment. The stand-in makes no targets. */
+  const identities = async () => {
+    const kinds = `namespaces,deployments,statefulsets${givenFolder('LAB_CONTROLLERS') ? ',deploymenttargets' : ''}`;
+    const columns = ':kind,:metadata.namespace,:metadata.name,:metadata.uid';
+    const listed = await kubectl(`get ${kinds} -A --no-headers --output custom-columns=${columns}`);
+    return listed
+      .split('\n')
+      .map((line) => line.replace(/ +/g, ' '))
+      .filter((line) => / dev[ -]/.test(line));
+  };
+
   /** Waits as a person would who runs `flux reconcile`, since the real Flux keeps its intervals. */
   const soon = (check: () => Promise<unknown>) =>
     eventually(async () => {
@@ -139,28 +152,46 @@ withFirstRelease('a tenant and a platform service that the second release instal
     expect(left.map((one: any) => one.path)).toEqual(conflicts);
   });
 
-  test('up and upgrade confine it, name what will be refused, and restart nothing', async () => {
-    const before = await pods();
+  test('up and upgrade confine and pin both, name what will be refused, and stop neither', async () => {
+    const before = await identities();
     await succeed(lab, 'up');
-    const { pullRequests, left } = await report(lab, 'upgrade');
+    const { pullRequests, left, pinned } = await report(lab, 'upgrade');
+    for (const { number, head } of await chain.github('GET', `${gitops}/pulls`))
+      if (head.ref.startsWith('kalypso/')) await chain.merge(number);
     await merge(lab, controlPlane, 'squash');
     await promote();
-    await mergeWhen((files) => {
-      for (const target of ['sample-web', 'shop-dev', 'gateway-dev']) {
-        expect(files[`default/${target}/namespace.yaml`]).toContain('prune: disabled');
-        expect(files[`default/${target}/reconciler.yaml`]).toContain('patches:');
-      }
-    });
 
-    expect(left).toEqual([]);
+    // Each pull request is merged as it opens, until the Workloads have been gone for a while.
+    const merged: Record<string, string>[] = [];
+    let goneSince = Infinity;
+    await eventually(async () => {
+      for (const { number } of await chain.github('GET', `${gitops}/pulls?base=dev`)) {
+        await chain.merge(number);
+        merged.push(await lab.files({ repository: gitops, branch: 'dev' }));
+      }
+      expect(await kubectl('-n dev get workloads --output name')).toMatch(/^\S+\/sample$/);
+      goneSince = Math.min(goneSince, Date.now());
+      expect(Date.now() - goneSince).toBeGreaterThan(givenFolder('LAB_CONTROLLERS') ? 30_000 : 0);
+      for (const name of ['shop', 'gateway'])
+        expect(merged.at(-1)?.[`default/${name}-dev/reconciler.yaml`]).toContain(
+          await headOf(name),
+        );
+    }, 300);
+
+    for (const target of ['sample-web', 'shop-dev', 'gateway-dev']) {
+      for (const files of merged)
+        expect(files).toHaveProperty([`default/${target}/namespace.yaml`]);
+      expect(merged.at(-1)![`default/${target}/namespace.yaml`]).toContain('prune: disabled');
+    }
+    expect({ left, pinned }).toEqual({ left: [], pinned: ['gateway', 'shop'] });
     expect(pullRequests.at(-1).note).toContain('These would be refused: shop-dev in dev.');
     await soon(async () => {
       for (const namespace of [SHOP, GATEWAY])
         expect(await kubectl(`-n ${namespace} get pvc --show-labels`)).toContain('prune=disabled');
-      expect(await report(lab, 'status')).toMatchObject({ exitCode: 0, warnings: [] });
+      expect(await kubectl('-n flux-system get kustomizations')).toContain(await headOf('gateway'));
     });
-    expect(before).toHaveLength(6);
-    expect(await pods()).toEqual(before);
+    expect(before.filter((line) => line.startsWith('Deployment'))).toHaveLength(5);
+    expect(await identities()).toEqual(before);
     await expectNoChangePlanned(lab);
   });
 
@@ -184,7 +215,14 @@ withFirstRelease('a tenant and a platform service that the second release instal
 
   test("deleting a Namespace or a claim from a workload's manifests deletes neither", async () => {
     const gone = { 'k8s/namespace.yaml': null, 'k8s/claim.yaml': null, 'k8s/agent.yaml': null };
+    const [path, earlier] = ['workloads/gateway.yaml', await headOf('gateway')];
     await commitTo(lab, 'lab-org/gateway', 'main', gone);
+    const version = await headOf('gateway');
+    await chain.push({ [path]: (await onBranch('main'))[path]!.replace(earlier, version) });
+    await promote();
+    await mergeWhen((files) =>
+      expect(files['default/gateway-dev/reconciler.yaml']).toContain(version),
+    );
 
     await soon(async () => expect(await kubectl(`-n ${GATEWAY} get pods`)).not.toContain('agent'));
     await expectData(GATEWAY);

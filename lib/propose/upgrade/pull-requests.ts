@@ -16,7 +16,7 @@ const DONE = {
 };
 const CLOSED_BY_SCHEDULER = `The scheduler closes this when it opens a pull request of its own. If it does, run \`${commandLine('upgrade')}\` again.`;
 
-const RESTARTS = `The new ${FLUX_TEMPLATE} puts a hash of each target's configuration on its pods, so every workload's pods are replaced once, by a rolling update, as this reaches each environment.`;
+const RESTARTS = `The new ${FLUX_TEMPLATE} puts a hash of each target's configuration on its pods, so those pods are replaced once, by a rolling update, as this reaches each environment.`;
 
 /** main of the control plane is last: its promotion makes the scheduler close the GitOps pull requests. */
 export async function proposalsOf(
@@ -79,7 +79,7 @@ export async function proposalsOf(
 
 function addsConfigurationHash(draft: Draft): boolean {
   const file = draft.filesOn(draft.main).find(({ path }) => path === FLUX_TEMPLATE);
-  const hasHash = (text = ''): boolean => /\.ConfigData\b.*\bsha256sum\b/.test(text);
+  const hasHash = (text = ''): boolean => text.includes('kalypso-bootstrap/config:');
   return hasHash(file?.after) && !hasHash(file?.before);
 }
 

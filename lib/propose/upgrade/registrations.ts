@@ -101,7 +101,9 @@ function targetsOf({ environments }: CheckedControlPlane, by: Registration): Dep
   });
   if (targets.length === 0)
     unusable('Its Workload has no target in any environment.', 'Give it one.');
-  const repeated = targets.find(({ name }, at) => targets.findIndex((one) => one.name === name) < at);
+  const repeated = targets.find(
+    ({ name }, at) => targets.findIndex((one) => one.name === name) < at,
+  );
   if (repeated) {
     unusable(
       `Several environments have a target named ${repeated.name}, which one folder cannot hold.`,
@@ -116,7 +118,9 @@ function reconcilersOf(model: CheckedControlPlane, target: DeploymentTarget): st
     model.environments.find(({ name }) => name === target.environment)?.outcome().schedule ?? {};
   return assignments
     .filter((one) => one.target.name === target.name)
-    .map(({ clusterType }) => files?.get(`${clusterType.name}/${target.name}/reconciler.yaml`) ?? '');
+    .map(
+      ({ clusterType }) => files?.get(`${clusterType.name}/${target.name}/reconciler.yaml`) ?? '',
+    );
 }
 
 /** The head of its branch, unless the team names a commit that the environment's template honours. */
