@@ -39,7 +39,7 @@ export type Pod = KubeObject<
   unknown,
   { containerStatuses?: { state?: { waiting?: { reason?: string; message?: string } } }[] }
 >;
-interface JsonSchema {
+export interface JsonSchema {
   readonly properties?: Readonly<Record<string, JsonSchema>>;
   readonly items?: JsonSchema;
 }

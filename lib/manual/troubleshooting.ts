@@ -137,7 +137,7 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
   ],
   CLUSTER_TOO_OLD: [
     'Its Kubernetes is too old for the pinned Flux, or for a member.',
-    'Upgrade it. For the control plane, an older Flux of your own will also do.',
+    'Upgrade it.',
   ],
   CLUSTER_FORBIDDEN: [
     'The credentials do not administer the cluster.',
@@ -172,8 +172,8 @@ export const ERROR_ADVICE: Readonly<Record<ErrorCode, Advice>> = {
     'Pick another name, or wait.',
   ],
   FLUX_INCOMPATIBLE: [
-    "The cluster's Flux is 2.8 or later, incomplete or half installed.",
-    'Use Flux 2.7 or older, or a cluster with none. A member needs 2.5 or later, with notification-controller.',
+    "The cluster's Flux is of another version, restricted, incomplete or half installed.",
+    'Use Flux 2.7, or a cluster with none. A member needs 2.5 or later, with notification-controller.',
   ],
   SCHEDULER_CONFLICT: [
     "The cluster's scheduler syncs another control plane.",
@@ -356,6 +356,10 @@ export const WARNING_ADVICE: Readonly<Record<WarningCode, Advice>> = {
   HEALTH_GATE_MISSING: [
     'The workflows promote a commit without waiting for the health of members.',
     'Run `upgrade`, and merge its pull requests.',
+  ],
+  FLUX_CANNOT_STAMP: [
+    "The control plane's Flux cannot prove a commit rendered, so today's workflows would promote nothing.",
+    'Change what the message names, before you merge an `upgrade`.',
   ],
   RENDERING_NOT_PROVEN: [
     'The workflows are older than the stamp, so a commit that was never rendered can pass the gate.',

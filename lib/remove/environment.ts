@@ -15,6 +15,7 @@ import {
   markedNamespaces,
 } from '../resources/cluster/namespaces-and-crds.js';
 import { syncsResource } from '../resources/cluster/scheduler.js';
+import { gateBranches } from '../resources/github/gate-branches.js';
 import { linkResource, relink } from '../resources/github/links.js';
 import { withoutReviewers } from '../resources/github/settings.js';
 import { describe } from '../resources/kinds.js';
@@ -161,6 +162,7 @@ async function selectEnvironment(
       home ?? { cluster: live.cluster, namespace: live.config.scheduler.namespace },
     ),
     ...marked,
+    ...(await gateBranches(live, [name])),
     ...(live.state.ownsEnvironment(name) ? [environmentNamespace(live, name)] : []),
     // Our link out of it goes, wherever it leads by now.
     ...(outgoing?.address ? [outgoing] : []),

@@ -13,9 +13,10 @@ import { repositoriesOf } from '../installation/repositories.js';
 import { policiesOf } from '../resources/cluster/admission-policies.js';
 import { memberResources } from '../resources/cluster/member.js';
 import { schedulerResources } from '../resources/cluster/scheduler.js';
+import { gateBranches } from '../resources/github/gate-branches.js';
 import { KINDS } from '../resources/kinds.js';
 import { LiveInstallation } from '../resources/live-installation.js';
-import type { ManagedResource } from '../resources/managed-resource.js';
+import { type ManagedResource, meaningOf } from '../resources/managed-resource.js';
 import type { State } from '../terraform/state.js';
 
 export async function openForRemoval(
@@ -44,7 +45,10 @@ export async function openForRemoval(
   return live;
 }
 
-/** Adds what a scheduler's or a member's release has brought about, if the release is proven ours. */
+/**
+ * Adds the gate's branches for each GitOps branch, and what a scheduler's or a member's release has
+ * brought about, if the release is proven ours.
+ */
 export async function withDependents(
   live: LiveInstallation,
   resources: readonly ManagedResource[],
@@ -54,7 +58,10 @@ export async function withDependents(
     [ADDRESS.scheduler]: (release) => schedulerResources(live, release),
     [MEMBER_ADDRESS.release]: (release) => memberResources(live, release, deleteWorkloads),
   };
-  const all = [...resources];
+  const environments = resources
+    .filter((one) => one.kind === 'github_branch' && meaningOf(one).role === 'gitops')
+    .flatMap(({ environment }) => environment ?? []);
+  const all = [...resources, ...(await gateBranches(live, environments))];
   for (const release of resources) {
     const find = dependents[release.address ?? ''];
     if (!find) continue;

@@ -6,6 +6,7 @@ import { helmRelease } from './cluster/helm-release.js';
 import { runningSync, workloadClaim, workloadNamespace, workloads } from './cluster/member.js';
 import { environmentSyncs, schedulerPods } from './cluster/scheduler.js';
 import { clusterSecret } from './cluster/secret.js';
+import { gateBranch } from './github/gate-branches.js';
 import { branch, file } from './github/git.js';
 import { repository } from './github/repository.js';
 import { githubEnvironment, label, secret, variable } from './github/settings.js';
@@ -35,6 +36,7 @@ export const KINDS: Readonly<Record<string, ResourceKind>> = {
   github_actions_secret: secret,
   github_issue_label: label,
   github_repository_environment: githubEnvironment,
+  gate_branch: gateBranch,
   github_branch: branch,
   github_repository: repository,
   azurerm_kubernetes_cluster: aksCluster,

@@ -497,10 +497,10 @@ describe('before anything is written', () => {
     ]);
     await lab.run`kubectl -n flux-system patch deployment kustomize-controller --type json -p ${patch}`;
     await lab.run`kubectl -n flux-system rollout status deployment kustomize-controller`;
-    const said = await refused(ON_CONTEXT, ['FLUX_INCOMPATIBLE']);
+    const said = await refused(ON_CONTEXT, ['FLUX_INCOMPATIBLE', 'FLUX_INCOMPATIBLE']);
     expect(said).toContain('multiTenancy.enforce=false');
 
-    await lab.run`sh -c ${/`(kubectl .*?)`/.exec(said)![1]!}`;
+    for (const [, remedy] of said.matchAll(/`(kubectl .*?)`/g)) await lab.run`sh -c ${remedy!}`;
     await succeed(lab, `check ${ON_CONTEXT}`);
   });
 

@@ -61,7 +61,7 @@ describe("a member's report", () => {
     ['waiting', 'no folder default yet', NO_FOLDER, { hasFolder: false, minutes: 60 }],
     ['waiting', 'yet to report', undefined, {}],
     ['waiting', 'healthy at old', HEALTHY, { commit: 'old' }],
-    ['pending', 'health check failed', BROKEN, { commit: 'old' }],
+    ['waiting', 'health check failed', BROKEN, { commit: 'old' }],
     ['failed', '15 minutes old', HEALTHY, { commit: 'old', minutes: 15 }],
     ['failed', '15 minutes old', undefined, { minutes: 15 }],
   ])('is %s, with "%s"', (state, words, report, situation) => {

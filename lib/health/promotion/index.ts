@@ -11,7 +11,7 @@ import { readWorkflowsOf, type WorkflowTraits } from '../../control-plane/index.
 import type { Repositories } from '../../installation/repositories.js';
 import type { Warning } from '../../io.js';
 import { type HealthLink, type Obstacle, ok, type Verdict } from '../verdict.js';
-import { actionsFaults } from './actions.js';
+import { actionsFaults, gitopsActionsFaults } from './actions.js';
 import { readChain } from './chain.js';
 import { missingReviewers } from './reviewers.js';
 import { missingSecrets, secretNames } from './secrets.js';
@@ -110,7 +110,7 @@ async function judgeActions(
     return { state: 'waiting', message: 'The control plane has no workflows that promote.' };
   const [own, others, secrets, missing] = await Promise.all([
     actionsFaults(github, controlPlane, workflows),
-    actionsFaults(github, gitops),
+    gitopsActionsFaults(github, gitops),
     secretNames(github, gitops, []),
     missingSecrets(github, controlPlane, workflows.secrets, environments),
   ]);

@@ -3,9 +3,18 @@ import { type Deployment, FLUX_CONTROLLERS, KALYPSO_GROUP } from '../../clients/
 import type { Kubernetes } from '../../clients/kubernetes.js';
 import type { CheckContext } from '../result.js';
 
-export function flagOf({ spec }: Deployment, flag: string): string | undefined {
-  const args = spec.template.spec.containers.flatMap((container) => container.args ?? []);
-  return new RegExp(`^--${flag}[=\\n](.*)`, 'm').exec(args.join('\n'))?.[1];
+function argsOf({ spec }: Deployment): string[] {
+  return spec.template.spec.containers.flatMap((container) => container.args ?? []);
+}
+
+export function flagOf(deployment: Deployment, flag: string): string | undefined {
+  return new RegExp(`^--${flag}[=\\n](.*)`, 'm').exec(argsOf(deployment).join('\n'))?.[1];
+}
+
+/** A switch needs no value, and Go takes several spellings of one. Undefined if it is not given. */
+export function isSwitchedOn(deployment: Deployment, flag: string): boolean | undefined {
+  const given = argsOf(deployment).findLast((arg) => `${arg}=`.startsWith(`--${flag}=`));
+  return given === undefined ? undefined : !/=(false|f|0)$/i.test(given);
 }
 
 /** The Deployments of one of Flux's controllers that see flux-system. It refuses if there is none. */
@@ -18,7 +27,7 @@ export function requireWatching(
     (one) =>
       one.metadata.name === name &&
       (one.metadata.namespace === FLUX_NAMESPACE ||
-        flagOf(one, 'watch-all-namespaces') !== 'false'),
+        isSwitchedOn(one, 'watch-all-namespaces') !== false),
   );
   if (watching.length === 0) {
     result.refuse(
@@ -50,14 +59,18 @@ export async function checkFluxReach(
   }
 }
 
-async function mayApply(kubernetes: Kubernetes, account: string): Promise<boolean> {
+export async function mayApply(
+  kubernetes: Kubernetes,
+  account: string,
+  namespace: string = FLUX_NAMESPACE,
+): Promise<boolean> {
   const review = await kubernetes.send<{ status: { allowed: boolean } }>(
     'POST',
     '/apis/authorization.k8s.io/v1/subjectaccessreviews',
     {
       spec: {
-        user: `system:serviceaccount:${FLUX_NAMESPACE}:${account}`,
-        groups: ['system:serviceaccounts', `system:serviceaccounts:${FLUX_NAMESPACE}`],
+        user: `system:serviceaccount:${namespace}:${account}`,
+        groups: ['system:serviceaccounts', `system:serviceaccounts:${namespace}`],
         resourceAttributes: { verb: 'create', group: KALYPSO_GROUP, resource: 'environments' },
       },
     },

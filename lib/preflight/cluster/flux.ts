@@ -18,6 +18,12 @@ export interface BroughtFlux {
   readonly crds: readonly (kinds.Crd | undefined)[];
 }
 
+/** The schema of a Kustomization's spec, by which Flux's releases can be told apart. */
+export function syncFieldsOf({ crds }: BroughtFlux): kinds.JsonSchema | undefined {
+  return crds[1]?.spec.versions.find(({ name }) => name === 'v1')?.schema?.openAPIV3Schema
+    .properties?.spec;
+}
+
 /** Settles whether Flux is ours to install. `user` is who needs it, to start a sentence. */
 export async function settleFlux(
   context: CheckContext,
@@ -64,7 +70,7 @@ export async function settleFlux(
     result.refuse(
       'CLUSTER_TOO_OLD',
       `The cluster runs Kubernetes ${version}, too old for Flux 2.7, which needs 1.${OLDEST_MINOR}.`,
-      'Upgrade the cluster, or install an older Flux on it first.',
+      'Upgrade the cluster.',
     );
   }
   return undefined;

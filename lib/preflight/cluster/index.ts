@@ -9,6 +9,7 @@ import { checkAks } from '../azure/aks.js';
 import { checkChart } from '../charts.js';
 import type { CheckContext } from '../result.js';
 import { enterCluster, leaveCluster } from './enter.js';
+import { obstaclesInChart, reportStampObstacles } from './flux-stamp.js';
 import { checkInstalled } from './installed.js';
 
 export async function checkCluster(
@@ -25,6 +26,8 @@ export async function checkCluster(
     await result.attempt('Azure', () => leaveCluster(context, config.cluster));
   else if (access)
     await result.attempt('the cluster', async () => inspect(context, access, await controlPlane));
+  if (result.effective(config, 'flux.install') !== false)
+    reportStampObstacles(context, obstaclesInChart(config.flux.chartVersion));
   await Promise.all([checkChart(context, 'flux'), checkChart(context, 'scheduler')]);
 }
 

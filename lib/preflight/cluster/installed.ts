@@ -8,6 +8,7 @@ import { hasNotifications } from '../../config/stack-props.js';
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import type { CheckContext } from '../result.js';
 import { checkFluxReach } from './flux-reach.js';
+import { obstaclesInFlux, reportStampObstacles } from './flux-stamp.js';
 import { settleFlux } from './flux.js';
 import {
   checkClusterOwnership,
@@ -43,11 +44,14 @@ async function checkFlux(context: CheckContext, reached: Reached): Promise<void>
     result.refuse(
       'FLUX_INCOMPATIBLE',
       `The cluster's Flux does not serve ${FLUX_API}, which the scheduler and its chart use. Flux 2.8 removed it.`,
-      'Use a cluster with Flux 2.7 or older, or with no Flux.',
+      'Use a cluster with Flux 2.7, or with no Flux.',
     );
-  } else if (!state.has(ADDRESS.scheduler)) {
-    await checkFluxReach(context, reached.kubernetes, brought.deployments);
+    return;
   }
+  const { kubernetes } = reached;
+  if (!state.has(ADDRESS.scheduler)) await checkFluxReach(context, kubernetes, brought.deployments);
+  const chain = config.environments.filter(({ ephemeral }) => !ephemeral).map(({ name }) => name);
+  reportStampObstacles(context, await obstaclesInFlux(kubernetes, brought, chain));
 }
 
 async function checkScheduler(

@@ -43,8 +43,10 @@ function breaks(text: string, { operator = 'regex', pattern = '', negate }: Para
 }
 
 /** As the module `seeded-files` writes it, with a made-up mark. */
-export function seedingMessage(file: string): string {
-  return `Seed ${file} [skip ci]\n\n${markTrailer('0')}`;
+export function seedingMessage(file: string, branch = 'main'): string {
+  const isDispatched =
+    branch === 'main' && /^\.github\/workflows\/(cd|check-promote|health-gate)\.yaml$/.test(file);
+  return `Seed ${file}${isDispatched ? '' : ' [skip ci]'}\n\n${markTrailer('0')}`;
 }
 
 const anyCommit: Stops = ({ files }) => files.length > 0;
@@ -60,8 +62,8 @@ const STOPS: Readonly<Record<string, Stops>> = {
   required_deployments: anyCommit,
   workflows: anyCommit,
   code_scanning: anyCommit,
-  commit_message_pattern: ({ files }, parameters) =>
-    files.some((file) => breaks(seedingMessage(file), parameters)),
+  commit_message_pattern: ({ files, branch }, parameters) =>
+    files.some((file) => breaks(seedingMessage(file, branch), parameters)),
   file_path_restriction: ({ files }, { restricted_file_paths: patterns }) =>
     files.some((file) => matchesGlob(patterns, file)),
   file_extension_restriction: ({ files }, { restricted_file_extensions: patterns }) =>

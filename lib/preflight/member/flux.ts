@@ -1,7 +1,7 @@
 import { FLUX_CONTROLLERS, NOTIFICATION_CONTROLLER } from '../../clients/kinds.js';
 import { commandLine } from '../../command-line.js';
 import { flagOf, requireWatching } from '../cluster/flux-reach.js';
-import { type BroughtFlux, isOlderThan } from '../cluster/flux.js';
+import { type BroughtFlux, isOlderThan, syncFieldsOf } from '../cluster/flux.js';
 import type { CheckContext } from '../result.js';
 
 /** The first with ValidatingAdmissionPolicy. */
@@ -20,12 +20,12 @@ export function checkMemberVersion(
 }
 
 /** Someone else's Flux must be able to report, and to delete a root sync without its workloads. */
-export function checkMemberFlux(context: CheckContext, { deployments, crds }: BroughtFlux): void {
+export function checkMemberFlux(context: CheckContext, flux: BroughtFlux): void {
+  const { deployments } = flux;
   const refuse = (message: string, remedy: string): void =>
     context.result.refuse('FLUX_INCOMPATIBLE', message, remedy);
   const [, kustomize] = FLUX_CONTROLLERS.map((name) => requireWatching(context, deployments, name));
-  const spec = crds[1]?.spec.versions.find(({ name }) => name === 'v1')?.schema?.openAPIV3Schema
-    .properties?.spec;
+  const spec = syncFieldsOf(flux);
   if (!spec || (spec.properties && !('deletionPolicy' in spec.properties))) {
     refuse(
       "The cluster's Flux is older than 2.5, so deleting a root sync would delete its workloads.",

@@ -7,6 +7,7 @@ import type { LiveInstallation } from '../live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';
 import { deleteFluxObjects, type FluxObject } from './flux.js';
+import { PROMOTION_KINDS, promotionObjects } from './promotion.js';
 import { clusterOf, until } from './waiting.js';
 
 const ENVIRONMENTS = kinds.kalypso('environments');
@@ -52,6 +53,7 @@ export const schedulerPods: ResourceKind<kinds.Deployment> = {
 /**
  * The Flux objects that the scheduler manages for an environment, innermost first. They have no
  * owner reference, but each stands for one of the scheduler's own objects, which names it.
+ * What promotion has left comes last.
  */
 async function syncsOf(
   live: LiveInstallation,
@@ -76,12 +78,19 @@ async function syncsOf(
   if (declared ?? isLeftOver) names.push(environment);
   // Deleting one sync prunes the objects that name the others, so the plan's UIDs count too.
   const planned = identity.value?.split(',') ?? [];
-  return [
+  const managed = [
     ...syncs.map(({ metadata }): FluxObject => [kinds.KUSTOMIZATIONS, metadata]),
     ...sources.map(({ metadata }): FluxObject => [kinds.GIT_REPOSITORIES, metadata]),
   ]
     .filter(([, { name, uid }]) => names.includes(name) || planned.includes(uid))
     .sort(([, one], [, other]) => names.indexOf(one.name) - names.indexOf(other.name));
+  // A sync that stays would apply them again.
+  const stays = syncs.some(
+    ({ metadata }) => metadata.name === environment && !managed.some(([, one]) => one === metadata),
+  );
+  return stays
+    ? managed
+    : [...managed, ...(await promotionObjects(kubernetes, environment, planned))];
 }
 
 async function isServed(
@@ -124,9 +133,14 @@ export const environmentSyncs: ResourceKind<FluxObject[]> = {
   // `find` returns nothing else.
   isOurs: () => true,
   parts: async (resource, live) =>
-    ((await environmentSyncs.find(resource, live)) ?? []).flatMap(([, sync]) =>
-      ['Kustomization', 'GitRepository'].map((kind) => ({ ...sync, kind })),
-    ),
+    ((await environmentSyncs.find(resource, live)) ?? []).flatMap(([path, object]) => {
+      const isPair =
+        path[0].includes(kinds.FLUX_GROUP) && object.namespace === layout.FLUX_NAMESPACE;
+      const names = isPair
+        ? ['Kustomization', 'GitRepository']
+        : Object.keys(PROMOTION_KINDS).filter((kind) => PROMOTION_KINDS[kind] === path);
+      return names.map((kind) => ({ ...object, kind }));
+    }),
   async delete(resource, _, live) {
     const kubernetes = await clusterOf(resource, live);
     if (!(await until(live, async () => !(await isServed(kubernetes, resource)))))

@@ -85,7 +85,10 @@ export const repository: ResourceKind<Repository> = {
     for (const { name } of await list<{ name: string }>(live, resource, '/branches')) {
       if (!(await holdsOnlyOurs(live, resource, found, name)))
         return `its branch ${name} has someone else's commits`;
-      if (name !== found.default_branch && !isGoing('github_branch', name))
+      if (
+        name !== found.default_branch &&
+        !['github_branch', 'gate_branch'].some((kind) => isGoing(kind, name))
+      )
         return `it has the branch ${name}`;
     }
     const others: string[] = [];
