@@ -59,9 +59,9 @@ for (const [name, usage] of Object.entries(COMMANDS) as [CommandName, CommandUsa
     .addHelpText('after', example(usage.example))
     .action(async () => {
       const { run } = await import('./cli/run.js');
-      await run(name, command.optsWithGlobals(), command.args[0] ?? '');
+      await run(name, command.optsWithGlobals(), command.args[0] ?? '', command.args[1]);
     });
-  if (usage.argument) command.argument(usage.argument);
+  for (const argument of usage.argument?.match(/<.+?>|\[.+?\]/g) ?? []) command.argument(argument);
   addFlags(command, usage.flags ?? [], 'Options:');
 }
 

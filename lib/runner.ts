@@ -20,6 +20,7 @@ import type { UnlockOptions, UnlockResult } from './commands/unlock.js';
 import type { UpgradeResult } from './commands/upgrade.js';
 import type { ValidateOptions, ValidateResult } from './commands/validate.js';
 import type { AddWorkloadOptions, AddWorkloadResult } from './commands/workload-add.js';
+import type { ReleaseWorkloadOptions, ReleaseWorkloadResult } from './commands/workload-release.js';
 import type { RemovalResult } from './errors.js';
 import { type Host, runFor } from './host.js';
 import type {
@@ -60,6 +61,8 @@ export type { UnlockResult, UpOptions, UpResult, ValidateResult };
 export type { PreviewOptions, PreviewResult, ValidateOptions };
 export type { AddMemberOptions, AddMemberResult, MemberList, RemoveMemberOptions, RollbackOptions };
 export type { AddWorkloadOptions, AddWorkloadResult, UpgradeResult };
+export type { ReleaseWorkloadOptions, ReleaseWorkloadResult };
+export type { TargetVersion, VersionChange } from './propose/workload/release.js';
 export type { EnvironmentPreview } from './control-plane/preview/environment.js';
 
 /** Checks, plans, confirms, applies, verifies, and writes the manual. */
@@ -165,6 +168,17 @@ export function addWorkload(
 ): Promise<AddWorkloadResult> {
   return runFor(host, options, async (run) =>
     (await import('./commands/workload-add.js')).addWorkload(run, repository),
+  );
+}
+
+/** Proposes a version of a workload, in one pull request against the control plane's main. */
+export function releaseWorkload(
+  name: string,
+  options: ReleaseWorkloadOptions = {},
+  host: Host = {},
+): Promise<ReleaseWorkloadResult> {
+  return runFor(host, options, async (run) =>
+    (await import('./commands/workload-release.js')).releaseWorkload(run, name),
   );
 }
 

@@ -11,6 +11,7 @@ export interface Flag {
 
 export interface CommandUsage {
   readonly help: string;
+  /** One or two, each in its brackets. */
   readonly argument?: string;
   readonly flags?: readonly Flag[];
   /** What follows the program's name. */
@@ -181,8 +182,20 @@ export const COMMANDS = {
       { flags: '--branch <name>', help: 'its branch (default: the default branch)' },
       { flags: '--workspace <name>', help: 'the team that it belongs to' },
       { flags: '--cluster-type <list>', help: 'the cluster types that run it' },
+      {
+        flags: '--ref <tag or commit>',
+        help: 'the version to pin (default: the head of its branch)',
+      },
+      { flags: '--env <list>', help: 'the environments that run it (default: all)' },
+      { flags: '--follow <environments>', help: 'these follow its branch, with no promotion' },
+      { flags: '--register', help: "pin nothing, and trust the Workload's folder as much as main" },
     ],
     example: 'workload add acme/shop',
+  },
+  'workload release': {
+    help: 'propose a version for promotion, by default the head of its branch',
+    argument: '<name> [tag or commit]',
+    example: 'workload release shop v1.2.0',
   },
   upgrade: {
     help: "propose this release's workflows and templates, in pull requests",
@@ -239,7 +252,7 @@ export const COMMANDS = {
 export const GROUPS: Readonly<Record<string, readonly [help: string, example: CommandName]>> = {
   env: ['add, remove or list promotion environments', 'env add'],
   member: ['attach, detach or list the clusters that run workloads', 'member add'],
-  workload: ["bring a team's application to the fleet", 'workload add'],
+  workload: ["bring a team's application to the fleet, and release it", 'workload add'],
 };
 
 export type CommandName = keyof typeof COMMANDS;

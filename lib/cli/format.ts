@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
 import type { Event } from '../io.js';
+import { printable } from '../text/findings.js';
 
 type Colour = 'red' | 'green' | 'yellow' | 'cyan' | 'dim';
 
@@ -19,11 +20,13 @@ function indent(text: string): string {
 
 export function formatMessage(event: Exclude<Event, { type: 'step' }>): string {
   if (!('code' in event))
-    return event.type === 'debug' ? paint('dim', event.message) : event.message;
+    return event.type === 'debug' ? paint('dim', event.message) : printable(event.message);
   const heading =
     event.type === 'error'
       ? paint('red', `Error ${event.code}`)
       : paint('yellow', `Warning ${event.code}`);
-  const remedy = event.remedy ? [indent(`${paint('cyan', 'Next:')} ${event.remedy}`)] : [];
-  return ['', heading, indent(event.message), ...remedy].join('\n');
+  const remedy = event.remedy
+    ? [indent(`${paint('cyan', 'Next:')} ${printable(event.remedy)}`)]
+    : [];
+  return ['', heading, indent(printable(event.message)), ...remedy].join('\n');
 }

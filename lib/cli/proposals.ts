@@ -1,6 +1,6 @@
 /** The results of the commands that open pull requests, as people read them. */
 import type { ProposedPullRequest } from '../propose/proposal.js';
-import type { AddWorkloadResult, UpgradeResult } from '../runner.js';
+import type { AddWorkloadResult, ReleaseWorkloadResult, UpgradeResult } from '../runner.js';
 import { section } from '../words.js';
 import { printable } from '../text/findings.js';
 
@@ -18,9 +18,13 @@ export function pullRequestLines(pullRequests: readonly ProposedPullRequest[]): 
   );
 }
 
-export function workloadText({ workload, pullRequests, unreached }: AddWorkloadResult): string {
+export function workloadText(result: AddWorkloadResult): string {
+  const { workload, pullRequests, unreached, registered } = result;
+  const state = registered
+    ? `${workload} is registered, so a push is its release.`
+    : versionsOf(result);
   const lines = [
-    ...(pullRequests.length === 0 ? [`No changes. ${workload} is registered.`] : []),
+    ...(pullRequests.length === 0 ? [`No changes. ${state}`] : []),
     ...pullRequestLines(pullRequests),
     ...section(
       `${workload} will not run in:`,
@@ -28,6 +32,27 @@ export function workloadText({ workload, pullRequests, unreached }: AddWorkloadR
     ),
   ];
   return printable(lines.join('\n'));
+}
+
+export function releaseText(result: ReleaseWorkloadResult): string {
+  const lines = pullRequestLines(result.pullRequests);
+  return printable(lines.length > 0 ? lines.join('\n') : `No changes. ${versionsOf(result)}`);
+}
+
+function versionsOf({
+  workload,
+  targets,
+}: Pick<ReleaseWorkloadResult, 'workload' | 'targets'>): string {
+  const versions = targets.map(({ commit }) =>
+    commit ? `at ${commit.slice(0, 7)}` : 'following its branch',
+  );
+  const parts = [...new Set(versions)].map((version) => {
+    const environments = targets
+      .filter((_, at) => versions[at] === version)
+      .map((one) => one.environment);
+    return `${version} for ${[...new Set(environments)].join(', ')}`;
+  });
+  return `The control plane has ${workload} ${parts.join(', and ')}.`;
 }
 
 export function upgradeText({ pullRequests, left }: UpgradeResult): string {

@@ -8,7 +8,7 @@ import { findingsText } from '../text/findings.js';
 import { trapInterrupts } from './interrupts.js';
 import { addedText, membersText, outcomesText } from './members.js';
 import { cwd, program } from './process.js';
-import { upgradeText, workloadText } from './proposals.js';
+import { releaseText, upgradeText, workloadText } from './proposals.js';
 import * as texts from './results.js';
 import { type OutputOptions, Terminal } from './terminal.js';
 
@@ -23,7 +23,12 @@ type Flags = OutputOptions &
   runner.UnlockOptions & { readonly detailedExitcode?: boolean; readonly cleanup?: boolean };
 
 type Output = readonly [result: object, text: string];
-type Command = (flags: Flags, host: runner.Host, argument: string) => Promise<Output>;
+type Command = (
+  flags: Flags,
+  host: runner.Host,
+  argument: string,
+  second?: string,
+) => Promise<Output>;
 
 async function shown<T extends object>(
   result: Promise<T>,
@@ -69,6 +74,8 @@ const COMMANDS: Readonly<Record<CommandName, Command>> = {
   'member list': (flags, host) => shown(runner.listMembers(flags, host), membersText),
   'workload add': (flags, host, repository) =>
     shown(runner.addWorkload(repository, flags, host), workloadText),
+  'workload release': (flags, host, name, ref) =>
+    shown(runner.releaseWorkload(name, { ...flags, ref }, host), releaseText),
   upgrade: (flags, host) => shown(runner.upgrade(flags, host), upgradeText),
   validate: (flags, host, source) => shown(runner.validate(source, flags, host), findingsText),
   async preview(flags, host, source) {
@@ -91,11 +98,16 @@ const COMMANDS: Readonly<Record<CommandName, Command>> = {
   manual: (flags, host) => shown(runner.manual(flags, host), ({ file }) => `Wrote ${file}.`),
 };
 
-export function run(name: CommandName, flags: Flags, argument: string): Promise<void> {
+export function run(
+  name: CommandName,
+  flags: Flags,
+  argument: string,
+  second?: string,
+): Promise<void> {
   const [meant, all] = flags.cleanup
     ? (['destroy', { ...flags, deleteRepos: true }] as const)
     : [name, flags];
-  return execute(meant, all, (host) => COMMANDS[meant](all, host, argument));
+  return execute(meant, all, (host) => COMMANDS[meant](all, host, argument, second));
 }
 
 export function refuseUsage(message: string, json: boolean): Promise<void> {

@@ -13,11 +13,17 @@ import { rightsOf } from '../propose/manifests.js';
 import { openDraft } from '../propose/open.js';
 import type { ProposedPullRequest } from '../propose/proposal.js';
 import { propose } from '../propose/propose.js';
+import { borrowedRepositories } from '../propose/workload/borrowed.js';
 import { doubtsAbout, type Unreached, unreachedBy } from '../propose/workload/doubts.js';
 import { openTeamBranch } from '../propose/workload/find.js';
-import { inheritedData, requireOwnTopic } from '../propose/workload/namesakes.js';
+import { inheritedData, requireOwnTopic, topicOf } from '../propose/workload/namesakes.js';
 import { planWorkload, type WorkloadPlan } from '../propose/workload/plan.js';
 import { previewOf, proposalsOf } from '../propose/workload/pull-requests.js';
+import { requireRefName } from '../propose/workload/refs.js';
+import type { TargetVersion } from '../propose/workload/release.js';
+
+/** Names, as an array or between commas. */
+type List = string | readonly string[];
 
 export interface AddWorkloadOptions extends CommonOptions {
   /** The folder of its Workload, or of its manifests. @default - found by looking */
@@ -27,16 +33,28 @@ export interface AddWorkloadOptions extends CommonOptions {
   /** The team that it belongs to. @default - the Workload's name */
   readonly workspace?: string;
   /** The cluster types that run it. @default - the only one in each environment */
-  readonly clusterType?: string | readonly string[];
+  readonly clusterType?: List;
+  /** The tag or commit to pin. @default - the head of each target's branch */
+  readonly ref?: string;
+  /** The environments that get a target. @default - all */
+  readonly env?: List;
+  /** The environments in which it follows its branch, with no promotion. @default - none */
+  readonly follow?: List;
+  /** Has the control plane's cluster apply the team's Workload, and pins nothing. @default false */
+  readonly register?: boolean;
 }
 
 export interface AddWorkloadResult {
   readonly workload: string;
   readonly workspace: string;
-  /** With `branch` and `path`, where the Workload is. */
+  /** With `branch` and `path`, where the Workload is, or else the manifests. */
   readonly repository: string;
   readonly branch: string;
   readonly path: string;
+  /** Whether a registration brings its targets. */
+  readonly registered: boolean;
+  /** Each target, with the commit that it is pinned to once all is merged. */
+  readonly targets: readonly TargetVersion[];
   /** In the order in which to merge them. Empty when all is merged. */
   readonly pullRequests: readonly ProposedPullRequest[];
   /** The environments of the chain in which it will not run. */
@@ -50,33 +68,46 @@ export async function addWorkload(
   repository: string,
 ): Promise<AddWorkloadResult> {
   const { io, options } = invocation;
-  const { path, branch, workspace } = options;
+  const { path, branch, workspace, ref, register = false } = options;
   if (workspace !== undefined && (workspace === '' || !LABEL_VALUE.test(workspace)))
     refuse('USAGE', 'That workspace cannot be the value of a label.', `Use ${LABEL_RULE}.`);
-  const clusterTypes = [options.clusterType ?? []]
-    .flat()
-    .flatMap((list) => list.match(/[^\s,]+/g) ?? []);
+  if (register && (ref ?? options.env ?? options.follow) !== undefined) {
+    const message = "With --register, the team's Workload decides what runs in each environment.";
+    refuse('USAGE', message, 'Leave out --register, or else --ref, --env and --follow.');
+  }
+  if (ref !== undefined) requireRefName(ref);
+  const lists = {
+    clusterTypes: namesIn(options.clusterType),
+    environments: options.env === undefined ? undefined : namesIn(options.env),
+    follow: namesIn(options.follow),
+  };
+  if (lists.environments?.length === 0)
+    refuse('USAGE', '--env names no environment.', 'Name some, or leave it out.');
 
   const { draft, loaded } = await openDraft(invocation);
   const team = await openTeamBranch(draft, repository, branch);
   const chain = await chainOf(draft, loaded);
-  const request = { team, chain, path, workspace, clusterTypes, prompts: io.prompts };
-  const plan = await planWorkload(draft, request);
+  const plan = await planWorkload(draft, {
+    ...{ team, chain, path, workspace, ref, register, ...lists },
+    isBranchGiven: branch !== undefined,
+    prompts: io.prompts,
+  });
   const { name } = plan.workload;
-  const proposals = await proposalsOf(draft, plan);
-  const topic = `workload-${name}`;
-  if (proposals.length > 0) await requireOwnTopic(draft, topic, plan);
-  if (workspace === undefined && proposals.length > 0) requireNamedWorkspace(plan);
-  for (const warning of await doubtsAbout(draft, plan)) io.tell({ type: 'warning', ...warning });
+  if (!draft.isEmpty) await requireOwnTopic(draft, plan);
+  if (workspace === undefined && !draft.isEmpty) requireNamedWorkspace(plan);
+  const cautions = [await borrowedRepositories(draft, plan), await inheritedData(draft, plan)];
+  const warnings = await doubtsAbout(draft, plan.model, name);
+  for (const warning of warnings) io.tell({ type: 'warning', ...warning });
+  for (const message of plan.remarks) io.tell({ type: 'info', message, essential: true });
 
   const environments = await Promise.all(
     plan.model.environments.map((one) => previewEnvironment(one, name)),
   );
   const pullRequests = await propose(invocation, draft.github, {
-    topic,
-    proposals,
+    topic: topicOf(name),
+    proposals: await proposalsOf(draft, plan, warnings),
     preview: previewOf(plan, environments),
-    caution: await inheritedData(draft, plan),
+    caution: cautions.filter(Boolean).join(' ') || undefined,
   });
   return {
     workload: name,
@@ -84,10 +115,23 @@ export async function addWorkload(
     repository: fullName(team.repository),
     branch: team.branch,
     path: plan.folder.path,
+    registered: plan.isRegistered,
+    targets: plan.model.environments
+      .flatMap(({ outcome }) => outcome().schedule.targets)
+      .filter(({ workload }) => workload === name)
+      .map((one) => ({
+        name: one.name,
+        environment: one.environment,
+        commit: one.manifests.commit,
+      })),
     pullRequests,
     unreached: unreachedBy(plan, chain),
     environments,
   };
+}
+
+function namesIn(list: List = []): string[] {
+  return [list].flat().flatMap((one) => one.match(/[^\s,]+/g) ?? []);
 }
 
 /** The declared environments that a commit is promoted through, in order. */

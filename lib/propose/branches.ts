@@ -59,6 +59,19 @@ export async function isUntouched(
   return commits === 1 && hashOf(files.map(({ filename, sha }) => [filename, sha])) === named;
 }
 
+/** Whether the base has changed one of the files since the branch left it, so that the two conflict. */
+async function isOutdated(github: GitHub, proposal: Proposal, branch: string): Promise<boolean> {
+  const { repository, parent, files } = proposal;
+  const head = await headOf(github, repository, branch);
+  if (!head) return false;
+  const since = await unlessAbsent(
+    github.repos.compareCommitsWithBasehead({ ...at(repository), basehead: `${head}...${parent}` }),
+  );
+  return (since?.data.files ?? []).some(({ filename }) =>
+    files.some(({ path }) => path === filename),
+  );
+}
+
 /** Without `base`, those against any branch. */
 export async function openOnTopic(
   github: GitHub,
@@ -90,8 +103,16 @@ export async function findProgress(
   const hash = hashOf(proposal.files.map(({ path, after }) => [path, blobId(after)]));
   const name = prefixOf(topic, proposal) + hash;
   const open = await openOnTopic(github, topic, proposal);
-  const same = open.find(({ branch }) => branch.startsWith(name));
-  const superseded = open.filter(({ branch }) => !branch.startsWith(name));
+  const found = open.find(({ branch }) => branch.startsWith(name));
+  // A release can be proposed from one version, and again from another.
+  const isDead =
+    found &&
+    (await isOutdated(github, proposal, found.branch)) &&
+    (await isUntouched(github, topic, proposal, found.branch));
+  const same = isDead ? undefined : found;
+  const superseded = open.filter(
+    (one) => !one.branch.startsWith(name) || (isDead && one === found),
+  );
   for (const { branch, url } of superseded) {
     if (await isUntouched(github, topic, proposal, branch)) continue;
     refuse(
@@ -104,7 +125,11 @@ export async function findProgress(
   for (let attempt = 1; ; attempt++) {
     const branch = attempt === 1 ? name : `${name}-${attempt}`;
     const hasBranch = (await headOf(github, proposal.repository, branch)) !== undefined;
-    if (!hasBranch || (await isUntouched(github, topic, proposal, branch)))
+    if (
+      !hasBranch ||
+      ((await isUntouched(github, topic, proposal, branch)) &&
+        !(await isOutdated(github, proposal, branch)))
+    )
       return { branch, hasBranch, superseded };
   }
 }

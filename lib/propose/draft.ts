@@ -56,6 +56,10 @@ export class Draft {
     return { repository: this.controlPlane, branch: MAIN_BRANCH };
   }
 
+  get isEmpty(): boolean {
+    return [...this.#files.values()].every((files) => files.size === 0);
+  }
+
   /** Records a file's new text. Putting its first text back withdraws the change. */
   put(at: BranchAddress, file: ProposedFile): void {
     const files = this.#files.get(branchKey(at)) ?? new Map<string, ProposedFile>();

@@ -3,15 +3,18 @@ import { POD_SECURITY_LABEL } from '../../constructs/member-layout.js';
 import { isForbidden } from '../clients/http.js';
 import { addressIn } from '../control-plane/read/addresses.js';
 import type { Labels } from '../control-plane/read/schemas.js';
+import { referenceOf } from '../control-plane/read/target-manifests.js';
 import type { Assignment } from '../control-plane/schedule/assignments.js';
 import type { Schedule } from '../control-plane/schedule/schedule.js';
 import type { Draft, Folder } from './draft.js';
 
-/** Undefined if they are not on github.com. The defaults are those of the seeded templates. */
-export function folderOfManifests({ repo, branch, path, commit }: Labels): Folder | undefined {
-  const repository = addressIn(repo ?? '');
-  const folder = repository && { repository, branch: branch || 'main', path: path || '.' };
-  return folder && commit ? { ...folder, commit } : folder;
+/** Undefined if they are not on github.com. */
+export function folderOfManifests(manifests: Labels): Folder | undefined {
+  const reference = referenceOf(manifests);
+  const repository = reference && addressIn(reference.repo);
+  if (!repository) return undefined;
+  const { branch, path, commit } = reference;
+  return { repository, branch, path, ...(commit && { commit }) };
 }
 
 /** The head of their branch. Undefined if it is not on github.com, is missing, or is hidden from this token. */

@@ -3,6 +3,7 @@ import type { GitHub } from '../clients/github.js';
 import { Services } from '../clients/services.js';
 import { commandLine } from '../command-line.js';
 import type { LoadedConfig } from '../config/load.js';
+import { repositoryOf } from '../config/stack-props.js';
 import type { Reference } from '../control-plane/read/schemas.js';
 import { kubectlKustomize } from '../control-plane/read/kustomize.js';
 import { findGitHubToken, NO_GITHUB_TOKEN } from '../credentials/tokens.js';
@@ -24,13 +25,29 @@ export function startDraft(
 export async function openDraft(
   invocation: Invocation,
 ): Promise<{ draft: Draft; loaded: LoadedConfig; repositories: Repositories }> {
-  const { env, io } = invocation;
   const loaded = requireComplete(readSettings(invocation));
-  const token = await findGitHubToken(env, io);
-  if (!token) throw new KalypsoError(NO_GITHUB_TOKEN);
-  const { github } = new Services(env, io, { kind: 'cli' }, token.value);
+  const github = await connect(invocation);
   const repositories = await repositoriesOf(loaded.config, github);
   return { draft: startDraft(invocation, github, repositories.controlPlane), loaded, repositories };
+}
+
+/** Opens the control plane alone, for a team's pipeline that knows nothing else of the installation. */
+export async function openControlPlane(invocation: Invocation): Promise<Draft> {
+  const { config, given } = readSettings(invocation);
+  if (!config.repositories.create && !('repositories.controlPlane' in given)) {
+    const remedy = 'Add --control-plane-repo <owner>/<name>, or run this beside kalypso.yaml.';
+    refuse('CONFIG_MISSING', 'No control-plane repository is chosen.', remedy);
+  }
+  const github = await connect(invocation);
+  const { owner, name } = repositoryOf(config, 'controlPlane');
+  const address = { owner: owner ?? (await github.users.getAuthenticated()).data.login, name };
+  return startDraft(invocation, github, address);
+}
+
+async function connect({ env, io }: Invocation): Promise<GitHub> {
+  const token = await findGitHubToken(env, io);
+  if (!token) throw new KalypsoError(NO_GITHUB_TOKEN);
+  return new Services(env, io, { kind: 'cli' }, token.value).github;
 }
 
 /** The folder that an Environment or a BaseRepo names, which must be in the control plane. */

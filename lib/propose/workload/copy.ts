@@ -1,6 +1,7 @@
 /** Copies the targets of a team's Workload as data, so that nothing of the team's is applied. */
 import { FLUX_GROUP } from '../../clients/kinds.js';
 import type { Labels, Spec } from '../../control-plane/read/schemas.js';
+import { compileSchema, SchemaFault } from '../../control-plane/schedule/json-schema.js';
 import { unusable } from './find.js';
 import { atCommit, type DeploymentTarget } from './target-file.js';
 
@@ -53,10 +54,25 @@ export function requireData({ name, manifests, configSchemas }: DeploymentTarget
       'Write plain values in its name, manifests and configSchemas, with no "{{".',
     );
   }
+  if (configSchemas?.some(refersOutside)) {
+    unusable(
+      `A schema of the target ${name} refers to a file or URL, which the scheduler would open.`,
+      'Copy what it refers to into "definitions".',
+    );
+  }
   if (/^\s*(https?:\/\/[^/]*@|[a-z+]+:\/\/[^/]*:[^/]*@)|[?#]/i.test(manifests.repo ?? '')) {
     unusable(
       `The repository of the target ${name} has a credential or a query in its address.`,
       'Write the plain address. Members read it with their own token.',
     );
+  }
+}
+
+function refersOutside(schema: string): boolean {
+  try {
+    compileSchema(schema);
+    return false;
+  } catch (error) {
+    return error instanceof SchemaFault && error.kind === 'external';
   }
 }

@@ -1,10 +1,12 @@
 /** What may keep a workload from running, although the scheduler accepts it. */
-import { describeFinding, isError } from '../../control-plane/finding.js';
+import type { CheckedControlPlane } from '../../control-plane/control-plane.js';
+import { describeFinding, type Finding, isError } from '../../control-plane/finding.js';
+import { missingConfigKeys, PLATFORM_CONFIG } from '../../control-plane/rules/config-keys.js';
 import type { Warning } from '../../io.js';
 import type { Draft } from '../draft.js';
 import { configurationOf, folderOfManifests, rightsOf } from '../manifests.js';
 import { refusedObjects } from '../refusals.js';
-import { commandToAdd, missingConfigKeys } from './config-keys.js';
+import { unpinnedIn } from './images.js';
 import type { WorkloadPlan } from './plan.js';
 
 export interface Unreached {
@@ -13,31 +15,35 @@ export interface Unreached {
 }
 
 export function unreachedBy(plan: WorkloadPlan, chain: readonly string[]): Unreached[] {
-  const { model, workload, obstacle } = plan;
+  const { model, workload, obstacle, isRegistered } = plan;
   return chain.flatMap((environment) => {
     const schedule = model.environments
       .find(({ name }) => name === environment)
       ?.outcome().schedule;
     if (schedule?.assignments.some(({ target }) => target.workload === workload.name)) return [];
     const reason = schedule?.targets.some((target) => target.workload === workload.name)
-      ? 'It has no cluster type that was chosen.'
-      : `The Workload has no target for it.${obstacle ? ` None can be proposed. ${obstacle}` : ''}`;
+      ? 'No policy places it there. To add one, give --cluster-type.'
+      : isRegistered
+        ? `The Workload has no target for it.${obstacle ? ` None can be proposed. ${obstacle}` : ''}`
+        : `It has no target there. To add one, give --env ${environment} once this workload is on main.`;
     return [{ environment, reason }];
   });
 }
 
-/** A team's pipeline may write its manifests later, so a fault in them is only a warning. */
+/** A team's pipeline may write a followed branch later, so a fault in it is only a warning. */
 export async function doubtsAbout(
   draft: Draft,
-  { model, workload }: WorkloadPlan,
+  model: CheckedControlPlane,
+  workload: string,
 ): Promise<Warning[]> {
   const warnings: Warning[] = [];
   const warn = (message: string, remedy: string): void =>
     void warnings.push({ code: 'CONTROL_PLANE_DOUBTFUL', message, remedy });
+  const [unpinned, unchecked] = [new Set<string>(), new Set<Finding>()];
   for (const { name, outcome } of model.environments) {
     const { schedule } = outcome();
     const lacking = new Set<string>();
-    for (const target of schedule.targets.filter((one) => one.workload === workload.name)) {
+    for (const target of schedule.targets.filter((one) => one.workload === workload)) {
       const folder = folderOfManifests(target.manifests);
       if (!folder) continue;
       const sync = await draft.syncIfAllowed(folder);
@@ -57,6 +63,18 @@ export async function doubtsAbout(
           'Change those objects, or see templates/flux.yaml for how a platform service gets more.',
         );
       }
+      if (folder.commit && sync) {
+        for (const one of unpinnedIn(sync)) unpinned.add(one);
+        const gap = sync.complete
+          ? undefined
+          : sync.findings.find(({ rule }) => rule === 'not-checked');
+        if (gap) unchecked.add(gap);
+        if (sync.complete && sync.manifests.length === 0)
+          warn(
+            `${subject} hold no object, so nothing will run there.`,
+            'Check the path of the target.',
+          );
+      }
       for (const assignment of assignments) {
         const rendered = configurationOf(schedule, assignment);
         if (rendered === undefined) continue;
@@ -65,10 +83,26 @@ export async function doubtsAbout(
     }
     if (lacking.size > 0) {
       warn(
-        `The pods of ${workload.name} cannot start in ${name}, where platform-config lacks ${[...lacking].join(', ')}.`,
-        `On that environment's branch of the control plane, run this with your own values, and commit the file: ${commandToAdd([...lacking], workload.name)}`,
+        `The pods of ${workload} cannot start in ${name}, where platform-config lacks ${[...lacking].join(', ')}.`,
+        `On that environment's branch of the control plane, run this with your own values, and commit the file: ${commandToAdd([...lacking], workload)}`,
       );
     }
   }
+  for (const gap of unchecked) warn(describeFinding(gap), gap.fix);
+  if (unpinned.size > 0) {
+    warn(
+      `The commit of ${workload} does not pin everything. These can change with no promotion: ${[...unpinned].join(', ')}.`,
+      'Name a digest, or a version that is never published twice.',
+    );
+  }
   return warnings;
+}
+
+/** A command that writes the ConfigMap which gives these keys to one workload. */
+function commandToAdd(keys: readonly string[], workload: string): string {
+  const literals = keys.map((key) => `--from-literal=${key}=VALUE`).join(' ');
+  return (
+    `kubectl create configmap ${workload}-config ${literals} --dry-run=client --output=yaml | ` +
+    `kubectl label --local --filename=- ${PLATFORM_CONFIG}=true workload=${workload} --output=yaml > ${workload}-config.yaml`
+  );
 }

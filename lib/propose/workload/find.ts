@@ -69,11 +69,7 @@ export async function findWorkloadFolder(
   const { files } = team.snapshot;
   const given = folderPath(path ?? '.');
   const root = files.has(given) ? posix.dirname(given) : given;
-  const all = [...files].flatMap(([file, entry]) =>
-    entry.type === 'text' && isYaml(file) && entry.text.includes('Workload')
-      ? workloadsIn(entry.text, file)
-      : [],
-  );
+  const all = workloadsOn(team);
   const folderOf = ({ placeOf }: Manifest): string => posix.dirname(placeOf().file ?? '');
   const inside = all.filter((one) => isInside(folderOf(one), root));
   if (path !== undefined) {
@@ -95,6 +91,18 @@ export async function findWorkloadFolder(
     unusable(message, 'Choose one with --path.');
   }
   return folders[0];
+}
+
+export function workloadNamesIn(team: TeamBranch): string[] {
+  return workloadsOn(team).map(({ name }) => name);
+}
+
+function workloadsOn({ snapshot }: TeamBranch): Manifest[] {
+  return [...snapshot.files].flatMap(([file, entry]) =>
+    entry.type === 'text' && isYaml(file) && entry.text.includes('Workload')
+      ? workloadsIn(entry.text, file)
+      : [],
+  );
 }
 
 /** A file that is broken counts too, so that its fault is told and no second Workload is written. */
@@ -119,7 +127,7 @@ export async function readWorkload(
   const sync = await draft.sync(folder);
   const where = describeFolder(folder);
   const fault = sync?.findings.find(isError) ?? (sync?.complete ? undefined : sync?.findings[0]);
-  if (fault) unusable(`${where} cannot be registered. ${describeFinding(fault)}`, fault.fix);
+  if (fault) unusable(`${where} has a fault. ${describeFinding(fault)}`, fault.fix);
   const manifests = sync?.manifests ?? [];
   const [workload, second] = validOfKind(manifests, 'Workload');
   if (!workload) {

@@ -1,4 +1,4 @@
-/** Writes a Workload for a repository that has only manifests. */
+/** Works out a Workload for a repository that has only manifests. */
 import { posix } from 'node:path';
 import { repositoryUrl } from '../../../constructs/github/repository-address.js';
 import { describeFinding, isError } from '../../control-plane/finding.js';
@@ -6,6 +6,7 @@ import { Artifact } from '../../control-plane/read/artifact.js';
 import { KUSTOMIZATION_FILES } from '../../control-plane/read/snapshot.js';
 import type { Draft } from '../draft.js';
 import { describeFolder, folderPath, freeName, objectText } from '../objects.js';
+import type { WorkloadData } from './copy.js';
 import { type DeclaredTarget, type TeamBranch, unusable } from './find.js';
 import { chooseFolders } from './layout.js';
 import { missingTargets, spellingsOf } from './targets.js';
@@ -28,12 +29,12 @@ export interface Generation {
   readonly taken: readonly string[];
 }
 
-/** Drafts the Workload, and returns its folder. */
-export async function generateWorkload(
+/** A target for each environment that the layout serves, and a name that may be taken. */
+export async function inferWorkload(
   draft: Draft,
   team: TeamBranch,
-  { path, chain, taken }: Generation,
-): Promise<string> {
+  { path, chain }: Omit<Generation, 'taken'>,
+): Promise<WorkloadData> {
   const root = folderPath(path ?? '.');
   const artifact = new Artifact(team.snapshot);
   const paths = chooseFolders(artifact, team, chain, path === undefined ? undefined : root);
@@ -58,15 +59,27 @@ export async function generateWorkload(
   const deploymentTargets = [...chosen, ...(await missingTargets(draft, chosen, chain))].sort(
     (a, b) => chain.indexOf(a.environment) - chain.indexOf(b.environment),
   );
+  return { name: nameFor(team, root, chain), labels: {}, spec: { deploymentTargets } };
+}
+
+/** Drafts the Workload in the team's repository, and returns its folder. */
+export async function generateWorkload(
+  draft: Draft,
+  team: TeamBranch,
+  { taken, ...layout }: Generation,
+): Promise<string> {
+  const artifact = new Artifact(team.snapshot);
+  const { name: wanted, spec } = await inferWorkload(draft, team, layout);
   const name = freeName(
-    nameFor(team, root, chain),
+    wanted,
     (one) => taken.includes(one) || artifact.folders.has(`${HOME}/${one}`),
   );
   const comment = 'Where Kalypso deploys this application. Keep nothing else in this folder.';
-  const after = objectText({ kind: 'Workload', name, spec: { deploymentTargets }, comment });
+  const after = objectText({ kind: 'Workload', name, spec, comment });
   draft.put(team, { path: `${HOME}/${name}/workload.yaml`, after });
   // Members do not know the kind Workload, so their sync would fail on it.
-  if ([...paths.values()].includes('.') && !hasKustomization(artifact, '.')) {
+  const isAtRoot = spec.deploymentTargets?.some(({ manifests }) => manifests.path === '.');
+  if (isAtRoot && !hasKustomization(artifact, '.')) {
     if (artifact.folders.has(HOME))
       unusable(`The manifests at the root would include ${HOME}/.`, 'Move them into a folder.');
     draft.put(team, { path: `${HOME}/kustomization.yaml`, after: EMPTY_KUSTOMIZATION });

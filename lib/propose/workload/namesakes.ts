@@ -1,88 +1,72 @@
 /** Workloads of one name in two repositories share a topic, and namespaces on the members. */
-import { fullName, repositoryUrl } from '../../../constructs/github/repository-address.js';
-import { at, headOf, readFile } from '../../clients/github.js';
-import { unlessAbsent } from '../../clients/http.js';
-import { repositoryKey, repositoryName } from '../../control-plane/read/addresses.js';
-import { validOfKind } from '../../control-plane/read/manifest.js';
-import { isYaml } from '../../control-plane/read/snapshot.js';
+import { posix } from 'node:path';
+import { fullName } from '../../../constructs/github/repository-address.js';
+import { repositoryName } from '../../control-plane/read/addresses.js';
+import { type Manifest, validOfKind } from '../../control-plane/read/manifest.js';
 import { refuse } from '../../errors.js';
-import { openOnTopic } from '../branches.js';
-import { type BranchAddress, branchKey, type Draft } from '../draft.js';
-import { manifestsIn } from './find.js';
+import type { Draft } from '../draft.js';
+import { folderPath } from '../objects.js';
+import { commitsOf, heldAt, openProposals } from './earlier.js';
+import { basesOf } from './folders.js';
+import { areFrom, isRegisteredFrom } from './known.js';
 import type { WorkloadPlan } from './plan.js';
+import { targetsIn, WORKLOADS_FOLDER } from './target-file.js';
 
-function basesOf(folders: WorkloadPlan['folders']): Iterable<BranchAddress> {
-  return new Map([...folders.values()].map(({ base }) => [branchKey(base), base])).values();
+export function topicOf(workload: string): string {
+  return `workload-${workload}`;
 }
 
-/** Refuses if an open pull request on `topic` registers another repository, and so is not ours to close. */
-export async function requireOwnTopic(
-  draft: Draft,
-  topic: string,
-  { folder, folders, workload, isGenerated }: WorkloadPlan,
-): Promise<void> {
-  const own = repositoryKey(repositoryUrl(folder.repository));
-  for (const base of basesOf(folders)) {
-    const against = { repository: base.repository, base: base.branch };
-    for (const { url, branch } of await openOnTopic(draft.github, topic, against)) {
-      const registered = await registeredBy(draft, base, branch);
-      const [other] = registered;
-      if (other === undefined || registered.map(repositoryKey).includes(own)) continue;
-      refuse(
-        'PROPOSAL_CONFLICT',
-        `${url} registers ${repositoryName(other)}, whose Workload is also named ${workload.name}.`,
-        isGenerated
-          ? `Wait until it is merged or closed, and run this again. Or commit a Workload with another name to ${fullName(folder.repository)}.`
-          : `Rename the Workload in ${fullName(folder.repository)}, or close that pull request if it is not wanted. Then run this again.`,
-      );
-    }
+/** The repository that these registrations or targets are for, unless it is the plan's. */
+function otherOwner(manifests: readonly Manifest[], plan: WorkloadPlan): string | undefined {
+  const [registrations, targets] = [
+    validOfKind(manifests, 'WorkloadRegistration'),
+    targetsIn(manifests),
+  ];
+  const isOwn =
+    registrations.some((one) => isRegisteredFrom(one, plan.folder)) || areFrom(targets, plan);
+  const url = registrations[0]?.spec.workload.repo ?? targets[0]?.manifests.repo;
+  return isOwn || url === undefined ? undefined : repositoryName(url);
+}
+
+/** Refuses if an open pull request on the topic adds another repository, and so is not ours to close. */
+export async function requireOwnTopic(draft: Draft, plan: WorkloadPlan): Promise<void> {
+  const { folder, folders, workload, isGenerated } = plan;
+  for (const { url, manifests } of await openProposals(draft, topicOf(workload.name), folders)) {
+    const other = otherOwner(manifests, plan);
+    if (other === undefined) continue;
+    refuse(
+      'PROPOSAL_CONFLICT',
+      `${url} adds ${other}, whose workload is also named ${workload.name}.`,
+      isGenerated
+        ? `Wait until it is merged or closed, and run this again. Or commit a Workload with another name to ${fullName(folder.repository)}.`
+        : `Rename the Workload in ${fullName(folder.repository)}, or close that pull request if it is not wanted. Then run this again.`,
+    );
   }
 }
 
-/** Says whose data the workload would find, if a deleted registration of another repository had its name. */
-export async function inheritedData(
-  draft: Draft,
-  { folder, folders, workload }: WorkloadPlan,
-): Promise<string | undefined> {
-  const { github } = draft;
-  const own = repositoryKey(repositoryUrl(folder.repository));
-  for (const base of basesOf(folders)) {
-    const { repository, branch: sha } = base;
-    for (const { path } of draft
-      .filesOn(base)
-      .filter(({ after }) => registeredIn(after).length > 0)) {
+/** The target `shop-cart-dev` can be of `shop` or of `shop-cart`, and has the same namespace either way. */
+function possibleWorkloads(target: string): string[] {
+  return [...target.matchAll(/-/g)].map(({ index }) => target.slice(0, index));
+}
+
+/** Says whose data the workload would find, if a deleted one of another repository had its namespaces. */
+export async function inheritedData(draft: Draft, plan: WorkloadPlan): Promise<string | undefined> {
+  const { name: own, spec } = plan.workload;
+  const targets = (spec.deploymentTargets ?? []).map(({ name }) => `${own}-${name}`);
+  for (const base of basesOf(plan.folders)) {
+    if (!plan.isNew || draft.filesOn(base).length === 0) continue;
+    const files = (await draft.remote.read(base.repository, base.branch))?.snapshot.files;
+    for (const name of new Set([own, ...targets.flatMap(possibleWorkloads)])) {
+      const path = posix.join(folderPath(base.path), WORKLOADS_FOLDER, `${name}.yaml`);
+      if (files?.has(path)) continue;
       // The newest commit deleted the file, so the one before it has its last text.
-      const { data } = await github.repos.listCommits({
-        ...at(repository),
-        sha,
-        path,
-        per_page: 2,
-      });
-      const last = data[1] && (await readFile(github, repository, data[1].sha, path));
-      const other = registeredIn(last?.text).find((url) => repositoryKey(url) !== own);
+      const last = await heldAt(draft, base, path, (await commitsOf(draft, base, path))[1]);
+      const isShared =
+        name.startsWith(own) || targetsIn(last).some((one) => targets.includes(one.name));
+      const other = isShared ? otherOwner(last, plan) : undefined;
       if (other)
-        return `${repositoryName(other)} once had the name ${workload.name}. Unless its namespaces have been deleted on every member, this workload gets them, with their Secrets and volumes. If it must not, give its Workload another name.`;
+        return `${other} once had the name ${name}. Unless its namespaces have been deleted on every member, this workload gets them, with their Secrets and volumes. If it must not, give its Workload another name.`;
     }
   }
   return undefined;
-}
-
-function registeredIn(text = ''): string[] {
-  return validOfKind(manifestsIn(text), 'WorkloadRegistration').map(
-    ({ spec }) => spec.workload.repo,
-  );
-}
-
-/** The repositories of the registrations in the files that `branch` changes. */
-async function registeredBy(draft: Draft, base: BranchAddress, branch: string): Promise<string[]> {
-  const { github } = draft;
-  const { repository } = base;
-  const [parent, head] = [await draft.head(base), await headOf(github, repository, branch)];
-  if (!parent || !head) return [];
-  const comparison = await unlessAbsent(
-    github.repos.compareCommitsWithBasehead({ ...at(repository), basehead: `${parent}...${head}` }),
-  );
-  const paths = (comparison?.data.files ?? []).map(({ filename }) => filename).filter(isYaml);
-  const files = await Promise.all(paths.map((path) => readFile(github, repository, head, path)));
-  return files.flatMap((file) => registeredIn(file?.text));
 }

@@ -1,4 +1,5 @@
 /** Places a workload's targets in one environment. */
+import { posix } from 'node:path';
 import type { DeclaredEnvironment } from '../../control-plane/control-plane.js';
 import { describePlace } from '../../control-plane/finding.js';
 import { validOfKind } from '../../control-plane/read/manifest.js';
@@ -6,17 +7,14 @@ import { type ClusterType, policiesIn } from '../../control-plane/schedule/assig
 import { MAX_LABEL_LENGTH } from '../../control-plane/schedule/targets.js';
 import { refuse } from '../../errors.js';
 import type { Prompts } from '../../io.js';
-import type { Draft, Folder } from '../draft.js';
-import { addObject, CLUSTER_TYPE_LABEL, editManifest, freeName } from '../objects.js';
+import type { Draft } from '../draft.js';
+import { addObject, CLUSTER_TYPE_LABEL, editManifest, folderPath, freeName } from '../objects.js';
+import { commitsOf } from './earlier.js';
 import { unusable } from './find.js';
+import type { EnvironmentFolders } from './folders.js';
 import { policiesFor } from './policies.js';
 
-/** The folders of the control plane that Flux applies into an environment. */
-export interface EnvironmentFolders {
-  readonly own: Folder;
-  /** Its BaseRepo's, or its own if it has none. */
-  readonly base: Folder;
-}
+const POLICIES_FOLDER = 'scheduling-policies';
 
 export interface PlacementRequest {
   readonly workload: string;
@@ -55,7 +53,7 @@ export async function draftPlacement(
     const name = freeName(workload, (one) => taken.includes(one));
     const comment = `Places ${workload} on ${selected.join(', ')}. No other policy may select the same pairs.`;
     taken.push(name);
-    await addObject(draft, folders.own, 'scheduling-policies', {
+    await addObject(draft, folders.own, POLICIES_FOLDER, {
       kind: 'SchedulingPolicy',
       name,
       spec,
@@ -64,6 +62,16 @@ export async function draftPlacement(
     for (const clusterType of clusterTypes.filter((one) => selected.includes(one.name)))
       await label(draft, clusterType, folders);
   }
+}
+
+/** Whether the policy file that `draftPlacement` writes has ever been merged. */
+export async function hadPolicy(
+  draft: Draft,
+  { own }: EnvironmentFolders,
+  workload: string,
+): Promise<boolean> {
+  const path = posix.join(folderPath(own.path), POLICIES_FOLDER, `${workload}.yaml`);
+  return (await commitsOf(draft, own, path)).length > 0;
 }
 
 async function chooseClusterTypes(

@@ -1,148 +1,173 @@
-/** Drafts all that a workload needs: its Workload, a registration, and policies. */
-import { fullName } from '../../../constructs/github/repository-address.js';
+/** Drafts all that a workload needs: its targets or a registration, and policies. */
 import type { CheckedControlPlane } from '../../control-plane/control-plane.js';
-import { describeFinding, type Finding } from '../../control-plane/finding.js';
-import { validOfKind } from '../../control-plane/read/manifest.js';
+import { commandLine } from '../../command-line.js';
+import { describeFinding, describePlace, type Finding } from '../../control-plane/finding.js';
+import { IGNORED_KEY_RULE } from '../../control-plane/schedule/ignored-keys.js';
 import { KalypsoError, refuse } from '../../errors.js';
 import type { Prompts } from '../../io.js';
-import { accessProblem } from '../access.js';
-import { branchKey, type Draft, type Folder, newErrors, newFindings } from '../draft.js';
-import { editManifest } from '../objects.js';
-import { ownFolder } from '../open.js';
-import {
-  findWorkloadFolder,
-  readWorkload,
-  type TeamBranch,
-  unusable,
-  type Workload,
-} from './find.js';
-import { generateWorkload } from './generate.js';
-import { draftPlacement, type EnvironmentFolders } from './placement.js';
-import { draftRegistration } from './registration.js';
-import { missingTargets } from './targets.js';
+import { type Draft, newErrors, newFindings } from '../draft.js';
+import { type TeamBranch, unusable } from './find.js';
+import { alongChain, type Folders, foldersByEnvironment } from './folders.js';
+import { type KnownWorkload, knownWorkloads } from './known.js';
+import { draftKnownWorkload, draftNewWorkload, identify } from './new-targets.js';
+import { requireRendered } from './pins.js';
+import { draftPlacement, hadPolicy } from './placement.js';
+import { draftRegistered } from './register.js';
+import type { Source } from './source.js';
+import type { DeploymentTarget } from './target-file.js';
 
 export interface WorkloadRequest {
   readonly team: TeamBranch;
+  /** Whether the user named the team's branch. */
+  readonly isBranchGiven: boolean;
   readonly chain: readonly string[];
   readonly path?: string;
   readonly workspace?: string;
   readonly clusterTypes: readonly string[];
+  readonly ref?: string;
+  /** Those of `--env`. */
+  readonly environments?: readonly string[];
+  readonly follow: readonly string[];
+  readonly register: boolean;
   readonly prompts?: Prompts;
 }
 
-export interface WorkloadPlan {
-  readonly workload: Workload;
-  readonly folder: Folder;
+/** A request, with what the control plane has. */
+export interface Context extends WorkloadRequest {
+  readonly folders: Folders;
+  readonly known: readonly KnownWorkload[];
+}
+
+export interface Drafted extends Source {
   readonly workspace: string;
-  readonly isGenerated: boolean;
-  /** The environments for which a target is drafted into the team's own Workload. */
-  readonly extendedTo: readonly string[];
-  /** Why no such target could be drafted. */
+  /** Why no target could be drafted into the team's own Workload. */
   readonly obstacle?: string;
-  /** By environment. */
-  readonly folders: ReadonlyMap<string, EnvironmentFolders>;
+  /** The targets that are drafted in the control plane. */
+  readonly added: readonly DeploymentTarget[];
+  /** False if the control plane has the workload. */
+  readonly isNew: boolean;
+  /** What the user may have expected, and does not get. */
+  readonly remarks: readonly string[];
+}
+
+export interface WorkloadPlan extends Drafted {
+  readonly isRegistered: boolean;
+  readonly folders: Folders;
   /** The control plane once all is merged and promoted, with the findings that are new in it. */
   readonly model: CheckedControlPlane;
   readonly findings: readonly Finding[];
 }
 
 export async function planWorkload(draft: Draft, request: WorkloadRequest): Promise<WorkloadPlan> {
-  const { team, chain, path, clusterTypes, prompts } = request;
+  const { chain, clusterTypes, prompts, register } = request;
   const [pinned, promoted] = [await draft.model('pinned'), await draft.model('promoted')];
   requireClusterTypes(promoted, clusterTypes);
-
-  const found = await findWorkloadFolder(draft, team, path);
-  const taken = promoted.environments.flatMap(({ outcome }) =>
-    validOfKind(outcome().schedule.objects, 'Workload').map(({ name }) => name),
-  );
-  const folder = {
-    ...team,
-    path: found ?? (await generateWorkload(draft, team, { path, chain, taken })),
-  };
-  const extension = found ? await extend(draft, folder, chain) : await requireAccess(draft, team);
-  const { workload, others } = await readWorkload(draft, folder);
-
   const folders = await foldersByEnvironment(draft, promoted, chain);
-  const registrant = { folder, workload, others, workspace: request.workspace };
-  const workspaces = new Map<string, string>();
-  for (const environment of promoted.environments) {
-    const base = folders.get(environment.name)?.base;
-    const key = base && `${branchKey(base)} ${base.path}`;
-    if (key && !workspaces.has(key))
-      workspaces.set(key, await draftRegistration(draft, environment, base, registrant));
-  }
+  requireEnvironments([...folders.keys()], request);
+
+  const context = { ...request, folders, known: knownWorkloads(promoted) };
+  const identity = await identify(draft, context);
+  const existing = 'targets' in identity ? identity : undefined;
+  if (existing) requireSame(existing, request);
+  const drafted = register
+    ? await draftRegistered(draft, context, promoted)
+    : 'targets' in identity
+      ? await draftKnownWorkload(draft, context, identity)
+      : await draftNewWorkload(draft, context, identity);
+  const { name } = drafted.workload;
+
   for (const environment of (await draft.model('promoted')).environments) {
     const own = folders.get(environment.name);
-    const wish = { workload: workload.name, clusterTypes, prompts };
-    if (own) await draftPlacement(draft, environment, own, wish);
+    if (!own) continue;
+    const isThere = existing?.targets.some((one) => one.environment === environment.name);
+    // Whoever deleted or edited its policy meant to stop it there.
+    if (isThere && clusterTypes.length === 0 && (await hadPolicy(draft, own, name))) continue;
+    await draftPlacement(draft, environment, own, { workload: name, clusterTypes, prompts });
   }
 
   const model = await draft.model('promoted');
   // A policy takes effect at once, and so meets the pinned commit before the promoted one.
-  const errors = [...newErrors(promoted, model), ...newErrors(pinned, await draft.model('pinned'))];
+  requireSchedulable(
+    name,
+    [...newErrors(promoted, model), ...newErrors(pinned, await draft.model('pinned'))].filter(
+      ({ rule }) => register || rule !== IGNORED_KEY_RULE,
+    ),
+  );
+  if (!register && !draft.isEmpty) requireRendered(model, name);
+  return {
+    ...drafted,
+    isRegistered: register || existing?.registration !== undefined,
+    folders,
+    model: { ...model, environments: alongChain(model.environments, chain) },
+    findings: newFindings(promoted, model),
+  };
+}
+
+export function requireSchedulable(workload: string, errors: readonly Finding[]): void {
   const problems = errors.map((error) => ({
     code: 'WORKLOAD_UNUSABLE' as const,
-    message: `With ${workload.name}, the scheduler would fail. ${describeFinding(error)}`,
+    message: `With ${workload}, the scheduler would fail. ${describeFinding(error)}`,
     remedy: error.fix,
   }));
   if (problems.length > 0)
     throw new KalypsoError([...new Map(problems.map((one) => [one.message, one])).values()]);
-  const [workspace = ''] = workspaces.values();
-  const findings = newFindings(promoted, model);
-  return {
-    workload,
-    folder,
-    workspace,
-    isGenerated: !found,
-    ...extension,
-    folders,
-    model: { ...model, environments: alongChain(model.environments, chain) },
-    findings,
-  };
 }
 
-/** Environments outside the chain come last. */
-function alongChain<T extends { readonly name: string }>(
-  environments: readonly T[],
-  chain: readonly string[],
-): T[] {
-  const rank = ({ name }: T): number => (chain.includes(name) ? chain.indexOf(name) : chain.length);
-  return environments.toSorted((one, other) => rank(one) - rank(other));
-}
-
-type Extension = Pick<WorkloadPlan, 'extendedTo' | 'obstacle'>;
-
-async function extend(draft: Draft, folder: Folder, chain: readonly string[]): Promise<Extension> {
-  const { workload } = await readWorkload(draft, folder);
-  // Kustomize may build the targets from the namespace, as in the sample.
-  const isMissing = async (environment: string): Promise<boolean> =>
-    !validOfKind((await draft.sync(folder, environment))?.manifests ?? [], 'Workload').some(
-      ({ spec }) => spec.deploymentTargets?.some((target) => target.environment === environment),
+/** Refuses flags that ask for something other than what the control plane has. */
+function requireSame(
+  { name, workspace, targets, registration }: KnownWorkload,
+  request: WorkloadRequest,
+): void {
+  const { team, register, ref, environments, follow } = request;
+  const place = describePlace((registration ?? targets[0])?.placeOf() ?? {});
+  if (register && registration) return;
+  if (register) {
+    unusable(
+      `${name} has its targets in ${place}, and a Workload of that name would take them over.`,
+      'Leave out --register. To have a target follow its branch, delete its commit there.',
     );
-  const targets = [];
-  for (const target of await missingTargets(draft, workload.spec.deploymentTargets ?? [], chain))
-    if (await isMissing(target.environment)) targets.push(target);
-  if (targets.length === 0) return { extendedTo: [] };
-  const problem = await accessProblem(draft.github, folder.repository);
-  if (problem) return { extendedTo: [], obstacle: problem.message };
-  for (const append of targets) {
-    if (await editManifest(draft, folder, workload, ['spec', 'deploymentTargets'], { append }))
-      continue;
-    draft.withdraw(folder, workload.placeOf().file ?? '');
-    return { extendedTo: [], obstacle: 'Its file cannot be edited safely.' };
   }
-  return { extendedTo: [...new Set(targets.map(({ environment }) => environment))] };
+  if (registration && (ref !== undefined || environments || follow.length > 0)) {
+    unusable(
+      `${name} is registered, in ${place}, so its targets are those of the team's Workload.`,
+      `To pin them, run \`${commandLine('upgrade')}\` and merge what it proposes.`,
+    );
+  }
+  if (registration && targets.length === 0) {
+    unusable(
+      `${name} is registered, in ${place}, but that folder gives no Workload.`,
+      'Merge the pull request that adds its Workload, or delete the registration, and run this again.',
+    );
+  }
+  if (request.workspace !== undefined && request.workspace !== workspace) {
+    refuse(
+      'PROPOSAL_CONFLICT',
+      `${name} has been added already, in the workspace "${workspace}".`,
+      `Leave out --workspace, or edit ${place} and the policies that select it.`,
+    );
+  }
+  if (registration && request.isBranchGiven && registration.spec.workload.branch !== team.branch) {
+    unusable(
+      `${name} is registered already, from the branch ${registration.spec.workload.branch}.`,
+      `To release ${team.branch}, change the branch in ${place}.`,
+    );
+  }
 }
 
-/** A registration of a folder that nobody is asked to create would fail in every environment. */
-async function requireAccess(draft: Draft, team: TeamBranch): Promise<Extension> {
-  const problem = await accessProblem(draft.github, team.repository);
-  if (!problem) return { extendedTo: [] };
-  const files = draft.filesOn(team).map(({ path, after }) => `${path}:\n\n${after}`);
-  return unusable(
-    `${fullName(team.repository)} has no Workload, and none can be proposed. ${problem.message}`,
-    `${problem.remedy} Or have the team commit this to ${team.branch}, and then run this again.\n\n${files.join('\n')}`,
-  );
+function requireEnvironments(
+  declared: readonly string[],
+  { environments, follow }: WorkloadRequest,
+): void {
+  const unknown = [...(environments ?? []), ...follow].find((one) => !declared.includes(one));
+  if (unknown !== undefined)
+    refuse('USAGE', `There is no environment ${unknown}.`, `Give some of: ${declared.join(', ')}.`);
+  const left = environments && follow.find((one) => !environments.includes(one));
+  if (left)
+    refuse(
+      'USAGE',
+      `--follow names ${left}, and --env does not.`,
+      'Name it in both, or in neither.',
+    );
 }
 
 function requireClusterTypes(
@@ -159,21 +184,4 @@ function requireClusterTypes(
     `No environment has the cluster type ${unknown}.`,
     `Give --cluster-type some of: ${[...known].join(', ')}. Or first merge the pull request that adds it.`,
   );
-}
-
-async function foldersByEnvironment(
-  draft: Draft,
-  { environments }: CheckedControlPlane,
-  chain: readonly string[],
-): Promise<Map<string, EnvironmentFolders>> {
-  const entries = alongChain(await draft.declarations(), chain).map(({ name, title, spec }) => {
-    const own = ownFolder(draft, { title, reference: spec.controlPlane });
-    const objects = environments.find((one) => one.name === name)?.outcome().schedule.objects;
-    const bases = validOfKind(objects ?? [], 'BaseRepo');
-    const main = bases.find((one) => one.name === 'main') ?? bases[0];
-    const base =
-      main && ownFolder(draft, { title: `${main.title} of ${name}`, reference: main.spec });
-    return [name, { own, base: base ?? own }] as const;
-  });
-  return new Map(entries);
 }

@@ -3,14 +3,27 @@ import { fullName } from '../../../constructs/github/repository-address.js';
 import { previewText } from '../../text/preview.js';
 import { isError } from '../../control-plane/finding.js';
 import type { EnvironmentPreview } from '../../control-plane/preview/environment.js';
+import { repositoryName } from '../../control-plane/read/addresses.js';
+import { referenceOf } from '../../control-plane/read/target-manifests.js';
+import type { Warning } from '../../io.js';
 import { code, table } from '../../markdown.js';
 import { type BranchAddress, branchKey, type Draft } from '../draft.js';
 import { CLUSTER_TYPE_LABEL } from '../objects.js';
 import type { Proposal } from '../proposal.js';
+import { oneLine } from '../quote.js';
+import { otherRepositories } from './borrowed.js';
 import type { WorkloadPlan } from './plan.js';
+import { shortId } from './refs.js';
+import type { DeploymentTarget } from './target-file.js';
 
-/** The registration comes last, so that one promotion finds the policies and carries the workload through. */
-export async function proposalsOf(draft: Draft, plan: WorkloadPlan): Promise<Proposal[]> {
+const MOST_WARNINGS = 10;
+
+/** Main comes last, so that one promotion finds the policies and carries the workload through. */
+export async function proposalsOf(
+  draft: Draft,
+  plan: WorkloadPlan,
+  warnings: readonly Warning[],
+): Promise<Proposal[]> {
   const folders = [...plan.folders];
   const bases = new Map(folders.map(([, { base }]) => [branchKey(base), base]));
   const owns = new Map(folders.map(([, { own }]) => [branchKey(own), own]));
@@ -19,11 +32,18 @@ export async function proposalsOf(draft: Draft, plan: WorkloadPlan): Promise<Pro
       .filter(([, { own, base }]) => [own, base].map(branchKey).includes(branchKey(at)))
       .map(([name]) => name);
   const proposals = [
-    draft.proposal(plan.folder, forTeam(plan)),
+    ...(plan.isRegistered ? [draft.proposal(plan.folder, forTeam(plan))] : []),
     ...[...owns]
       .filter(([key]) => !bases.has(key))
       .map(([, own]) => draft.proposal(own, forPolicies(plan, served(own)))),
-    ...[...bases.values()].map((base) => draft.proposal(base, forRegistration(plan, served(base)))),
+    ...[...bases.values()].map((base) =>
+      draft.proposal(
+        base,
+        plan.isRegistered
+          ? forRegistration(plan, served(base))
+          : forTargets(plan, served(base), warnings),
+      ),
+    ),
   ];
   return (await Promise.all(proposals)).flat();
 }
@@ -72,7 +92,7 @@ function forPolicies(plan: WorkloadPlan, environments: readonly string[]): Words
   return {
     title: `Place ${plan.workload.name} in ${environments.join(', ')}`,
     body: [
-      "A policy takes effect when it is merged, and selects nothing until the workload's registration has been promoted here.",
+      'A policy takes effect when it is merged, and selects nothing until the workload has been promoted here.',
       placements(plan, environments),
       `Policies select cluster types by label only, so ${code(CLUSTER_TYPE_LABEL)} repeats each type's name.`,
     ],
@@ -83,15 +103,72 @@ function forRegistration(plan: WorkloadPlan, environments: readonly string[]): W
   const { workload, folder, workspace, isGenerated } = plan;
   return {
     title: `Register ${workload.name}`,
-    note: isGenerated
-      ? `Merge this only after the pull request in ${fullName(folder.repository)}. Until then the folder does not exist, and its sync fails in every environment.`
-      : undefined,
+    note: [
+      ...(isGenerated
+        ? [
+            `Merge this only after the pull request in ${fullName(folder.repository)}. Until then the folder does not exist, and its sync fails in every environment.`,
+          ]
+        : []),
+      `Registering gives up two things. A push to a branch that a target names reaches its clusters at once, with no promotion. And whoever can push to ${fullName(folder.repository)} can administer the control plane's cluster.`,
+    ].join(' '),
     body: [
       `This registers ${code(folder.path)} on ${code(folder.branch)} of ${code(fullName(folder.repository))}, in the workspace ${code(workspace)}. Promotion carries it to each environment, so do not skip CI when you merge.`,
       placements(plan, environments),
       "Flux applies all that this folder holds, now or later, to the control plane's cluster as an administrator. The scheduler's token must be able to read the repository, and the members' token the manifests.",
     ],
   };
+}
+
+function forTargets(
+  plan: WorkloadPlan,
+  environments: readonly string[],
+  warnings: readonly Warning[],
+): Words {
+  const { workload, folder, workspace, isGenerated, isNew } = plan;
+  const added = plan.added.filter(({ environment }) => environments.includes(environment));
+  const environmentsOf = (targets: readonly DeploymentTarget[]): string =>
+    [...new Set(targets.map(({ environment }) => environment))].join(', ');
+  const following = environmentsOf(added.filter(({ manifests }) => !manifests.commit));
+  const copied = environmentsOf(
+    added.filter(({ environment }) => plan.extendedTo.includes(environment)),
+  );
+  const others = otherRepositories(plan).map(fullName).join(', ');
+  const notes = [
+    following &&
+      `In ${following}, ${workload.name} follows its branch: a push runs there at once, with no promotion and no health gate.`,
+    copied &&
+      `The Workload has no target for ${copied}, so an earlier environment's is copied. Check its labels and manifests, or choose with --env.`,
+    others &&
+      `It deploys from ${others}, which is not the repository that was added. Members read that with their own token.`,
+  ];
+  const rows = added.map(({ environment, name, manifests }) => {
+    const { repo = '', branch = '', path = '', commit } = referenceOf(manifests) ?? {};
+    return [
+      ...[environment, name, repositoryName(repo), branch, path].map(code),
+      commit ? code(shortId(commit)) : 'follows the branch',
+    ];
+  });
+  return {
+    title: isNew
+      ? `Add ${workload.name}`
+      : `Add ${workload.name} to ${environmentsOf(added) || environments.join(', ')}`,
+    note: notes.filter(Boolean).join(' ') || undefined,
+    body: [
+      `This adds ${code(fullName(folder.repository))} in the workspace ${code(workspace)}. Promotion carries it to each environment, so do not skip CI when you merge.`,
+      table(['Environment', 'Target', 'Repository', 'Branch', 'Folder', 'Commit'], rows),
+      placements(plan, environments),
+      `${isGenerated ? '' : "The targets are a copy of the team's Workload, and later changes to that have no effect. "}A pinned target changes only with ${code(`workload release ${workload.name}`)}. The members' token must be able to read the manifests.`,
+      ...warningsParagraph(warnings),
+    ],
+  };
+}
+
+/** Warnings quote a team's files, so they are set as code. */
+export function warningsParagraph(warnings: readonly Warning[]): string[] {
+  const lines = warnings
+    .slice(0, MOST_WARNINGS)
+    .map(({ message }) => `- ${code(oneLine(message, 1000))}`);
+  return lines.length > 0 ? [['Warnings:', ...lines].join('\n')] : [];
 }
 
 function placements({ model, workload }: WorkloadPlan, environments: readonly string[]): string {

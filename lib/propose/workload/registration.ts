@@ -87,7 +87,7 @@ export async function draftRegistration(
     kind: 'WorkloadRegistration',
     name,
     spec: { workspace, workload: { repo, branch: folder.branch, path } },
-    comment: 'Tells the scheduler where a team keeps its Workload.',
+    comment: "Made with --register: whoever can push to this folder administers the control plane's cluster.",
   });
   return workspace;
 }

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { parseDocuments } from '../../../lib/control-plane/read/documents.js';
 import { type Manifest, readManifests } from '../../../lib/control-plane/read/manifest.js';
-import { missingConfigKeys } from '../../../lib/propose/workload/config-keys.js';
+import { missingConfigKeys } from '../../../lib/control-plane/rules/config-keys.js';
 
 const job = (reference: string) => `apiVersion: batch/v1
 kind: CronJob

@@ -1,0 +1,70 @@
+import { LABEL_VALUE } from '../control-plane/read/schemas.js';
+import { refuse } from '../errors.js';
+import type { CommonOptions, Invocation } from '../installation/invocation.js';
+import { openControlPlane } from '../propose/open.js';
+import type { ProposedPullRequest } from '../propose/proposal.js';
+import { propose } from '../propose/propose.js';
+import { doubtsAbout } from '../propose/workload/doubts.js';
+import { baseBranchesOf } from '../propose/workload/folders.js';
+import { requireRefName } from '../propose/workload/refs.js';
+import { releasePreview, releaseWords } from '../propose/workload/release-text.js';
+import {
+  planRelease,
+  releaseTopicOf,
+  type TargetVersion,
+  type VersionChange,
+} from '../propose/workload/release.js';
+
+export interface ReleaseWorkloadOptions extends CommonOptions {
+  /** A tag or commit. @default - the head of each target's branch */
+  readonly ref?: string;
+}
+
+export interface ReleaseWorkloadResult {
+  readonly workload: string;
+  /** Each target, with the commit that it has once the release is merged. */
+  readonly targets: readonly TargetVersion[];
+  /** Empty when the control plane's main has this version. */
+  readonly changes: readonly VersionChange[];
+  /** Empty in the same case. */
+  readonly pullRequests: readonly ProposedPullRequest[];
+}
+
+export async function releaseWorkload(
+  invocation: Invocation<ReleaseWorkloadOptions>,
+  workload: string,
+): Promise<ReleaseWorkloadResult> {
+  const { io, options } = invocation;
+  const { ref } = options;
+  if (workload === '' || !LABEL_VALUE.test(workload)) {
+    const message = `${JSON.stringify(workload)} is not the name of a workload.`;
+    refuse('USAGE', message, 'Give its name, such as shop, and not its repository.');
+  }
+  if (ref !== undefined) requireRefName(ref);
+
+  const draft = await openControlPlane(invocation);
+  const plan = await planRelease(draft, workload, ref);
+  const { targets, changes, open } = plan;
+  if (changes.length === 0) {
+    for (const { url } of open) {
+      const message = `${url} proposes another version. Close it unless you still want it.`;
+      io.tell({ type: 'info', message, essential: true });
+    }
+    return { workload, targets, changes, pullRequests: [] };
+  }
+
+  const warnings = await doubtsAbout(draft, plan.model, workload);
+  for (const warning of warnings) io.tell({ type: 'warning', ...warning });
+  const words = releaseWords(plan, ref, warnings);
+  const proposals = baseBranchesOf(plan.folders).map((base) => draft.proposal(base, words));
+  const newer = open.find(({ isNewer }) => isNewer);
+  const pullRequests = await propose(invocation, draft.github, {
+    topic: releaseTopicOf(workload),
+    proposals: (await Promise.all(proposals)).flat(),
+    preview: releasePreview(plan),
+    caution:
+      newer &&
+      `This goes backwards from ${newer.url}, which proposes a newer version and would be closed.`,
+  });
+  return { workload, targets, changes, pullRequests };
+}

@@ -1,0 +1,49 @@
+/** The images that a target's manifests run, and what in them can change although the commit stays. */
+import { FLUX_GROUP } from '../../clients/kinds.js';
+import { isRecord } from '../../control-plane/read/documents.js';
+import type { Manifest } from '../../control-plane/read/manifest.js';
+import { mapsIn } from '../../control-plane/read/nested.js';
+import type { Sync } from '../../control-plane/read/sync.js';
+
+const EXACT_VERSION = /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/;
+
+/** As containers name them, and as most Helm charts' values do. */
+export function imagesIn(sync: Sync | undefined): string[] {
+  const maps = [...mapsIn(...(sync?.manifests ?? []).map(({ whole }) => whole))];
+  const images = maps.flatMap(({ image }) => {
+    if (typeof image === 'string') return image;
+    const { repository, tag } = isRecord(image) ? image : {};
+    return typeof repository === 'string' && typeof tag === 'string' ? `${repository}:${tag}` : [];
+  });
+  return [...new Set(images)].sort();
+}
+
+/** Any tag can be pushed again. One with no digit, such as `latest` or `stable`, is meant to be. */
+function isMoving(image: string): boolean {
+  const tag = /:([^/:]+)$/.exec(image)?.[1] ?? 'latest';
+  return !image.includes('@') && (!/\d/.test(tag) || /\blatest\b/.test(tag));
+}
+
+function followsUpstream({ whole }: Manifest): boolean {
+  const { apiVersion, kind, spec } = isRecord(whole) ? whole : {};
+  if (!String(apiVersion).includes(`.${FLUX_GROUP}/`) || !isRecord(spec)) return false;
+  const ref = isRecord(spec.ref) ? spec.ref : {};
+  const isExact = (value: unknown): boolean =>
+    typeof value === 'string' && EXACT_VERSION.test(value);
+  if (kind === 'GitRepository' || kind === 'OCIRepository')
+    return !ref.commit && !ref.digest && !isExact(ref.semver ?? ref.tag);
+  const chart = isRecord(spec.chart) && isRecord(spec.chart.spec) ? spec.chart.spec : undefined;
+  // A chart from a Git repository has that repository's version.
+  const isListed = isRecord(chart?.sourceRef) && chart.sourceRef.kind === 'HelmRepository';
+  return isListed && !isExact(chart.version);
+}
+
+export function unpinnedIn(sync: Sync | undefined): string[] {
+  return [
+    ...imagesIn(sync)
+      .filter(isMoving)
+      .map((image) => `the image ${image}`),
+    ...(sync?.manifests ?? []).filter(followsUpstream).map(({ title }) => `what ${title} fetches`),
+    ...(sync?.remote ?? []).map((path) => `the remote base ${path}`),
+  ];
+}
