@@ -1,7 +1,8 @@
 /** The tutorial's journey, on the stand-ins or on the real controllers of LAB_CONTROLLERS. */
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, test } from '@jest/globals';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { chainOf } from '../lab/chain.js';
 import { eventually } from '../lab/eventually.js';
 import { givenFolder } from '../lab/lab.js';
@@ -19,21 +20,65 @@ metadata: { name: shop-admin }
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin }
 subjects: [{ kind: ServiceAccount, name: default, namespace: dev-default-shop-dev }]
 `;
+const WORKER = `apiVersion: apps/v1
+kind: Deployment
+metadata: { name: worker }
+spec:
+  selector: { matchLabels: { app: worker } }
+  template:
+    metadata: { labels: { app: worker } }
+    spec:
+      containers:
+        - name: worker
+          image: nginx:1.28
+          env: [{ name: QUEUE, valueFrom: { configMapKeyRef: { name: platform-config, key: QUEUE } } }]
+`;
+const configWith = (key: string) => ({
+  'configs/shop.yaml': `apiVersion: v1
+kind: ConfigMap
+metadata: { name: shop, labels: { platform-config: "true", workload: shop } }
+data: { ${key}: orders }
+`,
+});
 
 describe('the tutorial', () => {
+  let isMerging = true;
+  let merging: Promise<void> | undefined;
+  // Before the lab stops.
+  afterAll(() => stopMerging());
   const lab = sharedLab();
   const chain = chainOf(lab, READER.OWNER);
   const [first, second] = [kubectlOn(lab, READER.FIRST), kubectlOn(lab, READER.SECOND)];
   const printed: string[] = [];
 
   async function follow(...headings: string[]) {
-    const blocks = ['Three shortcuts', ...headings].map((one) => commandsUnder(TUTORIAL, one));
+    const blocks = ['Two shortcuts', ...headings].map((one) => commandsUnder(TUTORIAL, one));
     printed.push(await paste(lab, blocks.join(''), READER));
     return printed.at(-1)!;
   }
 
-  const imageInProd = () =>
-    second('--namespace prod-default-shop-prod get deployment shop --output jsonpath={..image}');
+  const awaiting = (state: string) =>
+    paste(lab, `${commandsUnder(TUTORIAL, 'Two shortcuts')}await ${state}`, READER);
+
+  /** Merges each of the scheduler's pull requests the moment that it opens. */
+  async function mergeAtOnce() {
+    while (isMerging) {
+      for (const { number } of await chain.github('GET', `${chain.gitops}/pulls`))
+        await lab.github('PUT', `/repos/${chain.gitops}/pulls/${number}/merge`, {});
+      await sleep(250);
+    }
+  }
+
+  function stopMerging() {
+    isMerging = false;
+    return merging;
+  }
+
+  const imageIn = (environment: string, kubectl: typeof first) =>
+    kubectl(
+      `--namespace ${environment}-default-shop-${environment} get deployment shop --output jsonpath={..image}`,
+    );
+  const imageInProd = () => imageIn('prod', second);
   const newest = async () => (await chain.github('GET', `${chain.controlPlane}/commits/main`)).sha;
 
   beforeAll(async () => {
@@ -46,8 +91,6 @@ describe('the tutorial', () => {
 
   test('installs, and attaches two clusters', async () => {
     await follow('Install', 'Attach the clusters');
-    const variables = { SYNC_WAIT_SECONDS: IS_REAL ? '20' : '3' };
-    await lab.setRepository({ name: chain.controlPlane, variables });
 
     await membersBecome(lab, [
       { name: 'first', environment: 'dev', state: 'waiting' },
@@ -56,7 +99,8 @@ describe('the tutorial', () => {
   });
 
   test('brings an application to prod with no YAML typed', async () => {
-    const output = await follow('Make an application', 'Register it', 'Promote it');
+    merging = mergeAtOnce();
+    const output = await follow('Make an application', 'Add it', 'Promote it');
 
     expect(output).toContain('kalypso/dev success: Healthy on 1 member');
     expect(output).toMatch(new RegExp(`second +prod +default +${(await newest()).slice(0, 7)}`));
@@ -69,7 +113,7 @@ describe('the tutorial', () => {
     if (!IS_REAL) await lab.setHealthTimeout({ seconds: 10 });
     const output = await follow('Release a broken version');
 
-    expect(output).toMatch(/kalypso\/dev failure: first: health check failed.*default-shop-dev/);
+    expect(output).toMatch(/kalypso\/dev failure: first: health check failed: shop at [0-9a-f]{7}/);
     expect(output).toMatch(/member first is not working.*shop-dev.*nginx:missing.*exit code 4/s);
     await lab.workflowRuns();
     expect(await chain.states(await newest())).toEqual({ dev: 'failure' });
@@ -77,27 +121,62 @@ describe('the tutorial', () => {
     expect(await imageInProd()).toBe('nginx:1.28');
   });
 
-  test('lets the fix through', async () => {
+  test('lets the tagged fix through dev to prod', async () => {
     await lab.setHealthTimeout();
+    // The fix also brings a pod that needs configuration, for the next test.
+    await chain.push(configWith('QUEUE'));
+    writeFileSync(join(lab.dir, 'shop/k8s/worker.yaml'), WORKER);
+    await lab.run`git -C shop add k8s`;
     await follow('Fix it');
 
+    expect(await imageIn('dev', first)).toBe('nginx:1.29');
     expect(await imageInProd()).toBe('nginx:1.29');
     expect(await report(lab, 'status')).toMatchObject({ exitCode: 0, warnings: [] });
   });
 
-  test("refuses a tenant's ClusterRoleBinding", async () => {
+  test("stops a broken configuration in dev, while a push to the team's main changes nothing", async () => {
+    const working = await newest();
     await lab.setRepository({
       name: 'lab-org/shop',
-      branches: { v2: { 'k8s/all.yaml': BINDING } },
+      branches: { main: { 'k8s/shop.yaml': null, 'k8s/all.yaml': BINDING } },
     });
+    if (!IS_REAL) await lab.setHealthTimeout({ seconds: 10 });
+    await chain.push(configWith('QUEUE_NAME'));
+
+    expect(await awaiting('dev failure')).toMatch(/first: health check failed: shop/);
+
+    expect(await first('--namespace dev-default-shop-dev get pods')).toContain(
+      'CreateContainerConfigError',
+    );
+    expect(await chain.pin('prod')).toBe(working);
+    expect(
+      await second(
+        '--namespace prod-default-shop-prod get configmap platform-config --output yaml',
+      ),
+    ).toContain('QUEUE: orders');
+    expect(await imageIn('dev', first)).toBe('nginx:1.29');
+    expect(await imageInProd()).toBe('nginx:1.29');
+  });
+
+  test("refuses a tenant's ClusterRoleBinding", async () => {
+    const { warnings, pullRequests } = await report(lab, 'workload release shop');
+    expect(warnings).toContain('CONTROL_PLANE_DOUBTFUL');
+    await chain.github(
+      'PUT',
+      `${chain.controlPlane}/pulls/${pullRequests[0].url.split('/').at(-1)}/merge`,
+      {},
+    );
+
+    await awaiting('dev failure');
 
     const refused = { state: 'failed', message: expect.stringMatching(/shop-admin.*forbidden/is) };
-    await membersBecome(lab, [refused, refused]);
+    await membersBecome(lab, [refused, { state: 'healthy' }]);
     for (const kubectl of [first, second])
       expect(await kubectl('get clusterrolebindings')).not.toContain('shop-admin');
   });
 
   test('cleans up, keeps the application, and has never printed the member token', async () => {
+    await stopMerging();
     await follow('Clean up');
 
     for (const kubectl of [first, second]) {

@@ -7,9 +7,10 @@ import {
   merge,
   pullsOf,
   thisReleaseFolder,
+  withoutWrites,
   workloadFile,
 } from './proposals.js';
-import { readWorkFile, report, sharedLab, succeed, writesDuring } from './support.js';
+import { readWorkFile, report, sharedLab, succeed } from './support.js';
 
 const lab = sharedLab();
 const PLANE = 'lab-user/plane';
@@ -18,17 +19,11 @@ const CHAIN = ['dev', 'stage', 'prod'];
 const listed = (result: any) =>
   result.pullRequests.map((one: any) => `${one.repository} ${one.base}${one.isNew ? '' : ' open'}`);
 
-/** Runs a command that must write nothing. */
-async function unchanged(args: string, options = {}) {
-  let result: any;
-  const writes = await writesDuring(lab, async () => (result = await report(lab, args, options)));
-  expect(writes).toEqual([]);
-  return result;
-}
+const unchanged = (args: string, options = {}) => withoutWrites(lab, args, options);
 
 beforeAll(() => install(lab, firstReleaseFolder, CHAIN));
 
-describe('workload add', () => {
+describe('workload add --register', () => {
   const SHOP = 'lab-user/shop';
 
   test('says what the token lacks, before it makes a branch', async () => {
@@ -39,30 +34,38 @@ describe('workload add', () => {
       permissions: { contents: 'write', pull_requests: 'read' },
     });
 
-    const result = await report(lab, `workload add ${SHOP}`, { env: { GITHUB_TOKEN } });
+    const result = await report(lab, `workload add ${SHOP} --register`, { env: { GITHUB_TOKEN } });
 
     expect(result).toMatchObject({ exitCode: 3, errors: ['GITHUB_TOKEN_SCOPE'] });
     expect(result.said).toContain(`Pull requests write on ${PLANE}`);
     expect((await lab.snapshot()).github).toEqual(before.github);
   });
 
+  test('is needed while the template would ignore a commit', async () => {
+    const { errors, said } = await unchanged(`workload add ${SHOP}`);
+
+    expect(errors).toEqual(['CONTROL_PLANE_INVALID']);
+    expect(said).toMatch(/ignores manifests.commit.*upgrade/s);
+  });
+
   test('finishes a run that failed, survives lost replies, and then changes nothing', async () => {
     lab.fault({ service: 'github', method: 'POST', path: 'plane/pulls$', status: 403 });
-    const failed = await report(lab, `workload add ${SHOP}`);
+    const failed = await report(lab, `workload add ${SHOP} --register`);
     expect(failed).toMatchObject({ exitCode: 1, errors: ['GITHUB_TOKEN_SCOPE'] });
     expect(failed.created).toHaveLength(3);
     lab.clearFaults();
 
     for (const path of ['plane/pulls$', 'plane/git/refs$'])
       lab.fault({ service: 'github', method: 'POST', path, status: 502, after: true, times: 1 });
-    const { all, stdout } = await succeed(lab, `workload add ${SHOP}`);
+    const { all, stdout } = await succeed(lab, `workload add ${SHOP} --register`);
     lab.clearFaults();
     expect(all).toMatch(/shop-prod +default +shop/);
+    expect(stdout).toMatch(/Registering gives up.*no promotion.*administer the control plane/);
     expect(stdout).toContain(
       `1. https://github.com/${SHOP}/pull/1 (into main, already open, optional)`,
     );
 
-    const again = await unchanged(`workload add ${SHOP}`);
+    const again = await unchanged(`workload add ${SHOP} --register`);
     const bases = [...CHAIN, 'main'].map((base) => `${PLANE} ${base} open`);
     expect(listed(again)).toEqual([`${SHOP} main open`, ...bases]);
     expect(again.environments.map(({ name }: any) => name)).toEqual(CHAIN);
@@ -75,10 +78,10 @@ describe('workload add', () => {
     await lab.setRepository({ name: OTHER, branches: { main } });
     const { number } = (await pullsOf(lab, PLANE)).find(({ base }) => base === 'main')!;
 
-    const result = await unchanged(`workload add ${OTHER}`);
+    const result = await unchanged(`workload add ${OTHER} --register`);
 
     expect(result).toMatchObject({ exitCode: 3, errors: ['PROPOSAL_CONFLICT'] });
-    expect(result.said).toContain(`${PLANE}/pull/${number} registers ${SHOP}`);
+    expect(result.said).toContain(`${PLANE}/pull/${number} adds ${SHOP}`);
   });
 
   test('proposes a closed pull request again, and keeps a branch that someone added to', async () => {
@@ -88,7 +91,7 @@ describe('workload add', () => {
     for (const { number } of [dev!, stage!])
       await lab.github('PATCH', `/repos/${PLANE}/pulls/${number}`, { state: 'closed' });
 
-    await succeed(lab, `workload add ${SHOP}`);
+    await succeed(lab, `workload add ${SHOP} --register`);
 
     const heads = (await pullsOf(lab, PLANE)).map(({ head }) => head);
     expect(heads).toEqual(expect.arrayContaining([dev!.head, `${stage!.head}-2`]));
@@ -112,7 +115,7 @@ describe('workload add', () => {
       base: 'qa',
     });
 
-    const { all } = await succeed(lab, `workload add ${SHOP}`);
+    const { all } = await succeed(lab, `workload add ${SHOP} --register`);
 
     expect(all.match(/\S+(?= is from an earlier run)/g)).toEqual([pull.html_url]);
     expect(await pullsOf(lab, PLANE)).toHaveLength(5);
@@ -121,7 +124,7 @@ describe('workload add', () => {
 
   test('closes a proposal that it replaces, unless someone has committed to it', async () => {
     const { head } = (await pullsOf(lab, PLANE)).find(({ base }) => base === 'main')!;
-    await succeed(lab, `workload add ${SHOP} --workspace retail`);
+    await succeed(lab, `workload add ${SHOP} --register --workspace retail`);
     const open = await pullsOf(lab, PLANE);
     expect(open).toHaveLength(4);
     expect(open.map((one) => one.head)).not.toContain(head);
@@ -129,7 +132,7 @@ describe('workload add', () => {
     await commitTo(lab, PLANE, open.find(({ base }) => base === 'main')!.head, {
       'notes.txt': 'Ours',
     });
-    const refused = await unchanged(`workload add ${SHOP} --workspace other`);
+    const refused = await unchanged(`workload add ${SHOP} --register --workspace other`);
     expect(refused).toMatchObject({ exitCode: 3, errors: ['PROPOSAL_CONFLICT'] });
   });
 
@@ -137,7 +140,12 @@ describe('workload add', () => {
     for (const repository of [SHOP, PLANE]) await merge(lab, repository, 'squash');
     const team = await lab.files({ repository: SHOP, branch: 'main' });
     expect(team['workload/shop.yaml']).toMatch(/- name: \S*prod\n/);
-    expect((await unchanged(`workload add ${SHOP}`)).pullRequests).toEqual([]);
+    expect((await unchanged(`workload add ${SHOP} --register`)).pullRequests).toEqual([]);
+    expect(await unchanged(`workload add ${SHOP}`)).toMatchObject({
+      exitCode: 0,
+      registered: true,
+      pullRequests: [],
+    });
     const { sha } = (await lab.github('GET', `/repos/${PLANE}/commits/main`)).body;
     for (const branch of CHAIN) {
       const pinned = (await lab.files({ repository: PLANE, branch }))['base-repo.yaml']!;
@@ -158,7 +166,7 @@ describe('workload add', () => {
     const { sha } = (await lab.github('GET', `/repos/${SHOP}/commits/main`)).body;
     await lab.github('POST', `/repos/${SHOP}/git/refs`, { ref: 'refs/heads/v2', sha });
 
-    const { errors, said } = await unchanged(`workload add ${SHOP} --branch v2`);
+    const { errors, said } = await unchanged(`workload add ${SHOP} --register --branch v2`);
 
     expect(errors).toEqual(['WORKLOAD_UNUSABLE']);
     expect(said).toMatch(/from the branch main\..*change the branch in .*workloads\/shop\.yaml/s);
@@ -174,13 +182,13 @@ describe('workload add', () => {
       'k8s/app.yaml': `${DEPLOYMENT}spec: ${JSON.stringify(spec)}\n`,
     });
 
-    const { all } = await succeed(lab, `workload add ${SHOP}`);
+    const { all } = await succeed(lab, `workload add ${SHOP} --register`);
     expect(all).toMatch(/cannot start in prod, where platform-config lacks (GREETING, )?REGION\./);
 
     const [command] = /kubectl create configmap .*\.yaml/.exec(all)!;
     const { stdout } = await lab.run('bash', ['-euc', `${command}; cat shop-config.yaml`]);
     for (const branch of CHAIN) await commitTo(lab, PLANE, branch, { 'shop-config.yaml': stdout });
-    expect((await unchanged(`workload add ${SHOP}`)).said).not.toContain('cannot start');
+    expect((await unchanged(`workload add ${SHOP} --register`)).said).not.toContain('cannot start');
   });
 
   test("needs a yes to give a retired workload's name, and so its data, to another repository", async () => {
@@ -194,11 +202,11 @@ describe('workload add', () => {
     await commitTo(lab, PLANE, 'main', { [path]: sample.replace(PLANE, FIRST) });
     await commitTo(lab, PLANE, 'main', { [path]: null });
 
-    const refused = await unchanged(`workload add ${SECOND}`);
+    const refused = await unchanged(`workload add ${SECOND} --register`);
 
     expect(refused).toMatchObject({ exitCode: 3, errors: ['NOT_CONFIRMED'] });
     expect(refused.said).toContain(`${FIRST} once had the name ledger`);
-    await succeed(lab, `workload add ${FIRST}`);
+    await succeed(lab, `workload add ${FIRST} --register`);
     for (const { number } of await pullsOf(lab, PLANE))
       await lab.github('PATCH', `/repos/${PLANE}/pulls/${number}`, { state: 'closed' });
   });

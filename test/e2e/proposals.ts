@@ -1,9 +1,10 @@
 /** An installation's repositories without Terraform, and what a team does with pull requests. */
+import { expect } from '@jest/globals';
 import { renderFile, type TemplateValues } from '../../constructs/templates.js';
 import { releasedTexts } from '../../lib/propose/upgrade/releases.js';
 import type { Lab } from '../lab/lab.js';
 import { renderFolder } from '../render-folder.js';
-import { writeConfig } from './support.js';
+import { report, writeConfig, writesDuring } from './support.js';
 
 export const thisReleaseFolder = renderFolder;
 
@@ -93,4 +94,12 @@ export async function merge(lab: Lab, repository: string, method: 'merge' | 'squ
     });
     if (status !== 200) throw new Error(`${repository}#${number} cannot be merged: ${status}`);
   }
+}
+
+/** Runs a command that must write nothing. */
+export async function withoutWrites(lab: Lab, args: string, options = {}) {
+  let result: any;
+  const writes = await writesDuring(lab, async () => (result = await report(lab, args, options)));
+  expect(writes).toEqual([]);
+  return result;
 }
