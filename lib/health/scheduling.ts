@@ -161,3 +161,8 @@ export async function isProposing(view: View): Promise<boolean> {
     (target) => conditionOf(target)?.reason === 'CreatingPR',
   );
 }
+
+/** The scheduler closes its pull request before it opens the next, so for a moment there is none. */
+export function isAboutToPropose(target: KubeObject): boolean {
+  return conditionOf(target, 'ReadyToPR')?.status === 'True';
+}

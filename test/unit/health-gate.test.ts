@@ -209,6 +209,7 @@ describe('a pin that is not merged', () => {
     ['whose probe Flux has given up', { minutes: 0, objects: cluster({ probe: { failure: 'AccessDenied', stalls: true } }) }, 'stopped', /words of AccessDenied/],
     ['stamped a moment ago', { minutes: 19, objects: stamped }, 'waiting', /not merged yet/],
     ['with an open pull request', { objects: stamped, url: 'pull/7' }, 'waiting', /not merged yet: pull\/7/],
+    ['whose pull request is being replaced', { objects: { ...stamped, gitopsrepoes: [{ ...object('out'), status: { conditions: [{ type: 'ReadyToPR', status: 'True' }] } }] }, closed: [pull(10)] }, 'waiting', /not merged yet/],
     ['whose pull request was closed', { objects: stamped, closed: [pull(10)] }, 'stopped', /pull\/7 was closed/],
     ['behind a policy', { objects: { ...stamped, schedulingpolicies: [object('shop', 'False')] } }, 'stopped', /shop is not/],
     ['for no known reason', { objects: stamped }, 'stopped', /patch gitopsrepo out .*rollout restart/],

@@ -8,6 +8,7 @@ import type { Config } from '../../config/load.js';
 import type { Repositories } from '../../installation/repositories.js';
 import type { Warning } from '../../io.js';
 import { promotedCommit } from '../links.js';
+import { isAboutToPropose } from '../scheduling.js';
 import type { HealthLink, Verdict } from '../verdict.js';
 import type { View } from '../view.js';
 import {
@@ -98,7 +99,11 @@ async function judgePin(
   const missing = awaitsStamp ? await missingStamp(view, { name, pin, scheduler }) : undefined;
   if (!pullRequest && !missing) return undefined;
   const gate = { ...setup, pin, repositories, missing, pullRequest: pullRequest?.url };
-  const isUnproposed = (awaitsStamp || !merge) && !missing && !gate.pullRequest;
+  const isUnproposed =
+    (awaitsStamp || !merge) &&
+    !missing &&
+    !gate.pullRequest &&
+    !(target && isAboutToPropose(target));
   if (isUnproposed && pinnedAt !== undefined && isOverdue(pinnedAt))
     return explainUnproposed(view, {
       ...gate,
