@@ -6,6 +6,7 @@ import type { Row } from './measure.js';
 import { manyMembers, manyReports } from './members.js';
 import { exporting, exportSize, startUp, validating } from './offline.js';
 import { previewing } from './preview.js';
+import { actionsMinutes } from './promotion.js';
 
 const GROUPS: Record<string, () => Promise<Row[]>> = {
   start: startUp,
@@ -18,6 +19,7 @@ const GROUPS: Record<string, () => Promise<Row[]>> = {
   environments: manyEnvironments,
   members: manyMembers,
   reports: manyReports,
+  minutes: actionsMinutes,
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(GROUPS);

@@ -11,6 +11,7 @@ import {
 } from '../lab/kubernetes/client.js';
 import { controllersIn } from '../lab/kubernetes/real-controllers.js';
 import { givenFolder } from '../lab/lab.js';
+import { isStamped } from '../lab/stamp.js';
 import { readFiles } from '../unit/preview/plane.js';
 import { commandsUnder, paste } from './pages.js';
 import { ON_CONTEXT, readWorkFile, report, sharedLab, succeed } from './support.js';
@@ -38,6 +39,10 @@ const objectsIn = (text = '') => parseAllDocuments(text).map((document) => docum
       const files = await lab.files({ repository: chain.gitops, branch: pulls[0].head.ref });
       expect(files[TRACKING_FILE]).toBe(commit);
       expect(Object.keys(files)).toContain(`${SAMPLE}/reconciler.yaml`);
+      const pinned = await lab.files({ repository: chain.controlPlane, branch: environment });
+      // Only a pin by cd.yaml asks for a stamp.
+      if (pinned['promotion.yaml']?.includes(`${commit} to ${environment},`))
+        expect(isStamped(files, commit)).toBe(true);
       return { number: pulls[0].number as number, url: pulls[0].html_url as string, files };
     }, 120);
   }
@@ -123,7 +128,9 @@ const objectsIn = (text = '') => parseAllDocuments(text).map((document) => docum
   test('preview writes the files of those pull requests', async () => {
     await succeed(lab, 'preview --out previewed');
     const generated = (files: object) =>
-      Object.entries(files).filter(([path]) => !/README\.md$|^\.github\/workflows/.test(path));
+      Object.entries(files).filter(
+        ([path]) => !/README\.md$|^\.github\/workflows|^kalypso-promotion\//.test(path),
+      );
     for (const environment of ['dev', 'stage']) {
       const { files } = await currentProposal(environment);
       expect(generated(readFiles(`${lab.dir}/previewed/${environment}`))).toEqual(generated(files));
@@ -173,8 +180,6 @@ const objectsIn = (text = '') => parseAllDocuments(text).map((document) => docum
   });
 
   test('a commit that changes no manifest travels the longer chain', async () => {
-    // Flux reads a branch every ten seconds. The earlier promotions had the default wait.
-    await lab.setRepository({ name: chain.controlPlane, variables: { SYNC_WAIT_SECONDS: '15' } });
     const commit = await chain.push({ 'NOTES.md': 'No manifest changes.' });
     for (const environment of ['dev', 'stage', 'prod']) {
       await merge(await proposal(environment, commit));

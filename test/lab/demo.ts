@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { eventually } from './eventually.js';
+import { STAMP_FILE } from './stamp.js';
 import { PROJECT } from './tools.js';
 
 const CONTROL_PLANE = 'lab-user/kalypso-control-plane';
@@ -25,13 +26,11 @@ async function bootstrap(args: string) {
   await run('node', [join(PROJECT, 'dist/lib/cli.js'), ...args.split(' ')]);
 }
 
-/** Merges the pull request that carries the sample to an environment, once it has this text. */
+/** Merges the pull request for an environment, once one of its files has this text. */
 async function merge(environment: string, file: string, text: string) {
   await eventually(async () => {
     const [{ number, html_url, head }] = await github(`${GITOPS}/pulls?base=${environment}`);
-    const { content } = await github(
-      `${GITOPS}/contents/default/sample-web/${file}?ref=${head.ref}`,
-    );
+    const { content } = await github(`${GITOPS}/contents/${file}?ref=${head.ref}`);
     if (!atob(content).includes(text)) throw new Error(`${html_url} lacks "${text}".`);
     await github(`${GITOPS}/pulls/${number}/merge`, '--method', 'PUT');
     heading(`Merged ${html_url} into ${environment}`);
@@ -59,13 +58,13 @@ async function promote() {
   const text = await readFile(template, 'utf8');
   await writeFile(template, text.replace(/^( +)labels:\n/m, '$&$1  cost-center: retail\n'));
   await run`git -C plane --no-pager diff`;
-  await control('setRepository', { name: CONTROL_PLANE, variables: { SYNC_WAIT_SECONDS: '3' } });
   await control('enableWorkflows');
   await run`git -C plane commit --quiet --all --message ${'Label each namespace'}`;
   await run`git -C plane push --quiet`;
+  const { sha: commit } = (await github(`${CONTROL_PLANE}/git/ref/heads/main`)).object;
   const shown = new Set<string>();
   for (const environment of ['dev', 'stage']) {
-    await merge(environment, 'namespace.yaml', 'cost-center');
+    await merge(environment, STAMP_FILE, commit);
     await follow(environment, shown);
   }
 }
@@ -75,7 +74,7 @@ try {
   await control('addCluster', { name: 'east1' });
   await bootstrap('--create-cluster --create-repos --environments dev,stage --non-interactive');
   await bootstrap('preview --env dev');
-  await merge('dev', 'reconciler.yaml', 'Kustomization');
+  await merge('dev', 'default/sample-web/reconciler.yaml', 'Kustomization');
   await bootstrap('member add east1 --env dev,stage --member-context east1 --non-interactive');
   heading('On the member');
   await run`kubectl --context east1 --namespace dev-default-sample-web get deployments`;
