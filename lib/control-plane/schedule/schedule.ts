@@ -11,7 +11,8 @@ import {
 } from './assignments.js';
 import { schemaCheck } from './config-schemas.js';
 import { Configuration } from './config.js';
-import { type Layout, README, README_TEXT, TRACKING_FILE } from './files.js';
+import { folderOf, type Layout, README, README_TEXT, TRACKING_FILE } from './files.js';
+import { IgnoredKeys } from './ignored-keys.js';
 import { LIMIT_RULE, LIMITS, MIB, overLimit } from './limits.js';
 import { type Rendered, Renderer } from './render.js';
 import { type Targets, targetsOf } from './targets.js';
@@ -47,9 +48,7 @@ export async function schedule(
   const clusterTypes = new Set(
     objects.filter(({ kind }) => kind === 'ClusterType').map(({ name }) => name),
   );
-  const byFolder = new Map(
-    assigned.assignments.map((one) => [`${one.clusterType.name}/${one.target.name}`, one]),
-  );
+  const byFolder = new Map(assigned.assignments.map((one) => [folderOf(one), one]));
   const folders = new Set(byFolder.keys());
   const result = {
     ...targets,
@@ -98,11 +97,17 @@ async function rendererFor(
   const renderer = new Renderer(templates, configuration);
   const checkSchemas = await schemaCheck(objects, targets, configuration);
   const failed = (fault: Finding): Rendered => ({ files: new Map(), findings: [], fault });
+  const ignored = new IgnoredKeys((pair) => {
+    const values = configuration.valuesFor(pair);
+    return 'rule' in values ? failed(values) : renderer.render(pair, values);
+  });
   return (assignment) => {
     const values = configuration.valuesFor(assignment);
     if ('rule' in values) return failed(values);
     const fault = checkSchemas(assignment, values) ?? namesTooLong(assignment);
-    return fault ? failed(fault) : renderer.render(assignment, values);
+    if (fault) return failed(fault);
+    const rendered = renderer.render(assignment, values);
+    return { ...rendered, findings: [...rendered.findings, ...ignored.find(assignment, rendered)] };
   };
 }
 

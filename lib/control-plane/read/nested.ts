@@ -1,4 +1,4 @@
-import { isRecord } from '../control-plane/read/documents.js';
+import { isRecord } from './documents.js';
 
 /** Every map in a parsed document, at any depth. Any kind may hold a pod's template anywhere. */
 export function* mapsIn(...roots: readonly unknown[]): Generator<Record<string, unknown>> {
