@@ -4,7 +4,7 @@ import { describe, test } from '@jest/globals';
 import { execa, execaSync } from 'execa';
 import { PROJECT } from '../lab/tools.js';
 
-const FIRST_RELEASE = 'e9d4b08';
+export const FIRST_RELEASE = 'e9d4b08';
 /** The first with members. */
 export const SECOND_RELEASE = '4d89a56';
 const inProject = { cwd: PROJECT, reject: false };

@@ -16,8 +16,12 @@ export const GITOPS_DEFAULT = 'trunk';
 
 export type GatedChain = Awaited<ReturnType<typeof gatedChain>>;
 
-/** The chain is dev, then stage. Each owner gets one of its own. */
-export async function gatedChain(lab: Lab, owner: string) {
+/** The chain is dev, then stage. Each owner gets one of its own. `older` replaces templates' sources. */
+export async function gatedChain(
+  lab: Lab,
+  owner: string,
+  older: Record<string, string | null> = {},
+) {
   const chain = chainOf(lab, owner);
   const { controlPlane, gitops, github } = chain;
   const values = { controlPlane, gitops, environment: 'dev', commit: '' };
@@ -26,7 +30,11 @@ export async function gatedChain(lab: Lab, owner: string) {
       Object.keys(readFolder(folder))
         // A push to main then starts nothing.
         .filter((file) => file.startsWith('.github/') && !file.endsWith('/ci.yaml'))
-        .map((file) => [file, renderFile(`${folder}/${file}`, values)]),
+        .filter((file) => older[`${folder}/${file}`] !== null)
+        .map((file) => [
+          file,
+          renderFile(`${folder}/${file}`, values, (source) => older[`${folder}/${file}`] ?? source),
+        ]),
     );
   const pin = { 'base-repo.yaml': renderFile('control-plane/seed/base-repo.yaml', values) };
   await lab.setRepository({
@@ -92,6 +100,16 @@ export async function gatedChain(lab: Lab, owner: string) {
       post(sha, reportContext(member, 'dev'), state, description),
     reportCause: (member: string, sha: string, cause: string) =>
       post(sha, causeContext(member, 'dev') + cause, 'failure', 'health check failed'),
+
+    promote: (promoted_commit_id: string) =>
+      github('POST', `${controlPlane}/actions/workflows/cd.yaml/dispatches`, {
+        ref: 'main',
+        inputs: { environment: 'dev', promoted_commit_id },
+      }),
+    async pinByHand(commit: string) {
+      const text = renderFile('control-plane/seed/base-repo.yaml', { ...values, commit });
+      if ((await chain.pin('dev')) !== commit) await chain.push({ 'base-repo.yaml': text }, 'dev');
+    },
 
     runGate: (inputs: Record<string, string> = {}) =>
       github('POST', `${gitops}/actions/workflows/health-gate.yaml/dispatches`, {

@@ -40,8 +40,14 @@ const lab = sharedLab();
 let chain: GatedChain;
 let owners = 0;
 
+/** The push that brings a workflow, for which it has no job. */
+const isRegistering = (run: any) => run.event === 'push' && run.status === 'skipped';
 const runsOf = (workflow: string, repository = chain.gitops) =>
-  lab.currentRuns().filter((run) => run.workflow === workflow && run.repository === repository);
+  lab
+    .currentRuns()
+    .filter(
+      (run) => run.workflow === workflow && run.repository === repository && !isRegistering(run),
+    );
 const gateRuns = () => runsOf('health-gate.yaml');
 const shows = (merged: string, text: RegExp) =>
   eventually(async () => expect(await chain.gateShows(merged)).toMatch(text));
@@ -71,10 +77,11 @@ async function statusOf(commit: string) {
   const pin = { metadata: { name: 'main', namespace: 'dev' }, spec: { commit } };
   const cluster: any = { list: async ([, kind]: string[]) => (kind === 'baserepoes' ? [pin] : []) };
   const earlier = [{ id: 'dev:pull-request', title: '', state: 'ok', message: '' } as const];
+  await chain.pinByHand(commit);
   try {
     const { gates, warnings } = await readGates(github, repositories, ['dev']);
     const view = new View(cluster, github, repositories);
-    const [link] = await gateLinks(view, gates, earlier, 'kalypso');
+    const [link] = await gateLinks(view, gates, earlier, { namespace: 'kalypso' } as any);
     return { ...link!, warnings: warnings.map(({ code }) => code) };
   } finally {
     await dispatcher.destroy();
@@ -239,12 +246,15 @@ describe('with a few members', () => {
     await expectOutcome(commit, undefined, 0);
     expect(gateRuns().at(-1)!.log).toContain('No merged pull request labelled promoted');
 
-    const pinned = { state: 'pending', context: 'kalypso/dev' };
-    await chain.github('POST', `${chain.controlPlane}/statuses/${commit}`, pinned);
-    expect(await statusOf(commit)).toMatchObject({
-      state: 'stopped',
-      remedy: expect.stringContaining(`Add the label to https://github.com/${chain.gitops}/pull/1`),
-    });
+    await chain.promote(commit);
+    await eventually(async () =>
+      expect(await statusOf(commit)).toMatchObject({
+        state: 'stopped',
+        remedy: expect.stringContaining(
+          `Add the label to https://github.com/${chain.gitops}/pull/1`,
+        ),
+      }),
+    );
   });
 
   test("names a cluster type that the member's branch lacks", async () => {
@@ -344,22 +354,17 @@ describe('with a few members', () => {
   });
 
   thorough('a commit whose pin is replaced while the gate waits can still pass', async () => {
-    const pin = (promoted_commit_id: string) =>
-      chain.github('POST', `${chain.controlPlane}/actions/workflows/cd.yaml/dispatches`, {
-        ref: 'main',
-        inputs: { environment: 'dev', promoted_commit_id },
-      });
     const commit = await chain.push({ 'NOTES.md': 'First' });
-    await pin(commit);
+    await chain.promote(commit);
     await lab.workflowRuns();
     await chain.register('east1');
     const { merged } = await chain.deliver({ commit });
     await shows(merged, WAITING);
-    await pin(commit);
+    await chain.promote(commit);
     await eventually(async () =>
       expect(runsOf('cd.yaml', chain.controlPlane)[1]!.status).toBe('success'),
     );
-    await pin(await chain.push({ 'NOTES.md': 'Second' }));
+    await chain.promote(await chain.push({ 'NOTES.md': 'Second' }));
     await eventually(async () =>
       expect(runsOf('cd.yaml', chain.controlPlane)[2]!.status).toBe('success'),
     );

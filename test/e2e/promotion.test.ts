@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
+import { parseAllDocuments } from 'yaml';
 import { chainOf, promotionOf } from '../lab/chain.js';
 import type { Lab } from '../lab/lab.js';
 import { ON_CONTEXT, revealPlan, sharedLab, succeed } from './support.js';
@@ -205,6 +206,46 @@ describe('on the Free plan', () => {
   });
 
   travelsTheChain(chain);
+
+  test('the stamp waits for each registration that Flux would apply, as text', async () => {
+    const registration = (name: string, branch: string) =>
+      JSON.stringify({
+        apiVersion: 'scheduler.kalypso.io/v1alpha1',
+        kind: 'WorkloadRegistration',
+        metadata: { name },
+        spec: { workload: { repo: 'https://github.com/acme/shop', branch, path: '.' } },
+      });
+    await chain.push({
+      'teams/.sourceignore': 'draft.yaml',
+      'teams/draft.yaml': registration('draft', 'main'),
+      'teams/shop.yaml': registration('shop', `it's"{0}`),
+    });
+    await chain.expectRuns('ci.yaml main: success', 'cd.yaml dev: success');
+    const files = await lab.files({ repository: chain.controlPlane, branch: 'dev' });
+    expect(parseAllDocuments(files['promotion.yaml']!)[1]!.toJS().spec.dependsOn).toMatchObject([
+      { name: 'dev-main', readyExpr: expect.stringContaining(await chain.pin('dev')) },
+      { name: 'dev-sample' },
+      { name: 'dev-shop', readyExpr: expect.stringContaining(`startsWith("it's\\"{0}@")`) },
+    ]);
+  });
+
+  test("a team's own folder named promotion is not hidden or overwritten", async () => {
+    const branches = {
+      own: {
+        'base-repo.yaml': (await lab.files({ repository: chain.controlPlane, branch: 'prod' }))[
+          'base-repo.yaml'
+        ]!,
+        'promotion/sale.yaml': '',
+      },
+    };
+    await lab.setRepository({ name: chain.controlPlane, branches });
+    await chain.dispatch('cd.yaml', {
+      environment: 'own',
+      promoted_commit_id: await chain.pin('dev'),
+    });
+    const [run] = await chain.expectRuns('cd.yaml own: failure');
+    expect(run!.log).toContain('needs the folder promotion/ on own for itself');
+  });
 
   test('a broken manifest is named, and goes nowhere', async () => {
     const before = await chain.pins();

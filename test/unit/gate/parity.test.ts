@@ -1,6 +1,7 @@
 /** The gate's script and the runner read the same variables and statuses, and must agree. */
 import { expect, test } from '@jest/globals';
 import { readRegistrations } from '../../../lib/clients/registrations.js';
+import { proofOf, versionIn } from '../../../lib/health/gate/proof.js';
 import { readReports } from '../../../lib/health/members/reports.js';
 import { byContext, inGate, statusesOf, withPython } from './script.js';
 
@@ -73,5 +74,36 @@ withPython('a report', () => {
     expect(read && words(read.isHealthy ? 'healthy' : 'failed', read.cause)).toBe(expected);
     const isFinished = judged && judged.state !== 'unfinished';
     expect(isFinished ? words(judged.state, judged.cause) : undefined).toBe(expected);
+  });
+});
+
+withPython('a GitOps commit', () => {
+  const text = (commit: string, environment = 'dev', id = 1) =>
+    `# ${commit} to ${environment}, promotion ${id}-1\n`;
+  test.each([
+    [text('new'), text('new'), 'stamped'],
+    [text('new'), undefined, 'unstamped'],
+    [text('new'), text('old'), 'unstamped'],
+    [text('new', 'dev', 2), text('new'), 'unstamped'],
+    [text('old'), text('old'), 'not promoted'],
+    [text('new', 'development'), text('new', 'development'), 'not promoted'],
+    [undefined, text('new'), 'not requested'],
+  ])('that requests %j and has the stamp %j is %s', (requested, rendered, expected) => {
+    expect(proofOf('dev', 'new', requested, rendered)).toBe(expected);
+    const files = [requested ?? null, rendered ?? null];
+    expect(inGate('proof_of("dev", "new", *files)', { files })).toBe(expected);
+  });
+});
+
+withPython("a target's folder", () => {
+  const commit = 'abc1234'.padEnd(40, '0');
+  test.each([
+    [`  branch: "main"\n  commit: "${commit}"`, '  workload: "shop"', 'shop at abc1234'],
+    ['  branch: release/2', '  workload: shop', 'shop at release/2'],
+    [`  targetRevision: "${commit}"`, '  workload: "shop"', 'shop at abc1234'],
+    ['  branch: "main"', '  workspace: "shop"', undefined],
+  ])('with %j and %j runs %s', (reconciler, namespace, expected) => {
+    expect(versionIn(reconciler, namespace)).toBe(expected);
+    expect(inGate('version_in(*files)', { files: [reconciler, namespace] })).toBe(expected ?? null);
   });
 });

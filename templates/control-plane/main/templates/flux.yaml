@@ -91,6 +91,7 @@ spec:
       metadata:
         name: {{ quote .Namespace }}
         namespace: flux-system
+        labels: { kalypso-bootstrap/health-checks: member } # A member then sets healthCheckExprs. Remove it to write your own.
       spec:
         interval: 5m
         retryInterval: 1m
