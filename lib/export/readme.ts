@@ -49,7 +49,7 @@ Three values there may look odd. The \`uuid()\` is this installation's mark, whi
 
 1. \`ownership\`. The GitHub provider adopts or overwrites what it finds. So each resource is probed while planning, the first answer is kept in state as its *ownership record*, and the resource is made only if it was absent. \`inventory\` saves most probes by listing a repository once.
 2. \`seeded-branch\`, \`seeded-files\`, \`variable\` and \`link\`, which put that in front of one resource each. *Seeding* is writing the starter branches and files, once. They are in \`seeded-files/templates\`, and those under \`.github\` are workflows that will run in your repositories.
-3. \`repository\`, \`control-plane\`, \`gitops\` and \`environment\`, which say what is written and in which order. Each seeding ends with a *marker*, a variable named \`KALYPSO_SEEDED_…\`. From then on the branches and files are the team's. \`reviewed-environment\`, if it is there, differs from \`environment\` only in \`settings.tf\`.
+3. \`repository\`, \`control-plane\`, \`gitops\` and \`environment\`, which say what is written and in which order. Each seeding ends with a *marker*, a variable named \`KALYPSO_SEEDED_…\`. From then on the branches and files are the team's. \`reviewed-environment\`, if it is there, differs from \`environment\` only in \`settings.tf\`. \`starting-point\` picks the commit that an added environment starts from.
 4. \`stale-record-check\` and \`kubeconfig-check\`, which create nothing and only fail an unsafe plan.
 
 In a change to this folder, look for:

@@ -42,7 +42,7 @@ export async function askAboutBranches(
     : 'No. A classic token without the scope workflow made one.';
 }
 
-/** It must be asked before the test's own push, which is the first without that marker. */
+/** It must be asked before the test's own push, which could register them too. */
 export async function askAboutWorkflows(trial: Trial): Promise<string> {
   const { services, controlPlane, environments } = trial;
   const { actions } = services.github;

@@ -122,7 +122,7 @@ export async function runTrial(invocation: Invocation, place: Place, signal: Abo
     'Does POST /user/repos honour "visibility"?': isOwn && (() => askAboutVisibility(trial)),
     'Does a new branch that holds a workflow need the right to write workflows?': () =>
       askAboutBranches(trial, schedulerToken),
-    'Does GitHub register workflows that were committed with [skip ci]?': () =>
+    'Does the push that seeds a workflow register it?': () =>
       askAboutWorkflows(trial),
   };
   for (const [question, ask] of Object.entries(questions)) {
