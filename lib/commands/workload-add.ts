@@ -13,7 +13,7 @@ import { rightsOf } from '../propose/manifests.js';
 import { openDraft } from '../propose/open.js';
 import type { ProposedPullRequest } from '../propose/proposal.js';
 import { propose } from '../propose/propose.js';
-import { borrowedRepositories } from '../propose/workload/borrowed.js';
+import { borrowedRepositories, otherRepositories } from '../propose/workload/borrowed.js';
 import { doubtsAbout, type Unreached, unreachedBy } from '../propose/workload/doubts.js';
 import { openTeamBranch } from '../propose/workload/find.js';
 import { inheritedData, requireOwnTopic, topicOf } from '../propose/workload/namesakes.js';
@@ -21,6 +21,7 @@ import { planWorkload, type WorkloadPlan } from '../propose/workload/plan.js';
 import { previewOf, proposalsOf } from '../propose/workload/pull-requests.js';
 import { requireRefName } from '../propose/workload/refs.js';
 import type { TargetVersion } from '../propose/workload/release.js';
+import { wouldPublish } from '../propose/workload/visibility.js';
 
 /** Names, as an array or between commas. */
 type List = string | readonly string[];
@@ -103,9 +104,10 @@ export async function addWorkload(
   const environments = await Promise.all(
     plan.model.environments.map((one) => previewEnvironment(one, name)),
   );
+  const isBrief = await wouldPublish(draft, [team.repository, ...otherRepositories(plan)]);
   const pullRequests = await propose(invocation, draft.github, {
     topic: topicOf(name),
-    proposals: await proposalsOf(draft, plan, warnings),
+    proposals: await proposalsOf(draft, plan, isBrief ? [] : warnings),
     preview: previewOf(plan, environments),
     caution: cautions.filter(Boolean).join(' ') || undefined,
   });

@@ -1,3 +1,4 @@
+import { parseRepositoryAddress } from '../../constructs/github/repository-address.js';
 import { LABEL_VALUE } from '../control-plane/read/schemas.js';
 import { refuse } from '../errors.js';
 import type { CommonOptions, Invocation } from '../installation/invocation.js';
@@ -14,6 +15,7 @@ import {
   type TargetVersion,
   type VersionChange,
 } from '../propose/workload/release.js';
+import { wouldPublish } from '../propose/workload/visibility.js';
 
 export interface ReleaseWorkloadOptions extends CommonOptions {
   /** A tag or commit. @default - the head of each target's branch */
@@ -55,7 +57,8 @@ export async function releaseWorkload(
 
   const warnings = await doubtsAbout(draft, plan.model, workload);
   for (const warning of warnings) io.tell({ type: 'warning', ...warning });
-  const words = releaseWords(plan, ref, warnings);
+  const teams = changes.map(({ repository }) => parseRepositoryAddress(repository));
+  const words = releaseWords(plan, { ref, warnings, isBrief: await wouldPublish(draft, teams) });
   const proposals = baseBranchesOf(plan.folders).map((base) => draft.proposal(base, words));
   const newer = open.find(({ isNewer }) => isNewer);
   const pullRequests = await propose(invocation, draft.github, {

@@ -246,9 +246,14 @@ describe('workload release', () => {
       expect(await unchanged(command)).toMatchObject({ exitCode: 0, pullRequests: [] });
   });
 
-  test('says that it goes backwards, on a branch that can be merged', async () => {
-    const { changes, pullRequests } = await report(lab, 'workload release shop v2');
+  test('says that it goes backwards, on a branch that can be merged, and publishes nothing private', async () => {
+    await lab.github('PATCH', `/repos/${PLANE}`, { private: false });
+    const { changes, pullRequests, said } = await report(lab, 'workload release shop refs/tags/v2');
+    await lab.github('PATCH', `/repos/${PLANE}`, { private: true });
 
+    const [pull] = await pullsOf(lab, PLANE);
+    expect(said).toContain('nginx:2.1');
+    expect((await get(`${PLANE}/pulls/${pull!.number}`)).body).not.toContain('nginx');
     expect(changes).toMatchObject([{ direction: 'backward', removed: { count: 1 } }]);
     expect(pullRequests[0].note).toContain('goes backwards');
     await merge(lab, PLANE, 'merge');

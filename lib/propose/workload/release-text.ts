@@ -34,11 +34,12 @@ function listsOf({ added, removed, images }: VersionChange, quote: Quote): [stri
     ['New images:', names(images.added)],
     ['Images that go:', names(images.removed)],
   ];
-  const isSame = images.added.length + images.removed.length === 0;
-  return [
-    ...lists.filter(([, items]) => items.length > 0),
-    ...(isSame ? [['No image changes.', []] as [string, string[]]] : []),
-  ];
+  const filled = lists.filter(([, items]) => items.length > 0);
+  if (!images.complete)
+    return [...filled, ['Not all manifests could be built here, so other images may change.', []]];
+  return images.added.length + images.removed.length > 0
+    ? filled
+    : [...filled, ['No image changes.', []]];
 }
 
 function headingOf(
@@ -76,27 +77,38 @@ function noteOf({ workload, changes, targets }: ReleasePlan): string | undefined
   return notes.filter(Boolean).join(' ') || undefined;
 }
 
+/** With `isBrief`, the body quotes nothing from inside the team's repository. */
 export function releaseWords(
   plan: ReleasePlan,
-  ref: string | undefined,
-  warnings: readonly Warning[],
+  { ref, warnings, isBrief }: { ref?: string; warnings: readonly Warning[]; isBrief: boolean },
 ): Pick<Proposal, 'title' | 'body' | 'note'> {
   const { workload, changes } = plan;
   const commits = [...new Set(changes.map(({ to }) => shortId(to)))].join(', ');
   const tag = ref?.replace(/^refs\/tags\//, '') ?? '';
   const isTag = !changes.some(({ to }) => to.startsWith(tag.toLowerCase()));
+  const lists = (change: VersionChange): string[] =>
+    listsOf(change, code).map(([title, items]) =>
+      [title, ...items.map((item) => `- ${item}`)].join('\n'),
+    );
   return {
     title: `Release ${workload} ${isTag && VERSION.test(tag) ? `${tag} (${commits})` : commits}`,
     note: noteOf(plan),
     body: [
       `This releases ${code(workload)}${isTag ? ` at ${code(oneLine(tag))}` : ''}. Promotion carries it through the environments, and stops where it is not healthy. Do not skip CI when you merge.`,
       ...changes.flatMap((change) => [
-        `${headingOf(change, code)} [Compare](https://github.com/${change.repository}/compare/${change.direction === 'backward' ? `${change.to}...${change.from}` : `${change.from}...${change.to}`})`,
-        ...listsOf(change, code).map(([title, items]) =>
-          [title, ...items.map((item) => `- ${item}`)].join('\n'),
-        ),
+        `${headingOf(change, code)} [Compare](${comparisonUrl(change)})`,
+        ...(isBrief ? [] : lists(change)),
       ]),
-      ...warningsParagraph(warnings),
+      ...(isBrief
+        ? [
+            "This repository is public and the team's is not, so commits, images and warnings are left out.",
+          ]
+        : warningsParagraph(warnings)),
     ],
   };
+}
+
+function comparisonUrl({ repository, from, to, direction }: VersionChange): string {
+  const range = direction === 'backward' ? [to, from] : [from, to];
+  return `https://github.com/${repository}/compare/${range.join('...')}`;
 }

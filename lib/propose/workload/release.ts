@@ -31,7 +31,12 @@ export interface VersionChange {
   readonly added: Omit<Comparison, 'direction'>;
   /** The commits that are taken back. */
   readonly removed: Omit<Comparison, 'direction'>;
-  readonly images: { readonly added: readonly string[]; readonly removed: readonly string[] };
+  readonly images: {
+    readonly added: readonly string[];
+    readonly removed: readonly string[];
+    /** False if some manifests could not be built here, for example without kubectl. */
+    readonly complete: boolean;
+  };
 }
 
 /** A target's version once the release is merged. */
@@ -192,9 +197,12 @@ async function changeOf(draft: Draft, moves: readonly Move[]): Promise<VersionCh
   const isBack = direction === 'backward' || direction === 'diverged';
   const { count, commits } = await compare(draft.github, repository, to, isBack ? from : to);
   const [gained, lost] = [new Set<string>(), new Set<string>()];
+  let complete = true;
   for (const { before, after } of moves) {
-    const old = imagesIn(await draft.syncIfAllowed(requireFolder(before)));
-    const next = imagesIn(await draft.syncIfAllowed(requireFolder(after)));
+    const was = await draft.syncIfAllowed(requireFolder(before));
+    const is = await draft.syncIfAllowed(requireFolder(after));
+    complete &&= was?.complete === true && is?.complete === true;
+    const [old, next] = [imagesIn(was), imagesIn(is)];
     for (const image of next) if (!old.includes(image)) gained.add(image);
     for (const image of old) if (!next.includes(image)) lost.add(image);
   }
@@ -209,7 +217,7 @@ async function changeOf(draft: Draft, moves: readonly Move[]): Promise<VersionCh
       environments: [...new Set(moves.map(({ after }) => after.environment))],
       added,
       removed: { count, commits },
-      images: { added: [...gained], removed: [...lost] },
+      images: { added: [...gained], removed: [...lost], complete },
     },
   ];
 }
