@@ -14,6 +14,7 @@ export const PROMOTION_KINDS: Readonly<Record<string, Kind>> = {
   ClusterType: kinds.kalypso('clustertypes'),
   Assignment: kinds.kalypso('assignments'),
   AssignmentPackage: kinds.kalypso('assignmentpackages'),
+  ConfigMap: ['v1', 'configmaps'],
 };
 
 /**

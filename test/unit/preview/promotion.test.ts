@@ -14,7 +14,7 @@ withPython("cd.yaml's own files", () => {
   test('give no finding, and leave nothing unknown', async () => {
     const program = `import json, stamp
 promotion = stamp.Promotion("1-1", "${PIN}", "dev", "prod", "dev.yaml prod.yaml")
-print(json.dumps(stamp.promotion_files(promotion, [stamp.Registration("shop", "url", "main", ".")])))`;
+print(json.dumps(stamp.promotion_files(promotion, [])))`;
     const result = await run(under('dev', JSON.parse(python(['-c', program], {}))));
     expect([result.findings, result.environments[0]!.verdict]).toEqual([[], 'ready']);
   });
