@@ -47,4 +47,4 @@ class History(Clone):
         try:
             self.git("push", "--quiet", "--force", "origin", *(f"{commit}:refs/heads/{name}" for name, commit in branches.items()))
         except Failed as error:
-            say("warning", f"Let this workflow push branches under kalypso/, or each healthy report of a member starts a job. {error}")
+            say("warning", f"Let this workflow push branches under kalypso/, or a stopped gate does not resume by itself. {error}")

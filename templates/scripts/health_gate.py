@@ -56,12 +56,13 @@ class Gate:
         self.trusted[status["id"]] = status
 
     def mark(self, awaited: str | None = None) -> None:
-        """Moves the branches by which the job's `if` knows whether a member's report is news."""
+        """Keeps a branch for the member that a stopped gate waits for. Only that member's report starts a job."""
         if self.marked == (self.head, awaited):
             return
         branches = dict.fromkeys(self.history.branches(f"kalypso/member/*/{self.environment}"), "")
         branches |= {f"kalypso/member/{awaited}/{self.environment}": self.head} if awaited else {}
-        self.history.move(branches | {self.context: self.head})
+        if branches:
+            self.history.move(branches)
         self.marked = (self.head, awaited)
 
     def start_another_run(self) -> None:
@@ -220,7 +221,6 @@ class Gate:
 
     def run(self) -> None:
         if not (merges := self.merges()):
-            self.mark()
             return say("notice", f"Nothing has been promoted to {self.environment} yet.")
         merge = merges[0]
         statuses = self.gitops.latest_statuses(merge.commit.id)
@@ -229,11 +229,7 @@ class Gate:
             self.mark()
             print(f"{merge.commit.id} has already passed the gate.")
         elif self.settings["REPORT"]:
-            # A merge that has not come to the gate is about to, or was not labelled, or went on without it.
-            if shown:
-                self.start_another_run()
-            else:
-                self.history.move({self.context: self.head})
+            self.start_another_run()
         elif self.settings["OVERRIDE"]:
             self.override(merge, self.settings["OVERRIDE"])
         else:

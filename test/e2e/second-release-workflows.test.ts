@@ -59,4 +59,15 @@ withFirstRelease('a mix of workflows', () => {
     await lab.workflowRuns();
     expect(await chain.shown(commit)).toMatch(isRequested ? /^success/ : /^success: (?!Healthy)/);
   });
+
+  test("an older branch's workflow still leads from a configuration fix to the gate", async () => {
+    const older = { [WORKFLOWS.branch]: sourceAt(SECOND_RELEASE, WORKFLOWS.branch) };
+    const chain = await gatedChain(lab, 'mended', older);
+    await chain.register('east1');
+    const { commit, merged } = await chain.deliver();
+    await chain.report('east1', merged, 'failure', 'build failed');
+    expect(await chain.promotions(commit)).toBe(0);
+    await chain.report('east1', await chain.mergeFiles({ 'default/config.yaml': '' }, []));
+    expect(await chain.promotions(commit)).toBe(1);
+  });
 });

@@ -9,6 +9,7 @@ import type { Dispatch } from '../github/workflows.js';
 import { ConcurrencyGroups } from './concurrency.js';
 import { WorkflowRun } from './run.js';
 import {
+  completionTriggers,
   dispatchTrigger,
   pullTriggers,
   pushTriggers,
@@ -37,7 +38,7 @@ export function startActions(github: GitHub, sandbox: Sandbox) {
     if (stopping.signal.aborted || isOff) return;
     const run = new WorkflowRun(github.nextId(), trigger, runners);
     runs.push(run);
-    run.perform().catch(crashed);
+    run.perform().then(() => startAll(completionTriggers(trigger)), crashed);
   }
 
   function startAll(triggers: Promise<Trigger[]>): void {

@@ -13,7 +13,7 @@ const SKIP_MARKER = /\[(skip ci|ci skip|no ci|skip actions|actions skip)\]/;
 
 /** One workflow to run, and why. */
 export interface Trigger extends Omit<Dispatch, 'inputs'> {
-  event: 'push' | 'workflow_dispatch' | 'pull_request_target' | 'status';
+  event: 'push' | 'workflow_dispatch' | 'pull_request_target' | 'status' | 'workflow_run';
   payload: { inputs?: Record<string, string>; [field: string]: unknown };
 }
 
@@ -102,4 +102,19 @@ export async function statusTriggers({ repository, actor, status }: Reported): P
   return (await workflowsAt(repository.git, sha))
     .filter(({ triggers }) => triggers.status)
     .map((workflow) => ({ ...at, workflow, event: 'status', payload }));
+}
+
+/** What follows a run that has ended, also from the default branch. */
+export async function completionTriggers(ended: Trigger): Promise<Trigger[]> {
+  const { repository, actor } = ended;
+  const branch = repository.settings.default_branch;
+  const sha = await repository.git.head(branch);
+  if (!sha) return [];
+  const at = { repository, actor, branch, sha };
+  const payload = { ...basePayload(at), workflow_run: { head_branch: ended.branch } };
+  return (await workflowsAt(repository.git, sha))
+    .filter(({ triggers }) =>
+      triggers.workflow_run?.workflows.includes(ended.workflow.definition.name),
+    )
+    .map((workflow) => ({ ...at, workflow, event: 'workflow_run', payload }));
 }

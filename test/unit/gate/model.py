@@ -149,7 +149,7 @@ class World:
         context = status["context"]
         if context.startswith("kalypso/member/") and status["state"] == "success":
             branches = [name for name, head in self.gitops.branches.items() if commit in self.gitops.ancestry(head)]
-            if context in branches or not any(name.startswith("kalypso/gate/") for name in branches):
+            if context in branches:
                 self.start_gate(commit, context.split("/")[-1], REPORT=context)
 
     # Flux and the scheduler.

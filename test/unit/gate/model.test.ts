@@ -35,7 +35,7 @@ withPython('in random histories of a chain', () => {
     ["trusts a member's override", 'actions.Repository.own_statuses = lambda self, commit, context: (one for one in self.api(f"commits/{commit}/statuses") if one["context"] == context and ("override" in context or one["description"] != "Forged"))', 'without having run'],
     ['lets an earlier commit replace a later one', 'model_github.Branch.is_ancestor = lambda self, commit, later="main": later == "main"', 'did not arrive'],
     ['does not listen for a recovery', 'health_gate.Gate.mark = lambda self, awaited=None, mark=health_gate.Gate.mark: (mark(self), setattr(self, "marked", (self.head, awaited)))', 'did not arrive'],
-    ['answers every report', 'model_github.History.move = lambda self, branches: None', 'started a job'],
+    ['goes on listening after a pass', 'model_github.History.branches = lambda self, pattern: []', 'started a job'],
   ])('the model catches a gate that %s', (...[, sabotage, violation]) => {
     expect(Object.values(play(15, sabotage).violations)).toContainEqual(
       expect.stringContaining(violation),

@@ -1,6 +1,6 @@
 # Starts health-gate.yaml after each merge, and tells the control plane of one that is no promotion.
 # Do not filter by path: a promotion may change no manifest.
-name: check-promote
+name: check-promote and gate
 
 on:
   push:

@@ -5,7 +5,7 @@
 # time, and any can stand in for another, so it does no harm that GitHub drops queued ones. A run
 # for an override or for a member's report does its own small part, and then starts such a run.
 name: health-gate
-run-name: Health gate for ${{ inputs.environment || github.event.context }}
+run-name: Health gate for ${{ inputs.environment || github.event.context || github.event.workflow_run.head_branch }}
 
 on:
   workflow_dispatch:
@@ -23,6 +23,10 @@ on:
         required: false
         type: string
   status:
+  # A branch's workflow of this name is not upgraded yet, and starts no gate for a merge without the label.
+  workflow_run:
+    workflows: [check-promote]
+    types: [completed]
   # GitHub can refuse to start a workflow that has never had an event. No job runs for this one.
   push:
     branches: ["**"]
@@ -36,18 +40,16 @@ defaults:
 
 jobs:
   gate:
-    # Flux repeats its reports. So one starts a job only if the gate has not seen its commit, or has
-    # stopped for that member. The gate says so with branches, since an event lists those of its commit.
+    # Flux repeats its reports, so one starts a job only if the gate has stopped for that member.
+    # The gate says so with a branch of the report's name, since an event lists those of its commit.
     if: >-
-      github.event_name == 'workflow_dispatch' ||
-      (startsWith(github.event.context, 'kalypso/member/') &&
-      github.event.state == 'success' && github.event.description == 'reconciliation succeeded' &&
-      (!contains(join(github.event.branches.*.name), 'kalypso/gate/') ||
-      contains(github.event.branches.*.name, github.event.context)))
+      github.event_name == 'workflow_dispatch' || github.event_name == 'workflow_run' ||
+      (contains(github.event.branches.*.name, github.event.context) &&
+      github.event.state == 'success' && github.event.description == 'reconciliation succeeded')
     runs-on: ubuntu-latest
     timeout-minutes: 20
     concurrency:
-      group: health-gate-${{ github.event.sha || (inputs.override && github.run_id) || inputs.environment }}
+      group: health-gate-${{ github.event.sha || (inputs.override && github.run_id) || inputs.environment || github.event.workflow_run.head_branch }}
       cancel-in-progress: false
     permissions:
       actions: write
@@ -79,7 +81,7 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           CONTROL_PLANE: "<%= it.controlPlane %>"
           CONTROL_PLANE_TOKEN: ${{ secrets.CONTROL_PLANE_TOKEN }}
-          ENVIRONMENT: ${{ inputs.environment }}
+          ENVIRONMENT: ${{ inputs.environment || github.event.workflow_run.head_branch }}
           OVERRIDE: ${{ inputs.override }}
           EXPECTED: ${{ inputs.promoted_commit_id }}
           ACTOR: ${{ github.triggering_actor || github.actor }}
