@@ -2,9 +2,9 @@
 import { parseAllDocuments } from 'yaml';
 import { fullName, type RepositoryAddress } from '../../constructs/github/repository-address.js';
 import { SEED_BRANCH } from '../../constructs/layout.js';
-import { WORKFLOWS_LOGIN } from '../../constructs/promotion-layout.js';
 import { at, type GitHub, readFile } from '../clients/github.js';
 import { isForbidden, unlessAbsent } from '../clients/http.js';
+import { ownStatus } from '../clients/statuses.js';
 import { refuse } from '../errors.js';
 import type { Preflight } from '../preflight/preflight.js';
 import { meaningOf } from '../resources/managed-resource.js';
@@ -82,19 +82,12 @@ class PinHistory {
     return typeof commit === 'string' && /^[0-9a-f]{40}$/.test(commit) ? commit : undefined;
   }
 
-  /** Anyone who can push can write a status, so only those of the workflows count. */
-  async #hasPassed(ref: string, environments: readonly string[]): Promise<boolean> {
-    const { github } = this;
-    const query = { ...at(this.repository), ref, per_page: 100 };
-    const newestFirst = await unlessAbsent(
-      github.paginate(github.repos.listCommitStatusesForRef, query),
+  async #hasPassed(commit: string, environments: readonly string[]): Promise<boolean> {
+    const statuses = await Promise.all(
+      environments.map((name) =>
+        ownStatus(this.github, this.repository, commit, `kalypso/${name}`),
+      ),
     );
-    return environments.some(
-      (name) =>
-        newestFirst?.find(
-          ({ context, creator }) =>
-            context === `kalypso/${name}` && creator?.login === WORKFLOWS_LOGIN,
-        )?.state === 'success',
-    );
+    return statuses.some((status) => status?.state === 'success');
   }
 }

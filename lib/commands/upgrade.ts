@@ -1,5 +1,8 @@
 import { commandLine } from '../command-line.js';
+import type { Config } from '../config/load.js';
 import type { Invocation } from '../installation/invocation.js';
+import { obstaclesInChart } from '../preflight/cluster/flux-stamp.js';
+import type { Draft } from '../propose/draft.js';
 import { openDraft } from '../propose/open.js';
 import type { ProposedPullRequest } from '../propose/proposal.js';
 import { propose } from '../propose/propose.js';
@@ -42,14 +45,29 @@ export async function upgrade(invocation: Invocation): Promise<UpgradeResult> {
       type: 'warning',
       code: 'CONTROL_PLANE_DOUBTFUL',
       message: `${name} stays registered in ${path}, so its team's pushes still skip promotion. ${reason}`,
-      remedy: `${remedy} Then run \`${commandLine('upgrade')}\` again. To keep the registration, delete the first line of that file.`,
+      remedy: `${remedy} Each \`${commandLine('upgrade')}\` tries again. To keep the registration, delete the first line of that file.`,
     });
   }
   const proposals = await proposalsOf(draft, upgrades, corrections, replaced);
   const left = saveLeftFiles(upgrades, loaded, invocation.cwd);
   return {
-    pullRequests: await propose(invocation, draft.github, { topic: 'upgrade', proposals }),
+    pullRequests: await propose(invocation, draft.github, {
+      topic: 'upgrade',
+      proposals,
+      caution: fluxCaution(draft, config),
+    }),
     left,
     pinned: replaced.map(({ workload }) => workload),
   };
+}
+
+/** This release's cd.yaml needs Flux 2.7. Only `check` can ask a Flux that was brought. */
+function fluxCaution(draft: Draft, { flux }: Config): string | undefined {
+  const isDrafted = draft.filesOn(draft.main).some(({ path }) => path.endsWith('/cd.yaml'));
+  if (!isDrafted || flux.install === false) return undefined;
+  const [obstacle] = obstaclesInChart(flux.chartVersion);
+  return (
+    obstacle &&
+    `${obstacle.message} ${obstacle.remedy} Run \`${commandLine('up')}\` before you merge.`
+  );
 }

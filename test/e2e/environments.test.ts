@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { afterEach, beforeAll, describe, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { targetsText } from '../../lib/propose/workload/target-file.js';
 import { NAMESPACES } from '../lab/kubernetes/client.js';
@@ -88,6 +88,93 @@ describe('an installation that the team has worked in', () => {
     );
     await lab.setRepository({ name: GITOPS, branches: { main: { [path]: text } } });
     expect((await workflowAt(GITOPS, 'health-gate.yaml')).status).toBe(200);
+  });
+
+  describe('while the pin of the earlier environment has failed there', () => {
+    let passed: string;
+
+    /** A new commit of main, pinned on a branch with a status by `user`. */
+    async function promoted(branch: string, state: string, user = 'github-actions[bot]') {
+      const { body } = await lab.github('PUT', `/repos/${CONTROL_PLANE}/contents/${randomUUID()}`, {
+        message: 'A change [skip ci]',
+        content: '',
+      });
+      const { sha } = body.commit;
+      const text = (await files(CONTROL_PLANE, branch))['base-repo.yaml']!;
+      await lab.setRepository({
+        name: CONTROL_PLANE,
+        collaborators: { [user]: 'admin' },
+        branches: { [branch]: { 'base-repo.yaml': text.replace(/[0-9a-f]{40}/, sha) } },
+      });
+      const env = { ...lab.env, GH_TOKEN: lab.addToken({ user, scopes: ['repo'] }) };
+      const status = [`repos/${CONTROL_PLANE}/statuses/${sha}`, '-f', `state=${state}`];
+      await lab.run({ env })('gh', ['api', ...status, '-f', `context=kalypso/${branch}`]);
+      return sha as string;
+    }
+
+    beforeAll(async () => {
+      passed = await promoted('dev', 'success');
+      await promoted('dev', 'success', 'lab-user');
+      await promoted('dev', 'failure');
+    });
+
+    afterAll(async () => {
+      await succeed(lab, 'env remove dr --delete-branches');
+      await lab.github('DELETE', `/repos/${CONTROL_PLANE}/git/refs/heads/uat`);
+      await lab.setRepository({
+        name: CONTROL_PLANE,
+        branches: {
+          dev: {
+            'base-repo.yaml': (await files(CONTROL_PLANE, 'kalypso/seed'))['base-repo.yaml']!,
+          },
+        },
+      });
+      const path = `/repos/${CONTROL_PLANE}/contents/workloads/shop.yaml`;
+      const { sha } = (await lab.github('GET', path)).body;
+      await lab.github('DELETE', path, { sha, message: 'Remove shop [skip ci]' });
+    });
+
+    test('a new one starts from the last that the workflows passed', async () => {
+      await succeed(lab, 'env add dr');
+      expect(await pinOf('dr')).toBe(passed);
+      expect(await report(lab, 'plan --detailed-exitcode')).toMatchObject({ exitCode: 0 });
+    });
+
+    test('a branch that someone has copied with that pin is refused', async () => {
+      const copy = await files(CONTROL_PLANE, 'dev');
+      copy['gitops-repo.yaml'] = copy['gitops-repo.yaml']!.replaceAll('"dev"', '"uat"');
+      await lab.setRepository({ name: CONTROL_PLANE, branches: { uat: copy } });
+      expect(await report(lab, 'env add uat --after dev')).toMatchObject({
+        exitCode: 3,
+        said: expect.stringContaining(`write "commit: ${passed}"`),
+      });
+    });
+
+    test("env add proposes its targets, at the earlier one's version and with its own overlay", async () => {
+      const overlays = ['dev', 'dr'].map((name) => [`k8s/${name}/app.yaml`, DEPLOYMENT]);
+      await commitTo(lab, 'lab-org/shop', 'main', Object.fromEntries(overlays));
+      const commit = (await lab.github('GET', '/repos/lab-org/shop/commits/main')).body.sha;
+      await commitTo(lab, 'lab-org/shop', 'main', { 'README.md': 'Not released' });
+      const manifests = { repo: 'https://github.com/lab-org/shop', path: './k8s/dev', commit };
+      const labels = { workload: 'shop', workspace: 'retail' };
+      const text = targetsText('shop', [
+        { name: 'shop-dev', labels, environment: 'dev', manifests },
+      ]);
+      await lab.github('PUT', `/repos/${CONTROL_PLANE}/contents/workloads/shop.yaml`, {
+        message: 'Add shop [skip ci]',
+        content: Buffer.from(text).toString('base64'),
+      });
+
+      const { pullRequests } = await report(lab, 'env add dr');
+
+      expect(pullRequests).toMatchObject([{ base: 'main', files: ['workloads/shop.yaml'] }]);
+      const { head } = (await pullsOf(lab, CONTROL_PLANE)).at(-1)!;
+      const proposed = (await files(CONTROL_PLANE, head))['workloads/shop.yaml']!;
+      expect(parse(proposed.slice(text.length))).toMatchObject({
+        metadata: { name: 'shop-dr', labels },
+        spec: { environment: 'dr', manifests: { ...manifests, path: './k8s/dr' } },
+      });
+    });
   });
 
   test('env add does the whole runbook in at most 10 writes, and declares last', async () => {
@@ -224,79 +311,5 @@ describe('an installation that the team has worked in', () => {
     expect(await files(CONTROL_PLANE, 'qa')).toHaveProperty(['NOTES.md']);
     expect(await chain()).toEqual(['sandbox', 'prod', 'stage']);
     expect(await report(lab, 'rollback')).toMatchObject({ exitCode: 1, removed: [] });
-  });
-
-  describe('while the pin of the earlier environment has failed there', () => {
-    let passed: string;
-
-    /** A new commit of main, pinned on a branch with a status by `user`. */
-    async function promoted(branch: string, state: string, user = 'github-actions[bot]') {
-      const { body } = await lab.github('PUT', `/repos/${CONTROL_PLANE}/contents/${randomUUID()}`, {
-        message: 'A change [skip ci]',
-        content: '',
-      });
-      const { sha } = body.commit;
-      const text = (await files(CONTROL_PLANE, branch))['base-repo.yaml']!;
-      await lab.setRepository({
-        name: CONTROL_PLANE,
-        collaborators: { [user]: 'admin' },
-        branches: { [branch]: { 'base-repo.yaml': text.replace(/[0-9a-f]{40}/, sha) } },
-      });
-      const env = { ...lab.env, GH_TOKEN: lab.addToken({ user, scopes: ['repo'] }) };
-      const status = [`repos/${CONTROL_PLANE}/statuses/${sha}`, '-f', `state=${state}`];
-      await lab.run({ env })('gh', ['api', ...status, '-f', `context=kalypso/${branch}`]);
-      return sha as string;
-    }
-
-    beforeAll(async () => {
-      // The run that failed above is finished first.
-      await lab.github('DELETE', `/repos/${CONTROL_PLANE}/git/refs/heads/qa`);
-      await succeed(lab, 'rollback');
-      passed = await promoted('stage', 'success');
-      await promoted('stage', 'success', 'lab-user');
-      await promoted('stage', 'failure');
-    });
-
-    test('a new one starts from the last that the workflows passed', async () => {
-      await succeed(lab, 'env add dr');
-      expect(await pinOf('dr')).toBe(passed);
-      expect(await report(lab, 'plan --detailed-exitcode')).toMatchObject({ exitCode: 0 });
-    });
-
-    test('a branch that someone has copied with that pin is refused', async () => {
-      const copy = await files(CONTROL_PLANE, 'stage');
-      copy['gitops-repo.yaml'] = copy['gitops-repo.yaml']!.replaceAll('"stage"', '"uat"');
-      await lab.setRepository({ name: CONTROL_PLANE, branches: { uat: copy } });
-      expect(await report(lab, 'env add uat --after stage')).toMatchObject({
-        exitCode: 3,
-        said: expect.stringContaining(`write "commit: ${passed}"`),
-      });
-    });
-
-    test("env add proposes its targets, at the earlier one's version and with its own overlay", async () => {
-      const overlays = ['stage', 'dr'].map((name) => [`k8s/${name}/app.yaml`, DEPLOYMENT]);
-      await commitTo(lab, 'lab-org/shop', 'main', Object.fromEntries(overlays));
-      const commit = (await lab.github('GET', '/repos/lab-org/shop/commits/main')).body.sha;
-      await commitTo(lab, 'lab-org/shop', 'main', { 'README.md': 'Not released' });
-      const manifests = { repo: 'https://github.com/lab-org/shop', path: './k8s/stage', commit };
-      const labels = { workload: 'shop', workspace: 'retail' };
-      const text = targetsText('shop', [
-        { name: 'shop-stage', labels, environment: 'stage', manifests },
-      ]);
-      await lab.github('PUT', `/repos/${CONTROL_PLANE}/contents/workloads/shop.yaml`, {
-        message: 'Add shop [skip ci]',
-        content: Buffer.from(text).toString('base64'),
-      });
-
-      const { pullRequests } = await report(lab, 'env add dr');
-
-      expect(pullRequests).toMatchObject([{ base: 'main', files: ['workloads/shop.yaml'] }]);
-      const { head } = (await pullsOf(lab, CONTROL_PLANE)).at(-1)!;
-      const proposed = (await files(CONTROL_PLANE, head))['workloads/shop.yaml']!;
-      expect(parse(proposed.slice(text.length))).toMatchObject({
-        metadata: { name: 'shop-dr', labels },
-        spec: { environment: 'dr', manifests: { ...manifests, path: './k8s/dr' } },
-      });
-    });
   });
 });

@@ -2,7 +2,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { parseAllDocuments } from 'yaml';
 import { commitTo, DEPLOYMENT, firstReleaseFolder, install, merge, pullsOf } from './proposals.js';
-import { report, sharedLab } from './support.js';
+import { report, sharedLab, succeed, withEdit } from './support.js';
 
 const PLANE = 'lab-user/plane';
 const EARLIER = '# Tells the scheduler where a team keeps its Workload.\n';
@@ -49,6 +49,14 @@ beforeAll(async () => {
 
 const onMain = () => lab.files({ repository: PLANE, branch: 'main' });
 
+test('asks before it proposes workflows that the configured Flux cannot serve', async () => {
+  const older = (config: any) => (config.flux = { chartVersion: '2.16.0' });
+  expect(await withEdit(lab, older, () => report(lab, 'upgrade'))).toMatchObject({
+    errors: ['NOT_CONFIRMED'],
+    said: expect.stringContaining('lacks readyExpr'),
+  });
+});
+
 test('keeps a registration while the template that would ignore its commit is in conflict', async () => {
   const path = 'templates/flux.yaml';
   const original = (await onMain())[path]!;
@@ -57,7 +65,7 @@ test('keeps a registration while the template that would ignore its commit is in
   await commitTo(lab, PLANE, 'main', { [path]: original });
 
   expect(pinned).toEqual([]);
-  expect(/^shop stays registered.*/m.exec(said)?.[0]).toMatch(/shop-test.*commit/);
+  expect(/^shop stays registered.*/m.exec(said)?.[0]).toMatch(/ignores manifests\.commit/);
 });
 
 test('pins each target at the head of its own branch, and says why the others stay', async () => {
@@ -89,6 +97,16 @@ test('pins each target at the head of its own branch, and says why the others st
     expect.stringMatching(/^twin .*a target named twin-test/),
   ]);
   expect(pullRequests.at(-1).note).toMatch(/pods are replaced once.*It pins shop at/);
+});
+
+test('a release keeps the owner that protects those targets', async () => {
+  await commitTo(lab, 'lab-user/shop', 'main', { 'NEWS.md': 'New' });
+  await succeed(lab, 'workload release shop');
+  await merge(lab, PLANE, 'squash');
+  const text = (await onMain())['workloads/shop.yaml']!;
+
+  expect(text).toContain(await headOf('lab-user/shop', 'main'));
+  expect(text.match(/kind: KeepTarget/g)).toHaveLength(2);
 });
 
 test('proposes nothing more once that is merged', async () => {

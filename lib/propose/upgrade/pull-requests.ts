@@ -16,6 +16,7 @@ const DONE = {
 };
 const CLOSED_BY_SCHEDULER = `The scheduler closes this when it opens a pull request of its own. If it does, run \`${commandLine('upgrade')}\` again.`;
 
+const NEEDS_FLUX = `The new cd.yaml needs Flux 2.7 on the control plane's cluster, so merge this only if \`${commandLine('check')}\` does not warn of Flux.`;
 const RESTARTS = `The new ${FLUX_TEMPLATE} puts a hash of each target's configuration on its pods, so those pods are replaced once, by a rolling update, as this reaches each environment.`;
 
 /** main of the control plane is last: its promotion makes the scheduler close the GitOps pull requests. */
@@ -42,7 +43,8 @@ export async function proposalsOf(
     );
     const pinned = isMain ? replaced : [];
     const notes = [
-      ...(isMain && addsConfigurationHash(draft) ? [RESTARTS] : []),
+      ...(isMain && adds(draft, '.github/workflows/cd.yaml', 'readyExpr') ? [NEEDS_FLUX] : []),
+      ...(isMain && adds(draft, FLUX_TEMPLATE, 'kalypso-bootstrap/config:') ? [RESTARTS] : []),
       ...(pinned.length > 0 ? [pinnedNote(pinned)] : []),
       ...(isMain && confined ? [confined.note] : []),
       ...(addsPreview
@@ -77,10 +79,11 @@ export async function proposalsOf(
   return (await Promise.all(proposals)).flat();
 }
 
-function addsConfigurationHash(draft: Draft): boolean {
-  const file = draft.filesOn(draft.main).find(({ path }) => path === FLUX_TEMPLATE);
-  const hasHash = (text = ''): boolean => text.includes('kalypso-bootstrap/config:');
-  return hasHash(file?.after) && !hasHash(file?.before);
+/** Whether a file of main gains a text that it did not have. */
+function adds(draft: Draft, path: string, text: string): boolean {
+  const { before = '', after = '' } =
+    draft.filesOn(draft.main).find((one) => one.path === path) ?? {};
+  return after.includes(text) && !before.includes(text);
 }
 
 function pinnedNote(replaced: readonly Replaced[]): string {

@@ -5,16 +5,20 @@ import { describeFinding } from '../../control-plane/finding.js';
 import { type Manifest, validOfKind } from '../../control-plane/read/manifest.js';
 import type { Spec } from '../../control-plane/read/schemas.js';
 import { OWNER_LABEL } from '../../control-plane/schedule/targets.js';
-import { KalypsoError } from '../../errors.js';
+import { type ErrorCode, KalypsoError } from '../../errors.js';
 import { type Draft, newErrors } from '../draft.js';
 import { headOfManifests } from '../manifests.js';
 import { copyTargets } from '../workload/copy.js';
 import { manifestsIn, unusable } from '../workload/find.js';
+import { requireBuildable, requireRendered } from '../workload/pins.js';
 import { atCommit, type DeploymentTarget } from '../workload/target-file.js';
 import { replacementText } from './replacement.js';
 
 /** How `workload add` began a registration before it pinned. With `--register` it writes another line. */
 const FIRST_LINE = /^\uFEFF?# Tells the scheduler where a team keeps its Workload\.\r?\n/;
+
+/** The errors that concern one workload, and so leave the rest of an upgrade alone. */
+const OBSTACLES: readonly ErrorCode[] = ['WORKLOAD_UNUSABLE', 'CONTROL_PLANE_INVALID'];
 
 type Registration = Manifest<Spec<'WorkloadRegistration'>>;
 
@@ -47,15 +51,18 @@ export async function draftPinnedTargets(
         unusable('Its file holds other objects too.', 'Move them to a file of their own.');
       const copies = targetsOf(model, registration);
       const targets = await Promise.all(copies.map((one) => atRunningCommit(draft, running, one)));
+      // A member that cannot apply the head of a branch still runs an earlier commit.
+      await requireBuildable(draft, targets);
       const workload = targets[0]?.labels.workload ?? '';
       draft.put(draft.main, { path, before, after: replacementText(workload, targets) });
       const after = await draft.model('promoted');
+      requireRendered(after, workload);
       requireSameDeployments(model, after, targets);
       replaced.push({ workload, path, targets });
       model = after;
     } catch (error) {
       const [problem] = error instanceof KalypsoError ? error.problems : [];
-      if (problem?.code !== 'WORKLOAD_UNUSABLE') throw error;
+      if (!problem || !OBSTACLES.includes(problem.code)) throw error;
       draft.withdraw(draft.main, path);
       kept.push({ name: registration.name, path, reason: problem.message, remedy: problem.remedy });
     }
@@ -142,7 +149,7 @@ async function atRunningCommit(
   );
 }
 
-/** Every target must stay in its folders, namespaces and configuration, and run its commit. */
+/** Every target must stay in its folders, namespaces and configuration. */
 function requireSameDeployments(
   before: CheckedControlPlane,
   after: CheckedControlPlane,
@@ -151,18 +158,12 @@ function requireSameDeployments(
   const [error] = newErrors(before, after);
   if (error) unusable(`The scheduler would fail. ${describeFinding(error)}`, error.fix);
   for (const target of targets) {
-    const { name, environment, manifests } = target;
+    const { name, environment } = target;
     const [was, is] = [before, after].map((model) => placementOf(model, target));
     if (!was || !isDeepStrictEqual(was, is)) {
       unusable(
         `It cannot be shown that ${name} would stay as it is in ${environment}.`,
         'Correct what `preview` reports, and let no policy, configuration or template rely on the labels of Flux.',
-      );
-    }
-    if (reconcilersOf(after, target).some((text) => !text.includes(manifests.commit ?? ''))) {
-      unusable(
-        `The reconciler template of ${name} in ${environment} ignores manifests.commit.`,
-        "Give it this release's version.",
       );
     }
   }
