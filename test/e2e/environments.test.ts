@@ -91,6 +91,7 @@ describe('an installation that the team has worked in', () => {
   });
 
   describe('while the pin of the earlier environment has failed there', () => {
+    let original: string | undefined;
     let passed: string;
 
     /** A new commit of main, pinned on a branch with a status by `user`. */
@@ -113,6 +114,7 @@ describe('an installation that the team has worked in', () => {
     }
 
     beforeAll(async () => {
+      original = (await refs(CONTROL_PLANE))['refs/heads/dev'];
       passed = await promoted('dev', 'success');
       await promoted('dev', 'success', 'lab-user');
       await promoted('dev', 'failure');
@@ -121,14 +123,8 @@ describe('an installation that the team has worked in', () => {
     afterAll(async () => {
       await succeed(lab, 'env remove dr --delete-branches');
       await lab.github('DELETE', `/repos/${CONTROL_PLANE}/git/refs/heads/uat`);
-      await lab.setRepository({
-        name: CONTROL_PLANE,
-        branches: {
-          dev: {
-            'base-repo.yaml': (await files(CONTROL_PLANE, 'kalypso/seed'))['base-repo.yaml']!,
-          },
-        },
-      });
+      const reset = { sha: original, force: true };
+      await lab.github('PATCH', `/repos/${CONTROL_PLANE}/git/refs/heads/dev`, reset);
       const path = `/repos/${CONTROL_PLANE}/contents/workloads/shop.yaml`;
       const { sha } = (await lab.github('GET', path)).body;
       await lab.github('DELETE', path, { sha, message: 'Remove shop [skip ci]' });
