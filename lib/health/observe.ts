@@ -24,7 +24,8 @@ export async function observe(
     Date.now() - (times.get(id) ?? Infinity) >= ms;
   const isClear = (link: HealthLink): boolean => {
     if (link.state === 'failed') return hasStood(failed, link, FAILURE_MS);
-    return link.state !== 'pending' || (!isLate(link) && hasStood(pending, link, RETRY_MS));
+    if (link.state !== 'pending') return true;
+    return !isLate(link) && !failed.has(link.id) && hasStood(pending, link, RETRY_MS);
   };
   for (; ; await sleep(POLL_MS, undefined, { signal })) {
     view.refresh();

@@ -1,4 +1,5 @@
 /** What passes by itself is progress, until it is late. */
+import timers from 'node:timers/promises';
 import { describe, expect, jest, test } from '@jest/globals';
 import { leadingFaults } from '../../lib/health/leading-faults.js';
 import { judgeWithCluster } from '../../lib/health/members/judge.js';
@@ -8,10 +9,12 @@ import { versionReader } from '../../lib/health/members/version.js';
 let now = Date.now();
 jest.spyOn(Date, 'now').mockImplementation(() => now);
 jest.unstable_mockModule('node:timers/promises', () => ({
+  ...timers,
   setTimeout: async (ms: number) => void (now += ms),
 }));
 const { observe } = await import('../../lib/health/observe.js');
 const { schedulingLinks } = await import('../../lib/health/scheduling.js');
+const { readMembers } = await import('../../lib/health/members/index.js');
 const { View } = await import('../../lib/health/view.js');
 
 const repositories = {
@@ -134,7 +137,7 @@ describe('Flux', () => {
     const link = await observed('dev:workloads', (seconds, at) =>
       withSync(
         flux('True', at(60), NEW),
-        flux(seconds % 6 === 0 ? 'Unknown' : 'False', at(-seconds), OLD),
+        flux(seconds % 6 === 1 ? 'False' : 'Unknown', at(-seconds), OLD),
         at(60),
       ),
     );
@@ -187,4 +190,41 @@ test('the latest environment that is broken leads, unless what all share is brok
   const ids = ['dev:member:a', 'dev:gate', 'prod:member:b', 'prod:gate', 'pr1:sync'];
   expect(leading(...ids)).toEqual(['prod:member:b', 'dev:member:a', 'pr1:sync']);
   expect(leading('flux', ...ids)).toEqual(['flux']);
+});
+
+test.each([
+  ['1-1', NEW],
+  ['0-1', null],
+])("with the stamp of promotion %s, a member's commit is of %s", async (id, promotedCommit) => {
+  const files: Record<string, string> = {
+    '.github/tracking/Promoted_Commit_Id': NEW,
+    'kalypso-promotion/requested/reconciler.yaml': `# ${NEW} to dev, promotion 1-1`,
+    'kalypso-promotion/rendered/reconciler.yaml': `# ${NEW} to dev, promotion ${id}`,
+  };
+  const report = {
+    context: 'kalypso/member/east/dev',
+    state: 'success',
+    description: 'reconciliation succeeded',
+  };
+  const value = JSON.stringify({ environments: ['dev'], healthTimeoutMinutes: 15 });
+  const github: any = {
+    actions: {},
+    paginate: async () => [{ name: 'KALYPSO_MEMBER_EAST', value }],
+    git: { getTree: async () => ({ data: { tree: [] } }) },
+    repos: {
+      listCommits: async () => ({ data: [{ sha: OLD, parents: [], commit: {} }] }),
+      getCombinedStatusForRef: async () => ({ data: { statuses: [report] } }),
+      getContent: async ({ path }: any) => ({ data: { content: btoa(files[path]!) } }),
+    },
+  };
+  const settings = { name: 'kalypso', members: [], environments: [], state: { backend: 'local' } };
+  const loaded: any = { config: settings, folder: '/nowhere' };
+  const invocation: any = { io: { signal: new AbortController().signal } };
+  const { members } = await readMembers(
+    invocation,
+    loaded,
+    { services: { github } } as any,
+    repositories.gitops,
+  );
+  expect(members).toMatchObject([{ commit: OLD, promotedCommit }]);
 });

@@ -1,6 +1,6 @@
 /** The health of each member in each of its environments. It needs neither Terraform nor state. */
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
-import { at, type GitHub, readFile } from '../../clients/github.js';
+import { at, type GitHub } from '../../clients/github.js';
 import { isHidden, unlessAbsent } from '../../clients/http.js';
 import {
   readRegistrations,
@@ -9,11 +9,11 @@ import {
 } from '../../clients/registrations.js';
 import { commandLine } from '../../command-line.js';
 import type { Config, LoadedConfig } from '../../config/load.js';
-import { TRACKING_FILE } from '../../control-plane/schedule/files.js';
 import type { Connection } from '../../installation/connect.js';
 import type { Invocation } from '../../installation/invocation.js';
 import { removedMembers, removedWarning } from '../../installation/removed-members.js';
 import type { Warning } from '../../io.js';
+import { readProof } from '../gate/proof.js';
 import { isFault, type Verdict } from '../verdict.js';
 import { judgeReport, judgeWithCluster, type MemberEnvironment } from './judge.js';
 import { lookAtMembers } from './look.js';
@@ -26,7 +26,7 @@ export interface MemberHealth extends Omit<Verdict, 'since'> {
   readonly clusterType: string;
   /** The GitOps commit that it last reported on. */
   readonly commit: string | null;
-  /** The commit of the control plane's `main` behind that one. */
+  /** The commit of the control plane's `main` behind that one, unless that still lacks its stamp. */
   readonly promotedCommit: string | null;
   readonly reportedAt: string | null;
   /** Whether the cluster itself was read too. */
@@ -63,18 +63,20 @@ async function reportedIn(
   const { head, reports } = branch;
   const tree =
     head && (await unlessAbsent(github.git.getTree({ ...at(gitops), tree_sha: head.commit })));
-  const tracked = new Map<string, string | undefined>();
+  const proofs = new Map<string, Awaited<ReturnType<typeof readProof>>>();
   for (const { commit } of reports.values())
-    if (!tracked.has(commit))
-      tracked.set(commit, (await readFile(github, gitops, commit, TRACKING_FILE))?.text.trim());
+    if (!proofs.has(commit))
+      proofs.set(commit, await readProof(github, gitops, commit, environment));
   return members.map((served) => {
     const { name, clusterType } = served;
     const report = reports.get(name);
+    const { tracked, proof } = (report && proofs.get(report.commit)) ?? {};
     const hasFolder = tree?.data.tree.some(({ path }) => path === clusterType) ?? true;
     return {
       ...{ name, environment, clusterType, ...judgeReport(served, branch, hasFolder) },
       commit: report?.commit ?? null,
-      promotedCommit: (report && tracked.get(report.commit)) ?? null,
+      // Before its stamp, a commit can have the new id and the old manifests.
+      promotedCommit: proof === 'unstamped' ? null : (tracked ?? null),
       reportedAt: report?.time ?? null,
       reached: false,
       cause: report?.commit === head?.commit ? report?.cause : undefined,

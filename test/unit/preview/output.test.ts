@@ -59,6 +59,8 @@ test('the text has the table, and the diff with deletions first', async () => {
 
 app-web loses its cluster type old in dev. Members of that type report a
 failure, and go on running it until they get another type.
+The configuration of app-web changes on the edge clusters of dev, and the
+template restarts no pod for that.
 
 0 errors, 0 warnings.`);
 });
