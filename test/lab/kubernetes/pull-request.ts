@@ -1,13 +1,17 @@
-import {
-  fateOf,
-  type Layout,
-  README,
-  TRACKING_FILE,
-} from '../../../lib/control-plane/schedule/files.js';
+import { type Layout, README, TRACKING_FILE } from '../../../lib/control-plane/schedule/files.js';
 import { authorize } from '../github/access.js';
 import type { Changes } from '../github/git.js';
 import { newIssue } from '../github/issues.js';
 import { type GitHub, person } from '../github/model.js';
+
+/** The scheduler deletes whatever is in a folder, unless that is hidden or belongs to a package. */
+function isKept(path: string, { clusterTypes, folders }: Layout): boolean {
+  const [clusterType = '', target] = path.split('/');
+  if (target === undefined || clusterType.startsWith('.')) return true;
+  return target === README
+    ? clusterTypes.has(clusterType)
+    : folders.has(`${clusterType}/${target}`);
+}
 
 /**
  * Does what the scheduler's `CreatePR` does: commits to a new branch, closes every other pull
@@ -38,8 +42,7 @@ export async function openPullRequest(
         .map(({ path, sha }) => [path, sha]),
     );
     const changes: Changes = {};
-    for (const path of existing.keys())
-      if (fateOf(path, layout) === 'deleted') changes[path] = null;
+    for (const path of existing.keys()) if (!isKept(path, layout)) changes[path] = null;
     for (const [path, content] of layout.files ?? []) {
       if (content === undefined) throw new Error(`The stand-in scheduler cannot render ${path}.`);
       if (!path.endsWith(README) || !existing.has(path)) changes[path] = content;
