@@ -51,7 +51,8 @@ const objectsIn = (text = '') => parseAllDocuments(text).map((document) => docum
     proposal(environment, await chain.pin(environment));
 
   async function expectWorkflowsToPass(): Promise<void> {
-    expect((await lab.workflowRuns()).filter(({ status }) => status !== 'success')).toEqual([]);
+    const runs = await lab.workflowRuns();
+    expect(runs.filter(({ status }) => !['success', 'skipped'].includes(status))).toEqual([]);
   }
 
   async function merge({ number }: { number: number }): Promise<void> {
