@@ -73,7 +73,7 @@ test("synthesis writes beside someone else's stack the modules that it calls, an
   app.synth();
   expect(readdirSync(join(app.outdir, 'stacks/own/modules')).sort()).toEqual([
     ...['environment', 'inventory', 'link', 'ownership', 'seeded-branch', 'seeded-files'],
-    ...['stale-record-check', 'variable'],
+    ...['stale-record-check', 'starting-point', 'variable'],
   ]);
 });
 
