@@ -122,7 +122,6 @@ describe('the tutorial', () => {
   });
 
   test('lets the tagged fix through dev to prod', async () => {
-    await lab.setHealthTimeout();
     // The fix also brings a pod that needs configuration, for the next test.
     await chain.push(configWith('QUEUE'));
     writeFileSync(join(lab.dir, 'shop/k8s/worker.yaml'), WORKER);
@@ -140,7 +139,6 @@ describe('the tutorial', () => {
       name: 'lab-org/shop',
       branches: { main: { 'k8s/shop.yaml': null, 'k8s/all.yaml': BINDING } },
     });
-    if (!IS_REAL) await lab.setHealthTimeout({ seconds: 10 });
     await chain.push(configWith('QUEUE_NAME'));
 
     expect(await awaiting('dev failure')).toMatch(/first: health check failed: shop/);
@@ -159,6 +157,7 @@ describe('the tutorial', () => {
   });
 
   test("refuses a tenant's ClusterRoleBinding", async () => {
+    await chain.push(configWith('QUEUE'));
     const { warnings, pullRequests } = await report(lab, 'workload release shop');
     expect(warnings).toContain('CONTROL_PLANE_DOUBTFUL');
     await chain.github(
@@ -170,7 +169,7 @@ describe('the tutorial', () => {
     await awaiting('dev failure');
 
     const refused = { state: 'failed', message: expect.stringMatching(/shop-admin.*forbidden/is) };
-    await membersBecome(lab, [refused, { state: 'healthy' }]);
+    await membersBecome(lab, [refused, { state: 'ok' }]);
     for (const kubectl of [first, second])
       expect(await kubectl('get clusterrolebindings')).not.toContain('shop-admin');
   });
