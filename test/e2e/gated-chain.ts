@@ -6,7 +6,7 @@ import {
   reportContext,
 } from '../../constructs/member-layout.js';
 import { readFolder, renderFile } from '../../constructs/templates.js';
-import { chainOf, TRACKING_FILE } from '../lab/chain.js';
+import { chainOf, promotionOf } from '../lab/chain.js';
 import type { Lab } from '../lab/lab.js';
 
 export const GATE_FILE = '.github/workflows/health-gate.yaml';
@@ -16,8 +16,12 @@ export const GITOPS_DEFAULT = 'trunk';
 
 export type GatedChain = Awaited<ReturnType<typeof gatedChain>>;
 
-/** The chain is dev, then stage. Each owner gets one of its own. */
-export async function gatedChain(lab: Lab, owner: string) {
+/** The chain is dev, then stage. Each owner gets one of its own. `older` replaces templates' sources. */
+export async function gatedChain(
+  lab: Lab,
+  owner: string,
+  older: Record<string, string | null> = {},
+) {
   const chain = chainOf(lab, owner);
   const { controlPlane, gitops, github } = chain;
   const values = { controlPlane, gitops, environment: 'dev', commit: '' };
@@ -26,14 +30,18 @@ export async function gatedChain(lab: Lab, owner: string) {
       Object.keys(readFolder(folder))
         // A push to main then starts nothing.
         .filter((file) => file.startsWith('.github/') && !file.endsWith('/ci.yaml'))
-        .map((file) => [file, renderFile(`${folder}/${file}`, values)]),
+        .filter((file) => older[`${folder}/${file}`] !== null)
+        .map((file) => [
+          file,
+          renderFile(`${folder}/${file}`, values, (source) => older[`${folder}/${file}`] ?? source),
+        ]),
     );
   const pin = { 'base-repo.yaml': renderFile('control-plane/seed/base-repo.yaml', values) };
   await lab.setRepository({
     name: controlPlane,
     permission: 'admin',
     branches: { main: seeded('control-plane/main'), dev: pin, stage: pin },
-    variables: { NEXT_ENVIRONMENT_DEV: 'stage', SYNC_WAIT_SECONDS: '0' },
+    variables: { NEXT_ENVIRONMENT_DEV: 'stage' },
   });
   await lab.setRepository({
     name: gitops,
@@ -61,14 +69,23 @@ export async function gatedChain(lab: Lab, owner: string) {
   const post = (sha: string, context: string, state: string, description: string) =>
     github('POST', `${gitops}/statuses/${sha}`, { context, state, description });
 
+  async function statusOf(repository: string, commit: string, name: string) {
+    const { statuses } = await github('GET', `${repository}/commits/${commit}/status`);
+    const status = statuses.find(({ context }: any) => context === name);
+    return status && `${status.state}: ${status.description}`;
+  }
+
   return {
     ...chain,
+    post,
     mergeFiles,
 
     /** Merges a commit of main into dev, by default a new one, as the scheduler would propose it. */
-    async deliver({ commit = '', labels = ['promoted'] } = {}) {
+    async deliver({ commit = '', labels = ['promoted'], isEarly = false, more = {} } = {}) {
       commit ||= await chain.push({ 'NOTES.md': `Change ${++count}` });
-      return { commit, merged: await mergeFiles({ [TRACKING_FILE]: commit }, labels) };
+      const { early, stamp } = promotionOf(commit, 'dev', ++count);
+      const merged = await mergeFiles({ ...early, ...(!isEarly && stamp), ...more }, labels);
+      return { commit, merged, stamp };
     },
 
     register(member: string, { minutes = 15, environments = ['dev'] } = {}) {
@@ -84,6 +101,16 @@ export async function gatedChain(lab: Lab, owner: string) {
     reportCause: (member: string, sha: string, cause: string) =>
       post(sha, causeContext(member, 'dev') + cause, 'failure', 'health check failed'),
 
+    promote: (promoted_commit_id: string) =>
+      github('POST', `${controlPlane}/actions/workflows/cd.yaml/dispatches`, {
+        ref: 'main',
+        inputs: { environment: 'dev', promoted_commit_id },
+      }),
+    async pinByHand(commit: string) {
+      const text = renderFile('control-plane/seed/base-repo.yaml', { ...values, commit });
+      if ((await chain.pin('dev')) !== commit) await chain.push({ 'base-repo.yaml': text }, 'dev');
+    },
+
     runGate: (inputs: Record<string, string> = {}) =>
       github('POST', `${gitops}/actions/workflows/health-gate.yaml/dispatches`, {
         ref: GITOPS_DEFAULT,
@@ -91,11 +118,9 @@ export async function gatedChain(lab: Lab, owner: string) {
       }),
 
     /** What a commit of main shows for dev, as `<state>: <description>`. */
-    async shown(commit: string): Promise<string | undefined> {
-      const { statuses } = await github('GET', `${controlPlane}/commits/${commit}/status`);
-      const status = statuses.find(({ context }: any) => context === 'kalypso/dev');
-      return status && `${status.state}: ${status.description}`;
-    },
+    shown: (commit: string) => statusOf(controlPlane, commit, 'kalypso/dev'),
+    /** The same for the gate's own status on a merge. */
+    gateShows: (merged: string) => statusOf(gitops, merged, 'kalypso/gate/dev'),
 
     /** How often the commit was sent on to stage, once every run has ended. */
     async promotions(commit: string): Promise<number> {
