@@ -48,7 +48,8 @@ export async function copiesFor<T extends DeclaredTarget>(
     const wanted = [...(models.length > 1 ? stem : []), environment].join('-');
     const name = freeName(wanted, (one) => [...taken, ...copies].some(({ name }) => name === one));
     const manifests = await manifestsFor(draft, model, environment);
-    copies.push({ ...model, name, environment, manifests });
+    // The name comes first, as a person would write it.
+    copies.push(Object.assign({ name }, model, { name, environment, manifests }));
   }
   return copies;
 }
