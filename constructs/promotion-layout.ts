@@ -18,13 +18,13 @@ export const RENDERED = 'rendered';
 /** The login of a workflow's own token. Only its commit statuses count as a pass or an override. */
 export const WORKFLOWS_LOGIN = 'github-actions[bot]';
 
-/** The gate keeps these GitOps branches at the commit that it has last seen, and at the one that last passed. */
-export function gateBranchesOf(environment: string): string[] {
-  return [`kalypso/gate/${environment}`, `kalypso/passed/${environment}`];
+/** The gate keeps this GitOps branch at the merge that passed last. */
+export function passedBranchOf(environment: string): string {
+  return `kalypso/passed/${environment}`;
 }
 
 /** While the gate has stopped for a member, it also keeps a branch named like that member's report. */
 export function isGateBranch(name: string, environment: string): boolean {
   const [, of] = /^kalypso\/member\/[a-z0-9-]+\/([a-z0-9]+)$/.exec(name) ?? [];
-  return of === environment || gateBranchesOf(environment).includes(name);
+  return of === environment || name === passedBranchOf(environment);
 }

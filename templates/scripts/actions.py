@@ -71,11 +71,13 @@ def run(*command: str, body: str = "", token: str | None = None, pauses: tuple[i
     done = subprocess.run(command, input=body, capture_output=True, text=True, env=variables, check=False)
     if done.returncode == 0:
         return done.stdout
-    if refusal := re.search(r"HTTP (4\d\d)", done.stderr):
+    is_limited = "rate limit" in done.stderr.lower()
+    if not is_limited and (refusal := re.search(r"HTTP (4\d\d)", done.stderr)):
         raise Refused(done.stderr, int(refusal[1]))
     if not pauses or "not found" in done.stderr:
         raise Failed(done.stderr)
-    time.sleep(pauses[0])
+    # GitHub asks for a minute's rest after a rate limit.
+    time.sleep(pauses[0] + 60 * is_limited)
     return run(*command, body=body, token=token, pauses=pauses[1:])
 
 

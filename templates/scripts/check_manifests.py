@@ -107,7 +107,7 @@ def check_object(item: Any, path: Path, seen: Seen) -> Iterator[str]:
     if version != "scheduler.kalypso.io/v1alpha1":
         yield "apiVersion must be scheduler.kalypso.io/v1alpha1"
     if kind not in SPECS:
-        yield f"{kind} is not a kind that main can hold" + ("; register it in workloads/" if kind == "Workload" else "")
+        yield f"{kind} is not a kind that main can hold" + ("; use kalypso-bootstrap workload add" if kind == "Workload" else "")
         return
     if not re.fullmatch(r"[a-z0-9]([a-z0-9.-]*[a-z0-9])?", name):
         yield f"{name} is not a valid name: use lowercase letters, digits and hyphens"

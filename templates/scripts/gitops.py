@@ -38,13 +38,14 @@ class History(Clone):
         # The clone fetches a file when it is first read.
         return self.git("show", f"{commit}:{path}", pauses=(2, 10)) if self.git("ls-tree", commit, "--", path) else None
 
-    def branches(self, pattern: str) -> list[str]:
+    def branches(self, pattern: str) -> dict[str, str]:
+        """The head of each, by name."""
         lines = self.git("ls-remote", "origin", f"refs/heads/{pattern}", pauses=(2, 10)).splitlines()
-        return [line.partition("refs/heads/")[2] for line in lines]
+        return {name.removeprefix("refs/heads/"): head for head, name in map(str.split, lines)}
 
     def move(self, branches: dict[str, str]) -> None:
         """Points each branch at its commit. An empty one deletes it."""
         try:
             self.git("push", "--quiet", "--force", "origin", *(f"{commit}:refs/heads/{name}" for name, commit in branches.items()))
         except Failed as error:
-            say("warning", f"Let this workflow push branches under kalypso/, or a stopped gate does not resume by itself. {error}")
+            say("warning", f"Let this workflow push branches under kalypso/, or the gate cannot resume by itself, or record what has passed. {error}")

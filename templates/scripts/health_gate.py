@@ -34,6 +34,7 @@ class Gate:
         self.environment = history.branch
         self.context = f"kalypso/gate/{self.environment}"
         self.override_context = f"kalypso/override/{self.environment}"
+        self.passed_branch = f"kalypso/passed/{self.environment}"
         self.head = history.fetch(self.environment)
         self.marked: tuple[str, str | None] | None = None
         # By the id of a context's newest status, the newest that a workflow wrote.
@@ -100,7 +101,7 @@ class Gate:
         description = one_line(description)
         if state == "success":
             # Terraform cannot read statuses, and starts a new environment from this.
-            self.history.move({f"kalypso/passed/{self.environment}": merge.commit.id})
+            self.history.move({self.passed_branch: merge.commit.id})
         is_news = not shown or (shown["state"], shown["description"]) != (state, description)
         is_long_wait = time.time() - merge.commit.time >= QUIET_SECONDS
         if is_long_wait if state == "pending" else is_news:
@@ -225,7 +226,9 @@ class Gate:
         merge = merges[0]
         statuses = self.gitops.latest_statuses(merge.commit.id)
         shown = self.own(merge, statuses, self.context)
-        if shown and shown["state"] == "success":
+        # A large fleet's repeated reports soon bury the gate's own status.
+        is_buried = not shown and self.context in statuses and merge.commit.id in self.history.branches(self.passed_branch).values()
+        if is_buried or (shown and shown["state"] == "success"):
             self.mark()
             print(f"{merge.commit.id} has already passed the gate.")
         elif self.settings["REPORT"]:

@@ -108,6 +108,10 @@ class Promoter:
         is_current = recorded_next(text, self.environment, declared) == self.settings["NEXT"]
         return is_current and f"# {self.commit} to {self.environment}, promotion" in text
 
+    def wants_another_stamp(self) -> bool:
+        """A person runs this again to get a new pull request, as after closing one."""
+        return self.settings["GITHUB_ACTOR"] != WORKFLOWS and (self.status_of(self.commit) or {}).get("state") != "success"
+
     def pin(self) -> None:
         if self.settings["NEXT"] and not is_environment(self.settings["NEXT"]):
             raise Failed(f"NEXT_ENVIRONMENT of {self.environment} is not an environment's name.")
@@ -123,7 +127,7 @@ class Promoter:
             # Before the push, so that the run which replaces this pin finds the status.
             if attempt == 0:
                 self.announce(is_pinned)
-            if is_pinned and self.is_requested(declared):
+            if is_pinned and self.is_requested(declared) and not self.wants_another_stamp():
                 return
             before = self.branch.head()
             if self.branch.push(self.files(declared), f"Promote {self.commit} to {self.environment}"):

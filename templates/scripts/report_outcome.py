@@ -64,7 +64,7 @@ def outputs(settings: Mapping[str, str], control_plane: Repository) -> dict[str,
     if recorded is not None and not is_rerun(settings):
         return {"next": recorded}
     # GitHub creates any environment that a job names.
-    return {"look": "true", "enter": environment if control_plane.find(f"environments/{environment}") else ""}
+    return {"read_link": "true", "environment": environment if control_plane.find(f"environments/{environment}") else ""}
 
 
 def main() -> None:

@@ -156,7 +156,7 @@ def waits_of(promotion: Promotion, registrations: list[Registration]) -> str:
     def literal(text: str) -> str:
         return json.dumps(text, ensure_ascii=False)
 
-    # Not Ready, which is Unknown for a moment at every interval.
+    # This does not test Ready, which is Unknown for a moment at every interval.
     applied = "has(dep.status.lastAppliedRevision) && dep.status.observedGeneration == dep.metadata.generation"
     applied += " && dep.status.lastAppliedRevision == dep.status.lastAttemptedRevision && dep.status.lastAppliedRevision"
     # A new environment's branch starts as a copy of another's.

@@ -117,14 +117,12 @@ describe('an installation that promotes', () => {
   test("env remove takes a probe that Flux does not prune, and the gate's branches", async () => {
     const before = await probes();
     await suspend('prod', 'kalypso-probe', true);
-    expect(await branches()).toEqual(
-      expect.arrayContaining(['kalypso/gate/prod', 'kalypso/passed/prod']),
-    );
+    expect(await branches()).toEqual(expect.arrayContaining(['kalypso/passed/prod']));
     const { kept } = await report(lab, 'env remove prod --delete-branches --yes');
 
     expect(kept).toEqual([]);
     expect(await probes()).toHaveLength(before.length / 2);
-    expect((await branches()).sort()).toEqual(['kalypso/gate/dev', 'kalypso/passed/dev']);
+    expect((await branches()).sort()).toEqual(['kalypso/passed/dev']);
     expect(await kubectl('get namespaces')).not.toMatch(/^prod /m);
   });
 

@@ -284,6 +284,18 @@ describe('on the Free plan', () => {
     expect(await chain.pin('dev')).toBe(earlier);
   });
 
+  test('a person who runs cd.yaml again requests another stamp', async () => {
+    const request = async () =>
+      (await lab.files({ repository: chain.controlPlane, branch: 'dev' }))['promotion.yaml'];
+    const before = await request();
+    await chain.dispatch('cd.yaml', {
+      environment: 'dev',
+      promoted_commit_id: await chain.pin('dev'),
+    });
+    await chain.expectRuns('cd.yaml dev: success');
+    expect(await request()).not.toBe(before);
+  });
+
   test('a merge without the label promotes nothing', async () => {
     const before = await chain.pins();
     await chain.deliver('dev', before[0]!, { labels: [] });

@@ -127,6 +127,7 @@ describe('a folder', () => {
     ['GitOps on another host', { [GITOPS]: ['github.com', 'example.com'] }, 'error repository-url'],
     ['forms that work', { [GITOPS]: ['acme/gitops', 'acme/gitops/'], [BASE]: ['acme/plane', 'Acme/plane.git'] }],
     ['a page for Flux', { [BASE]: ['acme/plane', 'acme/plane/tree/main'] }, 'error repository-url'],
+    ['a page as a registration', { [REGISTRATION]: ['acme/plane', 'acme/plane/tree/main'] }, 'error repository-url'],
     ['two GitOps repositories', { ...environment('prod'), [GITOPS]: ['acme/gitops', 'acme/other'] }, 'warning gitops-repositories-differ'],
     ['one GitOps branch for two', { ...environment('prod'), [GITOPS]: ['branch: "dev"', 'branch: prod'] }, 'error gitops-branch-shared'],
     ['GitOps onto the control plane', { [GITOPS]: ['acme/gitops', 'acme/plane'] }, 'error gitops-branch-shared'],

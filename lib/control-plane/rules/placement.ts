@@ -23,7 +23,7 @@ export function* checkPlacement(manifests: readonly Manifest[]): Generator<Findi
         'workload-unregistered',
         place,
         `${title} does not arrive through a WorkloadRegistration, so the scheduler fails on it.`,
-        'Move it to a branch or repository of its own, and register that.',
+        "Move it to the team's repository, and run `workload add`.",
       );
     } else if (kind === 'Assignment' || kind === 'AssignmentPackage') {
       const message = `${title} is of a kind that the scheduler makes itself, and a preview leaves it out.`;

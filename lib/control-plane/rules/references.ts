@@ -5,7 +5,7 @@ import {
   schedulerCanWriteTo,
   urlFix,
 } from '../read/addresses.js';
-import { asWarning, error, type Finding, warning } from '../finding.js';
+import { error, type Finding, warning } from '../finding.js';
 import { type Manifest, validOfKind } from '../read/manifest.js';
 import { checkHosts } from './hosts.js';
 
@@ -17,8 +17,7 @@ export function* checkReferences(manifests: readonly Manifest[]): Generator<Find
   }
   for (const registration of validOfKind(manifests, 'WorkloadRegistration')) {
     const { repo } = registration.spec.workload;
-    // Pull requests do not wait for a registration.
-    yield* checkCloneUrl(registration, repo, 'workload', 'repo').map(asWarning);
+    yield* checkCloneUrl(registration, repo, 'workload', 'repo');
   }
   for (const base of validOfKind(manifests, 'BaseRepo')) {
     yield* checkCloneUrl(base, base.spec.repo, 'repo');

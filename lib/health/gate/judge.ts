@@ -100,16 +100,19 @@ function judgeProof(gate: Gate, { request, pinnedAt, merge }: Progress): GateVer
     return { state: 'waiting', message, url: merge.stampedPull };
   }
   const failure = merge?.gate?.state === 'failure' ? merge.gate : undefined;
-  if (!missing) {
-    if (!merge || failure) return undefined;
-    return { state: 'waiting', message: `${short} waits for the pull request that has its stamp.` };
+  if (!missing && !failure) {
+    const message = `${short} waits for the pull request that has its stamp.`;
+    return merge && { state: 'waiting', message };
   }
-  const { message, remedy } = missing;
+  const { message, remedy } = missing ?? {
+    message: 'No open pull request has its stamp.',
+    remedy: `If that pull request was closed, run ${promoteAgain(gate)} for another.`,
+  };
   if (failure) {
     const lead = `${short} goes no further than ${name}. ${failure.description.replace(/\.?$/, '.')}`;
     return { state: 'failed', message: `${lead} ${message}`, remedy, url: failure.url };
   }
-  if (missing.state === 'stopped')
+  if (missing?.state === 'stopped')
     return { state: 'stopped', message: `${short} gets no stamp. ${message}`, remedy };
   if (pinnedAt === undefined || !isLate({ since: pinnedAt }))
     return { state: 'waiting', message: `${short} is being rendered. ${message}` };
@@ -159,7 +162,7 @@ function faultOf(
     return {
       state: 'stopped',
       message: `${short} passed the gate over ${PATIENCE_MINUTES} minutes ago, and the control plane has not recorded that.`,
-      remedy: `Run \`gh workflow run check-promote.yaml --repo ${controlPlane} -f environment=${name} -f commit_id=${commit} -f promoted_commit_id=${pin}\`.`,
+      remedy: `Run \`gh workflow run check-promote.yaml --repo ${controlPlane} -f environment=${name} -f commit_id=${commit} -f promoted_commit_id=${pin} -f health_state=success -f health_description='Passed the gate'\`.`,
     };
   }
   const rerun = `re-run the workflow check-promote at https://github.com/${gitops}/commit/${commit}/checks`;

@@ -1,5 +1,5 @@
 /** The branches with which the health gate remembers where it is. They are in no state. */
-import { gateBranchesOf, isGateBranch } from '../../../constructs/promotion-layout.js';
+import { isGateBranch, passedBranchOf } from '../../../constructs/promotion-layout.js';
 import type { LiveInstallation } from '../live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';
@@ -34,7 +34,7 @@ export async function gateBranches(
       ? (await list<{ name: string }>(live, home, '/branches')).map(({ name }) => name)
       : [];
   // The removal then looks for those whose names are known, and reports it if that fails too.
-  const names = await listing().catch(() => environments.flatMap(gateBranchesOf));
+  const names = await listing().catch(() => environments.map(passedBranchOf));
   return environments.flatMap((environment) =>
     names
       .filter((name) => isGateBranch(name, environment))

@@ -21,7 +21,7 @@ from model_github import Api, Branch, History, Jobs, Store
 
 REQUESTED, RENDERED = (f"kalypso-promotion/{name}/reconciler.yaml" for name in ("requested", "rendered"))
 MEMBER = "a-person"
-RUN = {"GITHUB_SERVER_URL": "https://github.com", "GITOPS": "acme/gitops", "DEFAULT_BRANCH": "main"}
+RUN = {"GITHUB_SERVER_URL": "https://github.com", "GITOPS": "acme/gitops", "DEFAULT_BRANCH": "main", "GITHUB_ACTOR": actions.WORKFLOWS}
 
 
 class Violation(Exception):
@@ -123,7 +123,7 @@ class World:
         def check_promote():
             settings.update(GITOPS_COMMIT=inputs["commit_id"], HEALTH=inputs["health_state"], DESCRIPTION=inputs["health_description"])
             outputs = report_outcome.outputs(settings, Api(self.plane))
-            if to := self.next_of(name) if "look" in outputs else outputs.get("next"):
+            if to := self.next_of(name) if "read_link" in outputs else outputs.get("next"):
                 self.dispatched("cd.yaml", {"environment": to, "promoted_commit_id": commit})
 
         self.jobs.start(cd if workflow == "cd.yaml" else check_promote)

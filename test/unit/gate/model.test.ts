@@ -35,10 +35,31 @@ withPython('in random histories of a chain', () => {
     ["trusts a member's override", 'actions.Repository.own_statuses = lambda self, commit, context: (one for one in self.api(f"commits/{commit}/statuses") if one["context"] == context and ("override" in context or one["description"] != "Forged"))', 'without having run'],
     ['lets an earlier commit replace a later one', 'model_github.Branch.is_ancestor = lambda self, commit, later="main": later == "main"', 'did not arrive'],
     ['does not listen for a recovery', 'health_gate.Gate.mark = lambda self, awaited=None, mark=health_gate.Gate.mark: (mark(self), setattr(self, "marked", (self.head, awaited)))', 'did not arrive'],
-    ['goes on listening after a pass', 'model_github.History.branches = lambda self, pattern: []', 'started a job'],
+    ['goes on listening after a pass', 'model_github.History.branches = lambda self, pattern: {}', 'started a job'],
   ])('the model catches a gate that %s', (...[, sabotage, violation]) => {
     expect(Object.values(play(15, sabotage).violations)).toContainEqual(
       expect.stringContaining(violation),
     );
+  });
+});
+
+withPython('a pass that repeated reports have buried', () => {
+  const program = `
+import collections, json, sys, actions, health_gate, model_github as m
+store = m.Store(m.Jobs(), lambda *_: print("judged again"), lambda *_: None)
+merge = store.commit("dev", {m.gitops.TRACKING: "a" * 40})
+store.pulls.append({"merged_at": merge, "base": {"ref": "dev"}, "labels": [{"name": "promoted"}]})
+store.branches[sys.argv[1]] = merge
+store.add_status(merge, actions.WORKFLOWS, context="kalypso/gate/dev", state="success", description="Healthy")
+for _ in range(1000):
+    store.add_status(merge, "a-person", context="kalypso/member/east/dev", state="success", description="")
+health_gate.Gate(collections.defaultdict(str), {}, m.Api(store), m.Api(store), m.History(store, "dev")).run()`;
+
+  test.each([
+    ['kalypso/passed/dev', 'has already passed'],
+    ['another', 'judged again'],
+  ])('with the branch %s: %s', (branch, outcome) => {
+    const env = { PYTHONPATH: join(PROJECT, 'test/unit/gate') };
+    expect(python(['-c', program, branch], { env })).toContain(outcome);
   });
 });

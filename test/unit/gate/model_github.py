@@ -150,7 +150,7 @@ class History(gitops.History):
 
     def branches(self, pattern):
         self.store.jobs.sleep()
-        return [name for name in self.store.branches if re.fullmatch(pattern.replace("*", ".*"), name)]
+        return {name: head for name, head in self.store.branches.items() if re.fullmatch(pattern.replace("*", ".*"), name)}
 
     def move(self, branches):
         self.store.jobs.sleep()

@@ -7,7 +7,7 @@ import type { World } from './world.js';
 const { installed, newWorld } = await import('./worlds.js');
 
 const namesFor = (name: string) =>
-  ['gate', 'member/east-1', 'passed'].map((one) => `kalypso/${one}/${name}`);
+  ['member/east-1', 'passed'].map((one) => `kalypso/${one}/${name}`);
 const gitopsOf = (world: World) => found(world.github.repository('fleet-gitops'));
 const left = (world: World) =>
   childrenOf(gitopsOf(world), 'branch')
@@ -31,10 +31,10 @@ test.each([false, true])(
 test("one that has someone's commit is kept", async () => {
   const world = await installed();
   runGate(world, 'prod');
-  world.github.push(gitopsOf(world), 'kalypso/gate/prod', 'notes.md', 'Mine');
+  world.github.push(gitopsOf(world), 'kalypso/passed/prod', 'notes.md', 'Mine');
   const { kept } = await world.run({ name: 'env remove', environment: 'prod', deletesMore: true });
-  expect(left(world)).toEqual(['kalypso/gate/prod']);
-  expect(kept).toContainEqual(expect.stringMatching(/^branch kalypso\/gate\/prod/));
+  expect(left(world)).toEqual(['kalypso/passed/prod']);
+  expect(kept).toContainEqual(expect.stringMatching(/^branch kalypso\/passed\/prod/));
 });
 
 test('they keep no repository from a rollback', async () => {

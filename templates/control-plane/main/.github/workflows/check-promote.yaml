@@ -53,8 +53,8 @@ jobs:
     env:
       GH_TOKEN: ${{ github.token }}
     outputs:
-      look: ${{ steps.outcome.outputs.look }}
-      enter: ${{ steps.outcome.outputs.enter }}
+      read_link: ${{ steps.outcome.outputs.read_link }}
+      environment: ${{ steps.outcome.outputs.environment }}
     steps:
       - name: Report the outcome
         id: outcome
@@ -86,11 +86,11 @@ jobs:
   # Runs only where the link that cd.yaml recorded is missing, or may be out of date.
   next:
     needs: report
-    if: needs.report.outputs.look == 'true'
+    if: needs.report.outputs.read_link == 'true'
     runs-on: ubuntu-latest
     timeout-minutes: 5
     # An empty name means no environment.
-    environment: ${{ needs.report.outputs.enter }}
+    environment: ${{ needs.report.outputs.environment }}
     permissions:
       actions: write
       contents: read

@@ -45,13 +45,16 @@ jobs:
           }
           tracking=.github/tracking/Promoted_Commit_Id stamp=kalypso-promotion/rendered/reconciler.yaml
           commit=$(read_file $tracking "$GITHUB_SHA")
+          commit_before=$(read_file $tracking "$BEFORE")
+          rendered=$(read_file $stamp "$GITHUB_SHA")
+          rendered_before=$(read_file $stamp "$BEFORE")
           gate=$(read_file .github/workflows/health-gate.yaml "$DEFAULT_BRANCH")
 
           if [[ -n $gate ]]; then
             gh api "repos/$GITHUB_REPOSITORY/actions/workflows/health-gate.yaml/dispatches" \
               -f "ref=$DEFAULT_BRANCH" -f "inputs[environment]=$ENVIRONMENT" ||
               fail "Could not start health-gate.yaml, so nothing was promoted. Check that it is enabled, then re-run this job."
-            if [[ $commit == "$(read_file $tracking "$BEFORE")" && $(read_file $stamp "$GITHUB_SHA") == "$(read_file $stamp "$BEFORE")" ]]; then
+            if [[ $commit == "$commit_before" && $rendered == "$rendered_before" ]]; then
               echo "notify=true" >> "$GITHUB_OUTPUT"
             fi
             exit 0

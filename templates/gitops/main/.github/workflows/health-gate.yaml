@@ -23,7 +23,7 @@ on:
         required: false
         type: string
   status:
-  # A branch's workflow of this name is not upgraded yet, and starts no gate for a merge without the label.
+  # For a branch whose check-promote.yaml is older, and starts no gate after a merge without the label.
   workflow_run:
     workflows: [check-promote]
     types: [completed]
