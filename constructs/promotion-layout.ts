@@ -1,5 +1,8 @@
 /** The names of what the seeded workflows make. They are in `templates/scripts/` too. */
 
+/** Holds the commit of main that an environment uses, on its branch of the control plane. */
+export const PIN_FILE = 'base-repo.yaml';
+
 /** On an environment's branch of the control plane. cd.yaml rewrites it with each pin. */
 export const PROMOTION_FILE = 'promotion.yaml';
 

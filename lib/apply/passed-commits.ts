@@ -2,14 +2,13 @@
 import { parseAllDocuments } from 'yaml';
 import { fullName, type RepositoryAddress } from '../../constructs/github/repository-address.js';
 import { SEED_BRANCH } from '../../constructs/layout.js';
+import { PIN_FILE } from '../../constructs/promotion-layout.js';
 import { at, type GitHub, readFile } from '../clients/github.js';
-import { isForbidden, unlessAbsent } from '../clients/http.js';
+import { unlessAbsent, unlessHidden } from '../clients/http.js';
 import { ownStatus } from '../clients/statuses.js';
 import { refuse } from '../errors.js';
 import type { Preflight } from '../preflight/preflight.js';
 import { meaningOf } from '../resources/managed-resource.js';
-
-const PIN_FILE = 'base-repo.yaml';
 
 /**
  * By environment, the commit that last passed it, for those that a new environment follows. Where
@@ -21,17 +20,12 @@ export async function passedCommits(preflight: Preflight): Promise<Record<string
   const history = new PinHistory(live.services.github, facts.repositories.controlPlane);
   const chain = facts.environments.filter(({ ephemeral }) => !ephemeral).map(({ name }) => name);
   const passed: Record<string, string> = {};
-  try {
-    for (const name of facts.added) {
-      const previous = chain[chain.indexOf(name) - 1];
-      if (previous === undefined) continue;
-      if (isReused(preflight, name)) await history.requirePassed(name, previous);
-      const commit = await history.lastPassed(previous);
-      if (commit) passed[previous] = commit;
-    }
-  } catch (error) {
-    // A fine-grained token need not read statuses.
-    if (!isForbidden(error)) throw error;
+  for (const name of facts.added) {
+    const previous = chain[chain.indexOf(name) - 1];
+    if (previous === undefined) continue;
+    if (isReused(preflight, name)) await history.requirePassed(name, previous);
+    const commit = await history.lastPassed(previous);
+    if (commit) passed[previous] = commit;
   }
   return passed;
 }
@@ -68,7 +62,7 @@ class PinHistory {
     if (!first || pin === first || (pin && (await this.#hasPassed(pin, [previous, name])))) return;
     refuse(
       'CONTROL_PLANE_INVALID',
-      `${fullName(this.repository)} already has a branch ${name}, which is never overwritten. It is not pinned to a commit that has passed ${previous}.`,
+      `${fullName(this.repository)} already has a branch ${name}, which is never overwritten. No status that this token can read says that its pin has passed ${previous}.`,
       `In ${PIN_FILE} on that branch, write "commit: ${(await this.lastPassed(previous)) ?? first}". Or rename the branch, and a new one is made.`,
     );
   }
@@ -82,10 +76,11 @@ class PinHistory {
     return typeof commit === 'string' && /^[0-9a-f]{40}$/.test(commit) ? commit : undefined;
   }
 
+  /** A fine-grained token need not read statuses. Then nothing is known to have passed. */
   async #hasPassed(commit: string, environments: readonly string[]): Promise<boolean> {
     const statuses = await Promise.all(
       environments.map((name) =>
-        ownStatus(this.github, this.repository, commit, `kalypso/${name}`),
+        unlessHidden(ownStatus(this.github, this.repository, commit, `kalypso/${name}`)),
       ),
     );
     return statuses.some((status) => status?.state === 'success');

@@ -4,10 +4,14 @@ import { describeFinding } from '../control-plane/finding.js';
 import { refuse } from '../errors.js';
 import { code, table } from '../markdown.js';
 import { type Draft, newErrors } from './draft.js';
-import { headOfManifests } from './manifests.js';
 import type { Proposal } from './proposal.js';
-import { addTargets, atCommit, type DeploymentTarget } from './workload/target-file.js';
-import { readTargets, targetsLike } from './workload/target-file.js';
+import { pinned, requireBuildable, requireRendered } from './workload/pins.js';
+import {
+  addTargets,
+  type DeploymentTarget,
+  readTargets,
+  targetsLike,
+} from './workload/target-file.js';
 
 /** `chain` includes the new environment. There is no proposal if it lacks no target. */
 export async function proposeTargets(
@@ -32,14 +36,20 @@ export async function proposeTargets(
   const added: DeploymentTarget[] = [];
   for (const workload of lacking) {
     const copies = await targetsLike(draft, of(workload, neighbour), name, [...all, ...added]);
-    const targets = await Promise.all(copies.map((one) => pinned(draft, one)));
+    const following = copies.filter(({ manifests }) => !manifests.commit);
+    // That the neighbour follows a branch does not free the new environment from promotion.
+    const newlyPinned = await pinned(draft, following, {});
+    await requireBuildable(draft, newlyPinned);
+    const targets = [...copies.filter((one) => !following.includes(one)), ...newlyPinned];
     await addTargets(draft, folder, targets);
     added.push(...targets);
   }
-  const [error] = newErrors(before, await draft.model('promoted'));
+  const after = await draft.model('promoted');
+  for (const workload of lacking) requireRendered(after, workload);
+  const [error] = newErrors(before, after);
   if (error) refuse('WORKLOAD_UNUSABLE', describeFinding(error), error.fix);
 
-  const rows = added.map(({ name: target, manifests: { path = '.', commit = 'none' } }) =>
+  const rows = added.map(({ name: target, manifests: { path = '.', commit = '' } }) =>
     [target, path, commit].map(code),
   );
   return draft.proposal(draft.main, {
@@ -50,10 +60,4 @@ export async function proposeTargets(
       `If a release is merged first, run ${code(commandLine(`env add ${name}`))} again to bring this up to date.`,
     ],
   });
-}
-
-/** That the neighbour follows a branch does not free the new environment from promotion. */
-async function pinned(draft: Draft, target: DeploymentTarget): Promise<DeploymentTarget> {
-  if (target.manifests.commit) return target;
-  return atCommit(target, await headOfManifests(draft, target.manifests));
 }

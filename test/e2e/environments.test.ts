@@ -171,6 +171,28 @@ describe('an installation that the team has worked in', () => {
         spec: { environment: 'dr', manifests: { ...manifests, path: './k8s/dr' } },
       });
     });
+
+    test('a copy of a target that follows a branch is never proposed without a pin', async () => {
+      const manifests = { repo: 'https://github.com/lab-org/hidden' };
+      const target = {
+        name: 'shop-dev',
+        labels: { workload: 'shop' },
+        environment: 'dev',
+        manifests,
+      };
+      const path = `/repos/${CONTROL_PLANE}/contents/workloads/shop.yaml`;
+      await lab.github('PUT', path, {
+        sha: (await lab.github('GET', path)).body.sha,
+        message: 'Follow the branch [skip ci]',
+        content: Buffer.from(targetsText('shop', [target])).toString('base64'),
+      });
+      expect(await report(lab, 'env add dr')).toMatchObject({
+        pullRequests: [],
+        warnings: expect.arrayContaining([
+          expect.objectContaining({ message: expect.stringContaining('this token cannot see it') }),
+        ]),
+      });
+    });
   });
 
   test('env add does the whole runbook in at most 10 writes, and declares last', async () => {
