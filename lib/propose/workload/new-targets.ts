@@ -12,7 +12,7 @@ import { type DeclaredTarget, findWorkloadFolder, type TeamBranch, unusable } fr
 import { basesOf } from './folders.js';
 import { addedAs, deployedFrom, type KnownWorkload } from './known.js';
 import { topicOf } from './namesakes.js';
-import { pinned, type Pins, pinsOf, requireBuildable, requireFolder } from './pins.js';
+import { pinTargets, type Pins, pinsOf, requireBuildable, requireFolder } from './pins.js';
 import type { Context, Drafted } from './plan.js';
 import { findCommit, isOnBranch } from './refs.js';
 import { readSource, type Source } from './source.js';
@@ -161,7 +161,7 @@ async function draftTargets(
   );
   for (const target of copies) requireUsableName(target, known);
   const toPin = copies.filter(({ environment }) => !follow.includes(environment));
-  const withPins = await pinned(draft, toPin, { ref, kept: wish.kept });
+  const withPins = await pinTargets(draft, toPin, { ref, kept: wish.kept });
   await requireBuildable(draft, withPins);
   const targets = copies.map((one) => withPins[toPin.indexOf(one)] ?? one);
   for (const base of basesOf(folders)) {

@@ -37,7 +37,7 @@ export function requireFolder({ name, manifests }: DeploymentTarget): Folder {
 }
 
 /** Pins each target to `ref`, or else to what `kept` has for its branch, or else to that branch's head. */
-export async function pinned<T extends DeploymentTarget>(
+export async function pinTargets<T extends DeploymentTarget>(
   draft: Draft,
   targets: readonly T[],
   { ref, kept }: { readonly ref?: string; readonly kept?: Pins },

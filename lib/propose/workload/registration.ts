@@ -87,7 +87,8 @@ export async function draftRegistration(
     kind: 'WorkloadRegistration',
     name,
     spec: { workspace, workload: { repo, branch: folder.branch, path } },
-    comment: "Made with --register: whoever can push to this folder administers the control plane's cluster.",
+    comment:
+      "Made with --register: whoever can push to this folder administers the control plane's cluster.",
   });
   return workspace;
 }

@@ -12,7 +12,7 @@ import { unusable } from './find.js';
 import { basesOf, type Folders, foldersByEnvironment } from './folders.js';
 import { imagesIn } from './images.js';
 import { knownWorkloads } from './known.js';
-import { pinned, pinsOf, requireBuildable, requireFolder, requireRendered } from './pins.js';
+import { pinTargets, pinsOf, requireBuildable, requireFolder, requireRendered } from './pins.js';
 import { requireSchedulable } from './plan.js';
 import { compare, type Comparison, type Direction } from './refs.js';
 import { readTargets, targetsIn, type WrittenTarget } from './target-file.js';
@@ -80,7 +80,7 @@ export async function planRelease(
   const current = all.filter(({ manifests }) => manifests.commit);
   if (current.length === 0) refuseUnpinned(promoted, workload, all);
 
-  const wanted = await pinned(draft, current, { ref });
+  const wanted = await pinTargets(draft, current, { ref });
   const moves = current
     .map((before, index) => ({ before, after: wanted[index] ?? before }))
     .filter(({ before, after }) => before.manifests.commit !== after.manifests.commit);
