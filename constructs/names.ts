@@ -75,6 +75,7 @@ const ENVIRONMENT: NameRule = {
   reserved: new Map([
     ['main', 'that branch holds what all environments share'],
     ['kalypso', 'git cannot have that branch beside kalypso/seed'],
+    ['deployment', "git cannot have that branch beside the scheduler's deployment/<time>"],
     ['default', 'Kubernetes has a namespace of that name'],
   ]),
   repair: (value) => value.toLowerCase().replace(/[^a-z0-9]/g, ''),

@@ -3,6 +3,7 @@ import { LABEL_VALUE } from '../control-plane/read/schemas.js';
 import { refuse } from '../errors.js';
 import type { CommonOptions, Invocation } from '../installation/invocation.js';
 import { openControlPlane } from '../propose/open.js';
+import type { Warning } from '../io.js';
 import type { ProposedPullRequest } from '../propose/proposal.js';
 import { propose } from '../propose/propose.js';
 import { doubtsAbout } from '../propose/workload/doubts.js';
@@ -11,6 +12,7 @@ import { requireRefName } from '../propose/workload/refs.js';
 import { releasePreview, releaseWords } from '../propose/workload/release-text.js';
 import {
   planRelease,
+  type ReleasePlan,
   releaseTopicOf,
   type TargetVersion,
   type VersionChange,
@@ -55,7 +57,7 @@ export async function releaseWorkload(
     return { workload, targets, changes, pullRequests: [] };
   }
 
-  const warnings = await doubtsAbout(draft, plan.model, workload);
+  const warnings = [...(await doubtsAbout(draft, plan.model, workload)), ...untested(plan)];
   for (const warning of warnings) io.tell({ type: 'warning', ...warning });
   const teams = changes.map(({ repository }) => parseRepositoryAddress(repository));
   const words = releaseWords(plan, { ref, warnings, isBrief: await wouldPublish(draft, teams) });
@@ -70,4 +72,18 @@ export async function releaseWorkload(
       `This goes backwards from ${newer.url}, which proposes a newer version and would be closed.`,
   });
   return { workload, targets, changes, pullRequests };
+}
+
+/** The gate passes a commit in an environment that runs nothing of it. */
+function untested({ model, targets }: ReleasePlan): Warning[] {
+  const assigned = model.environments.flatMap(({ outcome }) =>
+    outcome().schedule.assignments.map(({ target }) => target.name),
+  );
+  return targets
+    .filter(({ name, commit }) => commit && !assigned.includes(name))
+    .map(({ name, environment }) => ({
+      code: 'CONTROL_PLANE_DOUBTFUL',
+      message: `No policy places ${name}, so this version will pass ${environment} without having run there.`,
+      remedy: `Add a scheduling policy on the branch ${environment}, or delete the target.`,
+    }));
 }

@@ -153,6 +153,11 @@ class Gate:
         version = targets and version_in(*(self.history.read(commit, file) or "" for file in files))
         return f"{report.reason}: " + (f"{version} ({report.cause})" if version else report.cause)
 
+    def unserved(self, members: list[Member]) -> list[str]:
+        """The cluster types that have targets, and no member to run them."""
+        others = set(self.history.names(self.head, "")) - {"kalypso-promotion", *(member.cluster_type for member in members)}
+        return sorted(name for name in others if name[0] != "." and set(self.history.names(self.head, name)) - {"README.md"})
+
     def look(self, merge: Merge, statuses: Statuses) -> Verdict:
         if override := self.own(merge, statuses, self.override_context):
             return Verdict("success", override["description"])
@@ -174,7 +179,10 @@ class Gate:
             return Verdict("pending", "Merged, but not pinned by cd.yaml, so it goes no further", needs_person=True)
         if proof != "unstamped":
             # A report on a commit from before the stamp says nothing of this one.
-            return health(list(itertools.takewhile(lambda one: self.proof_at(one.id) == proof, commits)), proof == "stamped")
+            verdict = health(list(itertools.takewhile(lambda one: self.proof_at(one.id) == proof, commits)), proof == "stamped")
+            if verdict.state == "success" and members and (unserved := self.unserved(members)):
+                return Verdict("success", f"{verdict.description}; not checked, for lack of a member: {', '.join(unserved)}")
+            return verdict
         early = health(commits, False)
         if early.state == "failure" and not early.has_timed_out:
             return early

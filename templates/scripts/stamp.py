@@ -54,7 +54,7 @@ kind: Kustomization
 metadata:
   name: kalypso-stamp
 spec:
-  interval: 24h
+  interval: 15s
   retryInterval: 5s
   timeout: 30s
   sourceRef: {{ kind: GitRepository, name: "{environment}", namespace: flux-system }}
@@ -63,6 +63,7 @@ spec:
   prune: true
   postBuild:
     substitute: {{ NAME: kalypso-stamp-{id}, TEXT: "{text}" }}
+    substituteFrom: [{{ kind: Secret, name: kalypso-stamp, optional: true }}]
   dependsOn:
     - name: kalypso-probe
       readyExpr: >-
@@ -124,6 +125,24 @@ metadata:
 spec:
   reconcilerManifests: ["# ${TEXT}\\n"]
   namespaceManifests: ["# ${TEXT}\\n"]
+---
+# The scheduler can forget a pull request that it was about to open. A change of this policy, which
+# selects nothing, reminds it. The change comes one interval after the stamp, by way of the Secret.
+apiVersion: scheduler.kalypso.io/v1alpha1
+kind: SchedulingPolicy
+metadata:
+  name: kalypso-stamp
+  annotations: { kalypso.io/applied: "${APPLIED:=none}" }
+spec:
+  deploymentTargetSelector: { labelSelector: { matchLabels: { probe: none } }, workspace: kalypso-stamp }
+  clusterTypeSelector: { labelSelector: { matchLabels: { probe: none } } }
+---
+# Not a ConfigMap, whose change would make the scheduler render everything again.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: kalypso-stamp
+stringData: { APPLIED: "${NAME}" }
 """,
 }
 

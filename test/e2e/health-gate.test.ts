@@ -211,6 +211,15 @@ describe('with a few members', () => {
     expect(await minutesSoFar()).toBe(oncePassed);
   });
 
+  test('a pass names the cluster types whose targets no member has run', async () => {
+    await chain.register('east1');
+    const more = { ...SHOP_FILES, 'edge/kiosk/reconciler.yaml': '', 'empty/README.md': '' };
+    const { commit, merged } = await chain.deliver({ more });
+    await chain.report('east1', merged);
+    const passed = 'success: Healthy on 1 member; not checked, for lack of a member: edge';
+    await expectOutcome(commit, passed, 1);
+  });
+
   test('a silent member times out, and an override is recorded as text', async () => {
     await chain.register('east1', { minutes: 0.01 });
     const { commit } = await chain.deliver();

@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { parseAllDocuments } from 'yaml';
 import { chainOf, promotionOf } from '../lab/chain.js';
 import type { Lab } from '../lab/lab.js';
-import { ON_CONTEXT, revealPlan, sharedLab, succeed } from './support.js';
+import { ON_CONTEXT, report, revealPlan, sharedLab, succeed } from './support.js';
 
 const ENVIRONMENTS = ['dev', 'stage', 'prod'];
 
@@ -253,7 +253,7 @@ describe('on the Free plan', () => {
     const [run] = await chain.expectRuns('ci.yaml main: failure');
     expect(run!.log).toContain('workloads/broken.yaml');
     expect(await chain.pins()).toEqual(before);
-    expect(await chain.states(commit)).toEqual({});
+    expect(await chain.states(commit)).toEqual({ dev: 'failure' });
   });
 
   test('a pin that cannot be pushed is reported as a failure', async () => {
@@ -266,6 +266,7 @@ describe('on the Free plan', () => {
     expect(run!.log).toContain('Could not push to dev');
     expect(await chain.pins()).toEqual(before);
     expect(await chain.states(commit)).toEqual({ dev: 'failure' });
+    expect((await report(lab, 'status')).said).toContain(`${commit.slice(0, 7)} did not reach dev`);
   });
 
   test('a later commit supersedes one that was not merged, and only rollback goes back', async () => {

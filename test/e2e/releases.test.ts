@@ -291,6 +291,12 @@ describe('workload release', () => {
     }
   });
 
+  test('warns of an environment that would not run the version', async () => {
+    await commitTo(lab, PLANE, 'dev', { 'scheduling-policies/shop.yaml': '' });
+    const { said } = await report(lab, `workload release shop ${versions.head} --yes`);
+    expect(said).toContain('will pass dev without having run there');
+  });
+
   test('refuses while the template would ignore the commit', async () => {
     const flux = (await onMain())['templates/flux.yaml']!;
     await commitTo(lab, PLANE, 'main', {

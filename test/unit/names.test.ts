@@ -12,7 +12,7 @@ const RULES = {
   environment: [
     names.environmentNameProblem,
     ['dev', '2024', 'a'.repeat(20)],
-    ['main', 'default', 'kalypso', 'kube-system', 'dev\n', 'a'.repeat(21)],
+    ['main', 'default', 'kalypso', 'deployment', 'kube-system', 'dev\n', 'a'.repeat(21)],
   ],
   'cluster type': [names.clusterTypeProblem, ['edge'], ['Edge', 'kalypso-promotion']],
   repository: [names.repositoryNameProblem, ['.github', 'A_b.c'], ['.', '..', 'a.git', 'a/b']],

@@ -9,7 +9,7 @@ import type { Repositories } from '../../installation/repositories.js';
 import type { Warning } from '../../io.js';
 import { promotedCommit } from '../links.js';
 import { isAboutToPropose } from '../scheduling.js';
-import type { HealthLink, Verdict } from '../verdict.js';
+import { type HealthLink, isFault, type Verdict } from '../verdict.js';
 import type { View } from '../view.js';
 import {
   type GateSetup,
@@ -20,6 +20,7 @@ import {
 } from './judge.js';
 import { readProgress } from './progress.js';
 import { missingStamp } from './stamp.js';
+import { judgeUnpinned } from './unpinned.js';
 import { explainUnproposed } from './unproposed.js';
 import {
   environmentsWithoutGate,
@@ -66,10 +67,14 @@ export async function gateLinks(
   earlier: readonly HealthLink[],
   scheduler: Config['scheduler'],
 ): Promise<HealthLink[]> {
-  const links = gates.map(async (setup) => {
+  const links = gates.map(async (setup, index) => {
     const { name } = setup;
     const pullRequest = earlier.find(({ id }) => id === `${name}:pull-request`);
-    const verdict = await judgePin(view, setup, pullRequest, scheduler);
+    const [pinned, unpinned] = await Promise.all([
+      judgePin(view, setup, pullRequest, scheduler),
+      unlessHidden(judgeUnpinned(view, name, gates[index - 1]?.name)),
+    ]);
+    const verdict = pinned && isFault(pinned) ? pinned : (unpinned ?? pinned);
     return verdict ? [{ id: `${name}:gate`, title: `${name}: health gate`, ...verdict }] : [];
   });
   return (await Promise.all(links)).flat();

@@ -15,6 +15,7 @@ export const PROMOTION_KINDS: Readonly<Record<string, Kind>> = {
   Assignment: kinds.kalypso('assignments'),
   AssignmentPackage: kinds.kalypso('assignmentpackages'),
   ConfigMap: ['v1', 'configmaps'],
+  Secret: ['v1', 'secrets'],
 };
 
 /**

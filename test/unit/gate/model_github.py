@@ -145,6 +145,9 @@ class History(gitops.History):
         line = list(self.store.ancestry(head))
         return self.dated(line[: line.index(commit)])
 
+    def names(self, commit, folder):
+        return []
+
     def read(self, commit, path):
         return self.store.files(commit).get(path)
 

@@ -95,6 +95,18 @@ test('a commit is fetched by a source of its own, and a branch keeps the name th
   expect(argo.Application.spec.source.targetRevision).toBe(COMMIT);
 });
 
+test('a changed Job is replaced, unless its team has said otherwise', async () => {
+  const { patches } = (await reconcilerOf({})).Kustomization.spec;
+  expect(patches).toContainEqual({
+    target: {
+      group: 'batch',
+      kind: 'Job',
+      annotationSelector: '!kustomize.toolkit.fluxcd.io/force',
+    },
+    patch: expect.stringContaining('kustomize.toolkit.fluxcd.io/force: enabled'),
+  });
+});
+
 test("pod templates change with the target's configuration, and with nothing else", async () => {
   const patchOf = async (options: Parameters<typeof seeded>[0]) =>
     parse((await reconcilerOf(options)).Kustomization.spec.patches.at(-1).patch).spec.template;

@@ -122,6 +122,16 @@ spec:
               metadata:
                 name: any
                 annotations: { kustomize.toolkit.fluxcd.io/ssa: Ignore }
+          # A Job cannot be edited, so a changed one is replaced, and runs again.
+          - target:
+              group: batch
+              kind: Job
+              annotationSelector: "!kustomize.toolkit.fluxcd.io/force"
+            patch: |
+              kind: any
+              metadata:
+                name: any
+                annotations: { kustomize.toolkit.fluxcd.io/force: enabled }
           {{- if $config }}
           # A changed ConfigMap restarts no pod by itself, so nothing would show that it breaks them.
           - target:

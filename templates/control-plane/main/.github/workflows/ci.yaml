@@ -22,6 +22,7 @@ jobs:
     permissions:
       actions: write
       contents: read
+      statuses: write
     steps:
       # Plain git, because an organization may forbid actions, or demand that they are pinned.
       - name: Check out the commit
@@ -54,3 +55,13 @@ jobs:
           TO: ${{ vars.FIRST_ENVIRONMENT }}
         run: |
           # inline: start_cd.sh
+
+      - name: Report failure
+        if: failure() && github.event_name == 'push'
+        env:
+          GH_TOKEN: ${{ github.token }}
+          FIRST: ${{ vars.FIRST_ENVIRONMENT }}
+        run: |
+          gh api --silent "repos/$GITHUB_REPOSITORY/statuses/$GITHUB_SHA" \
+            -f state=failure -f "context=kalypso/$FIRST" -f "description=ci.yaml failed, so it was not promoted" \
+            -f "target_url=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
