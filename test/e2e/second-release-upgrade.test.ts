@@ -188,7 +188,9 @@ withFirstRelease('a tenant and a platform service that the second release instal
     await soon(async () => {
       for (const namespace of [SHOP, GATEWAY])
         expect(await kubectl(`-n ${namespace} get pvc --show-labels`)).toContain('prune=disabled');
-      expect(await kubectl('-n flux-system get kustomizations')).toContain(await headOf('gateway'));
+      expect(await kubectl('-n flux-system get kustomizations --output yaml')).toContain(
+        await headOf('gateway'),
+      );
       expect(await report(lab, 'status')).toMatchObject({ exitCode: 0, warnings: [] });
     });
     expect(before.filter((line) => line.startsWith('Deployment '))).toHaveLength(5);
