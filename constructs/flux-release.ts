@@ -12,13 +12,6 @@ export interface FluxOptions extends ChartOptions {
   readonly notifications?: boolean;
 }
 
-const SYNC_ARGUMENTS = [
-  // A sync holds one of the four default workers while it waits for what it has applied.
-  '--concurrent=20',
-  // A promotion's stamp waits for two dependencies in turn, by default for 30 seconds each.
-  '--requeue-dependency=5s',
-];
-
 const VALUES = {
   // The chart's CRDs are templates: uninstalling would delete every Flux object in the cluster.
   crds: { annotations: { 'helm.sh/resource-policy': 'keep' } },
@@ -26,7 +19,6 @@ const VALUES = {
   imageAutomationController: { create: false },
   imageReflectionController: { create: false },
   notificationController: { create: false },
-  kustomizeController: { container: { additionalArgs: SYNC_ARGUMENTS } },
 };
 
 /** Flux 2.7. An older controller refuses to start with a feature gate that it does not know. */
@@ -51,7 +43,10 @@ const NETWORK_POLICY = {
 
 function memberValues(version: string): object {
   const additionalArgs = [
-    ...SYNC_ARGUMENTS,
+    // A sync holds one of the four default workers while it waits for the syncs below it.
+    '--concurrent=20',
+    // On the control plane's cluster, a stamp waits for two dependencies, by default 30 seconds each.
+    '--requeue-dependency=5s',
     // A remote base is fetched from inside flux-system, and is no part of any reviewed commit.
     '--no-remote-bases=true',
   ];
