@@ -122,8 +122,7 @@ export async function runTrial(invocation: Invocation, place: Place, signal: Abo
     'Does POST /user/repos honour "visibility"?': isOwn && (() => askAboutVisibility(trial)),
     'Does a new branch that holds a workflow need the right to write workflows?': () =>
       askAboutBranches(trial, schedulerToken),
-    'Does the push that seeds a workflow register it?': () =>
-      askAboutWorkflows(trial),
+    'Does the push that seeds a workflow register it?': () => askAboutWorkflows(trial),
   };
   for (const [question, ask] of Object.entries(questions)) {
     if (!ask) skip(question, 'It concerns personal accounts only.');
