@@ -188,9 +188,7 @@ describe('an installation that the team has worked in', () => {
       });
       expect(await report(lab, 'env add dr')).toMatchObject({
         pullRequests: [],
-        warnings: expect.arrayContaining([
-          expect.objectContaining({ message: expect.stringContaining('this token cannot see it') }),
-        ]),
+        said: expect.stringContaining('this token cannot see it'),
       });
     });
   });
