@@ -24,6 +24,9 @@ withFirstRelease('an installation that the first release made', () => {
     const { sha } = await chain.github('GET', `${controlPlane}/commits/main`);
     await mergeProposal(lab, gitops, 'dev', TRACKING_FILE, sha);
     await eventually(async () => {
+      // One that is merged before its stamp is followed by another.
+      for (const { number } of await chain.github('GET', `${gitops}/pulls?base=dev`))
+        await chain.merge(number);
       const { statuses } = await chain.github('GET', `${controlPlane}/commits/${sha}/status`);
       const { state, description } = statuses.find((one: any) => one.context === 'kalypso/dev');
       expect(`${state}: ${description}`).toMatch(shown);
@@ -60,7 +63,7 @@ withFirstRelease('an installation that the first release made', () => {
     expect(new Set(warnings)).toEqual(new Set(['HEALTH_GATE_MISSING', 'TENANTS_UNCONFINED']));
   });
 
-  test('gains the gate through upgrade, which overwrites no edit and restarts no workload', async () => {
+  test('gains the gate through upgrade, which overwrites no edit and replaces no workload', async () => {
     const [before, uid] = [await files('main'), await sampleUid()];
     const { left } = await report(lab, 'upgrade');
     expect(await files('main')).toEqual(before);
