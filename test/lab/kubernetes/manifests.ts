@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import { execa } from 'execa';
 import ignore from 'ignore';
-import { type Document, parse, parseAllDocuments, parseDocument, stringify } from 'yaml';
+import { type Document, parseAllDocuments, parseDocument, stringify, visit } from 'yaml';
 import type { Sandbox } from '../environment.js';
 import { tool } from '../tools.js';
 import type { KubeObject } from './client.js';
@@ -86,7 +86,14 @@ function substituted(document: Document, variables: Record<string, string> = {})
     .replace(/\$\$|\$\{(\w+)(?::?[=-]([^}]*))?\}/g, (_, name?: string, fallback = '') =>
       name ? variables[name]?.replaceAll('\n', '') || fallback : '$',
     );
-  return parse(text, { version: '1.1' });
+  const result = parseDocument(text, { version: '1.1' });
+  // The parser takes "." and "e5" for numbers. In Go a number needs a digit before its exponent.
+  visit(result, {
+    Scalar(_, node) {
+      if (Number.isNaN(node.value) && !/nan/i.test(node.source!)) node.value = node.source;
+    },
+  });
+  return result.toJS();
 }
 
 /** Every YAML file, except that a folder with its own kustomization is built through it. */
