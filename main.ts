@@ -9,7 +9,7 @@ import { memberSettings, memberStackProps } from './lib/config/member-settings.j
 import { missingSettings } from './lib/config/missing.js';
 import { localStackProps } from './lib/config/stack-props.js';
 import { memberFiles, memberStateOf, withAccess } from './lib/config/state-location.js';
-import { KalypsoError, refuse } from './lib/errors.js';
+import { KalypsoError, refuse } from './lib/base/errors.js';
 import { formatMessage } from './lib/cli/format.js';
 import { prepareWorkingFiles, workingFiles } from './lib/config/working-files.js';
 

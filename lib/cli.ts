@@ -2,8 +2,8 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { program as programName } from './cli/process.js';
-import { type CommandName, COMMANDS, type CommandUsage, type Flag } from './usage.js';
-import { GROUPS, RUN_FLAGS, SETTING_FLAGS } from './usage.js';
+import { type CommandName, COMMANDS, type CommandUsage, type Flag } from './base/usage.js';
+import { GROUPS, RUN_FLAGS, SETTING_FLAGS } from './base/usage.js';
 
 const { version } = createRequire(import.meta.url)('#package.json') as { version: string };
 const words = process.argv.slice(2);

@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
-import { PROGRAM, spellCommands } from './command-line.js';
-import { Redactor } from './credentials/redactor.js';
-import { KalypsoError } from './errors.js';
-import { reportFailure } from './failure.js';
-import type { Invocation, Options } from './installation/invocation.js';
-import type { Event, Io, Prompts } from './io.js';
+import { PROGRAM, spellCommands } from './base/command-line.js';
+import { Redactor } from './base/redactor.js';
+import { KalypsoError } from './base/errors.js';
+import { reportFailure } from './services/failure.js';
+import type { Invocation, Options } from './base/invocation.js';
+import type { Event, Io, Prompts } from './base/io.js';
 
 /** The program that calls the runner: a terminal, a pipeline or a test. */
 export interface Host {

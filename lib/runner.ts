@@ -21,14 +21,14 @@ import type { UpgradeResult } from './commands/upgrade.js';
 import type { ValidateOptions, ValidateResult } from './commands/validate.js';
 import type { AddWorkloadOptions, AddWorkloadResult } from './commands/workload-add.js';
 import type { ReleaseWorkloadOptions, ReleaseWorkloadResult } from './commands/workload-release.js';
-import type { RemovalResult } from './errors.js';
+import type { RemovalResult } from './base/errors.js';
 import { type Host, runFor } from './host.js';
 import type {
   CommonOptions,
   PlanOptions,
   RollbackOptions,
   UpOptions,
-} from './installation/invocation.js';
+} from './base/invocation.js';
 
 export {
   type ErrorCode,
@@ -37,7 +37,7 @@ export {
   KalypsoError,
   type MemberOutcome,
   type Problem,
-} from './errors.js';
+} from './base/errors.js';
 export type {
   Choice,
   Event,
@@ -46,7 +46,7 @@ export type {
   TextQuestion,
   Warning,
   WarningCode,
-} from './io.js';
+} from './base/io.js';
 export type {
   AddEnvironmentOptions,
   CommonOptions,

@@ -1,6 +1,6 @@
-import { refuse } from '../errors.js';
-import type { Invocation } from '../installation/invocation.js';
-import type { PlannedChange } from '../io.js';
+import { refuse } from '../base/errors.js';
+import type { Invocation } from '../base/invocation.js';
+import type { PlannedChange } from '../base/io.js';
 import { type Change, isDestructive, takesAway } from '../resources/change.js';
 
 export interface Question {

@@ -1,9 +1,9 @@
 /** The writes to Azure that the runner makes itself. `docs/ownership.md` says why, for each. */
 import { AKS_PROVIDER } from '../../constructs/layout.js';
-import { API, clusterPath, providerPath } from '../clients/azure-paths.js';
-import type { AksCluster } from '../clients/azure.js';
-import { commandLine } from '../command-line.js';
-import { refuse } from '../errors.js';
+import { API, clusterPath, providerPath } from '../services/azure/paths.js';
+import type { AksCluster } from '../services/azure/client.js';
+import { commandLine } from '../base/command-line.js';
+import { refuse } from '../base/errors.js';
 import type { Preflight } from '../preflight/preflight.js';
 import type { DirectChange } from '../resources/change.js';
 import type { LiveInstallation } from '../resources/live-installation.js';

@@ -3,9 +3,9 @@ import { fullName, type RepositoryAddress } from '../../constructs/github/reposi
 import { MAIN_BRANCH } from '../../constructs/layout.js';
 import { MARK_LABEL, namespaceMark } from '../../constructs/marks.js';
 import { renderFile } from '../../constructs/templates.js';
-import { at } from '../clients/github.js';
-import { statusOf } from '../clients/http.js';
-import { refuse } from '../errors.js';
+import { at } from '../services/github/client.js';
+import { statusOf } from '../services/http.js';
+import { refuse } from '../base/errors.js';
 import type { Preflight } from '../preflight/preflight.js';
 import type { UnfinishedRelease } from '../preflight/result.js';
 import type { DirectChange } from '../resources/change.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
-import { statusOf } from '../clients/http.js';
-import { commandLine } from '../command-line.js';
+import { statusOf } from '../services/http.js';
+import { commandLine } from '../base/command-line.js';
 import { prepareWorkingFiles } from '../config/working-files.js';
 import type { Installation } from '../installation/installation.js';
 import { type Change, isDestructive, type Write } from '../resources/change.js';
@@ -9,10 +9,10 @@ import { addedCrds } from '../resources/cluster/namespaces-and-crds.js';
 import { describe, kindOf } from '../resources/kinds.js';
 import { LiveInstallation } from '../resources/live-installation.js';
 import { type ManagedResource, meaningOf, placeOf } from '../resources/managed-resource.js';
-import { refusalStatus } from '../terraform/diagnostics.js';
-import type { TerraformEvent } from '../terraform/events.js';
-import type { State } from '../terraform/state.js';
-import { counted } from '../words.js';
+import { refusalStatus } from '../services/terraform/diagnostics.js';
+import type { TerraformEvent } from '../services/terraform/events.js';
+import type { State } from '../services/terraform/state.js';
+import { counted } from '../base/words.js';
 import {
   closeRunRecord,
   type JournalEntry,

@@ -3,10 +3,10 @@ import { parseAllDocuments } from 'yaml';
 import { fullName, type RepositoryAddress } from '../../constructs/github/repository-address.js';
 import { SEED_BRANCH } from '../../constructs/layout.js';
 import { PIN_FILE } from '../../constructs/promotion-layout.js';
-import { at, type GitHub, readFile } from '../clients/github.js';
-import { unlessAbsent, unlessHidden } from '../clients/http.js';
-import { ownStatus } from '../clients/statuses.js';
-import { refuse } from '../errors.js';
+import { at, type GitHub, readFile } from '../services/github/client.js';
+import { unlessAbsent, unlessHidden } from '../services/http.js';
+import { ownStatus } from '../services/github/statuses.js';
+import { refuse } from '../base/errors.js';
 import type { Preflight } from '../preflight/preflight.js';
 import { meaningOf } from '../resources/managed-resource.js';
 

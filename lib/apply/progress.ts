@@ -1,8 +1,8 @@
-import type { Io, StepStatus } from '../io.js';
+import type { Io, StepStatus } from '../base/io.js';
 import type { Change } from '../resources/change.js';
 import { kindOf } from '../resources/kinds.js';
 import { meaningOf } from '../resources/managed-resource.js';
-import type { TerraformEvent } from '../terraform/events.js';
+import type { TerraformEvent } from '../services/terraform/events.js';
 import { type Part, partOf } from './plan-text.js';
 
 interface Row extends Part {

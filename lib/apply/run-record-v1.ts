@@ -1,7 +1,7 @@
 /** Version 1 had no marks, so what such a run left outside state cannot be proven ours. */
 import { z } from 'zod';
 import { currentAddress } from '../../constructs/terraform/state-addresses.js';
-import { clusterPath, groupPath } from '../clients/azure-paths.js';
+import { clusterPath, groupPath } from '../services/azure/paths.js';
 import { describe, KINDS } from '../resources/kinds.js';
 import { type ManagedResource, managedResource, meaningOf } from '../resources/managed-resource.js';
 import type { JournalEntry, RunRecord } from './run-record.js';

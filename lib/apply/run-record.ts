@@ -2,7 +2,7 @@ import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'nod
 import { z } from 'zod';
 import { currentAddress } from '../../constructs/terraform/state-addresses.js';
 import type { WorkingFiles } from '../config/working-files.js';
-import { messageOf, refuse } from '../errors.js';
+import { messageOf, refuse } from '../base/errors.js';
 import { managedResource } from '../resources/managed-resource.js';
 import { fromVersion1 } from './run-record-v1.js';
 

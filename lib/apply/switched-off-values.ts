@@ -4,8 +4,8 @@ import { MARK_HELM_VALUE } from '../../constructs/marks.js';
 import { ADDRESS, MEMBER_ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import type { Member } from '../config/members.js';
 import type { Change } from '../resources/change.js';
-import type { ResourceChange } from '../terraform/shown-plan.js';
-import type { Attributes, State } from '../terraform/state.js';
+import type { ResourceChange } from '../services/terraform/shown-plan.js';
+import type { Attributes, State } from '../services/terraform/state.js';
 
 /** Only these are judged, because other values that are `false` can stand for more protection. */
 const FLUX_CONTROLLERS = {

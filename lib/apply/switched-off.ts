@@ -6,12 +6,12 @@ import { fullName } from '../../constructs/github/repository-address.js';
 import { declarationPath, MAIN_BRANCH } from '../../constructs/layout.js';
 import { environmentNameProblem } from '../../constructs/names.js';
 import { ADDRESS } from '../../constructs/terraform/state-addresses.js';
-import { at, readFile } from '../clients/github.js';
-import { unlessAbsent } from '../clients/http.js';
+import { at, readFile } from '../services/github/client.js';
+import { unlessAbsent } from '../services/http.js';
 import type { Preflight } from '../preflight/preflight.js';
 import { meaningOf } from '../resources/managed-resource.js';
-import type { ResourceChange } from '../terraform/shown-plan.js';
-import type { Attributes } from '../terraform/state.js';
+import type { ResourceChange } from '../services/terraform/shown-plan.js';
+import type { Attributes } from '../services/terraform/state.js';
 import { offInValues, olderVersion } from './switched-off-values.js';
 
 /** From the fewest readers to the most. */

@@ -1,7 +1,7 @@
 /** Turns Terraform's plan into changes, and refuses the deletions that it must not make. */
 import { ADDRESS, parseAddress, PARTS } from '../../constructs/terraform/state-addresses.js';
-import { commandLine } from '../command-line.js';
-import { refuse } from '../errors.js';
+import { commandLine } from '../base/command-line.js';
+import { refuse } from '../base/errors.js';
 import { mayBeStale } from '../installation/settings.js';
 import type { Preflight } from '../preflight/preflight.js';
 import type { StateEdit } from '../preflight/result.js';
@@ -12,7 +12,7 @@ import { markedNamespaces } from '../resources/cluster/namespaces-and-crds.js';
 import { describe, holds } from '../resources/kinds.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import { type ManagedResource, meaningOf } from '../resources/managed-resource.js';
-import { changedSettings, type ResourceChange } from '../terraform/shown-plan.js';
+import { changedSettings, type ResourceChange } from '../services/terraform/shown-plan.js';
 import { switchedOff } from './switched-off.js';
 
 /** Part by part, without moves and ownership records, which change only the state. */

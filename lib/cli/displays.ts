@@ -1,6 +1,6 @@
 import { createLogUpdate } from 'log-update';
 import wrapAnsi from 'wrap-ansi';
-import type { Event } from '../io.js';
+import type { Event } from '../base/io.js';
 import { duration, formatMessage, paint } from './format.js';
 
 type StepEvent = Extract<Event, { type: 'step' }>;

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import type { Event } from '../io.js';
+import type { Event } from '../base/io.js';
 import { printable } from '../text/findings.js';
 
 type Colour = 'red' | 'green' | 'yellow' | 'cyan' | 'dim';

@@ -1,6 +1,6 @@
 /** The results of the member commands, as people read them. */
 import type * as runner from '../runner.js';
-import { section } from '../words.js';
+import { section } from '../base/words.js';
 import { pullRequestLines } from './proposals.js';
 
 /** Every column but the last is as wide as its longest cell. */

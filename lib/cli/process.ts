@@ -1,4 +1,4 @@
-import { PROGRAM } from '../command-line.js';
+import { PROGRAM } from '../base/command-line.js';
 
 const viaNpm = process.env.npm_lifecycle_event === 'bootstrap';
 

@@ -1,6 +1,6 @@
 import { TextPrompt } from '@clack/core';
 import * as clack from '@clack/prompts';
-import type { Choice, Prompts, TextQuestion } from '../io.js';
+import type { Choice, Prompts, TextQuestion } from '../base/io.js';
 import { paint } from './format.js';
 
 const output = process.stderr;

@@ -1,7 +1,7 @@
 /** The results of the commands that open pull requests, as people read them. */
 import type { ProposedPullRequest } from '../propose/proposal.js';
 import type { AddWorkloadResult, ReleaseWorkloadResult, UpgradeResult } from '../runner.js';
-import { section } from '../words.js';
+import { section } from '../base/words.js';
 import { printable } from '../text/findings.js';
 
 /** No lines when there are no pull requests. */

@@ -1,7 +1,7 @@
 /** The results of commands, as people read them. */
 import path from 'node:path';
 import type * as runner from '../runner.js';
-import { section } from '../words.js';
+import { section } from '../base/words.js';
 import { outcomesText } from './members.js';
 
 export function upText(result: runner.UpResult): string {

@@ -1,9 +1,9 @@
 import path from 'node:path';
 import { describePlan, hasChanges } from '../apply/plan-text.js';
-import { commandLine, spellCommands } from '../command-line.js';
+import { commandLine, spellCommands } from '../base/command-line.js';
 import { runFor } from '../host.js';
 import * as runner from '../runner.js';
-import type { CommandName } from '../usage.js';
+import type { CommandName } from '../base/usage.js';
 import { findingsText } from '../text/findings.js';
 import { trapInterrupts } from './interrupts.js';
 import { addedText, membersText, outcomesText } from './members.js';

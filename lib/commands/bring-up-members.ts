@@ -1,9 +1,9 @@
 import { applyUp } from '../apply/apply.js';
-import { KalypsoError } from '../errors.js';
-import { reportFailure } from '../failure.js';
+import { KalypsoError } from '../base/errors.js';
+import { reportFailure } from '../services/failure.js';
 import { verifyMember } from '../health/members/verify.js';
 import type { Installation } from '../installation/installation.js';
-import type { PlannedChange } from '../io.js';
+import type { PlannedChange } from '../base/io.js';
 import { bringUp } from './bring-up.js';
 import { runChecksOf } from './check.js';
 import { type Attempt, Fleet, requireSuccess } from './fleet.js';

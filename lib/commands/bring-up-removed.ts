@@ -3,11 +3,11 @@ import { MEMBER_ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import { runDirect } from '../apply/apply.js';
 import { describePlan, type PlanSummary } from '../apply/plan-text.js';
 import { describeCluster } from '../apply/plan.js';
-import { SECRETS } from '../clients/kinds.js';
+import { SECRETS } from '../services/kubernetes/kinds.js';
 import type { Member } from '../config/members.js';
-import { knownTokens } from '../credentials/tokens.js';
-import { KalypsoError } from '../errors.js';
-import { reportFailure } from '../failure.js';
+import { knownTokens } from '../services/credentials/tokens.js';
+import { KalypsoError } from '../base/errors.js';
+import { reportFailure } from '../services/failure.js';
 import type { Installation } from '../installation/installation.js';
 import {
   formerMembers,
@@ -21,7 +21,7 @@ import type { DirectChange } from '../resources/change.js';
 import { clusterOf } from '../resources/cluster/waiting.js';
 import { describe } from '../resources/kinds.js';
 import { LiveInstallation } from '../resources/live-installation.js';
-import { State } from '../terraform/state.js';
+import { State } from '../services/terraform/state.js';
 import type { UpResult } from './bring-up.js';
 import { type Attempt, Fleet, requireSuccess } from './fleet.js';
 

@@ -1,11 +1,11 @@
 import { repositoryUrl } from '../../constructs/github/repository-address.js';
 import { ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import { type Alongside, applyUp } from '../apply/apply.js';
-import type { MemberOutcome } from '../errors.js';
+import type { MemberOutcome } from '../base/errors.js';
 import { verify } from '../health/verify.js';
 import type { Installation } from '../installation/installation.js';
-import type { Repositories } from '../installation/repositories.js';
-import type { PlannedChange } from '../io.js';
+import type { Repositories } from '../services/github/repositories.js';
+import type { PlannedChange } from '../base/io.js';
 import { writeManual } from '../manual/write.js';
 import type { ProposedPullRequest } from '../propose/proposal.js';
 import { meaningOf } from '../resources/managed-resource.js';

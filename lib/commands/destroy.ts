@@ -1,5 +1,5 @@
-import type { RemovalResult } from '../errors.js';
-import type { Invocation, PlanOptions } from '../installation/invocation.js';
+import type { RemovalResult } from '../base/errors.js';
+import type { Invocation, PlanOptions } from '../base/invocation.js';
 import { openInstallation } from '../installation/open.js';
 import { readSettings } from '../installation/settings.js';
 import { destroyInstallation } from '../remove/destroy.js';

@@ -1,14 +1,14 @@
 import { environmentNameProblem } from '../../constructs/names.js';
 import type { Environment } from '../config/environments.js';
 import { amend, type LoadedConfig } from '../config/load.js';
-import { KalypsoError, messageOf, refuse } from '../errors.js';
-import { commandLine } from '../command-line.js';
-import type { Invocation, UpOptions } from '../installation/invocation.js';
+import { KalypsoError, messageOf, refuse } from '../base/errors.js';
+import { commandLine } from '../base/command-line.js';
+import type { Invocation, UpOptions } from '../base/invocation.js';
 import { bringUp, type UpResult } from './bring-up.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import { openEphemeral, openInstallation } from '../installation/open.js';
 import type { Installation } from '../installation/installation.js';
-import { repositoriesOf } from '../installation/repositories.js';
+import { repositoriesOf } from '../services/github/repositories.js';
 import { proposeTargets } from '../propose/environment-targets.js';
 import { startDraft } from '../propose/open.js';
 import type { ProposedPullRequest } from '../propose/proposal.js';

@@ -1,5 +1,5 @@
 import { isFault, promotedCommit } from '../health/index.js';
-import type { Invocation } from '../installation/invocation.js';
+import type { Invocation } from '../base/invocation.js';
 import { readHealth } from '../health/read.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 

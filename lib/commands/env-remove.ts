@@ -2,20 +2,20 @@ import { fullName } from '../../constructs/github/repository-address.js';
 import { declarationPath, MAIN_BRANCH } from '../../constructs/layout.js';
 import { environmentNameProblem } from '../../constructs/names.js';
 import { ROLES } from '../../constructs/terraform/state-addresses.js';
-import { headOf, readFile } from '../clients/github.js';
-import { commandLine } from '../command-line.js';
+import { headOf, readFile } from '../services/github/client.js';
+import { commandLine } from '../base/command-line.js';
 import { amend, type LoadedConfig } from '../config/load.js';
-import { EXIT, KalypsoError, refuse, type RemovalResult } from '../errors.js';
+import { EXIT, KalypsoError, refuse, type RemovalResult } from '../base/errors.js';
 import { isFault, unhealthy } from '../health/index.js';
 import { readBack } from '../health/verify.js';
-import type { CommonOptions, Invocation } from '../installation/invocation.js';
+import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { openEphemeral, openInstallation } from '../installation/open.js';
 import { readSettings, requireComplete, saveSettings } from '../installation/settings.js';
 import { removeOneEnvironment } from '../remove/environment.js';
 import { removalResult } from '../remove/report.js';
 import { openForRemoval } from '../remove/select.js';
 import { summarize, type UpResult } from './bring-up.js';
-import { reportFailure } from '../failure.js';
+import { reportFailure } from '../services/failure.js';
 
 export interface RemoveEnvironmentOptions extends CommonOptions {
   /** Also deletes the branches that were made for it, with their commits. */

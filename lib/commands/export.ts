@@ -1,9 +1,9 @@
 import path from 'node:path';
-import { KalypsoError } from '../errors.js';
+import { KalypsoError } from '../base/errors.js';
 import { compareFolder, type Difference, writeFolder } from '../export/folder.js';
 import { rootModule } from '../export/root-module.js';
-import { shellWord, commandLine } from '../command-line.js';
-import type { CommonOptions, Invocation } from '../installation/invocation.js';
+import { shellWord, commandLine } from '../base/command-line.js';
+import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 
 const MAX_LISTED = 10;

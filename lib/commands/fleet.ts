@@ -1,26 +1,26 @@
 /** Works on the stacks of several members at once. One that fails stops no other. */
 import { ADDRESS } from '../../constructs/terraform/state-addresses.js';
-import { reachInstalled } from '../clients/reach-cluster.js';
-import { commandLine } from '../command-line.js';
-import { concurrently } from '../concurrently.js';
+import { reachInstalled } from '../services/kubernetes/reach-cluster.js';
+import { commandLine } from '../base/command-line.js';
+import { concurrently } from '../base/concurrently.js';
 import type { LoadedConfig } from '../config/load.js';
 import type { Member } from '../config/members.js';
 import { clusterNameOf, isOnControlPlane } from '../config/stack-props.js';
-import { withSubscription } from '../credentials/azure-login.js';
-import { knownTokens } from '../credentials/tokens.js';
-import { KalypsoError, type Problem, refuse } from '../errors.js';
-import { reportFailure } from '../failure.js';
+import { withSubscription } from '../services/credentials/azure-login.js';
+import { knownTokens } from '../services/credentials/tokens.js';
+import { KalypsoError, type Problem, refuse } from '../base/errors.js';
+import { reportFailure } from '../services/failure.js';
 import type { Installation } from '../installation/installation.js';
 import { formerMembers } from '../installation/removed-members.js';
-import type { PlanOptions } from '../installation/invocation.js';
+import type { PlanOptions } from '../base/invocation.js';
 import { aboutMember, listedMember, MEMBERS_AT_ONCE } from '../installation/open-member.js';
 import { memberIo, openMember } from '../installation/open-member.js';
 import type { OpenOptions } from '../installation/open.js';
-import { closing, type Event } from '../io.js';
+import { closing, type Event } from '../base/io.js';
 import { lacksNotifications } from '../preflight/member/index.js';
 import type { ControlPlaneFacts } from '../preflight/member/index.js';
 import { clusterUid } from '../resources/locations.js';
-import type { State } from '../terraform/state.js';
+import type { State } from '../services/terraform/state.js';
 
 export interface Attempt<T> {
   readonly name: string;

@@ -1,5 +1,5 @@
 import { saveConfig } from '../config/save.js';
-import type { Invocation } from '../installation/invocation.js';
+import type { Invocation } from '../base/invocation.js';
 import { askSettings } from '../installation/settings.js';
 
 export interface InitResult {

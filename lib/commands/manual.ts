@@ -1,9 +1,9 @@
-import { repositoriesOf } from '../installation/repositories.js';
-import type { Invocation } from '../installation/invocation.js';
-import { connect } from '../installation/connect.js';
+import { repositoriesOf } from '../services/github/repositories.js';
+import type { Invocation } from '../base/invocation.js';
+import { connect } from '../services/connect.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import { writeManual } from '../manual/write.js';
-import { refuse } from '../errors.js';
+import { refuse } from '../base/errors.js';
 
 export async function manual(invocation: Invocation): Promise<{ readonly file: string }> {
   const loaded = requireComplete(readSettings(invocation));

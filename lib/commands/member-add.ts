@@ -1,21 +1,21 @@
-import { commandLine } from '../command-line.js';
+import { commandLine } from '../base/command-line.js';
 import type { LoadedConfig } from '../config/load.js';
 import { type Member, memberEntry } from '../config/members.js';
 import { clusterNameOf } from '../config/stack-props.js';
 import { memberStateOf } from '../config/state-location.js';
-import { askForToken, knownTokens, variableFor } from '../credentials/tokens.js';
-import { KalypsoError, refuse } from '../errors.js';
-import { reportFailure } from '../failure.js';
+import { askForToken, knownTokens, variableFor } from '../services/credentials/tokens.js';
+import { KalypsoError, refuse } from '../base/errors.js';
+import { reportFailure } from '../services/failure.js';
 import { environmentsWithoutGate, gateMissingWarning } from '../health/gate/workflows.js';
 import type { Installation } from '../installation/installation.js';
-import type { Invocation, UpOptions } from '../installation/invocation.js';
+import type { Invocation, UpOptions } from '../base/invocation.js';
 import { openInstallation } from '../installation/open.js';
-import { repositoriesOf } from '../installation/repositories.js';
+import { repositoriesOf } from '../services/github/repositories.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import { writeManual } from '../manual/write.js';
 import { proposeClusterType } from '../propose/cluster-type.js';
 import type { ProposedPullRequest } from '../propose/proposal.js';
-import { State } from '../terraform/state.js';
+import { State } from '../services/terraform/state.js';
 import { bringUpMembers, type MemberResult } from './bring-up-members.js';
 import { MemberPlans } from './member-plans.js';
 

@@ -1,11 +1,11 @@
-import { NO_GITHUB_TOKEN } from '../credentials/tokens.js';
-import { KalypsoError } from '../errors.js';
+import { NO_GITHUB_TOKEN } from '../services/credentials/tokens.js';
+import { KalypsoError } from '../base/errors.js';
 import { type MemberHealth, readMembers } from '../health/members/index.js';
-import { connect } from '../installation/connect.js';
-import type { Invocation } from '../installation/invocation.js';
-import { repositoriesOf } from '../installation/repositories.js';
+import { connect } from '../services/connect.js';
+import type { Invocation } from '../base/invocation.js';
+import { repositoriesOf } from '../services/github/repositories.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
-import { step } from '../io.js';
+import { step } from '../base/io.js';
 
 export interface MemberList {
   /** One entry for each member in each of its environments, in promotion order. */

@@ -5,7 +5,7 @@ import { questionAbout, type Shown, shown } from '../apply/consent.js';
 import { describeSwitchedOff } from '../apply/plan-text.js';
 import { foreseenFor } from '../apply/switched-off-values.js';
 import type { Member } from '../config/members.js';
-import { messageOf } from '../errors.js';
+import { messageOf } from '../base/errors.js';
 import type { Installation } from '../installation/installation.js';
 import { isAhead } from './check.js';
 import { type Attempt, Fleet, requireSuccess } from './fleet.js';

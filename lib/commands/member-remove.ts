@@ -1,12 +1,12 @@
 import { MEMBER_ADDRESS } from '../../constructs/terraform/state-addresses.js';
-import { readRegistrations, unregister } from '../clients/registrations.js';
-import { commandLine } from '../command-line.js';
-import { refuse, type RemovalResult } from '../errors.js';
+import { readRegistrations, unregister } from '../services/github/registrations.js';
+import { commandLine } from '../base/command-line.js';
+import { refuse, type RemovalResult } from '../base/errors.js';
 import type { Installation } from '../installation/installation.js';
-import type { CommonOptions, Invocation } from '../installation/invocation.js';
+import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { listedMember, openMember } from '../installation/open-member.js';
 import { hasNoStateHere, saveRemoval } from '../installation/removed-members.js';
-import { repositoriesOf } from '../installation/repositories.js';
+import { repositoriesOf } from '../services/github/repositories.js';
 import { mayBeStale, readSettings, requireComplete } from '../installation/settings.js';
 import { openMemberForRemoval, planMemberRemoval } from '../remove/member.js';
 import { removalResult } from '../remove/report.js';

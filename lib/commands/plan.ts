@@ -2,7 +2,7 @@ import { describePlan, type PlanSummary } from '../apply/plan-text.js';
 import { describeCluster, type Plan, planUp, summarize } from '../apply/plan.js';
 import { memberSettings } from '../config/member-settings.js';
 import type { Installation } from '../installation/installation.js';
-import type { Invocation } from '../installation/invocation.js';
+import type { Invocation } from '../base/invocation.js';
 import { openInstallation } from '../installation/open.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import type { LoadedConfig } from '../config/load.js';

@@ -6,9 +6,9 @@ import {
   previewEnvironment,
 } from '../control-plane/preview/environment.js';
 import { writePreview } from '../control-plane/preview/write.js';
-import { refuse } from '../errors.js';
+import { refuse } from '../base/errors.js';
 import { readControlPlane, type SourceOptions } from '../installation/control-plane.js';
-import type { Invocation } from '../installation/invocation.js';
+import type { Invocation } from '../base/invocation.js';
 import { type ValidateResult, verdictOn } from './validate.js';
 
 export interface PreviewOptions extends SourceOptions {

@@ -1,6 +1,6 @@
-import { commandLine } from '../command-line.js';
-import { KalypsoError } from '../errors.js';
-import { reportFailure } from '../failure.js';
+import { commandLine } from '../base/command-line.js';
+import { KalypsoError } from '../base/errors.js';
+import { reportFailure } from '../services/failure.js';
 import type { Installation } from '../installation/installation.js';
 import { rollBack } from '../remove/roll-back.js';
 

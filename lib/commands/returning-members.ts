@@ -1,10 +1,10 @@
 import { MEMBER_ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import { Confirmation } from '../apply/confirm.js';
-import { readRegistrations } from '../clients/registrations.js';
+import { readRegistrations } from '../services/github/registrations.js';
 import type { Member } from '../config/members.js';
 import type { Installation } from '../installation/installation.js';
 import { openMember } from '../installation/open-member.js';
-import { repositoriesOf } from '../installation/repositories.js';
+import { repositoriesOf } from '../services/github/repositories.js';
 import { mayBeStale } from '../installation/settings.js';
 import { Fleet } from './fleet.js';
 

@@ -1,15 +1,15 @@
 import { readRunRecord } from '../apply/run-record.js';
 import { memberFiles } from '../config/state-location.js';
 import { workingFiles } from '../config/working-files.js';
-import type { RemovalResult } from '../errors.js';
-import type { Invocation } from '../installation/invocation.js';
+import type { RemovalResult } from '../base/errors.js';
+import type { Invocation } from '../base/invocation.js';
 import { listedMember, memberIo, openMember } from '../installation/open-member.js';
 import { openInstallation } from '../installation/open.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import { combined } from '../remove/report.js';
 import { rollBack } from '../remove/roll-back.js';
-import { reportFailure } from '../failure.js';
-import { EXIT } from '../errors.js';
+import { reportFailure } from '../services/failure.js';
+import { EXIT } from '../base/errors.js';
 import type { WorkingFiles } from '../config/working-files.js';
 
 function failedAt(files: WorkingFiles): string | undefined {

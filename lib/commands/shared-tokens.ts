@@ -1,9 +1,9 @@
 /** A member's own checks run after the control plane is applied, when a new token is stored already. */
 import { MEMBER_ADDRESS } from '../../constructs/terraform/state-addresses.js';
-import { concurrently } from '../concurrently.js';
+import { concurrently } from '../base/concurrently.js';
 import type { Member } from '../config/members.js';
-import { howToSet, knownTokens } from '../credentials/tokens.js';
-import { KalypsoError, messageOf } from '../errors.js';
+import { howToSet, knownTokens } from '../services/credentials/tokens.js';
+import { KalypsoError, messageOf } from '../base/errors.js';
 import type { Installation } from '../installation/installation.js';
 import { MEMBERS_AT_ONCE, openMember } from '../installation/open-member.js';
 import { formerMembers } from '../installation/removed-members.js';

@@ -3,13 +3,13 @@ import { withCauses } from '../health/causes.js';
 import { leadingFaults } from '../health/leading-faults.js';
 import { storedTokenWarnings } from '../health/token.js';
 import { type HealthLink, unhealthy } from '../health/index.js';
-import { EXIT, type Problem } from '../errors.js';
-import type { Invocation } from '../installation/invocation.js';
+import { EXIT, type Problem } from '../base/errors.js';
+import type { Invocation } from '../base/invocation.js';
 import { type MemberHealth, readMembers } from '../health/members/index.js';
-import { repositoriesOf } from '../installation/repositories.js';
+import { repositoriesOf } from '../services/github/repositories.js';
 import { readHealth } from '../health/read.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
-import type { Warning } from '../io.js';
+import type { Warning } from '../base/io.js';
 
 export interface StatusResult {
   readonly exitCode: number;

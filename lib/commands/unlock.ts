@@ -1,6 +1,6 @@
 import { environmentNameProblem } from '../../constructs/names.js';
-import { refuse } from '../errors.js';
-import type { CommonOptions, Invocation } from '../installation/invocation.js';
+import { refuse } from '../base/errors.js';
+import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { listedMember, openMember } from '../installation/open-member.js';
 import { openInstallation } from '../installation/open.js';
 import { readSettings, requireComplete } from '../installation/settings.js';

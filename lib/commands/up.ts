@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { readRegistrations } from '../clients/registrations.js';
+import { readRegistrations } from '../services/github/registrations.js';
 import type { Member } from '../config/members.js';
 import { unlistedWarnings } from '../health/members/index.js';
 import type { Installation } from '../installation/installation.js';
-import type { Invocation } from '../installation/invocation.js';
+import type { Invocation } from '../base/invocation.js';
 import { openInstallation } from '../installation/open.js';
-import { repositoriesOf } from '../installation/repositories.js';
+import { repositoriesOf } from '../services/github/repositories.js';
 import { askSettings, saveSettings } from '../installation/settings.js';
 import { bringUpRemovedMembers } from './bring-up-removed.js';
 import { bringUpMembers } from './bring-up-members.js';

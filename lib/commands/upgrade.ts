@@ -1,6 +1,6 @@
-import { commandLine } from '../command-line.js';
+import { commandLine } from '../base/command-line.js';
 import type { Config } from '../config/load.js';
-import type { Invocation } from '../installation/invocation.js';
+import type { Invocation } from '../base/invocation.js';
 import { obstaclesInChart } from '../preflight/cluster/flux-stamp.js';
 import type { Draft } from '../propose/draft.js';
 import { openDraft } from '../propose/open.js';

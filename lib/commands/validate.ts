@@ -1,7 +1,7 @@
 import type { Finding } from '../control-plane/finding.js';
-import { EXIT } from '../errors.js';
+import { EXIT } from '../base/errors.js';
 import { readControlPlane, type SourceOptions } from '../installation/control-plane.js';
-import type { Invocation } from '../installation/invocation.js';
+import type { Invocation } from '../base/invocation.js';
 
 export type ValidateOptions = SourceOptions;
 

@@ -5,8 +5,8 @@ import {
   previewEnvironment,
 } from '../control-plane/preview/environment.js';
 import { LABEL_RULE, LABEL_VALUE } from '../control-plane/read/schemas.js';
-import { refuse } from '../errors.js';
-import type { CommonOptions, Invocation } from '../installation/invocation.js';
+import { refuse } from '../base/errors.js';
+import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { inChainOrder } from '../preflight/github/chain.js';
 import type { Draft } from '../propose/draft.js';
 import { rightsOf } from '../propose/manifests.js';

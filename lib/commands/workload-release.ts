@@ -1,9 +1,9 @@
 import { parseRepositoryAddress } from '../../constructs/github/repository-address.js';
 import { LABEL_VALUE } from '../control-plane/read/schemas.js';
-import { refuse } from '../errors.js';
-import type { CommonOptions, Invocation } from '../installation/invocation.js';
+import { refuse } from '../base/errors.js';
+import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { openControlPlane } from '../propose/open.js';
-import type { Warning } from '../io.js';
+import type { Warning } from '../base/io.js';
 import type { ProposedPullRequest } from '../propose/proposal.js';
 import { propose } from '../propose/propose.js';
 import { doubtsAbout } from '../propose/workload/doubts.js';

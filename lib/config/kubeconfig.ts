@@ -3,8 +3,8 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { shellWord } from '../command-line.js';
-import { messageOf, refuse } from '../errors.js';
+import { shellWord } from '../base/command-line.js';
+import { messageOf, refuse } from '../base/errors.js';
 
 const name = z.coerce.string().nullish();
 

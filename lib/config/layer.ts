@@ -1,6 +1,6 @@
 /** A layer is what one source says: the flags, the file, the environment or an amendment. */
 import { isDeepStrictEqual } from 'node:util';
-import type { Problem } from '../errors.js';
+import type { Problem } from '../base/errors.js';
 import { FREE_MAPS, SETTING_SCHEMAS, type SettingPath, type Settings } from './schema.js';
 import { hideTokens, holdsCredential, USE_THE_ENVIRONMENT } from './secrets.js';
 import { beyondSynthesis } from './synthesis-limits.js';

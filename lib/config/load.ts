@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { KalypsoError } from '../errors.js';
+import { KalypsoError } from '../base/errors.js';
 import { checkLayer, type CheckedLayer, type Layer, type Source } from './layer.js';
 import type { Member } from './members.js';
 import { overlay } from './merge.js';

@@ -1,5 +1,5 @@
 /** Which layer wins. */
-import type { Problem } from '../errors.js';
+import type { Problem } from '../base/errors.js';
 import { invalid, type CheckedLayer, type Layer } from './layer.js';
 import type { SettingPath, Settings } from './schema.js';
 

@@ -1,4 +1,4 @@
-import type { Problem } from '../errors.js';
+import type { Problem } from '../base/errors.js';
 import type { LoadedConfig } from './load.js';
 
 /** What an unattended run cannot assume, because a guess would cost money or touch the wrong thing. */

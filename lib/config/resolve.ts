@@ -2,7 +2,7 @@
 import { DEFAULTS } from '../../constructs/defaults.js';
 import { isRepositoryAddress } from '../../constructs/github/repository-address.js';
 import { nodeResourceGroupProblem } from '../../constructs/names.js';
-import type { Problem } from '../errors.js';
+import type { Problem } from '../base/errors.js';
 import { invalid, type Layer } from './layer.js';
 import {
   configSchema,

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { installationNameProblem } from '../../constructs/names.js';
-import { KalypsoError } from '../errors.js';
+import { KalypsoError } from '../base/errors.js';
 import { checkLayer } from './layer.js';
 import { resolveConfig } from './resolve.js';
 import type { Settings } from './schema.js';

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSyn
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { isRepositoryAddress } from '../../constructs/github/repository-address.js';
-import { KalypsoError } from '../errors.js';
+import { KalypsoError } from '../base/errors.js';
 import { checkLayer } from './layer.js';
 import type { LoadedConfig } from './load.js';
 import { valueAt } from './resolve.js';

@@ -1,6 +1,6 @@
 import { isRepositoryAddress } from '../../constructs/github/repository-address.js';
-import { KalypsoError } from '../errors.js';
-import type { Prompts } from '../io.js';
+import { KalypsoError } from '../base/errors.js';
+import type { Prompts } from '../base/io.js';
 import { amend, type Config, type LoadedConfig, type SettingPath, type Settings } from './load.js';
 import { valueAt } from './resolve.js';
 

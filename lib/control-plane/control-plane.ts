@@ -3,7 +3,7 @@ import { DEFAULTS } from '../../constructs/defaults.js';
 import { MAIN_BRANCH } from '../../constructs/layout.js';
 import { addressIn } from './read/addresses.js';
 import { mapBounded } from './collections.js';
-import { refuse } from '../errors.js';
+import { refuse } from '../base/errors.js';
 import { built } from './read/kustomize.js';
 import { checkTargetEnvironments } from './rules/unmatched.js';
 import type { CheckedEnvironment, Outcome } from './environment.js';

@@ -1,4 +1,4 @@
-import { counted } from '../words.js';
+import { counted } from '../base/words.js';
 import { type CheckedEnvironment, checkEnvironment } from './environment.js';
 import { describeFinding, error, type Finding, type Place } from './finding.js';
 import type { Sources } from './read/sources.js';

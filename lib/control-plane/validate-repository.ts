@@ -1,6 +1,6 @@
 import { fullName, type RepositoryAddress } from '../../constructs/github/repository-address.js';
 import { MAIN_BRANCH } from '../../constructs/layout.js';
-import { at, type GitHub } from '../clients/github.js';
+import { at, type GitHub } from '../services/github/client.js';
 import {
   checkControlPlane,
   type DeclaredEnvironment,

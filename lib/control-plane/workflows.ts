@@ -1,6 +1,6 @@
 import type { RepositoryAddress } from '../../constructs/github/repository-address.js';
 import { FIRST_ENVIRONMENT, MAIN_BRANCH, NEXT_ENVIRONMENT } from '../../constructs/layout.js';
-import { type GitHub, readFile } from '../clients/github.js';
+import { type GitHub, readFile } from '../services/github/client.js';
 import type { Entry, Snapshot } from './read/snapshot.js';
 
 /** How far a control plane's workflows follow a change to the chain of environments. */

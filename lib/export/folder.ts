@@ -3,7 +3,7 @@ import { statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
 import type { Files } from '../../constructs/terraform/module-files.js';
-import { KalypsoError } from '../errors.js';
+import { KalypsoError } from '../base/errors.js';
 
 export interface Folder {
   readonly path: string;

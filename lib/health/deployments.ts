@@ -1,7 +1,7 @@
 import { SCHEDULER_DEPLOYMENT } from '../../constructs/layout.js';
-import { type Deployment, type Pod, PODS } from '../clients/kinds.js';
-import type { Kubernetes } from '../clients/kubernetes.js';
-import { commandLine } from '../command-line.js';
+import { type Deployment, type Pod, PODS } from '../services/kubernetes/kinds.js';
+import type { Kubernetes } from '../services/kubernetes/client.js';
+import { commandLine } from '../base/command-line.js';
 import { ok, type Verdict } from './verdict.js';
 
 /** The command, quoted for a message. The scheduler looks at every object again when it starts. */

@@ -1,6 +1,6 @@
 import { fullName, isUrlOf } from '../../constructs/github/repository-address.js';
-import { kalypso } from '../clients/kinds.js';
-import type { KubeObject } from '../clients/kubernetes.js';
+import { kalypso } from '../services/kubernetes/kinds.js';
+import type { KubeObject } from '../services/kubernetes/client.js';
 import type { Config } from '../config/load.js';
 import { ok, type Verdict } from './verdict.js';
 import type { View } from './view.js';

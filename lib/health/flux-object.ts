@@ -1,6 +1,6 @@
 /** What one Flux source or Kustomization says of itself, on any cluster. */
 import { FLUX_NAMESPACE } from '../../constructs/layout.js';
-import type { GitRepository, Kustomization } from '../clients/kinds.js';
+import type { GitRepository, Kustomization } from '../services/kubernetes/kinds.js';
 import { changedAt, conditionOf, latest, ok, type Verdict } from './verdict.js';
 
 export const KUBECTL = `kubectl --namespace ${FLUX_NAMESPACE}`;

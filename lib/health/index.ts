@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from '../config/load.js';
-import type { Problem } from '../errors.js';
-import { commandLine } from '../command-line.js';
+import type { Problem } from '../base/errors.js';
+import { commandLine } from '../base/command-line.js';
 import { environmentLink, sharedLinks } from './links.js';
 import { isProposing, isScheduling, schedulingLinks } from './scheduling.js';
 import { type HealthLink, isFault, isLate } from './verdict.js';

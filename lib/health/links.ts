@@ -1,8 +1,8 @@
 import * as layout from '../../constructs/layout.js';
-import * as kinds from '../clients/kinds.js';
-import type { KubeObject } from '../clients/kubernetes.js';
+import * as kinds from '../services/kubernetes/kinds.js';
+import type { KubeObject } from '../services/kubernetes/client.js';
 import type { Config } from '../config/load.js';
-import { commandLine } from '../command-line.js';
+import { commandLine } from '../base/command-line.js';
 import { judgeDeployment } from './deployments.js';
 import { judgeScheduled } from './scheduling.js';
 import {

@@ -1,17 +1,17 @@
-import { withSubscription } from '../credentials/azure-login.js';
-import { reachInstalled } from '../clients/reach-cluster.js';
-import { repositoriesOf } from '../installation/repositories.js';
+import { withSubscription } from '../services/credentials/azure-login.js';
+import { reachInstalled } from '../services/kubernetes/reach-cluster.js';
+import { repositoriesOf } from '../services/github/repositories.js';
 import { type Promotion, readPromotion } from './promotion/index.js';
 import { gateLinks, readGates } from './gate/index.js';
 import { allLinks, type HealthLink, View } from './index.js';
 import { observe } from './observe.js';
-import { NO_GITHUB_TOKEN } from '../credentials/tokens.js';
+import { NO_GITHUB_TOKEN } from '../services/credentials/tokens.js';
 import type { Config } from '../config/load.js';
-import { KalypsoError } from '../errors.js';
-import { commandLine } from '../command-line.js';
-import { step } from '../io.js';
-import type { Invocation } from '../installation/invocation.js';
-import { connect, type Connection } from '../installation/connect.js';
+import { KalypsoError } from '../base/errors.js';
+import { commandLine } from '../base/command-line.js';
+import { step } from '../base/io.js';
+import type { Invocation } from '../base/invocation.js';
+import { connect, type Connection } from '../services/connect.js';
 
 export interface Health extends Connection {
   readonly links: readonly HealthLink[];

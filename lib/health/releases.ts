@@ -1,5 +1,5 @@
-import type { Kubernetes } from '../clients/kubernetes.js';
-import { refuse } from '../errors.js';
+import type { Kubernetes } from '../services/kubernetes/client.js';
+import { refuse } from '../base/errors.js';
 import type { Installation } from '../installation/installation.js';
 import { revisionsOf } from '../resources/cluster/helm-records.js';
 

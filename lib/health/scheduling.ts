@@ -1,9 +1,9 @@
-import { openPullRequests } from '../clients/github.js';
-import { kalypso } from '../clients/kinds.js';
-import type { KubeObject } from '../clients/kubernetes.js';
+import { openPullRequests } from '../services/github/client.js';
+import { kalypso } from '../services/kubernetes/kinds.js';
+import type { KubeObject } from '../services/kubernetes/client.js';
 import type { Config } from '../config/load.js';
-import { commandLine } from '../command-line.js';
-import { counted } from '../words.js';
+import { commandLine } from '../base/command-line.js';
+import { counted } from '../base/words.js';
 import { restartScheduler, schedulerLogs } from './deployments.js';
 import {
   conditionOf,

@@ -1,6 +1,6 @@
 import { CONTROL_PLANE_SOURCE } from '../../constructs/layout.js';
-import type { GitRepository, Kustomization } from '../clients/kinds.js';
-import { commandLine } from '../command-line.js';
+import type { GitRepository, Kustomization } from '../services/kubernetes/kinds.js';
+import { commandLine } from '../base/command-line.js';
 import type { Config } from '../config/load.js';
 import { restartScheduler } from './deployments.js';
 import { judgeFluxObject, KUBECTL } from './flux-object.js';

@@ -1,18 +1,18 @@
 /** What is wrong, or soon will be, with the tokens that an installation holds. */
 import { SCHEDULER_SECRET } from '../../constructs/layout.js';
 import { ROLES } from '../../constructs/terraform/state-addresses.js';
-import { SECRETS } from '../clients/kinds.js';
-import type { Services } from '../clients/services.js';
-import { commandLine } from '../command-line.js';
+import { SECRETS } from '../services/kubernetes/kinds.js';
+import type { Services } from '../services/services.js';
+import { commandLine } from '../base/command-line.js';
 import type { Config, LoadedConfig } from '../config/load.js';
 import { stateOf } from '../config/state-location.js';
-import { type GitHubToken, knownTokens, rightsFor, variableFor } from '../credentials/tokens.js';
-import { KalypsoError, messageOf } from '../errors.js';
-import type { Repositories } from '../installation/repositories.js';
-import type { Warning } from '../io.js';
+import { type GitHubToken, knownTokens, rightsFor, variableFor } from '../services/credentials/tokens.js';
+import { KalypsoError, messageOf } from '../base/errors.js';
+import type { Repositories } from '../services/github/repositories.js';
+import type { Warning } from '../base/io.js';
 import { accountOf } from '../preflight/github/account.js';
 import { breadthWarning, expiryWarning } from '../preflight/github/tokens.js';
-import { readLocalState } from '../terraform/workspace.js';
+import { readLocalState } from '../services/terraform/workspace.js';
 import { lackingRights } from './promotion/token-rights.js';
 import type { Health } from './read.js';
 import type { View } from './view.js';

@@ -1,4 +1,4 @@
-import type { Condition, KubeObject } from '../clients/kubernetes.js';
+import type { Condition, KubeObject } from '../services/kubernetes/client.js';
 
 export interface Verdict {
   /**

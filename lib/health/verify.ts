@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { awaitPullRequest, installationLinks, isFault, settle } from './index.js';
 import { unhealthy, View } from './index.js';
-import { KalypsoError, messageOf } from '../errors.js';
-import { commandLine } from '../command-line.js';
-import { step } from '../io.js';
+import { KalypsoError, messageOf } from '../base/errors.js';
+import { commandLine } from '../base/command-line.js';
+import { step } from '../base/io.js';
 import type { Installation } from '../installation/installation.js';
-import type { Repositories } from '../installation/repositories.js';
+import type { Repositories } from '../services/github/repositories.js';
 import type { Preflight } from '../preflight/preflight.js';
 import { type Promotion, readPromotion } from './promotion/index.js';
 import { blockingFault } from './scheduling.js';

@@ -1,12 +1,12 @@
 import { isUrlOf } from '../../constructs/github/repository-address.js';
 import { FLUX_NAMESPACE } from '../../constructs/layout.js';
-import { at, type GitHub, headOf } from '../clients/github.js';
-import { unlessAbsent } from '../clients/http.js';
-import * as kinds from '../clients/kinds.js';
-import type { Kind, KubeObject, Kubernetes } from '../clients/kubernetes.js';
+import { at, type GitHub, headOf } from '../services/github/client.js';
+import { unlessAbsent } from '../services/http.js';
+import * as kinds from '../services/kubernetes/kinds.js';
+import type { Kind, KubeObject, Kubernetes } from '../services/kubernetes/client.js';
 import type { Config } from '../config/load.js';
 import { remembered } from '../control-plane/collections.js';
-import type { Repositories } from '../installation/repositories.js';
+import type { Repositories } from '../services/github/repositories.js';
 import { judgeSync } from './syncs.js';
 import { changedAt, conditionOf, latest, type Verdict } from './verdict.js';
 

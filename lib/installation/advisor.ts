@@ -1,18 +1,18 @@
 import { closest } from 'fastest-levenshtein';
 import { fullName } from '../../constructs/github/repository-address.js';
 import type { Role } from '../../constructs/terraform/state-addresses.js';
-import { API, clusterPath, subscriptionPath } from '../clients/azure-paths.js';
-import { at } from '../clients/github.js';
-import { unlessAbsent } from '../clients/http.js';
-import { reachCluster } from '../clients/reach-cluster.js';
+import { API, clusterPath, subscriptionPath } from '../services/azure/paths.js';
+import { at } from '../services/github/client.js';
+import { unlessAbsent } from '../services/http.js';
+import { reachCluster } from '../services/kubernetes/reach-cluster.js';
 import { contextNames } from '../config/kubeconfig.js';
 import type { Config, SettingPath } from '../config/load.js';
 import { repositoryOf } from '../config/stack-props.js';
 import type { Advisor } from '../config/wizard.js';
-import { withSubscription } from '../credentials/azure-login.js';
-import { messageOf } from '../errors.js';
-import { connect, type Connection } from './connect.js';
-import type { Invocation } from './invocation.js';
+import { withSubscription } from '../services/credentials/azure-login.js';
+import { messageOf } from '../base/errors.js';
+import { connect, type Connection } from '../services/connect.js';
+import type { Invocation } from '../base/invocation.js';
 
 type Doubt = (connection: Connection, config: Config) => Promise<string | undefined>;
 

@@ -6,14 +6,14 @@ import {
   parseRepositoryAddress,
   type RepositoryAddress,
 } from '../../constructs/github/repository-address.js';
-import type { GitHub } from '../clients/github.js';
+import type { GitHub } from '../services/github/client.js';
 import type { CheckedControlPlane } from '../control-plane/control-plane.js';
 import { kubectlKustomize } from '../control-plane/read/kustomize.js';
 import type { Sources } from '../control-plane/read/sources.js';
 import { checkFolder, type FolderOptions } from '../control-plane/validate-folder.js';
-import { messageOf, refuse } from '../errors.js';
-import type { Io } from '../io.js';
-import type { CommonOptions, Invocation } from './invocation.js';
+import { messageOf, refuse } from '../base/errors.js';
+import type { Io } from '../base/io.js';
+import type { CommonOptions, Invocation } from '../base/invocation.js';
 
 export interface SourceOptions extends CommonOptions {
   /** Folders that stand in for repositories, each as `<repository>=<folder>`. */
@@ -74,8 +74,8 @@ function standInsOf({ options, cwd }: Invocation<SourceOptions>): Map<string, st
 /** The client takes long to load, and a folder may need nothing from GitHub. */
 async function connect(env: NodeJS.ProcessEnv, io: Io): Promise<GitHub> {
   const [{ Services }, { findGitHubToken }] = await Promise.all([
-    import('../clients/services.js'),
-    import('../credentials/tokens.js'),
+    import('../services/services.js'),
+    import('../services/credentials/tokens.js'),
   ]);
   const token = await findGitHubToken(env, io);
   return new Services(env, io, { kind: 'cli' }, token?.value).github;
@@ -92,7 +92,7 @@ async function installedAddress(
   github: GitHub,
 ): Promise<RepositoryAddress> {
   const [{ repositoriesOf }, { readSettings, requireComplete }] = await Promise.all([
-    import('./repositories.js'),
+    import('../services/github/repositories.js'),
     import('./settings.js'),
   ]);
   return (await repositoriesOf(requireComplete(readSettings(invocation)).config, github))

@@ -1,14 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { Confirmation } from '../apply/confirm.js';
 import { Journal } from '../apply/journal.js';
-import type { Services } from '../clients/services.js';
+import type { Services } from '../services/services.js';
 import { amend, type Config, type LoadedConfig, type Settings } from '../config/load.js';
-import type { TokenPurpose } from '../credentials/tokens.js';
-import type { Problem } from '../errors.js';
-import type { Io, Warning } from '../io.js';
+import type { TokenPurpose } from '../services/credentials/tokens.js';
+import type { Problem } from '../base/errors.js';
+import type { Io, Warning } from '../base/io.js';
 import type { DirectChange } from '../resources/change.js';
-import type { Connection } from './connect.js';
-import type { Invocation } from './invocation.js';
+import type { Connection } from '../services/connect.js';
+import type { Invocation } from '../base/invocation.js';
 import type { StackTarget } from './stack-target.js';
 import type { Stack } from './stack.js';
 

@@ -1,13 +1,13 @@
 import { setMaxListeners } from 'node:events';
-import { reachInstalled } from '../clients/reach-cluster.js';
-import { concurrently } from '../concurrently.js';
+import { reachInstalled } from '../services/kubernetes/reach-cluster.js';
+import { concurrently } from '../base/concurrently.js';
 import type { LoadedConfig } from '../config/load.js';
 import { memberSettings } from '../config/member-settings.js';
 import type { Member } from '../config/members.js';
-import { withSubscription } from '../credentials/azure-login.js';
-import { closing } from '../io.js';
-import { connect, type Connection } from './connect.js';
-import type { Invocation } from './invocation.js';
+import { withSubscription } from '../services/credentials/azure-login.js';
+import { closing } from '../base/io.js';
+import { connect, type Connection } from '../services/connect.js';
+import type { Invocation } from '../base/invocation.js';
 
 const CLUSTERS_AT_ONCE = 8;
 /** For all of them together, so that a cluster which does not answer holds up no command. */

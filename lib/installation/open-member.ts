@@ -1,13 +1,13 @@
 import { memberNameProblem } from '../../constructs/names.js';
-import { commandLine, PROGRAM } from '../command-line.js';
+import { commandLine, PROGRAM } from '../base/command-line.js';
 import type { LoadedConfig } from '../config/load.js';
 import { memberSettings } from '../config/member-settings.js';
 import type { Member } from '../config/members.js';
-import { refuse } from '../errors.js';
-import type { Event, Io } from '../io.js';
+import { refuse } from '../base/errors.js';
+import type { Event, Io } from '../base/io.js';
 import type { ControlPlaneFacts } from '../preflight/member/index.js';
 import type { Installation } from './installation.js';
-import type { Invocation } from './invocation.js';
+import type { Invocation } from '../base/invocation.js';
 import { openInstallation, type OpenOptions } from './open.js';
 import { formerMembers } from './removed-members.js';
 import { memberTarget } from './stack-target.js';

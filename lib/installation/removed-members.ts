@@ -2,16 +2,16 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { MEMBER_ADDRESS } from '../../constructs/terraform/state-addresses.js';
-import { commandLine } from '../command-line.js';
+import { commandLine } from '../base/command-line.js';
 import { amend, type LoadedConfig } from '../config/load.js';
 import { type Member, memberEntry } from '../config/members.js';
 import { clusterNameOf } from '../config/stack-props.js';
 import { memberFiles, memberStateOf } from '../config/state-location.js';
-import type { Warning } from '../io.js';
-import type { State } from '../terraform/state.js';
-import { readLocalState } from '../terraform/workspace.js';
+import type { Warning } from '../base/io.js';
+import type { State } from '../services/terraform/state.js';
+import { readLocalState } from '../services/terraform/workspace.js';
 import type { Installation } from './installation.js';
-import type { Invocation } from './invocation.js';
+import type { Invocation } from '../base/invocation.js';
 import { readSettings, saveSettings } from './settings.js';
 
 interface MemberStack {

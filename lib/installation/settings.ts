@@ -4,9 +4,9 @@ import { loadConfig, type LoadedConfig } from '../config/load.js';
 import { missingSettings } from '../config/missing.js';
 import { saveConfig } from '../config/save.js';
 import { runWizard } from '../config/wizard.js';
-import { KalypsoError } from '../errors.js';
+import { KalypsoError } from '../base/errors.js';
 import type { Installation } from './installation.js';
-import type { Invocation } from './invocation.js';
+import type { Invocation } from '../base/invocation.js';
 
 export function readSettings(
   { options, env, cwd, io }: Invocation,

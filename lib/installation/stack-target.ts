@@ -5,15 +5,15 @@ import { amend, type Config, type LoadedConfig } from '../config/load.js';
 import { memberOf, memberStackProps, withMember } from '../config/member-settings.js';
 import * as location from '../config/state-location.js';
 import { type WorkingFiles, workingFiles } from '../config/working-files.js';
-import type { TokenPurpose } from '../credentials/tokens.js';
+import type { TokenPurpose } from '../services/credentials/tokens.js';
 import { checkEphemeral } from '../preflight/ephemeral.js';
 import type { GitHubFacts } from '../preflight/github/index.js';
 import { runChecks } from '../preflight/index.js';
 import { checkMember, type ControlPlaneFacts } from '../preflight/member/index.js';
 import type { CheckContext } from '../preflight/result.js';
-import { synthesize, synthesizeEphemeral, synthesizeMember } from '../terraform/synthesize.js';
-import type { StackJson } from '../terraform/workspace.js';
-import type { Invocation } from './invocation.js';
+import { synthesize, synthesizeEphemeral, synthesizeMember } from '../services/terraform/synthesize.js';
+import type { StackJson } from '../services/terraform/workspace.js';
+import type { Invocation } from '../base/invocation.js';
 import { readSettings, saveSettings } from './settings.js';
 
 /** Which stack a command works on: a whole installation, or an ephemeral environment or member of one. */

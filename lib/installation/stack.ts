@@ -1,8 +1,8 @@
 import type { StateOptions } from '../../constructs/index.js';
 import type { RunInputs } from '../../constructs/terraform/run-inputs.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
-import type { State } from '../terraform/state.js';
-import type { SavedPlan } from '../terraform/workspace.js';
+import type { State } from '../services/terraform/state.js';
+import type { SavedPlan } from '../services/terraform/workspace.js';
 
 export interface PlanRequest {
   readonly state: State;

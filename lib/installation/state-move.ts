@@ -1,11 +1,11 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { commandLine } from '../command-line.js';
+import { commandLine } from '../base/command-line.js';
 import type { Config } from '../config/load.js';
 import { describeState } from '../config/state-location.js';
 import { prepareWorkingFiles } from '../config/working-files.js';
-import { messageOf, refuse } from '../errors.js';
+import { messageOf, refuse } from '../base/errors.js';
 import type { DirectChange } from '../resources/change.js';
 import type { Installation } from './installation.js';
 

@@ -2,25 +2,25 @@ import { copyFileSync, existsSync, statSync } from 'node:fs';
 import path from 'node:path';
 import type { KalypsoStackProps, StateOptions } from '../../constructs/index.js';
 import type { RunInputs } from '../../constructs/terraform/run-inputs.js';
-import { reachInstalled } from '../clients/reach-cluster.js';
+import { reachInstalled } from '../services/kubernetes/reach-cluster.js';
 import { kubeconfigPaths } from '../config/kubeconfig.js';
 import { localStackProps } from '../config/stack-props.js';
 import { withAccess } from '../config/state-location.js';
 import { prepareWorkingFiles } from '../config/working-files.js';
-import { KalypsoError } from '../errors.js';
-import { step } from '../io.js';
+import { KalypsoError } from '../base/errors.js';
+import { step } from '../base/io.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
-import { explainFailure, TerraformFailure } from '../terraform/diagnostics.js';
-import { helmEnvironment } from '../terraform/environment.js';
-import { GitHubWatch } from '../terraform/github-watch.js';
-import type { Terraform } from '../terraform/process.js';
-import { State } from '../terraform/state.js';
+import { explainFailure, TerraformFailure } from '../services/terraform/diagnostics.js';
+import { helmEnvironment } from '../services/terraform/environment.js';
+import { GitHubWatch } from '../services/terraform/github-watch.js';
+import type { Terraform } from '../services/terraform/process.js';
+import { State } from '../services/terraform/state.js';
 import {
   readLocalState,
   type SavedPlan,
   type StackJson,
   Workspace,
-} from '../terraform/workspace.js';
+} from '../services/terraform/workspace.js';
 import type { Installation } from './installation.js';
 import type { PlanRequest, Stack } from './stack.js';
 

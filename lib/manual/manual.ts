@@ -6,11 +6,11 @@ import type { Config, LoadedConfig } from '../config/load.js';
 import { DEFAULT_FILE } from '../config/save-target.js';
 import { repositoryOf } from '../config/stack-props.js';
 import { describeState, stateOf } from '../config/state-location.js';
-import { azArguments } from '../clients/reach-cluster.js';
-import { shellWord } from '../command-line.js';
+import { azArguments } from '../services/kubernetes/reach-cluster.js';
+import { shellWord } from '../base/command-line.js';
 import type { Role } from '../../constructs/terraform/state-addresses.js';
-import type { Repositories } from '../installation/repositories.js';
-import { code, table } from '../markdown.js';
+import type { Repositories } from '../services/github/repositories.js';
+import { code, table } from '../base/markdown.js';
 import { referenceTables } from './reference.js';
 
 /** The manual of one installation. It names no path of this machine, so that it can be committed. */

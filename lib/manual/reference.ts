@@ -7,10 +7,10 @@ import {
 } from '../config/schema.js';
 import { FLAGS, flagName } from '../config/sources/flags.js';
 import { VARIABLES } from '../config/sources/variables.js';
-import { ERROR_CODES, type ErrorCode } from '../errors.js';
-import { code, table } from '../markdown.js';
-import { COMMANDS, type CommandUsage, RUN_FLAGS, SETTING_FLAGS } from '../usage.js';
-import { ERROR_ADVICE, WARNING_ADVICE } from './troubleshooting.js';
+import { ERROR_CODES, type ErrorCode } from '../base/errors.js';
+import { code, table } from '../base/markdown.js';
+import { COMMANDS, type CommandUsage, RUN_FLAGS, SETTING_FLAGS } from '../base/usage.js';
+import { ERROR_ADVICE, WARNING_ADVICE } from '../base/troubleshooting.js';
 
 export function defaultOf(path: SettingPath): unknown {
   const value = derivedDefaults('<name>')[path] ?? SETTING_SCHEMAS[path].safeParse(undefined).data;

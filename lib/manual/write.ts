@@ -4,8 +4,8 @@ import path from 'node:path';
 import { DEFAULTS } from '../../constructs/defaults.js';
 import type { LoadedConfig } from '../config/load.js';
 import { renderManual } from './manual.js';
-import type { Invocation } from '../installation/invocation.js';
-import type { Repositories } from '../installation/repositories.js';
+import type { Invocation } from '../base/invocation.js';
+import type { Repositories } from '../services/github/repositories.js';
 
 const NOTICE = 'Written by kalypso-bootstrap';
 

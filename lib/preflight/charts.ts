@@ -2,8 +2,8 @@ import { gunzipSync } from 'node:zlib';
 import { parse } from 'yaml';
 import { DEFAULTS } from '../../constructs/defaults.js';
 import { FLUX_CHART, SCHEDULER_RELEASE } from '../../constructs/layout.js';
-import { isNetworkError } from '../clients/http.js';
-import { messageOf } from '../errors.js';
+import { isNetworkError } from '../services/http.js';
+import { messageOf } from '../base/errors.js';
 import { ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import { addressesOf, type CheckContext } from './result.js';
 

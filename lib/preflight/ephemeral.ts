@@ -1,11 +1,11 @@
 import { fullName, type RepositoryAddress } from '../../constructs/github/repository-address.js';
 import { declarationPath, MAIN_BRANCH, SCHEDULER_DEPLOYMENT } from '../../constructs/layout.js';
-import { headOf, readFile } from '../clients/github.js';
-import { DEPLOYMENTS } from '../clients/kinds.js';
-import { commandLine } from '../command-line.js';
+import { headOf, readFile } from '../services/github/client.js';
+import { DEPLOYMENTS } from '../services/kubernetes/kinds.js';
+import { commandLine } from '../base/command-line.js';
 import { ROLES } from '../../constructs/terraform/state-addresses.js';
 import { workloadsLostInCopy } from '../control-plane/index.js';
-import { someOf } from '../words.js';
+import { someOf } from '../base/words.js';
 import { modelOptions } from './github/control-plane.js';
 import { noteContents } from './cluster/index.js';
 import { checkEnvironmentNames } from './cluster/names.js';

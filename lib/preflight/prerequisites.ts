@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import satisfies from 'semver/functions/satisfies.js';
 import { TERRAFORM_RANGE } from '../../constructs/terraform/provider-ranges.js';
-import { isInstalled } from '../tools.js';
+import { isInstalled } from '../base/tools.js';
 import type { PreflightResult } from './result.js';
 
 type Tool = 'terraform' | 'az' | 'kubelogin' | 'kubectl' | 'git';

@@ -1,19 +1,19 @@
-import type { Kubernetes } from '../clients/kubernetes.js';
-import type { GitHubToken, StoredTokens } from '../credentials/tokens.js';
+import type { Kubernetes } from '../services/kubernetes/client.js';
+import type { GitHubToken, StoredTokens } from '../services/credentials/tokens.js';
 import type { Config, SettingPath, Settings } from '../config/load.js';
 import { valueAt } from '../config/resolve.js';
-import { type ErrorCode, KalypsoError, messageOf, type Problem } from '../errors.js';
-import { generalRemedy } from '../failure.js';
+import { type ErrorCode, KalypsoError, messageOf, type Problem } from '../base/errors.js';
+import { generalRemedy } from '../services/failure.js';
 import type { StackTarget } from '../installation/stack-target.js';
-import type { Io, Warning, WarningCode } from '../io.js';
-import type { State } from '../terraform/state.js';
+import type { Io, Warning, WarningCode } from '../base/io.js';
+import type { State } from '../services/terraform/state.js';
 import type { RepositoryAddress } from '../../constructs/github/repository-address.js';
-import type { Link } from '../clients/links.js';
+import type { Link } from '../services/github/links.js';
 import type { Revision } from '../resources/cluster/helm-records.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
 import type { Reviewer } from './github/reviewers.js';
-import type { Services } from '../clients/services.js';
+import type { Services } from '../services/services.js';
 
 export interface CheckContext {
   readonly io: Io;

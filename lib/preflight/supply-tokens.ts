@@ -1,11 +1,11 @@
 /** Settles the values of the stack's token variables. No token reaches Terraform by another way. */
-import { chooseToken } from '../credentials/main-token.js';
+import { chooseToken } from '../services/credentials/main-token.js';
 import {
   type GitHubToken,
   knownTokens,
   type TokenPurpose,
   variableFor,
-} from '../credentials/tokens.js';
+} from '../services/credentials/tokens.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import { accountOf } from './github/account.js';
 import type { GitHubFacts } from './github/index.js';

@@ -1,9 +1,9 @@
 /** What a token lacks for a pull request, found before the first write where GitHub allows that. */
 import { fullName, type RepositoryAddress } from '../../constructs/github/repository-address.js';
-import { archived, scopesOf } from '../clients/github-refusals.js';
-import { at, type GitHub } from '../clients/github.js';
-import { isHidden, statusOf } from '../clients/http.js';
-import type { Problem } from '../errors.js';
+import { archived, scopesOf } from '../services/github/refusals.js';
+import { at, type GitHub } from '../services/github/client.js';
+import { isHidden, statusOf } from '../services/http.js';
+import type { Problem } from '../base/errors.js';
 
 const PROBES = {
   Contents: 'POST /repos/{owner}/{repo}/git/refs',

@@ -3,9 +3,9 @@
  * branch, and no branch is ever moved or deleted.
  */
 import { createHash } from 'node:crypto';
-import { at, type GitHub, headOf } from '../clients/github.js';
-import { unlessAbsent } from '../clients/http.js';
-import { refuse } from '../errors.js';
+import { at, type GitHub, headOf } from '../services/github/client.js';
+import { unlessAbsent } from '../services/http.js';
+import { refuse } from '../base/errors.js';
 import { describeBase, type Proposal } from './proposal.js';
 
 const HASH = /^([0-9a-f]{10})(-\d+)?$/;

@@ -1,15 +1,15 @@
 /** Proposes the ClusterType that a new member names, where an environment lacks it. */
 import type { RepositoryAddress } from '../../constructs/github/repository-address.js';
-import type { GitHub } from '../clients/github.js';
-import { commandLine } from '../command-line.js';
+import type { GitHub } from '../services/github/client.js';
+import { commandLine } from '../base/command-line.js';
 import type { CheckedControlPlane } from '../control-plane/control-plane.js';
 import type { Outcome } from '../control-plane/environment.js';
 import { describeFinding } from '../control-plane/finding.js';
 import { validOfKind } from '../control-plane/read/manifest.js';
 import type { Spec } from '../control-plane/read/schemas.js';
-import { KalypsoError, refuse } from '../errors.js';
-import type { Invocation } from '../installation/invocation.js';
-import { code } from '../markdown.js';
+import { KalypsoError, refuse } from '../base/errors.js';
+import type { Invocation } from '../base/invocation.js';
+import { code } from '../base/markdown.js';
 import { branchKey, type Draft, type Folder, newErrors } from './draft.js';
 import { addObject, CLUSTER_TYPE_LABEL } from './objects.js';
 import { ownFolder, startDraft } from './open.js';

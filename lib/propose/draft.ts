@@ -5,8 +5,8 @@ import {
   repositoryUrl,
 } from '../../constructs/github/repository-address.js';
 import { MAIN_BRANCH } from '../../constructs/layout.js';
-import type { GitHub } from '../clients/github.js';
-import { isForbidden } from '../clients/http.js';
+import type { GitHub } from '../services/github/client.js';
+import { isForbidden } from '../services/http.js';
 import { type CheckedControlPlane, checkControlPlane } from '../control-plane/control-plane.js';
 import { type Finding, isError, tidy } from '../control-plane/finding.js';
 import { addressIn } from '../control-plane/read/addresses.js';
@@ -18,7 +18,7 @@ import type { Spec } from '../control-plane/read/schemas.js';
 import { type Entry, textOf } from '../control-plane/read/snapshot.js';
 import type { ModelOptions, Sources } from '../control-plane/read/sources.js';
 import type { Sync } from '../control-plane/read/sync.js';
-import { refuse } from '../errors.js';
+import { refuse } from '../base/errors.js';
 import type { Proposal, ProposedFile } from './proposal.js';
 
 export interface BranchAddress {

@@ -1,8 +1,8 @@
 /** Gives a new environment a target for each workload that its neighbour has on main. */
-import { commandLine } from '../command-line.js';
+import { commandLine } from '../base/command-line.js';
 import { describeFinding } from '../control-plane/finding.js';
-import { refuse } from '../errors.js';
-import { code, table } from '../markdown.js';
+import { refuse } from '../base/errors.js';
+import { code, table } from '../base/markdown.js';
 import { type Draft, newErrors } from './draft.js';
 import type { Proposal } from './proposal.js';
 import { pinTargets, requireBuildable, requireRendered } from './workload/pins.js';

@@ -1,6 +1,6 @@
 /** A target's own manifests, which members apply and the scheduler never reads. */
 import { POD_SECURITY_LABEL } from '../../constructs/member-layout.js';
-import { isForbidden } from '../clients/http.js';
+import { isForbidden } from '../services/http.js';
 import { addressIn } from '../control-plane/read/addresses.js';
 import type { Labels } from '../control-plane/read/schemas.js';
 import { referenceOf } from '../control-plane/read/target-manifests.js';

@@ -4,7 +4,7 @@ import { fullName } from '../../constructs/github/repository-address.js';
 import type { Manifest } from '../control-plane/read/manifest.js';
 import { API_VERSION, type Kind, type Labels, type Spec } from '../control-plane/read/schemas.js';
 import { KUSTOMIZATION_FILES } from '../control-plane/read/snapshot.js';
-import { refuse } from '../errors.js';
+import { refuse } from '../base/errors.js';
 import type { BranchAddress, Draft, Folder } from './draft.js';
 import { describeBase } from './proposal.js';
 import { editObject, toYaml } from './yaml-edit.js';

@@ -1,15 +1,15 @@
 import type { RepositoryAddress } from '../../constructs/github/repository-address.js';
-import type { GitHub } from '../clients/github.js';
-import { Services } from '../clients/services.js';
-import { commandLine } from '../command-line.js';
+import type { GitHub } from '../services/github/client.js';
+import { Services } from '../services/services.js';
+import { commandLine } from '../base/command-line.js';
 import type { LoadedConfig } from '../config/load.js';
 import { repositoryOf } from '../config/stack-props.js';
 import type { Reference } from '../control-plane/read/schemas.js';
 import { kubectlKustomize } from '../control-plane/read/kustomize.js';
-import { findGitHubToken, NO_GITHUB_TOKEN } from '../credentials/tokens.js';
-import { KalypsoError, refuse } from '../errors.js';
-import type { Invocation } from '../installation/invocation.js';
-import { type Repositories, repositoriesOf } from '../installation/repositories.js';
+import { findGitHubToken, NO_GITHUB_TOKEN } from '../services/credentials/tokens.js';
+import { KalypsoError, refuse } from '../base/errors.js';
+import type { Invocation } from '../base/invocation.js';
+import { type Repositories, repositoriesOf } from '../services/github/repositories.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import { Draft, type Folder } from './draft.js';
 

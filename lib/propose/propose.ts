@@ -3,11 +3,11 @@ import { structuredPatch } from 'diff';
 import { fullName } from '../../constructs/github/repository-address.js';
 import { Confirmation } from '../apply/confirm.js';
 import { printable } from '../text/findings.js';
-import { at, type GitHub } from '../clients/github.js';
-import { KalypsoError } from '../errors.js';
-import { reportFailure } from '../failure.js';
-import type { Invocation } from '../installation/invocation.js';
-import type { PlannedChange } from '../io.js';
+import { at, type GitHub } from '../services/github/client.js';
+import { KalypsoError } from '../base/errors.js';
+import { reportFailure } from '../services/failure.js';
+import type { Invocation } from '../base/invocation.js';
+import type { PlannedChange } from '../base/io.js';
 import { accessProblem } from './access.js';
 import { findProgress, openOnTopic, type Progress } from './branches.js';
 import {

@@ -1,5 +1,5 @@
 /** What a member is sure to refuse among a target's manifests. Custom resources may be too. */
-import { FLUX_GROUP } from '../clients/kinds.js';
+import { FLUX_GROUP } from '../services/kubernetes/kinds.js';
 import { isRecord } from '../control-plane/read/documents.js';
 import type { Manifest } from '../control-plane/read/manifest.js';
 import type { Sync } from '../control-plane/read/sync.js';

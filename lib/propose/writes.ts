@@ -1,8 +1,8 @@
 /** The three writes of a proposal. Each can be repeated after a lost reply. */
 import { fullName } from '../../constructs/github/repository-address.js';
-import { at, type GitHub } from '../clients/github.js';
-import { isHidden, statusOf } from '../clients/http.js';
-import { KalypsoError, messageOf, refuse } from '../errors.js';
+import { at, type GitHub } from '../services/github/client.js';
+import { isHidden, statusOf } from '../services/http.js';
+import { KalypsoError, messageOf, refuse } from '../base/errors.js';
 import { isWorkflow, lacksPermission } from './access.js';
 import { isUntouched, openOnTopic } from './branches.js';
 import { describeBase, type Proposal } from './proposal.js';

@@ -1,7 +1,7 @@
 import { FLUX_NAMESPACE, SCHEDULER_SECRET } from '../../constructs/layout.js';
 import { ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import { describeState } from '../config/state-location.js';
-import { refuse, type RemovalResult } from '../errors.js';
+import { refuse, type RemovalResult } from '../base/errors.js';
 import type { Installation } from '../installation/installation.js';
 import { saveRemoval } from '../installation/removed-members.js';
 import { requireComplete } from '../installation/settings.js';
@@ -14,7 +14,7 @@ import { readTargets, type Target } from '../resources/cluster/targets.js';
 import { describe } from '../resources/kinds.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import { type ManagedResource, meaningOf } from '../resources/managed-resource.js';
-import { someOf } from '../words.js';
+import { someOf } from '../base/words.js';
 import { whyClusterStays, whySchedulerStays, whySourceStays } from './in-use.js';
 import type { Kept } from './kept.js';
 import { otherEnvironmentsLeft, pullRequestsLeft } from './left-on-github.js';

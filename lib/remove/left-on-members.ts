@@ -1,7 +1,7 @@
 /** The workloads and data that a removal leaves on members' clusters, each by name. */
-import * as kinds from '../clients/kinds.js';
-import type { Kind, KubeObject } from '../clients/kubernetes.js';
-import { messageOf } from '../errors.js';
+import * as kinds from '../services/kubernetes/kinds.js';
+import type { Kind, KubeObject } from '../services/kubernetes/client.js';
+import { messageOf } from '../base/errors.js';
 import { readReports } from '../health/members/reports.js';
 import { readMemberClusters } from '../installation/member-clusters.js';
 import { formerMembers } from '../installation/removed-members.js';

@@ -1,4 +1,4 @@
-import { EXIT, KalypsoError } from '../errors.js';
+import { EXIT, KalypsoError } from '../base/errors.js';
 import { holds } from '../resources/kinds.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import type { ManagedResource } from '../resources/managed-resource.js';

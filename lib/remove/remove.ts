@@ -1,5 +1,5 @@
-import { KalypsoError, messageOf } from '../errors.js';
-import { step, type StepStatus } from '../io.js';
+import { KalypsoError, messageOf } from '../base/errors.js';
+import { step, type StepStatus } from '../base/io.js';
 import type { Change, Write } from '../resources/change.js';
 import { describe, holds, inDeletionOrder, kindOf } from '../resources/kinds.js';
 import type { LiveInstallation } from '../resources/live-installation.js';

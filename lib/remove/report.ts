@@ -1,7 +1,7 @@
-import { commandLine } from '../command-line.js';
-import { EXIT, type Problem, type RemovalResult } from '../errors.js';
+import { commandLine } from '../base/command-line.js';
+import { EXIT, type Problem, type RemovalResult } from '../base/errors.js';
 import { aboutMember } from '../installation/open-member.js';
-import type { Io } from '../io.js';
+import type { Io } from '../base/io.js';
 
 export type Report = Pick<RemovalResult, 'removed' | 'kept' | 'failed'>;
 

@@ -1,5 +1,5 @@
 import type { RunRecord } from '../apply/run-record.js';
-import { messageOf } from '../errors.js';
+import { messageOf } from '../base/errors.js';
 import { type Change, isDestructive } from '../resources/change.js';
 import { describe, kindOf } from '../resources/kinds.js';
 import type { LiveInstallation } from '../resources/live-installation.js';

@@ -1,13 +1,13 @@
 import { runDirect } from '../apply/apply.js';
 import type { Question } from '../apply/confirm.js';
-import { EXIT, KalypsoError, type RemovalResult } from '../errors.js';
-import { reportFailure } from '../failure.js';
+import { EXIT, KalypsoError, type RemovalResult } from '../base/errors.js';
+import { reportFailure } from '../services/failure.js';
 import type { Change, DirectChange } from '../resources/change.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import { holds } from '../resources/kinds.js';
 import type { ClusterLocation, ManagedResource } from '../resources/managed-resource.js';
-import type { State } from '../terraform/state.js';
-import { section } from '../words.js';
+import type { State } from '../services/terraform/state.js';
+import { section } from '../base/words.js';
 import { type Kept, splitKept } from './kept.js';
 import type { Removal } from './remove.js';
 import { combined, incomplete, removalResult } from './report.js';

@@ -7,9 +7,9 @@ import {
 } from '../../constructs/terraform/state-addresses.js';
 import { memberOf } from '../config/member-settings.js';
 import { repositoryOf } from '../config/stack-props.js';
-import { KalypsoError, refuse } from '../errors.js';
+import { KalypsoError, refuse } from '../base/errors.js';
 import type { Installation } from '../installation/installation.js';
-import { repositoriesOf } from '../installation/repositories.js';
+import { repositoriesOf } from '../services/github/repositories.js';
 import { policiesOf } from '../resources/cluster/admission-policies.js';
 import { memberResources } from '../resources/cluster/member.js';
 import { schedulerResources } from '../resources/cluster/scheduler.js';
@@ -17,7 +17,7 @@ import { gateBranches } from '../resources/github/gate-branches.js';
 import { KINDS } from '../resources/kinds.js';
 import { LiveInstallation } from '../resources/live-installation.js';
 import { type ManagedResource, meaningOf } from '../resources/managed-resource.js';
-import type { State } from '../terraform/state.js';
+import type { State } from '../services/terraform/state.js';
 
 export async function openForRemoval(
   installation: Installation,

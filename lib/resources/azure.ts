@@ -1,8 +1,8 @@
 import { INSTALLATION_TAG } from '../../constructs/layout.js';
 import { MARK_TAG } from '../../constructs/marks.js';
-import { API, clusterAt, clusterPath, groupPath } from '../clients/azure-paths.js';
-import type { AksCluster, AzureResource } from '../clients/azure.js';
-import { someOf } from '../words.js';
+import { API, clusterAt, clusterPath, groupPath } from '../services/azure/paths.js';
+import type { AksCluster, AzureResource } from '../services/azure/client.js';
+import { someOf } from '../base/words.js';
 import { othersObjects } from './cluster/contents.js';
 import { clusterKey, type ManagedResource } from './managed-resource.js';
 import type { ResourceKind } from './resource-kind.js';

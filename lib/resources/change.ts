@@ -1,5 +1,5 @@
 import type { Settings } from '../config/load.js';
-import type { PlannedChange } from '../io.js';
+import type { PlannedChange } from '../base/io.js';
 import type { ManagedResource } from './managed-resource.js';
 
 /** One write, by Terraform or by the runner. It is confirmed and recorded before it is made. */

@@ -1,11 +1,11 @@
 import type { Role, StateAddress } from '../../constructs/terraform/state-addresses.js';
 import type { RunRecord } from '../apply/run-record.js';
-import type { Kubernetes } from '../clients/kubernetes.js';
-import { reachInstalled } from '../clients/reach-cluster.js';
-import type { Services } from '../clients/services.js';
+import type { Kubernetes } from '../services/kubernetes/client.js';
+import { reachInstalled } from '../services/kubernetes/reach-cluster.js';
+import type { Services } from '../services/services.js';
 import type { Config } from '../config/load.js';
 import type { Installation } from '../installation/installation.js';
-import type { Attributes, State } from '../terraform/state.js';
+import type { Attributes, State } from '../services/terraform/state.js';
 import type { ReleaseObject } from './cluster/helm-records.js';
 import { kindOf, KINDS } from './kinds.js';
 import { clusterLocation, repositoryLocation, requireSameCluster } from './locations.js';

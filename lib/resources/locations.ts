@@ -5,15 +5,15 @@ import {
   repositoryRecord,
   type Role,
 } from '../../constructs/terraform/state-addresses.js';
-import { clusterAt } from '../clients/azure-paths.js';
-import { NAMESPACES } from '../clients/kinds.js';
-import type { Kubernetes } from '../clients/kubernetes.js';
-import { commandLine } from '../command-line.js';
+import { clusterAt } from '../services/azure/paths.js';
+import { NAMESPACES } from '../services/kubernetes/kinds.js';
+import type { Kubernetes } from '../services/kubernetes/client.js';
+import { commandLine } from '../base/command-line.js';
 import type { Config } from '../config/load.js';
 import { repositoryOf } from '../config/stack-props.js';
-import { withSubscription } from '../credentials/azure-login.js';
-import { KalypsoError, type Problem, refuse } from '../errors.js';
-import type { State } from '../terraform/state.js';
+import { withSubscription } from '../services/credentials/azure-login.js';
+import { KalypsoError, type Problem, refuse } from '../base/errors.js';
+import type { State } from '../services/terraform/state.js';
 import type { ClusterLocation, RepositoryLocation } from './managed-resource.js';
 import { markInHomepage } from '../../constructs/marks.js';
 

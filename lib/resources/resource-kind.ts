@@ -1,4 +1,4 @@
-import type { Attributes } from '../terraform/state.js';
+import type { Attributes } from '../services/terraform/state.js';
 import type { ReleaseObject } from './cluster/helm-records.js';
 import type { LiveInstallation } from './live-installation.js';
 import type { ManagedResource } from './managed-resource.js';

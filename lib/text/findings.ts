@@ -1,6 +1,6 @@
 import { describeFinding } from '../control-plane/finding.js';
 import type { ValidateResult } from '../runner.js';
-import { counted } from '../words.js';
+import { counted } from '../base/words.js';
 
 export function findingsText(result: ValidateResult): string {
   const lines = result.findings.map(

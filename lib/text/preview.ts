@@ -2,9 +2,9 @@
 import wrapAnsi from 'wrap-ansi';
 import { groupBy } from '../control-plane/collections.js';
 import { describeFinding } from '../control-plane/finding.js';
-import { code, codeBlock, table } from '../markdown.js';
+import { code, codeBlock, table } from '../base/markdown.js';
 import type { EnvironmentPreview, PreviewResult } from '../runner.js';
-import { counted } from '../words.js';
+import { counted } from '../base/words.js';
 import { findingsText, findingsTotal, printable } from './findings.js';
 
 const WIDTH = 80;

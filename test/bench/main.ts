@@ -1,5 +1,5 @@
 /** `npm run bench [group...]` prints the table of docs/performance.md. */
-import { table } from '../../lib/markdown.js';
+import { table } from '../../lib/base/markdown.js';
 import { installTools } from '../lab/tools.js';
 import { atRealSpeed, firstAndSecondRun, manyEnvironments } from './applying.js';
 import type { Row } from './measure.js';

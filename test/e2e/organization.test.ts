@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { seedingMessage } from '../../lib/preflight/github/rules.js';
 import { plannedWrites } from '../../lib/preflight/github/writes.js';
-import { State } from '../../lib/terraform/state.js';
+import { State } from '../../lib/services/terraform/state.js';
 import { eventually } from '../lab/eventually.js';
 import { bootstrap, report, sharedLab, succeed, writeConfig, writesDuring } from './support.js';
 

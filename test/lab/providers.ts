@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, rm, stat, symlink, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
-import { shellWord } from '../../lib/command-line.js';
+import { shellWord } from '../../lib/base/command-line.js';
 import { CACHE, PLUGINS, tool } from './tools.js';
 
 const ARCHIVES = join(CACHE, 'providers');

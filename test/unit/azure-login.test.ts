@@ -1,14 +1,14 @@
 import { expect, jest, test } from '@jest/globals';
-import { azureLoginFrom, kubeloginEnvironment } from '../../lib/credentials/azure-login.js';
+import { azureLoginFrom, kubeloginEnvironment } from '../../lib/services/credentials/azure-login.js';
 
 // The real ones would start the Azure CLI.
 const execa = jest.fn<any>();
 jest.unstable_mockModule('execa', () => ({ execa }));
 const AzureCliCredential = jest.fn();
 jest.unstable_mockModule('@azure/identity', () => ({ AzureCliCredential }));
-const { cloudOf } = await import('../../lib/clients/azure-sign-in.js');
-const { inSubscription } = await import('../../lib/credentials/azure-cli.js');
-const { Services } = await import('../../lib/clients/services.js');
+const { cloudOf } = await import('../../lib/services/azure/sign-in.js');
+const { inSubscription } = await import('../../lib/services/credentials/azure-cli.js');
+const { Services } = await import('../../lib/services/services.js');
 
 const io: any = { signal: new AbortController().signal, onClose() {} };
 const cloudNamed = (ARM_ENVIRONMENT: string) => cloudOf({ ARM_ENVIRONMENT }, { io } as any);

@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { amend, loadConfig, settingProblem, type LoadOptions } from '../../lib/config/load.js';
 import { missingSettings } from '../../lib/config/missing.js';
 import { SETTING_PATHS } from '../../lib/config/schema.js';
-import { KalypsoError } from '../../lib/errors.js';
+import { KalypsoError } from '../../lib/base/errors.js';
 
 const TOKEN = `ghp_${'Planted0'.repeat(4)}`;
 const cwd = mkdtempSync(join(tmpdir(), 'kalypso-config-'));

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { explainFailure, isTransient, TerraformFailure } from '../../lib/terraform/diagnostics.js';
-import type { Diagnostic } from '../../lib/terraform/events.js';
+import { explainFailure, isTransient, TerraformFailure } from '../../lib/services/terraform/diagnostics.js';
+import type { Diagnostic } from '../../lib/services/terraform/events.js';
 
 const DROPPED: Diagnostic = {
   severity: 'error',

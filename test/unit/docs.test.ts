@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, expect, test } from '@jest/globals';
 import { loadConfig } from '../../lib/config/load.js';
-import { COMMANDS, type CommandUsage, RUN_FLAGS, SETTING_FLAGS } from '../../lib/usage.js';
+import { COMMANDS, type CommandUsage, RUN_FLAGS, SETTING_FLAGS } from '../../lib/base/usage.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((file) => `docs/${file}`)];

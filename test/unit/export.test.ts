@@ -5,8 +5,8 @@ import { afterAll, describe, expect, test } from '@jest/globals';
 import { stringify } from 'yaml';
 import { readFolder } from '../../constructs/templates.js';
 import { type ExportOptions, exportStack } from '../../lib/commands/export.js';
-import type { Invocation } from '../../lib/installation/invocation.js';
-import type { KalypsoError } from '../../lib/errors.js';
+import type { Invocation } from '../../lib/base/invocation.js';
+import type { KalypsoError } from '../../lib/base/errors.js';
 import { compareFolder, MANIFEST, writeFolder } from '../../lib/export/folder.js';
 import { exportText } from '../../lib/cli/results.js';
 

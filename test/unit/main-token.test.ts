@@ -1,8 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
-import { chooseToken, type MainToken } from '../../lib/credentials/main-token.js';
-import { Redactor } from '../../lib/credentials/redactor.js';
-import { type GitHubToken, NO_GITHUB_TOKEN } from '../../lib/credentials/tokens.js';
-import type { Io, Prompts } from '../../lib/io.js';
+import { chooseToken, type MainToken } from '../../lib/services/credentials/main-token.js';
+import { Redactor } from '../../lib/base/redactor.js';
+import { type GitHubToken, NO_GITHUB_TOKEN } from '../../lib/services/credentials/tokens.js';
+import type { Io, Prompts } from '../../lib/base/io.js';
 
 const NARROW: MainToken = {
   value: 'ghp_the-main-token',

@@ -8,7 +8,7 @@ import { ControlPlaneRepo, GitOpsRepo, PromotionEnvironment } from '../../constr
 import * as layout from '../../constructs/layout.js';
 import { readFolder } from '../../constructs/templates.js';
 import { writeModules } from '../../constructs/terraform/module-files.js';
-import { withProviderOverrides } from '../../lib/terraform/provider-overrides.js';
+import { withProviderOverrides } from '../../lib/services/terraform/provider-overrides.js';
 import { declaredResources } from './declared-resources.js';
 
 const root = mkdtempSync(join(tmpdir(), 'kalypso-modules-'));

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, expect, test } from '@jest/globals';
-import { withPluginCache } from '../../lib/terraform/plugin-cache.js';
+import { withPluginCache } from '../../lib/services/terraform/plugin-cache.js';
 
 const env = { TF_PLUGIN_CACHE_DIR: mkdtempSync(join(tmpdir(), 'kalypso-cache-')) };
 const { signal } = new AbortController();

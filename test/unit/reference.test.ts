@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { SETTING_PATHS, SETTING_SCHEMAS } from '../../lib/config/schema.js';
-import { ERROR_CODES } from '../../lib/errors.js';
+import { ERROR_CODES } from '../../lib/base/errors.js';
 import { jsonSchema, PAGES, withTables } from '../../scripts/reference.js';
 
 const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');

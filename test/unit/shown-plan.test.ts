@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { changedSettings, resourceChanges } from '../../lib/terraform/shown-plan.js';
+import { changedSettings, resourceChanges } from '../../lib/services/terraform/shown-plan.js';
 
 test('a plan gives the names of changed settings, also inside a block, and never a value', () => {
   const before = {

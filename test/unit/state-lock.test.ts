@@ -1,5 +1,5 @@
 import { expect, jest, test } from '@jest/globals';
-import { Workspace } from '../../lib/terraform/workspace.js';
+import { Workspace } from '../../lib/services/terraform/workspace.js';
 
 /** Terraform fails once with this cause, and then gets the lock. */
 function lockAfter(cause: string) {

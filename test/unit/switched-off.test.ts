@@ -2,10 +2,10 @@ import { describe, expect, test } from '@jest/globals';
 import { ADDRESS, MEMBER_ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import { Confirmation } from '../../lib/apply/confirm.js';
 import { offInChain, switchedOff } from '../../lib/apply/switched-off.js';
-import type { Invocation } from '../../lib/installation/invocation.js';
+import type { Invocation } from '../../lib/base/invocation.js';
 import type { Preflight } from '../../lib/preflight/preflight.js';
 import type { Change } from '../../lib/resources/change.js';
-import type { Attributes } from '../../lib/terraform/state.js';
+import type { Attributes } from '../../lib/services/terraform/state.js';
 
 /** A name in brackets is ephemeral. `recorded` is what the state holds of any resource. */
 function checked(chain = 'dev', recorded = {}) {

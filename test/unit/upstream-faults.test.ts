@@ -2,7 +2,7 @@
 import { expect, test } from '@jest/globals';
 import { parse, parseAllDocuments } from 'yaml';
 import { renderFolder } from '../render-folder.js';
-import { synthesize } from '../../lib/terraform/synthesize.js';
+import { synthesize } from '../../lib/services/terraform/synthesize.js';
 
 const VALUES = {
   controlPlane: 'acme/platform',

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
-import type { Prompts } from '../../lib/io.js';
+import type { Prompts } from '../../lib/base/io.js';
 import { up } from '../../lib/runner.js';
 
 const root = mkdtempSync(join(tmpdir(), 'kalypso-wizard-'));

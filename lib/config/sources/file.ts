@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
-import { KalypsoError } from '../../errors.js';
+import { KalypsoError } from '../../base/errors.js';
 import type { Source } from '../layer.js';
 import { readKeyValue } from './key-value.js';
 import { parseYaml, unreadable } from './yaml-document.js';

@@ -1,6 +1,6 @@
 /** The `KEY=value` files that `bootstrap.sh` sources. We only read them. */
 import { parse } from 'dotenv';
-import type { Problem } from '../../errors.js';
+import type { Problem } from '../../base/errors.js';
 import { invalid, type Entry, type Source } from '../layer.js';
 import { nearestName } from '../nearest.js';
 import type { SettingPath } from '../schema.js';

@@ -11,7 +11,7 @@ import {
   type ErrorCode,
   type Node,
 } from 'yaml';
-import { KalypsoError, type Problem } from '../../errors.js';
+import { KalypsoError, type Problem } from '../../base/errors.js';
 import { hideTokens } from '../secrets.js';
 
 export interface YamlFile {

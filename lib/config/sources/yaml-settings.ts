@@ -1,6 +1,6 @@
 /** The settings in a YAML or JSON document. */
 import { visit, type Document } from 'yaml';
-import { KalypsoError, type Problem } from '../../errors.js';
+import { KalypsoError, type Problem } from '../../base/errors.js';
 import { invalid, type Entry, type Source } from '../layer.js';
 import { nearestName } from '../nearest.js';
 import { FORMAT_VERSION, FREE_MAPS, SECTIONS, SETTING_PATHS } from '../schema.js';

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
-import { refuse } from '../../errors.js';
+import { refuse } from '../../base/errors.js';
 import type { Files } from '../schedule/files.js';
 
 /** The digest of each file that a preview wrote. Only a file that still has it may be replaced. */

@@ -3,8 +3,8 @@ import {
   type RepositoryAddress,
   sameRepository,
 } from '../../../constructs/github/repository-address.js';
-import { at, type GitHub, headOf } from '../../clients/github.js';
-import { isForbidden, statusOf, unlessAbsent } from '../../clients/http.js';
+import { at, type GitHub, headOf } from '../../services/github/client.js';
+import { isForbidden, statusOf, unlessAbsent } from '../../services/http.js';
 import { addressIn, isFullCommitId } from './addresses.js';
 import { remembered } from '../collections.js';
 import { readTarball } from './read-tarball.js';

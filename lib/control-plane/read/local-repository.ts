@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { messageOf, refuse } from '../../errors.js';
+import { messageOf, refuse } from '../../base/errors.js';
 import { remembered } from '../collections.js';
 import type { Finding } from '../finding.js';
 import { isFullCommitId } from './addresses.js';

@@ -1,4 +1,4 @@
-import { messageOf } from '../../errors.js';
+import { messageOf } from '../../base/errors.js';
 import { error, type Finding, warning } from '../finding.js';
 import { repositoryKey, repositoryName } from './addresses.js';
 import type { Branch } from './branch.js';

@@ -4,8 +4,8 @@ import type { ReadableStream } from 'node:stream/web';
 import { createGunzip } from 'node:zlib';
 import { extract } from 'tar-stream';
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
-import { at, type GitHub } from '../../clients/github.js';
-import { unlessAbsent } from '../../clients/http.js';
+import { at, type GitHub } from '../../services/github/client.js';
+import { unlessAbsent } from '../../services/http.js';
 import { type Snapshot, SnapshotBuilder } from './snapshot.js';
 
 /** Reads a commit in one request, however many files it has. Undefined if there is no such commit. */

@@ -1,4 +1,4 @@
-import { someOf } from '../../words.js';
+import { someOf } from '../../base/words.js';
 import { type Finding, warning } from '../finding.js';
 import { INSTALL_KUBECTL } from '../read/sync.js';
 import type { Followed } from '../registrations.js';

@@ -1,12 +1,12 @@
 /** The link `<env>:gate`: what has become of the pinned commit, and whether it may go on. */
-import type { GitHub } from '../../clients/github.js';
-import { unlessHidden } from '../../clients/http.js';
-import { kalypso } from '../../clients/kinds.js';
-import type { KubeObject } from '../../clients/kubernetes.js';
-import { readRegistrations } from '../../clients/registrations.js';
+import type { GitHub } from '../../services/github/client.js';
+import { unlessHidden } from '../../services/http.js';
+import { kalypso } from '../../services/kubernetes/kinds.js';
+import type { KubeObject } from '../../services/kubernetes/client.js';
+import { readRegistrations } from '../../services/github/registrations.js';
 import type { Config } from '../../config/load.js';
-import type { Repositories } from '../../installation/repositories.js';
-import type { Warning } from '../../io.js';
+import type { Repositories } from '../../services/github/repositories.js';
+import type { Warning } from '../../base/io.js';
 import { promotedCommit } from '../links.js';
 import { isAboutToPropose } from '../scheduling.js';
 import { type HealthLink, isFault, type Verdict } from '../verdict.js';

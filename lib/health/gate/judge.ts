@@ -1,6 +1,6 @@
 import { fullName } from '../../../constructs/github/repository-address.js';
-import { commandLine } from '../../command-line.js';
-import type { Repositories } from '../../installation/repositories.js';
+import { commandLine } from '../../base/command-line.js';
+import type { Repositories } from '../../services/github/repositories.js';
 import { CONTROLLER_MINUTES, isLate, ok, type Verdict } from '../verdict.js';
 import type { CommitStatus, Merge, Progress } from './progress.js';
 

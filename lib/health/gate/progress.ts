@@ -1,11 +1,11 @@
 /** Reads from GitHub how far an environment's pinned commit has come. */
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { PIN_FILE, PROMOTION_FILE, STAMP_SYNC } from '../../../constructs/promotion-layout.js';
-import { at, type GitHub, headOf, openPullRequests, readFile } from '../../clients/github.js';
-import { unlessAbsent } from '../../clients/http.js';
-import { ownStatus } from '../../clients/statuses.js';
+import { at, type GitHub, headOf, openPullRequests, readFile } from '../../services/github/client.js';
+import { unlessAbsent } from '../../services/http.js';
+import { ownStatus } from '../../services/github/statuses.js';
 import { TRACKING_FILE } from '../../control-plane/schedule/files.js';
-import type { Repositories } from '../../installation/repositories.js';
+import type { Repositories } from '../../services/github/repositories.js';
 import { type Proof, readProof, requests } from './proof.js';
 
 export interface CommitStatus {

@@ -1,7 +1,7 @@
 /** What the files of a GitOps commit say. The gate's script has the same two functions. */
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { PROMOTION_FOLDER, RENDERED, REQUESTED } from '../../../constructs/promotion-layout.js';
-import { type GitHub, readFile } from '../../clients/github.js';
+import { type GitHub, readFile } from '../../services/github/client.js';
 import { RECONCILER_FILE, TRACKING_FILE } from '../../control-plane/schedule/files.js';
 
 export type Proof = 'stamped' | 'unstamped' | 'not promoted' | 'not requested';

@@ -1,9 +1,9 @@
 /** Follows a pin through the control plane's cluster to its stamp, and names the first step that is missing. */
 import { FLUX_NAMESPACE, MAIN_BRANCH } from '../../../constructs/layout.js';
 import * as names from '../../../constructs/promotion-layout.js';
-import { kalypso, type Kustomization, KUSTOMIZATIONS } from '../../clients/kinds.js';
-import type { KubeObject } from '../../clients/kubernetes.js';
-import { commandLine } from '../../command-line.js';
+import { kalypso, type Kustomization, KUSTOMIZATIONS } from '../../services/kubernetes/kinds.js';
+import type { KubeObject } from '../../services/kubernetes/client.js';
+import { commandLine } from '../../base/command-line.js';
 import type { Config } from '../../config/load.js';
 import { restartScheduler, schedulerLogs } from '../deployments.js';
 import { judgeFluxObject } from '../flux-object.js';

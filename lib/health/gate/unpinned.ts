@@ -1,7 +1,7 @@
 /** A commit whose workflow failed before it was pinned leaves no trace in the environment. */
 import { MAIN_BRANCH } from '../../../constructs/layout.js';
-import { headOf } from '../../clients/github.js';
-import { ownStatus } from '../../clients/statuses.js';
+import { headOf } from '../../services/github/client.js';
+import { ownStatus } from '../../services/github/statuses.js';
 import { promotedCommit } from '../links.js';
 import type { View } from '../view.js';
 import type { GateVerdict } from './judge.js';

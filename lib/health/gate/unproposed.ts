@@ -3,9 +3,9 @@
  * policies and assignments are Ready, and its output differs from what it last proposed.
  */
 import { PROMOTION_ANNOTATION, PROMOTION_FILE } from '../../../constructs/promotion-layout.js';
-import { at, readFile } from '../../clients/github.js';
-import { kalypso } from '../../clients/kinds.js';
-import type { KubeObject } from '../../clients/kubernetes.js';
+import { at, readFile } from '../../services/github/client.js';
+import { kalypso } from '../../services/kubernetes/kinds.js';
+import type { KubeObject } from '../../services/kubernetes/client.js';
 import { restartScheduler, schedulerLogs } from '../deployments.js';
 import { conditionOf, type Obstacle, type Verdict } from '../verdict.js';
 import type { View } from '../view.js';

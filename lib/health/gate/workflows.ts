@@ -1,9 +1,9 @@
 import { MAIN_BRANCH } from '../../../constructs/layout.js';
 import { PROMOTION_FOLDER, STAMP_SYNC } from '../../../constructs/promotion-layout.js';
-import { type GitHub, readFile } from '../../clients/github.js';
-import { commandLine } from '../../command-line.js';
-import type { Repositories } from '../../installation/repositories.js';
-import type { Warning } from '../../io.js';
+import { type GitHub, readFile } from '../../services/github/client.js';
+import { commandLine } from '../../base/command-line.js';
+import type { Repositories } from '../../services/github/repositories.js';
+import type { Warning } from '../../base/io.js';
 
 const GATE_WORKFLOW = '.github/workflows/health-gate.yaml';
 const PINNING_WORKFLOW = '.github/workflows/cd.yaml';

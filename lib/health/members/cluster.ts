@@ -1,10 +1,10 @@
 /** What a member's own cluster shows, from its root sync down to an application's pods. */
 import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
 import { memberRelease, rootSync } from '../../../constructs/member-layout.js';
-import { isForbidden } from '../../clients/http.js';
-import * as kinds from '../../clients/kinds.js';
-import type { KubeObject, Kubernetes } from '../../clients/kubernetes.js';
-import { commandLine } from '../../command-line.js';
+import { isForbidden } from '../../services/http.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import type { KubeObject, Kubernetes } from '../../services/kubernetes/client.js';
+import { commandLine } from '../../base/command-line.js';
 import { inventoryOf } from '../../resources/cluster/flux.js';
 import { revisionsOf } from '../../resources/cluster/helm-records.js';
 import { type LiveObject, liveObjects } from '../../resources/cluster/release-objects.js';

@@ -1,17 +1,17 @@
 /** Where a member lets tenants out of their namespaces: through a Flux or templates that are older, or not ours. */
 import { CONTROL_PLANE_SOURCE, SCHEDULER_SECRET } from '../../../constructs/layout.js';
 import * as names from '../../../constructs/member-layout.js';
-import type { AksCluster } from '../../clients/azure.js';
-import * as kinds from '../../clients/kinds.js';
-import type { KubeObject } from '../../clients/kubernetes.js';
-import { azArguments } from '../../clients/reach-cluster.js';
-import { commandLine, shellWord } from '../../command-line.js';
+import type { AksCluster } from '../../services/azure/client.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import type { KubeObject } from '../../services/kubernetes/client.js';
+import { azArguments } from '../../services/kubernetes/reach-cluster.js';
+import { commandLine, shellWord } from '../../base/command-line.js';
 import type { Member } from '../../config/members.js';
-import type { Warning } from '../../io.js';
+import type { Warning } from '../../base/io.js';
 import { appliedWith } from '../../resources/cluster/contents.js';
 import { inventoryOf } from '../../resources/cluster/flux.js';
 import { CLUSTER_ROLE_BINDINGS } from '../../resources/cluster/release-objects.js';
-import { someOf } from '../../words.js';
+import { someOf } from '../../base/words.js';
 import type { MemberView } from './cluster.js';
 
 const EVENT_PORT = 9090;

@@ -1,18 +1,18 @@
 /** The health of each member in each of its environments. It needs neither Terraform nor state. */
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
-import { at, type GitHub } from '../../clients/github.js';
-import { isHidden, unlessAbsent } from '../../clients/http.js';
+import { at, type GitHub } from '../../services/github/client.js';
+import { isHidden, unlessAbsent } from '../../services/http.js';
 import {
   readRegistrations,
   type RegisteredMember,
   unregister,
-} from '../../clients/registrations.js';
-import { commandLine } from '../../command-line.js';
+} from '../../services/github/registrations.js';
+import { commandLine } from '../../base/command-line.js';
 import type { Config, LoadedConfig } from '../../config/load.js';
-import type { Connection } from '../../installation/connect.js';
-import type { Invocation } from '../../installation/invocation.js';
+import type { Connection } from '../../services/connect.js';
+import type { Invocation } from '../../base/invocation.js';
 import { removedMembers, removedWarning } from '../../installation/removed-members.js';
-import type { Warning } from '../../io.js';
+import type { Warning } from '../../base/io.js';
 import { readProof } from '../gate/proof.js';
 import { isFault, type Verdict } from '../verdict.js';
 import { judgeReport, judgeWithCluster, type MemberEnvironment } from './judge.js';

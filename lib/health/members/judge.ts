@@ -1,4 +1,4 @@
-import { commandLine } from '../../command-line.js';
+import { commandLine } from '../../base/command-line.js';
 import { inProgress, isFault, isLate, ok, type Verdict } from '../verdict.js';
 import type { MemberSync } from './cluster.js';
 import type { BranchReports, Report } from './reports.js';

@@ -1,14 +1,14 @@
 /** What targets that are gone have left on a member. Only a person deletes it. */
 import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
 import { memberRelease, rootSync } from '../../../constructs/member-layout.js';
-import * as kinds from '../../clients/kinds.js';
-import { azArguments } from '../../clients/reach-cluster.js';
-import { shellWord } from '../../command-line.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import { azArguments } from '../../services/kubernetes/reach-cluster.js';
+import { shellWord } from '../../base/command-line.js';
 import type { Member } from '../../config/members.js';
-import type { Warning } from '../../io.js';
+import type { Warning } from '../../base/io.js';
 import { CLAIMS } from '../../resources/cluster/member.js';
 import { type Target, targetsAmong } from '../../resources/cluster/targets.js';
-import { counted } from '../../words.js';
+import { counted } from '../../base/words.js';
 import type { MemberView } from './cluster.js';
 
 /** No context is guessed for an AKS cluster, because another cluster can have the same name. */

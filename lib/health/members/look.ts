@@ -1,7 +1,7 @@
 import type { Member } from '../../config/members.js';
-import { messageOf } from '../../errors.js';
+import { messageOf } from '../../base/errors.js';
 import { readMemberClusters, type Reader } from '../../installation/member-clusters.js';
-import type { Warning } from '../../io.js';
+import type { Warning } from '../../base/io.js';
 import { type MemberSync, MemberView } from './cluster.js';
 import { confinementGaps, unenforcedPolicies } from './confinement.js';
 import { leftBehind } from './left-behind.js';

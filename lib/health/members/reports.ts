@@ -1,9 +1,9 @@
 /** What members have reported, as commit statuses on an environment's GitOps branch. */
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import * as names from '../../../constructs/member-layout.js';
-import { at, type GitHub } from '../../clients/github.js';
-import { unlessAbsent } from '../../clients/http.js';
-import { latestStatuses, type Status } from '../../clients/statuses.js';
+import { at, type GitHub } from '../../services/github/client.js';
+import { unlessAbsent } from '../../services/http.js';
+import { latestStatuses, type Status } from '../../services/github/statuses.js';
 
 /** How far back to look for a member that has fallen behind. Each commit costs a request. */
 const MOST_COMMITS = 20;

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { commandLine } from '../../command-line.js';
+import { commandLine } from '../../base/command-line.js';
 import { memberOf } from '../../config/member-settings.js';
-import { KalypsoError } from '../../errors.js';
+import { KalypsoError } from '../../base/errors.js';
 import type { Installation } from '../../installation/installation.js';
-import { step } from '../../io.js';
+import { step } from '../../base/io.js';
 import type { Preflight } from '../../preflight/preflight.js';
 import { unhealthy } from '../index.js';
 import { requireSettledReleases } from '../releases.js';

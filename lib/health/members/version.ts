@@ -1,5 +1,5 @@
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
-import { type GitHub, readFile } from '../../clients/github.js';
+import { type GitHub, readFile } from '../../services/github/client.js';
 import { remembered } from '../../control-plane/collections.js';
 import { versionIn } from '../gate/proof.js';
 

@@ -1,9 +1,9 @@
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
-import { at, type GitHub } from '../../clients/github.js';
-import { unlessHidden } from '../../clients/http.js';
-import { commandLine } from '../../command-line.js';
+import { at, type GitHub } from '../../services/github/client.js';
+import { unlessHidden } from '../../services/http.js';
+import { commandLine } from '../../base/command-line.js';
 import type { WorkflowTraits } from '../../control-plane/index.js';
-import { matchesWildcard } from '../../patterns.js';
+import { matchesWildcard } from '../../base/patterns.js';
 import type { Obstacle } from '../verdict.js';
 
 const GATE_WORKFLOW = '.github/workflows/health-gate.yaml';

@@ -1,9 +1,9 @@
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import * as layout from '../../../constructs/layout.js';
-import { at, type GitHub } from '../../clients/github.js';
-import { unlessHidden } from '../../clients/http.js';
-import { type Link, readLink } from '../../clients/links.js';
-import { commandLine } from '../../command-line.js';
+import { at, type GitHub } from '../../services/github/client.js';
+import { unlessHidden } from '../../services/http.js';
+import { type Link, readLink } from '../../services/github/links.js';
+import { commandLine } from '../../base/command-line.js';
 import type { WorkflowTraits } from '../../control-plane/index.js';
 import { ok, type Verdict } from '../verdict.js';
 import { secretNames } from './secrets.js';

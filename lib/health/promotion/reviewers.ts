@@ -1,7 +1,7 @@
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
-import { at, type GitHub } from '../../clients/github.js';
-import { unlessAbsent, unlessHidden } from '../../clients/http.js';
-import { commandLine } from '../../command-line.js';
+import { at, type GitHub } from '../../services/github/client.js';
+import { unlessAbsent, unlessHidden } from '../../services/http.js';
+import { commandLine } from '../../base/command-line.js';
 import type { Environment } from '../../config/environments.js';
 import type { Obstacle } from '../verdict.js';
 

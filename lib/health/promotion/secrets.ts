@@ -1,6 +1,6 @@
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
-import { at, type GitHub } from '../../clients/github.js';
-import { statusOf, unlessHidden } from '../../clients/http.js';
+import { at, type GitHub } from '../../services/github/client.js';
+import { statusOf, unlessHidden } from '../../services/http.js';
 import type { Obstacle } from '../verdict.js';
 
 /** The secrets that a job in these environments can read. Undefined if the token may not list them. */

@@ -2,11 +2,11 @@
 import { fullName } from '../../../constructs/github/repository-address.js';
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import type { Role } from '../../../constructs/terraform/state-addresses.js';
-import { at, type GitHub } from '../../clients/github.js';
-import { scopesOf } from '../../clients/github-refusals.js';
-import { isHidden, statusOf, unlessHidden } from '../../clients/http.js';
-import type { Services } from '../../clients/services.js';
-import { type GitHubToken, tokenKind, type TokenPurpose } from '../../credentials/tokens.js';
+import { at, type GitHub } from '../../services/github/client.js';
+import { scopesOf } from '../../services/github/refusals.js';
+import { isHidden, statusOf, unlessHidden } from '../../services/http.js';
+import type { Services } from '../../services/services.js';
+import { type GitHubToken, tokenKind, type TokenPurpose } from '../../services/credentials/tokens.js';
 
 /**
  * GitHub does not list a fine-grained token's permissions. But it checks the permission before the

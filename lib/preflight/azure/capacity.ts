@@ -1,6 +1,6 @@
 import { closest } from 'fastest-levenshtein';
-import { API, type AksLocation, subscriptionPath } from '../../clients/azure-paths.js';
-import type { AksCluster } from '../../clients/azure.js';
+import { API, type AksLocation, subscriptionPath } from '../../services/azure/paths.js';
+import type { AksCluster } from '../../services/azure/client.js';
 import type { CheckContext } from '../result.js';
 
 interface Sku {

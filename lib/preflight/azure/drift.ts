@@ -2,7 +2,7 @@
 import { INSTALLATION_TAG } from '../../../constructs/layout.js';
 import { MARK_TAG } from '../../../constructs/marks.js';
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import type { AksCluster, AzureResource } from '../../clients/azure.js';
+import type { AksCluster, AzureResource } from '../../services/azure/client.js';
 import type { CheckContext } from '../result.js';
 
 /** A tag that these settings have never named is someone else's, and stays. */

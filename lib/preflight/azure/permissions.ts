@@ -5,9 +5,9 @@ import {
   groupPath,
   providerPath,
   subscriptionPath,
-} from '../../clients/azure-paths.js';
-import { unlessHidden } from '../../clients/http.js';
-import { matchesWildcard } from '../../patterns.js';
+} from '../../services/azure/paths.js';
+import { unlessHidden } from '../../services/http.js';
+import { matchesWildcard } from '../../base/patterns.js';
 import type { CheckContext } from '../result.js';
 
 interface Permission {

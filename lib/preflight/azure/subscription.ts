@@ -1,8 +1,8 @@
 import { execa } from 'execa';
-import { azureVariable, claimsOf } from '../../credentials/azure-login.js';
-import { API } from '../../clients/azure-paths.js';
-import { statusOf } from '../../clients/http.js';
-import { messageOf } from '../../errors.js';
+import { azureVariable, claimsOf } from '../../services/credentials/azure-login.js';
+import { API } from '../../services/azure/paths.js';
+import { statusOf } from '../../services/http.js';
+import { messageOf } from '../../base/errors.js';
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import type { CheckContext } from '../result.js';
 import { requireTool } from '../prerequisites.js';

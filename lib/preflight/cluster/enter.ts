@@ -1,9 +1,9 @@
 import { ADDRESS, MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import * as kinds from '../../clients/kinds.js';
-import type { Kubernetes } from '../../clients/kubernetes.js';
-import { reachCluster, type Reached } from '../../clients/reach-cluster.js';
-import type { ClusterAccess } from '../../clients/services.js';
-import { KalypsoError, refuse } from '../../errors.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import type { Kubernetes } from '../../services/kubernetes/client.js';
+import { reachCluster, type Reached } from '../../services/kubernetes/reach-cluster.js';
+import type { ClusterAccess } from '../../services/services.js';
+import { KalypsoError, refuse } from '../../base/errors.js';
 import { clusterChanged, clusterUid, memberMoved } from '../../resources/locations.js';
 import { isOurs } from '../ownership.js';
 import { addressesOf, type CheckContext } from '../result.js';

@@ -1,6 +1,6 @@
 import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
-import { type Deployment, FLUX_CONTROLLERS, KALYPSO_GROUP } from '../../clients/kinds.js';
-import type { Kubernetes } from '../../clients/kubernetes.js';
+import { type Deployment, FLUX_CONTROLLERS, KALYPSO_GROUP } from '../../services/kubernetes/kinds.js';
+import type { Kubernetes } from '../../services/kubernetes/client.js';
 import type { CheckContext } from '../result.js';
 
 function argsOf({ spec }: Deployment): string[] {

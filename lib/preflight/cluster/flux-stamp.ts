@@ -2,7 +2,7 @@
 import { gte, valid } from 'semver';
 import { DEFAULTS } from '../../../constructs/defaults.js';
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import type { Kubernetes } from '../../clients/kubernetes.js';
+import type { Kubernetes } from '../../services/kubernetes/client.js';
 import { repositoryOf } from '../../config/stack-props.js';
 import type { Obstacle } from '../../health/verdict.js';
 import type { CheckContext } from '../result.js';

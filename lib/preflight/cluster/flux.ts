@@ -1,6 +1,6 @@
 import * as layout from '../../../constructs/layout.js';
-import * as kinds from '../../clients/kinds.js';
-import type { Reached } from '../../clients/reach-cluster.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import type { Reached } from '../../services/kubernetes/reach-cluster.js';
 import { addressesOf, type CheckContext } from '../result.js';
 import { ownsRelease, settleNamespace } from './releases.js';
 

@@ -1,8 +1,8 @@
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import * as layout from '../../../constructs/layout.js';
-import * as kinds from '../../clients/kinds.js';
-import type { Kubernetes } from '../../clients/kubernetes.js';
-import type { ClusterAccess } from '../../clients/services.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import type { Kubernetes } from '../../services/kubernetes/client.js';
+import type { ClusterAccess } from '../../services/services.js';
 import { markedNamespaces } from '../../resources/cluster/namespaces-and-crds.js';
 import { stillTerminating } from '../../resources/cluster/terminating.js';
 import { checkAks } from '../azure/aks.js';

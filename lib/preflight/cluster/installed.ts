@@ -1,9 +1,9 @@
 import * as layout from '../../../constructs/layout.js';
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { isUrlOf } from '../../../constructs/github/repository-address.js';
-import * as kinds from '../../clients/kinds.js';
-import type { Kubernetes } from '../../clients/kubernetes.js';
-import type { Reached } from '../../clients/reach-cluster.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import type { Kubernetes } from '../../services/kubernetes/client.js';
+import type { Reached } from '../../services/kubernetes/reach-cluster.js';
 import { hasNotifications } from '../../config/stack-props.js';
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import type { CheckContext } from '../result.js';

@@ -1,8 +1,8 @@
 /** Settles which releases and namespaces in a cluster are ours. */
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import * as kinds from '../../clients/kinds.js';
-import type { Kubernetes } from '../../clients/kubernetes.js';
-import type { ErrorCode } from '../../errors.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import type { Kubernetes } from '../../services/kubernetes/client.js';
+import type { ErrorCode } from '../../base/errors.js';
 import { revisionsOf } from '../../resources/cluster/helm-records.js';
 import { liveObjects } from '../../resources/cluster/release-objects.js';
 import { stillTerminating } from '../../resources/cluster/terminating.js';

@@ -1,8 +1,8 @@
-import type { GitHub } from '../../clients/github.js';
-import { scopesOf } from '../../clients/github-refusals.js';
-import { isHidden, statusOf, unlessAbsent } from '../../clients/http.js';
-import { type GitHubToken, tokenKind } from '../../credentials/tokens.js';
-import { KalypsoError } from '../../errors.js';
+import type { GitHub } from '../../services/github/client.js';
+import { scopesOf } from '../../services/github/refusals.js';
+import { isHidden, statusOf, unlessAbsent } from '../../services/http.js';
+import { type GitHubToken, tokenKind } from '../../services/credentials/tokens.js';
+import { KalypsoError } from '../../base/errors.js';
 import type { CheckContext, PreflightResult } from '../result.js';
 
 export interface Account {

@@ -1,6 +1,6 @@
 import { fullName } from '../../../constructs/github/repository-address.js';
-import { at } from '../../clients/github.js';
-import { unlessAbsent } from '../../clients/http.js';
+import { at } from '../../services/github/client.js';
+import { unlessAbsent } from '../../services/http.js';
 import type { CheckContext } from '../result.js';
 import { type Account, planOf } from './account.js';
 import type { Declarations } from './control-plane.js';

@@ -1,10 +1,10 @@
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { sameRepository } from '../../../constructs/github/repository-address.js';
 import { seedingMarker } from '../../../constructs/layout.js';
-import { at, type GitHub } from '../../clients/github.js';
-import { unlessHidden } from '../../clients/http.js';
-import { readLink } from '../../clients/links.js';
-import { commandLine } from '../../command-line.js';
+import { at, type GitHub } from '../../services/github/client.js';
+import { unlessHidden } from '../../services/http.js';
+import { readLink } from '../../services/github/links.js';
+import { commandLine } from '../../base/command-line.js';
 import { destinationsOf } from '../../control-plane/index.js';
 import { meaningOf } from '../../resources/managed-resource.js';
 import { ours } from '../ownership.js';

@@ -5,10 +5,10 @@ import {
 } from '../../../constructs/github/repository-address.js';
 import { declarationPath, MAIN_BRANCH, NEXT_EXPRESSION } from '../../../constructs/layout.js';
 import { environmentNameProblem } from '../../../constructs/names.js';
-import { at, headOf } from '../../clients/github.js';
-import { unlessAbsent } from '../../clients/http.js';
+import { at, headOf } from '../../services/github/client.js';
+import { unlessAbsent } from '../../services/http.js';
 import type { Environment } from '../../config/environments.js';
-import { commandLine } from '../../command-line.js';
+import { commandLine } from '../../base/command-line.js';
 import { meaningOf } from '../../resources/managed-resource.js';
 import type { CheckContext } from '../result.js';
 import {

@@ -1,10 +1,10 @@
 import { SEED_BRANCH } from '../../../constructs/layout.js';
-import { at, headOf } from '../../clients/github.js';
-import { CANNOT_DELETE, lacksDeleteScope } from '../../clients/github-refusals.js';
+import { at, headOf } from '../../services/github/client.js';
+import { CANNOT_DELETE, lacksDeleteScope } from '../../services/github/refusals.js';
 import { repositoryOf } from '../../config/stack-props.js';
-import { KalypsoError } from '../../errors.js';
+import { KalypsoError } from '../../base/errors.js';
 import { type Role, ROLES } from '../../../constructs/terraform/state-addresses.js';
-import type { Repositories } from '../../installation/repositories.js';
+import type { Repositories } from '../../services/github/repositories.js';
 import type { CheckContext } from '../result.js';
 import {
   type Account,
@@ -19,7 +19,7 @@ import { checkWritable } from './protection.js';
 import { checkOneOwner, checkReturningBranches, findStaleLinks } from './chain.js';
 import { findRepository, type FoundRepository, recordRepositories } from './repositories.js';
 import { checkGitHubOwnership } from './ownership.js';
-import { unlessAbsent } from '../../clients/http.js';
+import { unlessAbsent } from '../../services/http.js';
 import { checkStoredTokens } from './tokens.js';
 import { checkActions } from './actions.js';
 import { checkOrganization } from './organization.js';

@@ -1,9 +1,9 @@
 /** What an organization imposes on repositories that do not exist yet. */
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { MAIN_BRANCH } from '../../../constructs/layout.js';
-import type { GitHub } from '../../clients/github.js';
-import { unlessHidden } from '../../clients/http.js';
-import { matchesGlob } from '../../patterns.js';
+import type { GitHub } from '../../services/github/client.js';
+import { unlessHidden } from '../../services/http.js';
+import { matchesGlob } from '../../base/patterns.js';
 import type { CheckContext } from '../result.js';
 import { type BranchWrite, type Rule, stoppingRules } from './rules.js';
 

@@ -1,5 +1,5 @@
 import { sameRepository } from '../../../constructs/github/repository-address.js';
-import type { Repositories } from '../../installation/repositories.js';
+import type { Repositories } from '../../services/github/repositories.js';
 import { type ManagedResource, meaningOf } from '../../resources/managed-resource.js';
 import { checkOwnership } from '../ownership.js';
 import type { CheckContext } from '../result.js';

@@ -1,9 +1,9 @@
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { declarationPath, MAIN_BRANCH } from '../../../constructs/layout.js';
-import { at, type GitHub, headOf } from '../../clients/github.js';
-import { archived } from '../../clients/github-refusals.js';
-import { unlessAbsent, unlessHidden } from '../../clients/http.js';
-import { KalypsoError, type Problem } from '../../errors.js';
+import { at, type GitHub, headOf } from '../../services/github/client.js';
+import { archived } from '../../services/github/refusals.js';
+import { unlessAbsent, unlessHidden } from '../../services/http.js';
+import { KalypsoError, type Problem } from '../../base/errors.js';
 import { ROLES } from '../../../constructs/terraform/state-addresses.js';
 import type { CheckContext } from '../result.js';
 import type { FoundRepositories } from './index.js';

@@ -1,11 +1,11 @@
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { MAIN_BRANCH, seedingMarker } from '../../../constructs/layout.js';
-import { at, type GitHub } from '../../clients/github.js';
-import { unlessAbsent, unlessHidden } from '../../clients/http.js';
-import { type GitHubToken, tokenKind } from '../../credentials/tokens.js';
+import { at, type GitHub } from '../../services/github/client.js';
+import { unlessAbsent, unlessHidden } from '../../services/http.js';
+import { type GitHubToken, tokenKind } from '../../services/credentials/tokens.js';
 import { repositoryOf } from '../../config/stack-props.js';
-import { KalypsoError } from '../../errors.js';
-import { commandLine } from '../../command-line.js';
+import { KalypsoError } from '../../base/errors.js';
+import { commandLine } from '../../base/command-line.js';
 import {
   ADDRESS,
   repositoryRecord,

@@ -1,8 +1,8 @@
 import { fullName } from '../../../constructs/github/repository-address.js';
-import { at } from '../../clients/github.js';
-import { unlessAbsent, unlessHidden } from '../../clients/http.js';
+import { at } from '../../services/github/client.js';
+import { unlessAbsent, unlessHidden } from '../../services/http.js';
 import type { Environment } from '../../config/environments.js';
-import { refuse } from '../../errors.js';
+import { refuse } from '../../base/errors.js';
 import { githubEnvironment, reviewersValue } from '../../resources/github/settings.js';
 import type { ManagedResource } from '../../resources/managed-resource.js';
 import type { CheckContext } from '../result.js';

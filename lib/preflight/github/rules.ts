@@ -1,7 +1,7 @@
 /** Which rules of a ruleset stop the commits that seeding makes. */
 import path from 'node:path';
 import { markTrailer } from '../../../constructs/marks.js';
-import { matchesGlob } from '../../patterns.js';
+import { matchesGlob } from '../../base/patterns.js';
 
 export interface Rule {
   readonly type: string;

@@ -1,8 +1,8 @@
 import { PROMOTION_SECRET } from '../../../constructs/layout.js';
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
-import { at } from '../../clients/github.js';
-import { unlessAbsent } from '../../clients/http.js';
-import type { Services } from '../../clients/services.js';
+import { at } from '../../services/github/client.js';
+import { unlessAbsent } from '../../services/http.js';
+import type { Services } from '../../services/services.js';
 import {
   excessScopes,
   type GitHubToken,
@@ -12,9 +12,9 @@ import {
   rightsFor,
   tokenKind,
   type TokenPurpose,
-} from '../../credentials/tokens.js';
-import { commandLine } from '../../command-line.js';
-import type { Warning } from '../../io.js';
+} from '../../services/credentials/tokens.js';
+import { commandLine } from '../../base/command-line.js';
+import type { Warning } from '../../base/io.js';
 import { isOurs } from '../ownership.js';
 import { ADDRESS, recordAddress, ROLES } from '../../../constructs/terraform/state-addresses.js';
 import type { CheckContext } from '../result.js';

@@ -1,13 +1,13 @@
 import { FLUX_NAMESPACE, SCHEDULER_SECRET } from '../../../constructs/layout.js';
 import { memberRelease } from '../../../constructs/member-layout.js';
 import { MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import * as kinds from '../../clients/kinds.js';
-import type { Kubernetes } from '../../clients/kubernetes.js';
-import { commandLine } from '../../command-line.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import type { Kubernetes } from '../../services/kubernetes/client.js';
+import { commandLine } from '../../base/command-line.js';
 import { memberOf } from '../../config/member-settings.js';
 import { revisionsOf } from '../../resources/cluster/helm-records.js';
 import { describeTarget, readTargets } from '../../resources/cluster/targets.js';
-import { someOf } from '../../words.js';
+import { someOf } from '../../base/words.js';
 import { checkBroughtAks } from '../azure/aks.js';
 import { enterCluster } from '../cluster/enter.js';
 import { settleFlux } from '../cluster/flux.js';

@@ -1,5 +1,5 @@
-import { FLUX_CONTROLLERS, NOTIFICATION_CONTROLLER } from '../../clients/kinds.js';
-import { commandLine } from '../../command-line.js';
+import { FLUX_CONTROLLERS, NOTIFICATION_CONTROLLER } from '../../services/kubernetes/kinds.js';
+import { commandLine } from '../../base/command-line.js';
 import { flagOf, requireWatching } from '../cluster/flux-reach.js';
 import { type BroughtFlux, isOlderThan, syncFieldsOf } from '../cluster/flux.js';
 import type { CheckContext } from '../result.js';

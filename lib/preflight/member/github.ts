@@ -2,12 +2,12 @@ import { fullName, type RepositoryAddress } from '../../../constructs/github/rep
 import { DEFAULTS } from '../../../constructs/defaults.js';
 import { registrationName } from '../../../constructs/member-layout.js';
 import { MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import { at, headOf, readFile } from '../../clients/github.js';
-import { unlessAbsent } from '../../clients/http.js';
-import { unregister } from '../../clients/registrations.js';
-import { commandLine } from '../../command-line.js';
+import { at, headOf, readFile } from '../../services/github/client.js';
+import { unlessAbsent } from '../../services/http.js';
+import { unregister } from '../../services/github/registrations.js';
+import { commandLine } from '../../base/command-line.js';
 import { memberOf } from '../../config/member-settings.js';
-import { howToSet, rightsFor, variableFor } from '../../credentials/tokens.js';
+import { howToSet, rightsFor, variableFor } from '../../services/credentials/tokens.js';
 import { lackingRights } from '../../health/promotion/token-rights.js';
 import { type FoundRepositories, type GitHubFacts, locateRepositories } from '../github/index.js';
 import { checkGitHubOwnership } from '../github/ownership.js';

@@ -1,6 +1,6 @@
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import type { StoredTokens } from '../../credentials/tokens.js';
-import type { State } from '../../terraform/state.js';
+import type { StoredTokens } from '../../services/credentials/tokens.js';
+import type { State } from '../../services/terraform/state.js';
 import { checkChart } from '../charts.js';
 import type { GitHubFacts } from '../github/index.js';
 import type { CheckContext } from '../result.js';

@@ -4,17 +4,17 @@ import { isUrlOf, type RepositoryAddress } from '../../../constructs/github/repo
 import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
 import { rootSync } from '../../../constructs/member-layout.js';
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import * as kinds from '../../clients/kinds.js';
-import type { Kubernetes } from '../../clients/kubernetes.js';
-import { commandLine } from '../../command-line.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import type { Kubernetes } from '../../services/kubernetes/client.js';
+import { commandLine } from '../../base/command-line.js';
 import { memberOf } from '../../config/member-settings.js';
 import { readReports } from '../../health/members/reports.js';
 import { inventoryOf } from '../../resources/cluster/flux.js';
 import { describeTarget, parseRootSync, targetsAmong } from '../../resources/cluster/targets.js';
 import { sourceOf, type Target } from '../../resources/cluster/targets.js';
 import { clusterUid } from '../../resources/locations.js';
-import type { State } from '../../terraform/state.js';
-import { someOf } from '../../words.js';
+import type { State } from '../../services/terraform/state.js';
+import { someOf } from '../../base/words.js';
 import type { CheckContext } from '../result.js';
 
 type StateOf = (member: string) => Promise<State | undefined>;

@@ -4,8 +4,8 @@ import {
   repositoryUrl,
   sameRepository,
 } from '../../../constructs/github/repository-address.js';
-import { at } from '../../clients/github.js';
-import { unlessAbsent } from '../../clients/http.js';
+import { at } from '../../services/github/client.js';
+import { unlessAbsent } from '../../services/http.js';
 import { describePlace } from '../../control-plane/finding.js';
 import {
   addressIn,

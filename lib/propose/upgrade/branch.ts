@@ -1,7 +1,7 @@
 /** The upgrade of the starter files on one branch. */
 import { z } from 'zod';
-import { at as inRepository, readFile } from '../../clients/github.js';
-import { refuse } from '../../errors.js';
+import { at as inRepository, readFile } from '../../services/github/client.js';
+import { refuse } from '../../base/errors.js';
 import type { BranchAddress, Draft } from '../draft.js';
 import { describeBase } from '../proposal.js';
 import { type Decision, decide } from './decide.js';

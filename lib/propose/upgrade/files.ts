@@ -2,11 +2,11 @@
 import { posix } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
-import { at } from '../../clients/github.js';
-import { unlessAbsent } from '../../clients/http.js';
+import { at } from '../../services/github/client.js';
+import { unlessAbsent } from '../../services/http.js';
 import type { CheckedControlPlane } from '../../control-plane/control-plane.js';
 import { isYaml } from '../../control-plane/read/snapshot.js';
-import { refuse } from '../../errors.js';
+import { refuse } from '../../base/errors.js';
 import { isWorkflow } from '../access.js';
 import { type BranchAddress, branchKey, type Draft, newErrors } from '../draft.js';
 import { rightsOf } from '../manifests.js';

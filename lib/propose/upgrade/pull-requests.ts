@@ -1,7 +1,7 @@
 /** Words the pull requests of an upgrade. */
 import { sameRepository } from '../../../constructs/github/repository-address.js';
-import { commandLine } from '../../command-line.js';
-import { code, table } from '../../markdown.js';
+import { commandLine } from '../../base/command-line.js';
+import { code, table } from '../../base/markdown.js';
 import { branchKey, type Draft } from '../draft.js';
 import type { Proposal } from '../proposal.js';
 import type { Correction } from './addresses.js';

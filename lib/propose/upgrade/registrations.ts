@@ -5,7 +5,7 @@ import { describeFinding } from '../../control-plane/finding.js';
 import { type Manifest, validOfKind } from '../../control-plane/read/manifest.js';
 import type { Spec } from '../../control-plane/read/schemas.js';
 import { OWNER_LABEL } from '../../control-plane/schedule/targets.js';
-import { type ErrorCode, KalypsoError } from '../../errors.js';
+import { type ErrorCode, KalypsoError } from '../../base/errors.js';
 import { type Draft, newErrors } from '../draft.js';
 import { headOfManifests } from '../manifests.js';
 import { copyTargets } from '../workload/copy.js';

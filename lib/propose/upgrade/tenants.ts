@@ -1,6 +1,6 @@
 /** What a pull request must say when its Templates put new limits on targets. */
 import type { CheckedControlPlane } from '../../control-plane/control-plane.js';
-import { code } from '../../markdown.js';
+import { code } from '../../base/markdown.js';
 import type { Draft } from '../draft.js';
 import { folderOfManifests, rightsOf } from '../manifests.js';
 import { refusedObjects } from '../refusals.js';

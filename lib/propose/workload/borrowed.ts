@@ -7,8 +7,8 @@ import {
   type RepositoryAddress,
   sameRepository,
 } from '../../../constructs/github/repository-address.js';
-import { at } from '../../clients/github.js';
-import { unlessHidden } from '../../clients/http.js';
+import { at } from '../../services/github/client.js';
+import { unlessHidden } from '../../services/http.js';
 import type { Draft } from '../draft.js';
 import { folderOfManifests } from '../manifests.js';
 import { unusable } from './find.js';

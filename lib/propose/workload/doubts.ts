@@ -2,7 +2,7 @@
 import type { CheckedControlPlane } from '../../control-plane/control-plane.js';
 import { describeFinding, type Finding, isError } from '../../control-plane/finding.js';
 import { missingConfigKeys, PLATFORM_CONFIG } from '../../control-plane/rules/config-keys.js';
-import type { Warning } from '../../io.js';
+import type { Warning } from '../../base/io.js';
 import type { Draft } from '../draft.js';
 import { configurationOf, folderOfManifests, rightsOf } from '../manifests.js';
 import { refusedObjects } from '../refusals.js';

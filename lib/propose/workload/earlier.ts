@@ -1,6 +1,6 @@
 /** What earlier runs have proposed, and what a file of the control plane has held. */
-import { at, headOf, readFile } from '../../clients/github.js';
-import { unlessAbsent } from '../../clients/http.js';
+import { at, headOf, readFile } from '../../services/github/client.js';
+import { unlessAbsent } from '../../services/http.js';
 import type { Manifest } from '../../control-plane/read/manifest.js';
 import { isYaml } from '../../control-plane/read/snapshot.js';
 import { openOnTopic } from '../branches.js';

@@ -5,15 +5,15 @@ import {
   parseRepositoryAddress,
   sameRepository,
 } from '../../../constructs/github/repository-address.js';
-import { at } from '../../clients/github.js';
-import { unlessAbsent } from '../../clients/http.js';
+import { at } from '../../services/github/client.js';
+import { unlessAbsent } from '../../services/http.js';
 import { describeFinding, isError } from '../../control-plane/finding.js';
 import { addressIn } from '../../control-plane/read/addresses.js';
 import { readDocuments } from '../../control-plane/read/documents.js';
 import { type Manifest, readManifests, validOfKind } from '../../control-plane/read/manifest.js';
 import type { Spec } from '../../control-plane/read/schemas.js';
 import { isYaml, type Snapshot } from '../../control-plane/read/snapshot.js';
-import { messageOf, refuse } from '../../errors.js';
+import { messageOf, refuse } from '../../base/errors.js';
 import type { BranchAddress, Draft, Folder } from '../draft.js';
 import { describeFolder, folderPath, isInside } from '../objects.js';
 

@@ -1,5 +1,5 @@
 /** The images that a target's manifests run, and what in them can change although the commit stays. */
-import { FLUX_GROUP } from '../../clients/kinds.js';
+import { FLUX_GROUP } from '../../services/kubernetes/kinds.js';
 import { isRecord } from '../../control-plane/read/documents.js';
 import type { Manifest } from '../../control-plane/read/manifest.js';
 import { mapsIn } from '../../control-plane/read/nested.js';

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { fullName } from '../../../constructs/github/repository-address.js';
 import { repositoryName } from '../../control-plane/read/addresses.js';
 import { type Manifest, validOfKind } from '../../control-plane/read/manifest.js';
-import { refuse } from '../../errors.js';
+import { refuse } from '../../base/errors.js';
 import type { Draft } from '../draft.js';
 import { folderPath } from '../objects.js';
 import { commitsOf, heldAt, openProposals } from './earlier.js';

@@ -1,8 +1,8 @@
 /** Drafts a workload's DeploymentTargets in the control plane, and nothing in the team's repository. */
-import { commandLine } from '../../command-line.js';
+import { commandLine } from '../../base/command-line.js';
 import { describePlace } from '../../control-plane/finding.js';
 import { OBJECT_NAME, OBJECT_NAME_RULE } from '../../control-plane/read/schemas.js';
-import { KalypsoError, refuse } from '../../errors.js';
+import { KalypsoError, refuse } from '../../base/errors.js';
 import { branchKey, type Draft } from '../draft.js';
 import { folderOfManifests, headOfManifests } from '../manifests.js';
 import { folderPath, freeName } from '../objects.js';

@@ -1,8 +1,8 @@
 /** Finds the commit that a person means, and how two commits are related. */
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
-import { at, type GitHub, headOf } from '../../clients/github.js';
-import { statusOf, unlessAbsent } from '../../clients/http.js';
-import { refuse } from '../../errors.js';
+import { at, type GitHub, headOf } from '../../services/github/client.js';
+import { statusOf, unlessAbsent } from '../../services/http.js';
+import { refuse } from '../../base/errors.js';
 import type { BranchAddress, Draft } from '../draft.js';
 import { unusable } from './find.js';
 

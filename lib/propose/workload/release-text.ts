@@ -1,7 +1,7 @@
 /** Words a release, for the terminal and for its pull request. */
-import type { Warning } from '../../io.js';
-import { code } from '../../markdown.js';
-import { counted } from '../../words.js';
+import type { Warning } from '../../base/io.js';
+import { code } from '../../base/markdown.js';
+import { counted } from '../../base/words.js';
 import type { Proposal } from '../proposal.js';
 import { oneLine } from '../quote.js';
 import { warningsParagraph } from './pull-requests.js';

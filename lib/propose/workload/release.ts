@@ -1,10 +1,10 @@
 /** Drafts a new version of a workload: other commits in its pinned targets, and nothing else. */
 import { fullName } from '../../../constructs/github/repository-address.js';
-import { commandLine } from '../../command-line.js';
+import { commandLine } from '../../base/command-line.js';
 import { groupBy, nearest } from '../../control-plane/collections.js';
 import type { CheckedControlPlane } from '../../control-plane/control-plane.js';
 import { describePlace } from '../../control-plane/finding.js';
-import { refuse } from '../../errors.js';
+import { refuse } from '../../base/errors.js';
 import { branchKey, type Draft, type Folder, newErrors } from '../draft.js';
 import { editManifest } from '../objects.js';
 import { openProposals } from './earlier.js';

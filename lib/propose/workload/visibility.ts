@@ -1,6 +1,6 @@
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
-import { at } from '../../clients/github.js';
-import { unlessHidden } from '../../clients/http.js';
+import { at } from '../../services/github/client.js';
+import { unlessHidden } from '../../services/http.js';
 import type { Draft } from '../draft.js';
 
 /** Whether a pull request in the control plane that quotes these repositories would make them public. */

@@ -1,8 +1,8 @@
 /** A member's admission policies outlive its release, so that the workloads that stay are confined. */
 import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
 import { memberRelease } from '../../../constructs/member-layout.js';
-import type { Kind, KubeObject } from '../../clients/kubernetes.js';
-import { someOf } from '../../words.js';
+import type { Kind, KubeObject } from '../../services/kubernetes/client.js';
+import { someOf } from '../../base/words.js';
 import type { LiveInstallation } from '../live-installation.js';
 import type { ClusterLocation, ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';

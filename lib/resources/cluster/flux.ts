@@ -1,5 +1,5 @@
-import * as kinds from '../../clients/kinds.js';
-import type { Kind, KubeObject, Kubernetes } from '../../clients/kubernetes.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import type { Kind, KubeObject, Kubernetes } from '../../services/kubernetes/client.js';
 import type { LiveInstallation } from '../live-installation.js';
 import { until } from './waiting.js';
 

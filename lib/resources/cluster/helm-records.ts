@@ -1,8 +1,8 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { parse, parseDocument } from 'yaml';
 import { MARK_HELM_VALUE } from '../../../constructs/marks.js';
-import { SECRETS } from '../../clients/kinds.js';
-import type { KubeObject, Kubernetes } from '../../clients/kubernetes.js';
+import { SECRETS } from '../../services/kubernetes/kinds.js';
+import type { KubeObject, Kubernetes } from '../../services/kubernetes/client.js';
 
 /** One revision of a release, which Helm keeps in a Secret. Its values hold tokens and stay here. */
 export interface Revision {

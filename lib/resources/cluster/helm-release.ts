@@ -1,6 +1,6 @@
 import { MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import * as kinds from '../../clients/kinds.js';
-import { someOf } from '../../words.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import { someOf } from '../../base/words.js';
 import type { ResourceKind } from '../resource-kind.js';
 import { othersObjects } from './contents.js';
 import { deleteFluxObjects } from './flux.js';

@@ -1,8 +1,8 @@
 /** What a member's root syncs have applied. Terraform knows none of it. */
 import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
 import { KEEP_LABEL, rootSync } from '../../../constructs/member-layout.js';
-import * as kinds from '../../clients/kinds.js';
-import type { ApiResource, Kind, KubeObject, Kubernetes } from '../../clients/kubernetes.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import type { ApiResource, Kind, KubeObject, Kubernetes } from '../../services/kubernetes/client.js';
 import type { LiveInstallation } from '../live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';

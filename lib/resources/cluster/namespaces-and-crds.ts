@@ -1,8 +1,8 @@
 import { MARK_LABEL, namespaceMark } from '../../../constructs/marks.js';
-import * as kinds from '../../clients/kinds.js';
-import type { Kind, KubeObject } from '../../clients/kubernetes.js';
-import { KalypsoError } from '../../errors.js';
-import { someOf } from '../../words.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import type { Kind, KubeObject } from '../../services/kubernetes/client.js';
+import { KalypsoError } from '../../base/errors.js';
+import { someOf } from '../../base/words.js';
 import type { LiveInstallation } from '../live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';

@@ -1,8 +1,8 @@
 /** What an environment's `promotion.yaml` has brought into the control plane's cluster. */
 import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
 import { PROBE_SYNC, STAMP_SYNC } from '../../../constructs/promotion-layout.js';
-import * as kinds from '../../clients/kinds.js';
-import type { Kind, Kubernetes } from '../../clients/kubernetes.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import type { Kind, Kubernetes } from '../../services/kubernetes/client.js';
 import { syncOf } from './contents.js';
 import type { FluxObject } from './flux.js';
 

@@ -1,6 +1,6 @@
 /** What a Helm release should have in its cluster. Terraform does not look inside a release. */
-import * as kinds from '../../clients/kinds.js';
-import type { Kind, KubeObject, Kubernetes } from '../../clients/kubernetes.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import type { Kind, KubeObject, Kubernetes } from '../../services/kubernetes/client.js';
 import { objectsOf, type Revision } from './helm-records.js';
 
 const NOTIFICATION = `notification.${kinds.FLUX_GROUP}/v1beta3`;

@@ -1,8 +1,8 @@
 /** What a running scheduler adds to its release. Terraform knows none of it. */
 import { isUrlOf } from '../../../constructs/github/repository-address.js';
 import * as layout from '../../../constructs/layout.js';
-import * as kinds from '../../clients/kinds.js';
-import type { Kubernetes } from '../../clients/kubernetes.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import type { Kubernetes } from '../../services/kubernetes/client.js';
 import type { LiveInstallation } from '../live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';

@@ -1,6 +1,6 @@
-import * as kinds from '../../clients/kinds.js';
-import type { KubeObject } from '../../clients/kubernetes.js';
-import { someOf } from '../../words.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import type { KubeObject } from '../../services/kubernetes/client.js';
+import { someOf } from '../../base/words.js';
 import type { LiveInstallation } from '../live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';

@@ -1,7 +1,7 @@
 /** The deployment targets on a cluster, whichever member or installation has brought them. */
 import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
-import * as kinds from '../../clients/kinds.js';
-import type { KubeObject, Kubernetes } from '../../clients/kubernetes.js';
+import * as kinds from '../../services/kubernetes/kinds.js';
+import type { KubeObject, Kubernetes } from '../../services/kubernetes/client.js';
 import { appliedWith } from './contents.js';
 import { inventoryOf } from './flux.js';
 

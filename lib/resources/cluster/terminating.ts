@@ -1,5 +1,5 @@
-import type { KubeObject } from '../../clients/kubernetes.js';
-import type { Problem } from '../../errors.js';
+import type { KubeObject } from '../../services/kubernetes/client.js';
+import type { Problem } from '../../base/errors.js';
 
 /** A namespace that is being deleted, with the reasons that its controller gives for the wait. */
 export function stillTerminating({ metadata: { name }, status }: KubeObject): Problem {

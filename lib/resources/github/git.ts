@@ -1,5 +1,5 @@
-import { headOf, openPullRequests, readFile } from '../../clients/github.js';
-import { someOf } from '../../words.js';
+import { headOf, openPullRequests, readFile } from '../../services/github/client.js';
+import { someOf } from '../../base/words.js';
 import type { LiveInstallation } from '../live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';

@@ -1,7 +1,7 @@
 import { fullName } from '../../../constructs/github/repository-address.js';
-import { unlessAbsent } from '../../clients/http.js';
-import type { Link } from '../../clients/links.js';
-import { refuse } from '../../errors.js';
+import { unlessAbsent } from '../../services/http.js';
+import type { Link } from '../../services/github/links.js';
+import { refuse } from '../../base/errors.js';
 import type { DirectChange } from '../change.js';
 import { describe } from '../kinds.js';
 import type { LiveInstallation } from '../live-installation.js';

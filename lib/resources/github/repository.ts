@@ -1,11 +1,11 @@
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { markedHomepage } from '../../../constructs/marks.js';
-import { type GitHub, readFile } from '../../clients/github.js';
-import { CANNOT_DELETE, lacksDeleteScope, scopesOf } from '../../clients/github-refusals.js';
-import { unlessHidden } from '../../clients/http.js';
-import { commandLine } from '../../command-line.js';
-import { refuse } from '../../errors.js';
-import { someOf } from '../../words.js';
+import { type GitHub, readFile } from '../../services/github/client.js';
+import { CANNOT_DELETE, lacksDeleteScope, scopesOf } from '../../services/github/refusals.js';
+import { unlessHidden } from '../../services/http.js';
+import { commandLine } from '../../base/command-line.js';
+import { refuse } from '../../base/errors.js';
+import { someOf } from '../../base/words.js';
 import type { LiveInstallation } from '../live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';

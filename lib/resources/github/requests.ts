@@ -1,5 +1,5 @@
-import { at } from '../../clients/github.js';
-import { unlessAbsent } from '../../clients/http.js';
+import { at } from '../../services/github/client.js';
+import { unlessAbsent } from '../../services/http.js';
 import type { LiveInstallation } from '../live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 

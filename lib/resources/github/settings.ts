@@ -1,6 +1,6 @@
 /** The settings of a repository. None can carry a mark, so most are known by their content. */
 import { PROMOTED_LABEL_STYLE } from '../../../constructs/layout.js';
-import { someOf } from '../../words.js';
+import { someOf } from '../../base/words.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';
 import { get, homeOf, isSameHome, list, send } from './requests.js';

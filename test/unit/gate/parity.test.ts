@@ -1,6 +1,6 @@
 /** The gate's script and the runner read the same variables and statuses, and must agree. */
 import { expect, test } from '@jest/globals';
-import { readRegistrations } from '../../../lib/clients/registrations.js';
+import { readRegistrations } from '../../../lib/services/github/registrations.js';
 import { proofOf, versionIn } from '../../../lib/health/gate/proof.js';
 import { readReports } from '../../../lib/health/members/reports.js';
 import { byContext, inGate, statusesOf, withPython } from './script.js';

@@ -1,4 +1,4 @@
-import { Azure } from '../../../lib/clients/azure.js';
+import { Azure } from '../../../lib/services/azure/client.js';
 import { Cluster } from './kubernetes.js';
 import { child, type Item, type Ledger } from './ledger.js';
 import { found, type Wire } from './wire.js';

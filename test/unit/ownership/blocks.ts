@@ -6,7 +6,7 @@ import type { RunInputs } from '../../../constructs/terraform/run-inputs.js';
 import * as addresses from '../../../constructs/terraform/state-addresses.js';
 import type { Config } from '../../../lib/config/load.js';
 import { repositoryOf } from '../../../lib/config/stack-props.js';
-import type { Attributes, State } from '../../../lib/terraform/state.js';
+import type { Attributes, State } from '../../../lib/services/terraform/state.js';
 import { OWNER } from './github.js';
 import type { Cluster } from './kubernetes.js';
 import type { Item } from './ledger.js';

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { Confirmation } from '../../../lib/apply/confirm.js';
-import type { Invocation } from '../../../lib/installation/invocation.js';
-import type { PlannedChange } from '../../../lib/io.js';
+import type { Invocation } from '../../../lib/base/invocation.js';
+import type { PlannedChange } from '../../../lib/base/io.js';
 
 const QUESTION = { text: 'The plan', question: 'Go on?' };
 const change = (action: PlannedChange['action'], address: string): PlannedChange => ({

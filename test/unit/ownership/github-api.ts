@@ -3,7 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { Octokit } from '@octokit/rest';
 import { pack } from 'tar-stream';
-import { HttpError } from '../../../lib/clients/http.js';
+import { HttpError } from '../../../lib/services/http.js';
 import { type Commit, type GitHubModel, historyOf, OWNER, sha1 } from './github.js';
 import { child, childrenOf, type Item, momentOf } from './ledger.js';
 import { fail, found, type Wire } from './wire.js';

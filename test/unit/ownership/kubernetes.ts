@@ -1,4 +1,4 @@
-import { Kubernetes } from '../../../lib/clients/kubernetes.js';
+import { Kubernetes } from '../../../lib/services/kubernetes/client.js';
 import { below, child, childrenOf, type Item, type Ledger } from './ledger.js';
 import { fail, found, type Wire } from './wire.js';
 

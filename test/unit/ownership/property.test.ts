@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { statusOf } from '../../../lib/clients/http.js';
+import { statusOf } from '../../../lib/services/http.js';
 import './instant-sleep.js';
 import { brokenPromises } from './promises.js';
 import { act, type Action, ACTIONS, ENVIRONMENTS, NAMESPACES, REPOSITORIES } from './teammate.js';

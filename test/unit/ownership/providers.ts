@@ -1,5 +1,5 @@
 /** Terraform's providers. As the real ones do, they find everything by name. */
-import type { Attributes } from '../../../lib/terraform/state.js';
+import type { Attributes } from '../../../lib/services/terraform/state.js';
 import type { AzureModel } from './azure.js';
 import { type GitHubModel, OWNER } from './github.js';
 import { beginInstall, finishInstall, recordOf, type Release, uninstall } from './helm.js';

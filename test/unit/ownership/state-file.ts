@@ -1,4 +1,4 @@
-import type { Attributes, StateFile } from '../../../lib/terraform/state.js';
+import type { Attributes, StateFile } from '../../../lib/services/terraform/state.js';
 
 /** A state file of Terraform's with these instances, by address. */
 export function stateFile(

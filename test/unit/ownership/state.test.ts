@@ -5,7 +5,7 @@ import {
   parseAddress,
   recordAddress,
 } from '../../../constructs/terraform/state-addresses.js';
-import { type Attributes, State } from '../../../lib/terraform/state.js';
+import { type Attributes, State } from '../../../lib/services/terraform/state.js';
 import { recordOf, stateFile } from './state-file.js';
 
 const BRANCH = 'module.environment_dev.module.gitops_branch.github_branch.this["dev"]';

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import type { CheckContext } from '../../../lib/preflight/result.js';
-import { State } from '../../../lib/terraform/state.js';
+import { State } from '../../../lib/services/terraform/state.js';
 import './instant-sleep.js';
 import type { Cluster } from './kubernetes.js';
 import { recordOf, stateFile } from './state-file.js';

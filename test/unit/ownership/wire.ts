@@ -1,4 +1,4 @@
-import { HttpError } from '../../../lib/clients/http.js';
+import { HttpError } from '../../../lib/services/http.js';
 import type { Ledger } from './ledger.js';
 
 export interface Fault {

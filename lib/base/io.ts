@@ -1,0 +1,143 @@
+import type { Redactor } from './redactor.js';
+import type { Problem } from './errors.js';
+
+export type StepStatus = 'waiting' | 'running' | 'done' | 'failed' | 'stopped';
+
+export type WarningCode =
+  | 'ACCESS_UNKNOWN'
+  | 'ACTIONS_DISABLED'
+  | 'CLUSTER_OPERATION_FAILED'
+  | 'CONFIG_IGNORED'
+  | 'CONTROL_PLANE_DOUBTFUL'
+  | 'CONTROL_PLANE_INVALID'
+  | 'GITOPS_CONTENT_AT_RISK'
+  | 'GITOPS_FILE_STALE'
+  | 'FLUX_CANNOT_STAMP'
+  | 'HEALTH_GATE_MISSING'
+  | 'IP_RANGES_KEPT'
+  | 'ISSUES_DISABLED'
+  | 'MEMBER_REMOVED'
+  | 'MEMBER_UNHEALTHY'
+  | 'MEMBER_UNLISTED'
+  | 'NAME_REDIRECTS'
+  | 'NAMESPACE_LEFT'
+  | 'PLAN_UNKNOWN'
+  | 'PROMOTION_WILL_NOT_FOLLOW'
+  | 'PULL_REQUEST_UNKNOWN'
+  | 'PREVIEW_NOT_SEEDED'
+  | 'QUOTA_LOW'
+  | 'QUOTA_UNKNOWN'
+  | 'RENDERING_NOT_PROVEN'
+  | 'STATE_LOCAL'
+  | 'STATE_MISSING'
+  | 'TENANTS_UNCONFINED'
+  | 'TOKEN_CANNOT_DELETE'
+  | 'TOKEN_EXPIRES'
+  | 'TOKEN_NOT_COMPARED'
+  | 'TOKEN_NOT_STORED'
+  | 'TOKEN_STANDS_IN'
+  | 'TOKEN_TOO_BROAD'
+  | 'TOKEN_UNUSABLE'
+  | 'TOOL_SUGGESTED'
+  | 'UNTRACKED_RESOURCE';
+
+export interface Warning {
+  readonly code: WarningCode;
+  readonly message: string;
+  readonly remedy?: string;
+}
+
+/** What a command tells the user. With `--json` each is one line, so their shapes are a promise. */
+export type Event =
+  | {
+      readonly type: 'step';
+      readonly id: string;
+      readonly title: string;
+      readonly status: StepStatus;
+      readonly detail?: string;
+    }
+  | {
+      readonly type: 'info' | 'debug';
+      readonly message: string;
+      /** Shown also with `--quiet`. */
+      readonly essential?: boolean;
+      /** Set on a plan, which is told before the first write. */
+      readonly changes?: readonly PlannedChange[];
+    }
+  | ({ readonly type: 'warning' } & Warning)
+  | ({ readonly type: 'error' } & Problem);
+
+/** One line of a plan. */
+export interface PlannedChange {
+  /** `forget` takes a resource out of state and deletes nothing. */
+  readonly action: 'create' | 'update' | 'replace' | 'delete' | 'import' | 'forget';
+  /** The state address, where Terraform knows the resource. */
+  readonly address?: string;
+  readonly description: string;
+  readonly detail?: string;
+}
+
+export interface TextQuestion {
+  readonly message: string;
+  readonly fallback?: string;
+  readonly masked?: boolean;
+  /** What is wrong with an answer, if anything. */
+  readonly problem?: (answer: string) => string | undefined;
+}
+
+export interface Choice<T extends string> {
+  readonly value: T;
+  readonly label: string;
+  readonly hint?: string;
+}
+
+export interface Prompts {
+  text(question: TextQuestion): Promise<string>;
+  choose<T extends string>(message: string, choices: readonly Choice<T>[]): Promise<T>;
+  confirm(message: string, fallback: boolean): Promise<boolean>;
+}
+
+/** A command's only way to its host. */
+export interface Io {
+  tell(event: Event): void;
+  /** Absent when nobody is there to answer. */
+  readonly prompts?: Prompts;
+  /** Aborted by Ctrl-C or SIGTERM. */
+  readonly signal: AbortSignal;
+  /** Aborted by a second one. */
+  readonly forceSignal?: AbortSignal;
+  readonly secrets: Redactor;
+  /** Has a connection or server closed when the command ends. */
+  onClose(close: () => unknown): void;
+}
+
+/** Runs `work` with an `Io` whose connections close when it ends, and not with the command. */
+export async function closing<T>(io: Io, work: (own: Io) => Promise<T>): Promise<T> {
+  const closers: (() => unknown)[] = [];
+  try {
+    return await work({ ...io, onClose: (close) => void closers.push(close) });
+  } finally {
+    await Promise.allSettled(closers.map((close) => close()));
+  }
+}
+
+/** Shows `work` as one step, from start to end. */
+export async function step<T>(
+  io: Io,
+  id: string,
+  title: string,
+  work: (progress: (detail: string) => void) => Promise<T>,
+): Promise<T> {
+  io.signal.throwIfAborted();
+  const tell = (status: StepStatus, detail?: string): void =>
+    io.tell({ type: 'step', id, title, status, detail });
+  tell('running');
+  try {
+    const result = await work((detail) => tell('running', detail));
+    tell('done');
+    return result;
+  } catch (error) {
+    tell('failed');
+    throw error;
+  }
+}

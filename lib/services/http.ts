@@ -1,0 +1,108 @@
+import { Agent, type Dispatcher, EnvHttpProxyAgent, fetch, RetryAgent } from 'undici';
+import { KalypsoError } from '../base/errors.js';
+import type { Io } from '../base/io.js';
+
+/** How long one attempt may stay silent. */
+const TIMEOUT_MS = 20_000;
+
+/** One command's connections. They honour `HTTPS_PROXY` and `NO_PROXY`, and close when it ends. */
+export class Http {
+  constructor(
+    private readonly env: NodeJS.ProcessEnv,
+    readonly io: Io,
+  ) {}
+
+  dispatcher({ httpsProxy, ...options }: EnvHttpProxyAgent.Options = {}): Dispatcher {
+    const variable = (name: string): string => this.env[name.toLowerCase()] ?? this.env[name] ?? '';
+    // kubectl and Terraform never send loopback through a proxy, and local clusters rely on that.
+    const noProxy = `${variable('NO_PROXY')},localhost,127.0.0.1,[::1]`;
+    const agent = new EnvHttpProxyAgent({
+      httpProxy: variable('HTTP_PROXY'),
+      httpsProxy: httpsProxy ?? variable('HTTPS_PROXY'),
+      noProxy: noProxy.startsWith('*,') ? '*' : noProxy,
+      headersTimeout: TIMEOUT_MS,
+      bodyTimeout: TIMEOUT_MS,
+      ...options,
+    });
+    this.io.onClose(() => agent.destroy());
+    return agent;
+  }
+
+  /** Every request goes to this Unix socket, whatever its address. */
+  socket(socketPath: string, options?: Agent.Options): Dispatcher {
+    const timeouts = { headersTimeout: TIMEOUT_MS, bodyTimeout: TIMEOUT_MS };
+    const agent = new Agent({ connect: { socketPath }, ...timeouts, ...options });
+    this.io.onClose(() => agent.destroy());
+    return agent;
+  }
+
+  retry(dispatcher: Dispatcher): Dispatcher {
+    return new RetryAgent(dispatcher, { maxRetries: 2, maxTimeout: 5000, throwOnError: false });
+  }
+
+  retrying(options?: EnvHttpProxyAgent.Options): Dispatcher {
+    return this.retry(this.dispatcher(options));
+  }
+
+  async text(url: string, headers?: Record<string, string>): Promise<string> {
+    return new TextDecoder().decode(await this.bytes(url, headers));
+  }
+
+  async bytes(url: string, headers?: Record<string, string>): Promise<ArrayBuffer> {
+    const { signal } = this.io;
+    const response = await fetch(url, { dispatcher: this.retrying(), signal, headers });
+    const bytes = await response.arrayBuffer();
+    if (!response.ok) throw new HttpError(response.status, `HTTP ${response.status}`);
+    return bytes;
+  }
+}
+
+export class HttpError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function statusOf(error: unknown): number | undefined {
+  return (error as { status?: number } | undefined)?.status;
+}
+
+/** Whether a request got no answer at all. The clients wrap that cause in errors of their own. */
+export function isNetworkError(error: unknown): boolean {
+  const { code, cause } = Object(error) as { code?: unknown; cause?: unknown };
+  const isOwn = /^(ECONN|ENOTFOUND|E(HOST|NET)UNREACH|EAI_|ETIMEDOUT|UND_|REQUEST_SEND)|CERT/;
+  return isOwn.test(String(code)) || (cause !== undefined && isNetworkError(cause));
+}
+
+/** GitHub also answers 403 when a rate limit is met. */
+export function isForbidden(error: unknown): boolean {
+  return statusOf(error) === 403 && !/rate limit/i.test((error as Error).message);
+}
+
+/** Whether a refusal means that a plan or role may not see this, and has no cause to mend. */
+export function isHidden(error: unknown): boolean {
+  return isForbidden(error) && !(error instanceof KalypsoError);
+}
+
+/** Present is the value and absent is undefined. Unknown throws, so it never passes for absent. */
+export async function unlessAbsent<T>(request: Promise<T>): Promise<T | undefined> {
+  try {
+    return await request;
+  } catch (error) {
+    if (statusOf(error) === 404) return undefined;
+    throw error;
+  }
+}
+
+/** As `unlessAbsent`, for what a plan or role may not see and where that is an answer in itself. */
+export async function unlessHidden<T>(request: Promise<T>): Promise<T | undefined> {
+  try {
+    return await unlessAbsent(request);
+  } catch (error) {
+    if (isHidden(error)) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,67 @@
+import type { Kind, KubeObject } from './client.js';
+
+export const FLUX_GROUP = 'toolkit.fluxcd.io';
+export const KALYPSO_GROUP = 'scheduler.kalypso.io';
+
+export const NAMESPACES: Kind = ['v1', 'namespaces'];
+export const SECRETS: Kind = ['v1', 'secrets'];
+export const PODS: Kind = ['v1', 'pods'];
+export const DEPLOYMENTS: Kind = ['apps/v1', 'deployments'];
+export const CRDS: Kind = ['apiextensions.k8s.io/v1', 'customresourcedefinitions'];
+export const GIT_REPOSITORIES: Kind = ['source.toolkit.fluxcd.io/v1', 'gitrepositories'];
+export const KUSTOMIZATIONS: Kind = ['kustomize.toolkit.fluxcd.io/v1', 'kustomizations'];
+
+export function kalypso(plural: string): Kind {
+  return [`${KALYPSO_GROUP}/v1alpha1`, plural];
+}
+
+export const FLUX_CONTROLLERS = ['source-controller', 'kustomize-controller'];
+export const NOTIFICATION_CONTROLLER = 'notification-controller';
+export const FLUX_CRDS = [
+  'gitrepositories.source.toolkit.fluxcd.io',
+  'kustomizations.kustomize.toolkit.fluxcd.io',
+];
+export const KALYPSO_CRDS = [
+  ...['assignmentpackages', 'assignments', 'baserepoes', 'clustertypes', 'configschemas'],
+  ...['deploymenttargets', 'environments', 'gitopsrepoes', 'schedulingpolicies', 'templates'],
+  ...['workloadregistrations', 'workloads'],
+].map((plural) => `${plural}.${KALYPSO_GROUP}`);
+
+export type Deployment = KubeObject<
+  {
+    replicas: number;
+    selector: { matchLabels: Record<string, string> };
+    template: { spec: { containers: { args?: string[] }[] } };
+  },
+  { replicas?: number; updatedReplicas?: number; availableReplicas?: number }
+>;
+export type Pod = KubeObject<
+  unknown,
+  { containerStatuses?: { state?: { waiting?: { reason?: string; message?: string } } }[] }
+>;
+export interface JsonSchema {
+  readonly properties?: Readonly<Record<string, JsonSchema>>;
+  readonly items?: JsonSchema;
+}
+export type Crd = KubeObject<{
+  versions: { name: string; served: boolean; schema?: { openAPIV3Schema: JsonSchema } }[];
+}>;
+export type GitRepository = KubeObject<
+  {
+    url: string;
+    suspend?: boolean;
+    secretRef?: { name: string };
+    ref?: { branch?: string; commit?: string };
+  },
+  { artifact?: { revision: string; lastUpdateTime?: string } }
+>;
+export type Kustomization = KubeObject<
+  {
+    suspend?: boolean;
+    path?: string;
+    targetNamespace?: string;
+    sourceRef: { name: string; namespace?: string };
+    dependsOn?: { name: string }[];
+  },
+  { lastAppliedRevision?: string; inventory?: { entries: { id: string }[] } }
+>;
