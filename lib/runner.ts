@@ -63,7 +63,7 @@ export type { AddMemberOptions, AddMemberResult, MemberList, RemoveMemberOptions
 export type { AddWorkloadOptions, AddWorkloadResult, UpgradeResult };
 export type { ReleaseWorkloadOptions, ReleaseWorkloadResult };
 export type { TargetVersion, VersionChange } from './propose/workload/release.js';
-export type { EnvironmentPreview } from './control-plane/preview/environment.js';
+export type { EnvironmentPreview } from './scheduler/model/preview/environment.js';
 
 /** Checks, plans, confirms, applies, verifies, and writes the manual. */
 export function up(options: UpOptions = {}, host: Host = {}): Promise<UpResult> {

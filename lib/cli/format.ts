@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
 import type { Event } from '../base/io.js';
-import { printable } from '../text/findings.js';
+import { printable } from '../scheduler/text/findings.js';
 
 type Colour = 'red' | 'green' | 'yellow' | 'cyan' | 'dim';
 

@@ -2,7 +2,7 @@
 import type { ProposedPullRequest } from '../propose/proposal.js';
 import type { AddWorkloadResult, ReleaseWorkloadResult, UpgradeResult } from '../runner.js';
 import { section } from '../base/words.js';
-import { printable } from '../text/findings.js';
+import { printable } from '../scheduler/text/findings.js';
 
 /** No lines when there are no pull requests. */
 export function pullRequestLines(pullRequests: readonly ProposedPullRequest[]): string[] {

@@ -4,7 +4,7 @@ import { commandLine, spellCommands } from '../base/command-line.js';
 import { runFor } from '../host.js';
 import * as runner from '../runner.js';
 import type { CommandName } from '../base/usage.js';
-import { findingsText } from '../text/findings.js';
+import { findingsText } from '../scheduler/text/findings.js';
 import { trapInterrupts } from './interrupts.js';
 import { addedText, membersText, outcomesText } from './members.js';
 import { cwd, program } from './process.js';
@@ -81,7 +81,7 @@ const COMMANDS: Readonly<Record<CommandName, Command>> = {
   async preview(flags, host, source) {
     const result = await runner.preview(source, flags, host);
     if (flags.json) return [result, ''];
-    const { previewMarkdown, previewText } = await import('../text/preview.js');
+    const { previewMarkdown, previewText } = await import('../scheduler/text/preview.js');
     const isMarkdown = (flags.format as string | undefined) === 'markdown';
     return [result, isMarkdown ? previewMarkdown(result) : previewText(result)];
   },

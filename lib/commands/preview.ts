@@ -1,13 +1,13 @@
 import path from 'node:path';
-import { nearest } from '../control-plane/collections.js';
-import type { DeclaredEnvironment } from '../control-plane/control-plane.js';
+import { nearest } from '../scheduler/model/collections.js';
+import type { DeclaredEnvironment } from '../scheduler/model/control-plane.js';
 import {
   type EnvironmentPreview,
   previewEnvironment,
-} from '../control-plane/preview/environment.js';
-import { writePreview } from '../control-plane/preview/write.js';
+} from '../scheduler/model/preview/environment.js';
+import { writePreview } from '../scheduler/sources/write-preview.js';
 import { refuse } from '../base/errors.js';
-import { readControlPlane, type SourceOptions } from '../installation/control-plane.js';
+import { readControlPlane, type SourceOptions } from '../scheduler/sources/open.js';
 import type { Invocation } from '../base/invocation.js';
 import { type ValidateResult, verdictOn } from './validate.js';
 

@@ -1,4 +1,4 @@
-import { kubectlKustomize } from '../control-plane/index.js';
+import { kubectlKustomize } from '../scheduler/index.js';
 import { withCauses } from '../health/causes.js';
 import { leadingFaults } from '../health/leading-faults.js';
 import { storedTokenWarnings } from '../health/token.js';

@@ -1,6 +1,6 @@
-import type { Finding } from '../control-plane/finding.js';
+import type { Finding } from '../scheduler/model/finding.js';
 import { EXIT } from '../base/errors.js';
-import { readControlPlane, type SourceOptions } from '../installation/control-plane.js';
+import { readControlPlane, type SourceOptions } from '../scheduler/sources/open.js';
 import type { Invocation } from '../base/invocation.js';
 
 export type ValidateOptions = SourceOptions;

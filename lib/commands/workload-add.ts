@@ -3,8 +3,8 @@ import type { LoadedConfig } from '../config/load.js';
 import {
   type EnvironmentPreview,
   previewEnvironment,
-} from '../control-plane/preview/environment.js';
-import { LABEL_RULE, LABEL_VALUE } from '../control-plane/read/schemas.js';
+} from '../scheduler/model/preview/environment.js';
+import { LABEL_RULE, LABEL_VALUE } from '../scheduler/model/read/schemas.js';
 import { refuse } from '../base/errors.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { inChainOrder } from '../preflight/github/chain.js';

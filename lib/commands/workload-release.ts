@@ -1,5 +1,5 @@
 import { parseRepositoryAddress } from '../../constructs/github/repository-address.js';
-import { LABEL_VALUE } from '../control-plane/read/schemas.js';
+import { LABEL_VALUE } from '../scheduler/model/read/schemas.js';
 import { refuse } from '../base/errors.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { openControlPlane } from '../propose/open.js';

@@ -1,6 +1,6 @@
 /** The scheduler says that something failed. The model of the control plane says where. */
-import { describeFinding, type ModelOptions, validateRepository } from '../control-plane/index.js';
-import { stopsScheduler } from '../control-plane/schedule/limits.js';
+import { describeFinding, type ModelOptions, validateRepository } from '../scheduler/index.js';
+import { stopsScheduler } from '../scheduler/model/schedule/limits.js';
 import type { HealthLink } from './verdict.js';
 import type { View } from './view.js';
 

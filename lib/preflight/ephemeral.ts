@@ -4,7 +4,7 @@ import { headOf, readFile } from '../services/github/client.js';
 import { DEPLOYMENTS } from '../services/kubernetes/kinds.js';
 import { commandLine } from '../base/command-line.js';
 import { ROLES } from '../../constructs/terraform/state-addresses.js';
-import { workloadsLostInCopy } from '../control-plane/index.js';
+import { workloadsLostInCopy } from '../scheduler/index.js';
 import { someOf } from '../base/words.js';
 import { modelOptions } from './github/control-plane.js';
 import { noteContents } from './cluster/index.js';

@@ -2,11 +2,11 @@
 import type { RepositoryAddress } from '../../constructs/github/repository-address.js';
 import type { GitHub } from '../services/github/client.js';
 import { commandLine } from '../base/command-line.js';
-import type { CheckedControlPlane } from '../control-plane/control-plane.js';
-import type { Outcome } from '../control-plane/environment.js';
-import { describeFinding } from '../control-plane/finding.js';
-import { validOfKind } from '../control-plane/read/manifest.js';
-import type { Spec } from '../control-plane/read/schemas.js';
+import type { CheckedControlPlane } from '../scheduler/model/control-plane.js';
+import type { Outcome } from '../scheduler/model/environment.js';
+import { describeFinding } from '../scheduler/model/finding.js';
+import { validOfKind } from '../scheduler/model/read/manifest.js';
+import type { Spec } from '../scheduler/model/read/schemas.js';
 import { KalypsoError, refuse } from '../base/errors.js';
 import type { Invocation } from '../base/invocation.js';
 import { code } from '../base/markdown.js';

@@ -7,17 +7,17 @@ import {
 import { MAIN_BRANCH } from '../../constructs/layout.js';
 import type { GitHub } from '../services/github/client.js';
 import { isForbidden } from '../services/http.js';
-import { type CheckedControlPlane, checkControlPlane } from '../control-plane/control-plane.js';
-import { type Finding, isError, tidy } from '../control-plane/finding.js';
-import { addressIn } from '../control-plane/read/addresses.js';
-import { Branch } from '../control-plane/read/branch.js';
-import { GitHubSources } from '../control-plane/read/github-sources.js';
-import { built } from '../control-plane/read/kustomize.js';
-import { type Manifest, validOfKind } from '../control-plane/read/manifest.js';
-import type { Spec } from '../control-plane/read/schemas.js';
-import { type Entry, textOf } from '../control-plane/read/snapshot.js';
-import type { ModelOptions, Sources } from '../control-plane/read/sources.js';
-import type { Sync } from '../control-plane/read/sync.js';
+import { type CheckedControlPlane, checkControlPlane } from '../scheduler/model/control-plane.js';
+import { type Finding, isError, tidy } from '../scheduler/model/finding.js';
+import { addressIn } from '../scheduler/model/read/addresses.js';
+import { Branch } from '../scheduler/model/read/branch.js';
+import { GitHubSources } from '../scheduler/sources/github-sources.js';
+import { built } from '../scheduler/sources/kustomize.js';
+import { type Manifest, validOfKind } from '../scheduler/model/read/manifest.js';
+import type { Spec } from '../scheduler/model/read/schemas.js';
+import { type Entry, textOf } from '../scheduler/model/read/snapshot.js';
+import type { ModelOptions, Sources } from '../scheduler/model/read/sources.js';
+import type { Sync } from '../scheduler/model/read/sync.js';
 import { refuse } from '../base/errors.js';
 import type { Proposal, ProposedFile } from './proposal.js';
 

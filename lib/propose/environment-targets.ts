@@ -1,6 +1,6 @@
 /** Gives a new environment a target for each workload that its neighbour has on main. */
 import { commandLine } from '../base/command-line.js';
-import { describeFinding } from '../control-plane/finding.js';
+import { describeFinding } from '../scheduler/model/finding.js';
 import { refuse } from '../base/errors.js';
 import { code, table } from '../base/markdown.js';
 import { type Draft, newErrors } from './draft.js';

@@ -1,11 +1,11 @@
 /** A target's own manifests, which members apply and the scheduler never reads. */
 import { POD_SECURITY_LABEL } from '../../constructs/member-layout.js';
 import { isForbidden } from '../services/http.js';
-import { addressIn } from '../control-plane/read/addresses.js';
-import type { Labels } from '../control-plane/read/schemas.js';
-import { referenceOf } from '../control-plane/read/target-manifests.js';
-import type { Assignment } from '../control-plane/schedule/assignments.js';
-import type { Schedule } from '../control-plane/schedule/schedule.js';
+import { addressIn } from '../scheduler/model/read/addresses.js';
+import type { Labels } from '../scheduler/model/read/schemas.js';
+import { referenceOf } from '../scheduler/model/read/target-manifests.js';
+import type { Assignment } from '../scheduler/model/schedule/assignments.js';
+import type { Schedule } from '../scheduler/model/schedule/schedule.js';
 import type { Draft, Folder } from './draft.js';
 
 /** Undefined if they are not on github.com. */

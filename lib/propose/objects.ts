@@ -1,9 +1,9 @@
 /** Adds a Kalypso object to a folder that Flux applies, or edits one that is there. */
 import { posix } from 'node:path';
 import { fullName } from '../../constructs/github/repository-address.js';
-import type { Manifest } from '../control-plane/read/manifest.js';
-import { API_VERSION, type Kind, type Labels, type Spec } from '../control-plane/read/schemas.js';
-import { KUSTOMIZATION_FILES } from '../control-plane/read/snapshot.js';
+import type { Manifest } from '../scheduler/model/read/manifest.js';
+import { API_VERSION, type Kind, type Labels, type Spec } from '../scheduler/model/read/schemas.js';
+import { KUSTOMIZATION_FILES } from '../scheduler/model/read/snapshot.js';
 import { refuse } from '../base/errors.js';
 import type { BranchAddress, Draft, Folder } from './draft.js';
 import { describeBase } from './proposal.js';

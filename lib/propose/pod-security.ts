@@ -1,6 +1,6 @@
 /** The `baseline` of Kubernetes' Pod Security Standards, as far as manifests show it. */
-import { isRecord } from '../control-plane/read/documents.js';
-import { mapsIn } from '../control-plane/read/nested.js';
+import { isRecord } from '../scheduler/model/read/documents.js';
+import { mapsIn } from '../scheduler/model/read/nested.js';
 
 type Fields = Record<string, unknown>;
 

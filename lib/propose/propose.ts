@@ -2,7 +2,7 @@
 import { structuredPatch } from 'diff';
 import { fullName } from '../../constructs/github/repository-address.js';
 import { Confirmation } from '../apply/confirm.js';
-import { printable } from '../text/findings.js';
+import { printable } from '../scheduler/text/findings.js';
 import { at, type GitHub } from '../services/github/client.js';
 import { KalypsoError } from '../base/errors.js';
 import { reportFailure } from '../services/failure.js';

@@ -1,4 +1,4 @@
-import { printable } from '../text/findings.js';
+import { printable } from '../scheduler/text/findings.js';
 
 /** A team's text, such as a commit message, as one short line that steers no terminal. */
 export function oneLine(text: string, most = 100): string {

@@ -1,8 +1,8 @@
 /** What a member is sure to refuse among a target's manifests. Custom resources may be too. */
 import { FLUX_GROUP } from '../services/kubernetes/kinds.js';
-import { isRecord } from '../control-plane/read/documents.js';
-import type { Manifest } from '../control-plane/read/manifest.js';
-import type { Sync } from '../control-plane/read/sync.js';
+import { isRecord } from '../scheduler/model/read/documents.js';
+import type { Manifest } from '../scheduler/model/read/manifest.js';
+import type { Sync } from '../scheduler/model/read/sync.js';
 import type { Rights } from './manifests.js';
 import { baselineFaults } from './pod-security.js';
 

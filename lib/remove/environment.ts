@@ -5,7 +5,7 @@ import { recordAddress, ROLES } from '../../constructs/terraform/state-addresses
 import { readFile } from '../services/github/client.js';
 import { readLink } from '../services/github/links.js';
 import { commandLine } from '../base/command-line.js';
-import { validateRepository } from '../control-plane/index.js';
+import { validateRepository } from '../scheduler/index.js';
 import { KalypsoError, refuse, type RemovalResult } from '../base/errors.js';
 import { mayBeStale } from '../installation/settings.js';
 import { requireWritableMain } from '../preflight/github/protection.js';

@@ -2,7 +2,7 @@
 import { expect } from '@jest/globals';
 import { renderFile } from '../../constructs/templates.js';
 import { renderFolder } from '../render-folder.js';
-import type { Finding } from '../../lib/control-plane/index.js';
+import type { Finding } from '../../lib/scheduler/index.js';
 
 type Content = string | Buffer | { link: string };
 export type Files = Record<string, Content>;

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync 
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
-import { describeFinding, type Finding, validateFolder } from '../../lib/control-plane/index.js';
+import { describeFinding, type Finding, validateFolder } from '../../lib/scheduler/index.js';
 import {
   config,
   DECLARATION,

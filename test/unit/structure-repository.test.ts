@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Octokit } from '@octokit/rest';
 import { pack } from 'tar-stream';
 import { renderFolder } from '../render-folder.js';
-import { validateRepository } from '../../lib/control-plane/index.js';
+import { validateRepository } from '../../lib/scheduler/index.js';
 import {
   config,
   DECLARATION,

@@ -4,7 +4,7 @@ import { PIN_FILE, PROMOTION_FILE, STAMP_SYNC } from '../../../constructs/promot
 import { at, type GitHub, headOf, openPullRequests, readFile } from '../../services/github/client.js';
 import { unlessAbsent } from '../../services/http.js';
 import { ownStatus } from '../../services/github/statuses.js';
-import { TRACKING_FILE } from '../../control-plane/schedule/files.js';
+import { TRACKING_FILE } from '../../scheduler/model/schedule/files.js';
 import type { Repositories } from '../../services/github/repositories.js';
 import { type Proof, readProof, requests } from './proof.js';
 

@@ -2,7 +2,7 @@
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { PROMOTION_FOLDER, RENDERED, REQUESTED } from '../../../constructs/promotion-layout.js';
 import { type GitHub, readFile } from '../../services/github/client.js';
-import { RECONCILER_FILE, TRACKING_FILE } from '../../control-plane/schedule/files.js';
+import { RECONCILER_FILE, TRACKING_FILE } from '../../scheduler/model/schedule/files.js';
 
 export type Proof = 'stamped' | 'unstamped' | 'not promoted' | 'not requested';
 

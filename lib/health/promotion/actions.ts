@@ -2,7 +2,7 @@ import { fullName, type RepositoryAddress } from '../../../constructs/github/rep
 import { at, type GitHub } from '../../services/github/client.js';
 import { unlessHidden } from '../../services/http.js';
 import { commandLine } from '../../base/command-line.js';
-import type { WorkflowTraits } from '../../control-plane/index.js';
+import type { WorkflowTraits } from '../../scheduler/index.js';
 import { matchesWildcard } from '../../base/patterns.js';
 import type { Obstacle } from '../verdict.js';
 

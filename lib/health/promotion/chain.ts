@@ -4,7 +4,7 @@ import { at, type GitHub } from '../../services/github/client.js';
 import { unlessHidden } from '../../services/http.js';
 import { type Link, readLink } from '../../services/github/links.js';
 import { commandLine } from '../../base/command-line.js';
-import type { WorkflowTraits } from '../../control-plane/index.js';
+import type { WorkflowTraits } from '../../scheduler/index.js';
 import { ok, type Verdict } from '../verdict.js';
 import { secretNames } from './secrets.js';
 

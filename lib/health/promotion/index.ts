@@ -7,7 +7,7 @@ import { unlessAbsent } from '../../services/http.js';
 import { commandLine } from '../../base/command-line.js';
 import type { Config } from '../../config/load.js';
 import { repositoryOf } from '../../config/stack-props.js';
-import { readWorkflowsOf, type WorkflowTraits } from '../../control-plane/index.js';
+import { readWorkflowsOf, type WorkflowTraits } from '../../scheduler/index.js';
 import type { Repositories } from '../../services/github/repositories.js';
 import type { Warning } from '../../base/io.js';
 import { type HealthLink, type Obstacle, ok, type Verdict } from '../verdict.js';

@@ -5,7 +5,7 @@ import { at, type GitHub } from '../../services/github/client.js';
 import { unlessHidden } from '../../services/http.js';
 import { readLink } from '../../services/github/links.js';
 import { commandLine } from '../../base/command-line.js';
-import { destinationsOf } from '../../control-plane/index.js';
+import { destinationsOf } from '../../scheduler/index.js';
 import { meaningOf } from '../../resources/managed-resource.js';
 import { ours } from '../ownership.js';
 import type { CheckContext } from '../result.js';

@@ -21,7 +21,7 @@ import {
   type ModelOptions,
   validateRepository,
   type WorkflowTraits,
-} from '../../control-plane/index.js';
+} from '../../scheduler/index.js';
 import type { FoundRepositories } from './index.js';
 import { inChainOrder } from './chain.js';
 

@@ -1,6 +1,6 @@
 import { fullName } from '../../../constructs/github/repository-address.js';
 import { at, headOf, openPullRequests, readFile } from '../../services/github/client.js';
-import { fateOf, isGenerated, type Outcome } from '../../control-plane/index.js';
+import { fateOf, isGenerated, type Outcome } from '../../scheduler/index.js';
 import { someOf } from '../../base/words.js';
 import type { CheckContext } from '../result.js';
 import type { GitHubFacts } from './index.js';

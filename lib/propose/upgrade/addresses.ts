@@ -6,15 +6,15 @@ import {
 } from '../../../constructs/github/repository-address.js';
 import { at } from '../../services/github/client.js';
 import { unlessAbsent } from '../../services/http.js';
-import { describePlace } from '../../control-plane/finding.js';
+import { describePlace } from '../../scheduler/model/finding.js';
 import {
   addressIn,
   isFullCommitId,
   repositoryKey,
   schedulerCanWriteTo,
-} from '../../control-plane/read/addresses.js';
-import { type Manifest, validOfKind } from '../../control-plane/read/manifest.js';
-import type { Reference } from '../../control-plane/read/schemas.js';
+} from '../../scheduler/model/read/addresses.js';
+import { type Manifest, validOfKind } from '../../scheduler/model/read/manifest.js';
+import type { Reference } from '../../scheduler/model/read/schemas.js';
 import type { BranchAddress, Draft, Folder } from '../draft.js';
 import { editManifest } from '../objects.js';
 

@@ -1,7 +1,7 @@
 /** What to do with one starter file. */
 import { diff3Merge } from 'node-diff3';
 import { parseAllDocuments } from 'yaml';
-import { isYaml } from '../../control-plane/read/snapshot.js';
+import { isYaml } from '../../scheduler/model/read/snapshot.js';
 import type { StarterFile } from './releases.js';
 
 const BYTE_ORDER_MARK = '\uFEFF';

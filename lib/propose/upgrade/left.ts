@@ -4,7 +4,7 @@ import path from 'node:path';
 import { fullName } from '../../../constructs/github/repository-address.js';
 import type { LoadedConfig } from '../../config/load.js';
 import { prepareWorkingFiles, workingFiles } from '../../config/working-files.js';
-import { isYaml } from '../../control-plane/read/snapshot.js';
+import { isYaml } from '../../scheduler/model/read/snapshot.js';
 import { type BranchUpgrade, RECORD_FILE } from './branch.js';
 import type { Reason } from './decide.js';
 import type { StarterFile } from './releases.js';

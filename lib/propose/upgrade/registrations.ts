@@ -1,10 +1,10 @@
 /** Replaces the registrations that earlier releases wrote by targets that are pinned at what runs now. */
 import { isDeepStrictEqual } from 'node:util';
-import type { CheckedControlPlane } from '../../control-plane/control-plane.js';
-import { describeFinding } from '../../control-plane/finding.js';
-import { type Manifest, validOfKind } from '../../control-plane/read/manifest.js';
-import type { Spec } from '../../control-plane/read/schemas.js';
-import { OWNER_LABEL } from '../../control-plane/schedule/targets.js';
+import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
+import { describeFinding } from '../../scheduler/model/finding.js';
+import { type Manifest, validOfKind } from '../../scheduler/model/read/manifest.js';
+import type { Spec } from '../../scheduler/model/read/schemas.js';
+import { OWNER_LABEL } from '../../scheduler/model/schedule/targets.js';
 import { type ErrorCode, KalypsoError } from '../../base/errors.js';
 import { type Draft, newErrors } from '../draft.js';
 import { headOfManifests } from '../manifests.js';

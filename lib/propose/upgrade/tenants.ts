@@ -1,5 +1,5 @@
 /** What a pull request must say when its Templates put new limits on targets. */
-import type { CheckedControlPlane } from '../../control-plane/control-plane.js';
+import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
 import { code } from '../../base/markdown.js';
 import type { Draft } from '../draft.js';
 import { folderOfManifests, rightsOf } from '../manifests.js';

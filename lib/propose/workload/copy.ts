@@ -1,7 +1,7 @@
 /** Copies the targets of a team's Workload as data, so that nothing of the team's is applied. */
 import { FLUX_GROUP } from '../../services/kubernetes/kinds.js';
-import type { Labels, Spec } from '../../control-plane/read/schemas.js';
-import { compileSchema, SchemaFault } from '../../control-plane/schedule/json-schema.js';
+import type { Labels, Spec } from '../../scheduler/model/read/schemas.js';
+import { compileSchema, SchemaFault } from '../../scheduler/model/schedule/json-schema.js';
 import { unusable } from './find.js';
 import { atCommit, type DeploymentTarget } from './target-file.js';
 

@@ -1,7 +1,7 @@
 /** What may keep a workload from running, although the scheduler accepts it. */
-import type { CheckedControlPlane } from '../../control-plane/control-plane.js';
-import { describeFinding, type Finding, isError } from '../../control-plane/finding.js';
-import { missingConfigKeys, PLATFORM_CONFIG } from '../../control-plane/rules/config-keys.js';
+import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
+import { describeFinding, type Finding, isError } from '../../scheduler/model/finding.js';
+import { missingConfigKeys, PLATFORM_CONFIG } from '../../scheduler/model/rules/config-keys.js';
 import type { Warning } from '../../base/io.js';
 import type { Draft } from '../draft.js';
 import { configurationOf, folderOfManifests, rightsOf } from '../manifests.js';

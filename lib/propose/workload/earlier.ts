@@ -1,8 +1,8 @@
 /** What earlier runs have proposed, and what a file of the control plane has held. */
 import { at, headOf, readFile } from '../../services/github/client.js';
 import { unlessAbsent } from '../../services/http.js';
-import type { Manifest } from '../../control-plane/read/manifest.js';
-import { isYaml } from '../../control-plane/read/snapshot.js';
+import type { Manifest } from '../../scheduler/model/read/manifest.js';
+import { isYaml } from '../../scheduler/model/read/snapshot.js';
 import { openOnTopic } from '../branches.js';
 import type { BranchAddress, Draft } from '../draft.js';
 import { manifestsIn } from './find.js';

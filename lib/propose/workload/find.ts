@@ -7,12 +7,12 @@ import {
 } from '../../../constructs/github/repository-address.js';
 import { at } from '../../services/github/client.js';
 import { unlessAbsent } from '../../services/http.js';
-import { describeFinding, isError } from '../../control-plane/finding.js';
-import { addressIn } from '../../control-plane/read/addresses.js';
-import { readDocuments } from '../../control-plane/read/documents.js';
-import { type Manifest, readManifests, validOfKind } from '../../control-plane/read/manifest.js';
-import type { Spec } from '../../control-plane/read/schemas.js';
-import { isYaml, type Snapshot } from '../../control-plane/read/snapshot.js';
+import { describeFinding, isError } from '../../scheduler/model/finding.js';
+import { addressIn } from '../../scheduler/model/read/addresses.js';
+import { readDocuments } from '../../scheduler/model/read/documents.js';
+import { type Manifest, readManifests, validOfKind } from '../../scheduler/model/read/manifest.js';
+import type { Spec } from '../../scheduler/model/read/schemas.js';
+import { isYaml, type Snapshot } from '../../scheduler/model/read/snapshot.js';
 import { messageOf, refuse } from '../../base/errors.js';
 import type { BranchAddress, Draft, Folder } from '../draft.js';
 import { describeFolder, folderPath, isInside } from '../objects.js';

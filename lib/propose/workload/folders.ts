@@ -1,6 +1,6 @@
 /** The folders of the control plane that Flux applies into each environment. */
-import type { CheckedControlPlane } from '../../control-plane/control-plane.js';
-import { validOfKind } from '../../control-plane/read/manifest.js';
+import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
+import { validOfKind } from '../../scheduler/model/read/manifest.js';
 import { branchKey, type Draft, type Folder } from '../draft.js';
 import { ownFolder } from '../open.js';
 

@@ -1,9 +1,9 @@
 /** Works out a Workload for a repository that has only manifests. */
 import { posix } from 'node:path';
 import { repositoryUrl } from '../../../constructs/github/repository-address.js';
-import { describeFinding, isError } from '../../control-plane/finding.js';
-import { Artifact } from '../../control-plane/read/artifact.js';
-import { KUSTOMIZATION_FILES } from '../../control-plane/read/snapshot.js';
+import { describeFinding, isError } from '../../scheduler/model/finding.js';
+import { Artifact } from '../../scheduler/model/read/artifact.js';
+import { KUSTOMIZATION_FILES } from '../../scheduler/model/read/snapshot.js';
 import type { Draft } from '../draft.js';
 import { describeFolder, folderPath, freeName, objectText } from '../objects.js';
 import type { WorkloadData } from './copy.js';

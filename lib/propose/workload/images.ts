@@ -1,9 +1,9 @@
 /** The images that a target's manifests run, and what in them can change although the commit stays. */
 import { FLUX_GROUP } from '../../services/kubernetes/kinds.js';
-import { isRecord } from '../../control-plane/read/documents.js';
-import type { Manifest } from '../../control-plane/read/manifest.js';
-import { mapsIn } from '../../control-plane/read/nested.js';
-import type { Sync } from '../../control-plane/read/sync.js';
+import { isRecord } from '../../scheduler/model/read/documents.js';
+import type { Manifest } from '../../scheduler/model/read/manifest.js';
+import { mapsIn } from '../../scheduler/model/read/nested.js';
+import type { Sync } from '../../scheduler/model/read/sync.js';
 
 const EXACT_VERSION = /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/;
 

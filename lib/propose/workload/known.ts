@@ -1,11 +1,11 @@
 /** The workloads that a control plane has, and which of them a team's repository is. */
 import { repositoryUrl } from '../../../constructs/github/repository-address.js';
-import { groupBy } from '../../control-plane/collections.js';
-import type { CheckedControlPlane } from '../../control-plane/control-plane.js';
-import { repositoryKey } from '../../control-plane/read/addresses.js';
-import { type Manifest, validOfKind } from '../../control-plane/read/manifest.js';
-import type { Labels, Spec } from '../../control-plane/read/schemas.js';
-import { OWNER_LABEL, type Target } from '../../control-plane/schedule/targets.js';
+import { groupBy } from '../../scheduler/model/collections.js';
+import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
+import { repositoryKey } from '../../scheduler/model/read/addresses.js';
+import { type Manifest, validOfKind } from '../../scheduler/model/read/manifest.js';
+import type { Labels, Spec } from '../../scheduler/model/read/schemas.js';
+import { OWNER_LABEL, type Target } from '../../scheduler/model/schedule/targets.js';
 import type { BranchAddress } from '../draft.js';
 import { folderPath, isInside } from '../objects.js';
 import { type TeamBranch, workloadNamesIn } from './find.js';

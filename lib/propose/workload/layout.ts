@@ -1,10 +1,10 @@
 /** Works out which folder of a team's manifests serves which environment. */
 import { posix } from 'node:path';
 import { fullName } from '../../../constructs/github/repository-address.js';
-import type { Artifact } from '../../control-plane/read/artifact.js';
-import { isRecord, readDocuments } from '../../control-plane/read/documents.js';
-import { type Kustomization, readKustomization } from '../../control-plane/read/kustomization.js';
-import { isYaml, KUSTOMIZATION_FILES, textOf } from '../../control-plane/read/snapshot.js';
+import type { Artifact } from '../../scheduler/model/read/artifact.js';
+import { isRecord, readDocuments } from '../../scheduler/model/read/documents.js';
+import { type Kustomization, readKustomization } from '../../scheduler/model/read/kustomization.js';
+import { isYaml, KUSTOMIZATION_FILES, textOf } from '../../scheduler/model/read/snapshot.js';
 import { describeFolder, folderPath, foldersUp, isInside } from '../objects.js';
 import { type TeamBranch, unusable } from './find.js';
 import { spellingsOf } from './targets.js';

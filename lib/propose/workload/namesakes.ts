@@ -1,8 +1,8 @@
 /** Workloads of one name in two repositories share a topic, and namespaces on the members. */
 import { posix } from 'node:path';
 import { fullName } from '../../../constructs/github/repository-address.js';
-import { repositoryName } from '../../control-plane/read/addresses.js';
-import { type Manifest, validOfKind } from '../../control-plane/read/manifest.js';
+import { repositoryName } from '../../scheduler/model/read/addresses.js';
+import { type Manifest, validOfKind } from '../../scheduler/model/read/manifest.js';
 import { refuse } from '../../base/errors.js';
 import type { Draft } from '../draft.js';
 import { folderPath } from '../objects.js';

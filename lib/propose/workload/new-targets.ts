@@ -1,7 +1,7 @@
 /** Drafts a workload's DeploymentTargets in the control plane, and nothing in the team's repository. */
 import { commandLine } from '../../base/command-line.js';
-import { describePlace } from '../../control-plane/finding.js';
-import { OBJECT_NAME, OBJECT_NAME_RULE } from '../../control-plane/read/schemas.js';
+import { describePlace } from '../../scheduler/model/finding.js';
+import { OBJECT_NAME, OBJECT_NAME_RULE } from '../../scheduler/model/read/schemas.js';
 import { KalypsoError, refuse } from '../../base/errors.js';
 import { branchKey, type Draft } from '../draft.js';
 import { folderOfManifests, headOfManifests } from '../manifests.js';

@@ -1,10 +1,10 @@
 /** Chooses the commits of targets, and makes sure that members would run exactly those. */
 import { fullName } from '../../../constructs/github/repository-address.js';
 import { commandLine } from '../../base/command-line.js';
-import { remembered } from '../../control-plane/collections.js';
-import type { CheckedControlPlane } from '../../control-plane/control-plane.js';
-import { describeFinding, isError } from '../../control-plane/finding.js';
-import { hasKind } from '../../control-plane/read/manifest.js';
+import { remembered } from '../../scheduler/model/collections.js';
+import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
+import { describeFinding, isError } from '../../scheduler/model/finding.js';
+import { hasKind } from '../../scheduler/model/read/manifest.js';
 import { refuse } from '../../base/errors.js';
 import { branchKey, type Draft, type Folder } from '../draft.js';
 import { folderOfManifests, headOfManifests } from '../manifests.js';

@@ -1,10 +1,10 @@
 /** Places a workload's targets in one environment. */
 import { posix } from 'node:path';
-import type { DeclaredEnvironment } from '../../control-plane/control-plane.js';
-import { describePlace } from '../../control-plane/finding.js';
-import { validOfKind } from '../../control-plane/read/manifest.js';
-import { type ClusterType, policiesIn } from '../../control-plane/schedule/assignments.js';
-import { MAX_LABEL_LENGTH } from '../../control-plane/schedule/targets.js';
+import type { DeclaredEnvironment } from '../../scheduler/model/control-plane.js';
+import { describePlace } from '../../scheduler/model/finding.js';
+import { validOfKind } from '../../scheduler/model/read/manifest.js';
+import { type ClusterType, policiesIn } from '../../scheduler/model/schedule/assignments.js';
+import { MAX_LABEL_LENGTH } from '../../scheduler/model/schedule/targets.js';
 import { refuse } from '../../base/errors.js';
 import type { Prompts } from '../../base/io.js';
 import type { Draft } from '../draft.js';

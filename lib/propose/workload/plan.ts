@@ -1,8 +1,8 @@
 /** Drafts all that a workload needs: its targets or a registration, and policies. */
-import type { CheckedControlPlane } from '../../control-plane/control-plane.js';
+import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
 import { commandLine } from '../../base/command-line.js';
-import { describeFinding, describePlace, type Finding } from '../../control-plane/finding.js';
-import { IGNORED_KEY_RULE } from '../../control-plane/schedule/ignored-keys.js';
+import { describeFinding, describePlace, type Finding } from '../../scheduler/model/finding.js';
+import { IGNORED_KEY_RULE } from '../../scheduler/model/schedule/ignored-keys.js';
 import { KalypsoError, refuse } from '../../base/errors.js';
 import type { Prompts } from '../../base/io.js';
 import { type Draft, newErrors, newFindings } from '../draft.js';

@@ -1,12 +1,12 @@
 /** Policies for the pairs of target and cluster type that no existing policy selects. */
-import { groupBy } from '../../control-plane/collections.js';
-import type { LabelSelector, Spec } from '../../control-plane/read/schemas.js';
-import type { Policy } from '../../control-plane/schedule/assignments.js';
+import { groupBy } from '../../scheduler/model/collections.js';
+import type { LabelSelector, Spec } from '../../scheduler/model/read/schemas.js';
+import type { Policy } from '../../scheduler/model/schedule/assignments.js';
 import {
   meets,
   type Requirement,
   type Selectable,
-} from '../../control-plane/schedule/selectors.js';
+} from '../../scheduler/model/schedule/selectors.js';
 import { CLUSTER_TYPE_LABEL } from '../objects.js';
 
 const OPPOSITES = {

@@ -1,10 +1,10 @@
 /** Words the pull requests of a workload, and puts them in the order in which to merge them. */
 import { fullName } from '../../../constructs/github/repository-address.js';
-import { previewText } from '../../text/preview.js';
-import { isError } from '../../control-plane/finding.js';
-import type { EnvironmentPreview } from '../../control-plane/preview/environment.js';
-import { repositoryName } from '../../control-plane/read/addresses.js';
-import { referenceOf } from '../../control-plane/read/target-manifests.js';
+import { previewText } from '../../scheduler/text/preview.js';
+import { isError } from '../../scheduler/model/finding.js';
+import type { EnvironmentPreview } from '../../scheduler/model/preview/environment.js';
+import { repositoryName } from '../../scheduler/model/read/addresses.js';
+import { referenceOf } from '../../scheduler/model/read/target-manifests.js';
 import type { Warning } from '../../base/io.js';
 import { code, table } from '../../base/markdown.js';
 import { type BranchAddress, branchKey, type Draft } from '../draft.js';

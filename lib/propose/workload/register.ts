@@ -1,7 +1,7 @@
 /** Drafts what `--register` needs: a Workload in the team's repository, and its registration. */
 import { fullName } from '../../../constructs/github/repository-address.js';
-import type { CheckedControlPlane } from '../../control-plane/control-plane.js';
-import { validOfKind } from '../../control-plane/read/manifest.js';
+import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
+import { validOfKind } from '../../scheduler/model/read/manifest.js';
 import { accessProblem } from '../access.js';
 import type { Draft, Folder } from '../draft.js';
 import { editManifest } from '../objects.js';

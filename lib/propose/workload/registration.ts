@@ -1,9 +1,9 @@
 import { repositoryUrl } from '../../../constructs/github/repository-address.js';
-import type { DeclaredEnvironment } from '../../control-plane/control-plane.js';
-import { describePlace } from '../../control-plane/finding.js';
-import { repositoryKey } from '../../control-plane/read/addresses.js';
-import { type Manifest, validOfKind } from '../../control-plane/read/manifest.js';
-import { MAX_LABEL_LENGTH, OWNER_LABEL } from '../../control-plane/schedule/targets.js';
+import type { DeclaredEnvironment } from '../../scheduler/model/control-plane.js';
+import { describePlace } from '../../scheduler/model/finding.js';
+import { repositoryKey } from '../../scheduler/model/read/addresses.js';
+import { type Manifest, validOfKind } from '../../scheduler/model/read/manifest.js';
+import { MAX_LABEL_LENGTH, OWNER_LABEL } from '../../scheduler/model/schedule/targets.js';
 import { refuse } from '../../base/errors.js';
 import { someOf } from '../../base/words.js';
 import type { Draft, Folder } from '../draft.js';

@@ -1,9 +1,9 @@
 /** Drafts a new version of a workload: other commits in its pinned targets, and nothing else. */
 import { fullName } from '../../../constructs/github/repository-address.js';
 import { commandLine } from '../../base/command-line.js';
-import { groupBy, nearest } from '../../control-plane/collections.js';
-import type { CheckedControlPlane } from '../../control-plane/control-plane.js';
-import { describePlace } from '../../control-plane/finding.js';
+import { groupBy, nearest } from '../../scheduler/model/collections.js';
+import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
+import { describePlace } from '../../scheduler/model/finding.js';
 import { refuse } from '../../base/errors.js';
 import { branchKey, type Draft, type Folder, newErrors } from '../draft.js';
 import { editManifest } from '../objects.js';

@@ -1,5 +1,5 @@
 /** What a team's repository says about its workload, in a Workload or by the layout of its manifests. */
-import { validOfKind } from '../../control-plane/read/manifest.js';
+import { validOfKind } from '../../scheduler/model/read/manifest.js';
 import type { Draft, Folder } from '../draft.js';
 import { folderPath } from '../objects.js';
 import type { WorkloadData } from './copy.js';

@@ -1,6 +1,6 @@
 /** Reads and writes a workload's DeploymentTargets in `workloads/<name>.yaml` of the control plane. */
-import { type Manifest, validOfKind } from '../../control-plane/read/manifest.js';
-import { API_VERSION, type Labels, type Spec } from '../../control-plane/read/schemas.js';
+import { type Manifest, validOfKind } from '../../scheduler/model/read/manifest.js';
+import { API_VERSION, type Labels, type Spec } from '../../scheduler/model/read/schemas.js';
 import type { Draft, Folder } from '../draft.js';
 import { addFile } from '../objects.js';
 import { toYaml } from '../yaml-edit.js';

@@ -1,7 +1,7 @@
 /** Gives a Workload a target in the environments of the chain that it does not name. */
-import { addressIn } from '../../control-plane/read/addresses.js';
-import type { Labels } from '../../control-plane/read/schemas.js';
-import { fails } from '../../control-plane/read/sync.js';
+import { addressIn } from '../../scheduler/model/read/addresses.js';
+import type { Labels } from '../../scheduler/model/read/schemas.js';
+import { fails } from '../../scheduler/model/read/sync.js';
 import type { Draft } from '../draft.js';
 import { folderOfManifests, headOfManifests } from '../manifests.js';
 import { freeName } from '../objects.js';

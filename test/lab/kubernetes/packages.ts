@@ -1,4 +1,4 @@
-import { type Layout, README, README_TEXT } from '../../../lib/control-plane/schedule/files.js';
+import { type Layout, README, README_TEXT } from '../../../lib/scheduler/model/schedule/files.js';
 import type { KubeObject } from './client.js';
 
 const FILE_OF = {

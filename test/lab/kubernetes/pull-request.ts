@@ -1,4 +1,4 @@
-import { type Layout, README, TRACKING_FILE } from '../../../lib/control-plane/schedule/files.js';
+import { type Layout, README, TRACKING_FILE } from '../../../lib/scheduler/model/schedule/files.js';
 import { authorize } from '../github/access.js';
 import type { Changes } from '../github/git.js';
 import { newIssue } from '../github/issues.js';

@@ -1,7 +1,7 @@
-import { documentAt } from '../../../lib/control-plane/read/documents.js';
-import { readManifests } from '../../../lib/control-plane/read/manifest.js';
-import type { Layout } from '../../../lib/control-plane/schedule/files.js';
-import { type Schedule, schedule } from '../../../lib/control-plane/schedule/schedule.js';
+import { documentAt } from '../../../lib/scheduler/model/read/documents.js';
+import { readManifests } from '../../../lib/scheduler/model/read/manifest.js';
+import type { Layout } from '../../../lib/scheduler/model/schedule/files.js';
+import { type Schedule, schedule } from '../../../lib/scheduler/model/schedule/schedule.js';
 import type { GitHub } from '../github/model.js';
 import { type KubeObject, type KubernetesApi, pathIn, SECRETS } from './client.js';
 import { withPackages } from './packages.js';

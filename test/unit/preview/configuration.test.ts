@@ -1,7 +1,7 @@
 /** What a preview says of the pods that a change of configuration reaches. */
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { previewText } from '../../../lib/text/preview.js';
+import { previewText } from '../../../lib/scheduler/text/preview.js';
 import { edited, type Edits, SEEDED } from '../structure-fixture.js';
 import { configMap, type Files, object, policy, writeFiles } from './plane.js';
 import { located, previewIn, scratchFolders } from './support.js';

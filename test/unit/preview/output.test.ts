@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { printable } from '../../../lib/text/findings.js';
-import { previewMarkdown, previewText } from '../../../lib/text/preview.js';
+import { printable } from '../../../lib/scheduler/text/findings.js';
+import { previewMarkdown, previewText } from '../../../lib/scheduler/text/preview.js';
 import {
   clusterType,
   configMap,

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { previewText } from '../../../lib/text/preview.js';
+import { previewText } from '../../../lib/scheduler/text/preview.js';
 import { edited, type Edits, environment, SEEDED } from '../structure-fixture.js';
 import { type Files, object, policy, template } from './plane.js';
 import { located, previewIn, scratchFolders } from './support.js';

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { parse } from 'yaml';
-import { README_TEXT, TRACKING_FILE } from '../../../lib/control-plane/schedule/files.js';
+import { README_TEXT, TRACKING_FILE } from '../../../lib/scheduler/model/schedule/files.js';
 import { CASES } from './cases.js';
 import { filesOf, PIN, plane, readFiles } from './plane.js';
 import { previewIn, scratchFolders, testWithKubectl } from './support.js';

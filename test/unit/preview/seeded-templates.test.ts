@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import { parse, parseAllDocuments } from 'yaml';
-import { previewMarkdown, previewText } from '../../../lib/text/preview.js';
+import { previewMarkdown, previewText } from '../../../lib/scheduler/text/preview.js';
 import { renderFolder } from '../../render-folder.js';
 import { clusterType, configMap, filesOf, plane, policy, target, workload } from './plane.js';
 import { located, previewIn, scratchFolders } from './support.js';

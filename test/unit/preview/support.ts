@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { afterAll, test } from '@jest/globals';
 import which from 'which';
-import { describePlace, type Finding } from '../../../lib/control-plane/finding.js';
+import { describePlace, type Finding } from '../../../lib/scheduler/model/finding.js';
 import { preview, type PreviewOptions } from '../../../lib/runner.js';
 import { TOOLS_BIN } from '../../lab/tools.js';
 import { type Files, writeFiles } from './plane.js';

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { parseDocuments } from '../../../lib/control-plane/read/documents.js';
-import { type Manifest, readManifests } from '../../../lib/control-plane/read/manifest.js';
-import { missingConfigKeys } from '../../../lib/control-plane/rules/config-keys.js';
+import { parseDocuments } from '../../../lib/scheduler/model/read/documents.js';
+import { type Manifest, readManifests } from '../../../lib/scheduler/model/read/manifest.js';
+import { missingConfigKeys } from '../../../lib/scheduler/model/rules/config-keys.js';
 
 const job = (reference: string) => `apiVersion: batch/v1
 kind: CronJob

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
-import { Branch } from '../../../lib/control-plane/read/branch.js';
-import { SnapshotBuilder } from '../../../lib/control-plane/read/snapshot.js';
+import { Branch } from '../../../lib/scheduler/model/read/branch.js';
+import { SnapshotBuilder } from '../../../lib/scheduler/model/read/snapshot.js';
 import type { KalypsoError } from '../../../lib/base/errors.js';
 import type { Draft, Folder } from '../../../lib/propose/draft.js';
 import type { ProposedFile } from '../../../lib/propose/proposal.js';

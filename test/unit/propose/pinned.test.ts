@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { formatMessage } from '../../../lib/cli/format.js';
-import type { Sync } from '../../../lib/control-plane/read/sync.js';
+import type { Sync } from '../../../lib/scheduler/model/read/sync.js';
 import { copyTargets } from '../../../lib/propose/workload/copy.js';
 import { manifestsIn } from '../../../lib/propose/workload/find.js';
 import { unpinnedIn } from '../../../lib/propose/workload/images.js';

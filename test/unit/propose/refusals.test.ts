@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { Branch } from '../../../lib/control-plane/read/branch.js';
+import { Branch } from '../../../lib/scheduler/model/read/branch.js';
 import { baselineFaults } from '../../../lib/propose/pod-security.js';
 import { refusedObjects } from '../../../lib/propose/refusals.js';
 import { POD_SECURITY_CASES } from '../../pod-security-cases.js';

@@ -1,0 +1,15 @@
+export { describeFinding, type Finding } from './model/finding.js';
+export type { Outcome } from './model/environment.js';
+export { kubectlKustomize } from './sources/kustomize.js';
+export type { ModelOptions } from './model/read/sources.js';
+export { HOST_RULE } from './model/rules/hosts.js';
+export { fateOf, isGenerated } from './model/schedule/files.js';
+export type { DeclaredEnvironment } from './model/control-plane.js';
+export { validateFolder } from './sources/validate-folder.js';
+export {
+  type ControlPlaneReport,
+  destinationsOf,
+  validateRepository,
+  workloadsLostInCopy,
+} from './sources/validate-repository.js';
+export { readWorkflowsOf, type WorkflowTraits } from './sources/workflows.js';

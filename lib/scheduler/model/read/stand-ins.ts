@@ -1,0 +1,48 @@
+/** The folders that `--source` puts in place of repositories. */
+import { nearest } from '../collections.js';
+import { type Finding, warning } from '../finding.js';
+import { repositoryKey, repositoryName } from './addresses.js';
+import { type LocalRepository, openFolder, standIn } from '../../sources/local-repository.js';
+
+export class StandIns {
+  /** `folders` is keyed by repository address. `env` is what git gets. */
+  static async open(
+    folders: ReadonlyMap<string, string> = new Map(),
+    env: NodeJS.ProcessEnv = {},
+  ): Promise<StandIns> {
+    const opened = [...folders].map(
+      async ([url, folder]) =>
+        [repositoryKey(url), standIn(await openFolder(folder, env), repositoryName(url))] as const,
+    );
+    return new StandIns(new Map(await Promise.all(opened)));
+  }
+
+  readonly #asked = new Set<string>();
+
+  private constructor(private readonly byKey: ReadonlyMap<string, LocalRepository>) {}
+
+  get isEmpty(): boolean {
+    return this.byKey.size === 0;
+  }
+
+  /** `key` is a `repositoryKey`. */
+  get(key: string): LocalRepository | undefined {
+    this.#asked.add(key);
+    return this.byKey.get(key);
+  }
+
+  /** With a mistyped name, the repository is read from elsewhere, and the folder's edits go unseen. */
+  get unused(): Finding[] {
+    return [...this.byKey.keys()]
+      .filter((key) => !this.#asked.has(key))
+      .map((key) => {
+        const other = nearest(key, this.#asked);
+        return warning(
+          'source-unused',
+          {},
+          `--source names ${key}, and nothing that was read refers to that repository.`,
+          other ? `If the name is mistyped, the nearest is ${other}.` : 'Check its name.',
+        );
+      });
+  }
+}

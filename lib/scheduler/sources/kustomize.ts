@@ -1,0 +1,108 @@
+/** Builds a source with Kustomize, as Flux's kustomize-controller does. */
+import { execFile } from 'node:child_process';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path, { posix } from 'node:path';
+import { error, type Finding } from '../model/finding.js';
+import { documentAt, readDocuments } from '../model/read/documents.js';
+import { type Manifest, readManifests } from '../model/read/manifest.js';
+import { LIMITS } from '../model/read/snapshot.js';
+import { type KustomizeInput, notChecked, type Sync, unknownSync } from '../model/read/sync.js';
+
+const TIME_LIMIT_SECONDS = 30;
+/** kubectl reports a failure in one of two forms. Anything else is not about the files. */
+const KUBECTL_ERROR = /(?:(?:^|\n)error: |"command failed" err=[<"])(.*?)(?:\n >)?$/s;
+
+type Build = { readonly yaml: string } | { readonly fault: string } | { readonly limit: string };
+
+/** Builds `folder` of these files. Undefined where Kustomize cannot be started. */
+export type Kustomize = (
+  files: ReadonlyMap<string, string | Buffer>,
+  folder: string,
+) => Promise<Build | undefined>;
+
+/** The Kustomize inside kubectl. It gets no credentials, and a folder that holds only `files`. */
+export function kubectlKustomize(
+  { PATH, HOME }: NodeJS.ProcessEnv,
+  signal?: AbortSignal,
+): Kustomize {
+  return async (files, folder) => {
+    const root = realpathSync(mkdtempSync(path.join(tmpdir(), 'kalypso-kustomize-')));
+    const args = ['kustomize', '--load-restrictor=LoadRestrictionsNone', path.join(root, folder)];
+    const limits = { timeout: TIME_LIMIT_SECONDS * 1000, maxBuffer: LIMITS.keptBytes };
+    try {
+      for (const [file, content] of files) {
+        mkdirSync(path.dirname(path.join(root, file)), { recursive: true });
+        writeFileSync(path.join(root, file), content);
+      }
+      return await new Promise((resolve, reject) => {
+        execFile(
+          'kubectl',
+          args,
+          { env: { PATH, HOME }, signal, ...limits },
+          (failure, yaml, said) => {
+            const fault = KUBECTL_ERROR.exec(said.trim())?.[1];
+            if (!failure) resolve({ yaml });
+            else if (signal?.aborted) reject(signal.reason as Error);
+            else if (fault)
+              resolve({ fault: fault.replaceAll(root, '.').replace(/\s+/g, ' ').trim() });
+            else if (failure.killed || failure.code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER')
+              resolve({ limit: `${TIME_LIMIT_SECONDS} s or ${LIMITS.keptBytes / 2 ** 20} MiB` });
+            else resolve(undefined);
+          },
+        );
+      });
+    } finally {
+      rmSync(root, { recursive: true });
+    }
+  };
+}
+
+/** The objects that Kustomize makes of `sync` in `namespace`, or `sync` itself if it is not run. */
+export async function built(sync: Sync, namespace: string, kustomize?: Kustomize): Promise<Sync> {
+  const { input } = sync;
+  const build = input && (await kustomize?.(filesOf(input, namespace), input.folder));
+  if (!input || !build) return sync;
+  const place = { ...input.place, line: 1 };
+  const fix = 'Run "kubectl kustomize" on the folder, and correct what it names.';
+  if ('limit' in build)
+    return unknownSync(notChecked(place, `Kustomize needs more than ${build.limit}`, fix));
+  if ('fault' in build)
+    return unknownSync(error('kustomization', place, `Kustomize fails: ${build.fault}`, fix));
+
+  // An object that kept its name is still best found in the file that it came from.
+  const written = new Map(sync.manifests.map((manifest) => [manifest.id, manifest]));
+  const manifests: Manifest[] = [];
+  const findings: Finding[] = sync.findings.filter(
+    ({ rule }) => rule !== 'not-checked' && rule !== 'schema',
+  );
+  for (const document of readDocuments(build.yaml, place)) {
+    if ('rule' in document) return unknownSync(document);
+    const generated = documentAt(place, document.value);
+    const [first] = readManifests(generated);
+    const { placeOf, placeInText } = (first && 'id' in first && written.get(first.id)) || generated;
+    for (const item of readManifests({ ...generated, placeOf, placeInText })) {
+      if ('rule' in item) findings.push(item);
+      else manifests.push(item);
+    }
+  }
+  return { manifests, findings, complete: true, transformed: false };
+}
+
+/**
+ * Flux sets the namespace in the folder's own kustomization, and generates one if there is none.
+ * Each is written as we parsed it, so Kustomize cannot find a path in it that we did not check.
+ */
+function filesOf(input: KustomizeInput, namespace: string): Map<string, string | Buffer> {
+  const { folder, roots, kustomizations } = input;
+  const files = new Map(input.files);
+  if (!roots.includes(folder)) {
+    const resources = roots.map((root) => `./${posix.relative(folder, root)}`);
+    files.set(posix.join(folder, 'kustomization.yaml'), JSON.stringify({ resources, namespace }));
+  }
+  for (const [file, fields] of kustomizations) {
+    const isOwn = posix.dirname(file) === folder;
+    files.set(file, JSON.stringify(isOwn ? { ...fields, namespace } : fields));
+  }
+  return files;
+}
