@@ -62,7 +62,7 @@ export type { PreviewOptions, PreviewResult, ValidateOptions };
 export type { AddMemberOptions, AddMemberResult, MemberList, RemoveMemberOptions, RollbackOptions };
 export type { AddWorkloadOptions, AddWorkloadResult, UpgradeResult };
 export type { ReleaseWorkloadOptions, ReleaseWorkloadResult };
-export type { TargetVersion, VersionChange } from './propose/workload/release.js';
+export type { TargetVersion, VersionChange } from './fleet/workloads/release.js';
 export type { EnvironmentPreview } from './scheduler/model/preview/environment.js';
 
 /** Checks, plans, confirms, applies, verifies, and writes the manual. */

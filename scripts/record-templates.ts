@@ -7,7 +7,7 @@ import {
   releasedTexts,
   sourcesIn,
   type TemplateFolder,
-} from '../lib/propose/upgrade/releases.js';
+} from '../lib/fleet/upgrade/releases.js';
 
 const FIRST_RELEASE = 'e9d4b08';
 const git = (...args: string[]) =>

@@ -1,5 +1,5 @@
 /** The results of the commands that open pull requests, as people read them. */
-import type { ProposedPullRequest } from '../propose/proposal.js';
+import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import type { AddWorkloadResult, ReleaseWorkloadResult, UpgradeResult } from '../runner.js';
 import { section } from '../base/words.js';
 import { printable } from '../scheduler/text/findings.js';

@@ -7,10 +7,10 @@ import type { Installation } from '../installation/installation.js';
 import type { Repositories } from '../services/github/repositories.js';
 import type { PlannedChange } from '../base/io.js';
 import { writeManual } from '../manual/write.js';
-import type { ProposedPullRequest } from '../propose/proposal.js';
+import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { meaningOf } from '../resources/managed-resource.js';
 import { recoverably } from './recover.js';
-import { requireNoMemberHoldsNewTokens } from './shared-tokens.js';
+import { requireNoMemberHoldsNewTokens } from '../fleet/members/shared-tokens.js';
 
 export interface Summary {
   readonly name: string;

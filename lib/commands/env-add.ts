@@ -9,10 +9,10 @@ import { readSettings, requireComplete } from '../installation/settings.js';
 import { openEphemeral, openInstallation } from '../installation/open.js';
 import type { Installation } from '../installation/installation.js';
 import { repositoriesOf } from '../services/github/repositories.js';
-import { proposeTargets } from '../propose/environment-targets.js';
-import { startDraft } from '../propose/open.js';
-import type { ProposedPullRequest } from '../propose/proposal.js';
-import { propose } from '../propose/propose.js';
+import { proposeTargets } from '../fleet/proposals/environment-targets.js';
+import { startDraft } from '../fleet/proposals/open.js';
+import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
+import { propose } from '../fleet/proposals/propose.js';
 
 export interface AddEnvironmentOptions extends UpOptions {
   /** The environment that promotes into it. @default - the last one */

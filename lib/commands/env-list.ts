@@ -1,6 +1,6 @@
 import { isFault, promotedCommit } from '../health/index.js';
 import type { Invocation } from '../base/invocation.js';
-import { readHealth } from '../health/read.js';
+import { readHealth } from '../fleet/status/read.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 
 interface ListedEnvironment {

@@ -6,18 +6,18 @@ import { memberStateOf } from '../config/state-location.js';
 import { askForToken, knownTokens, variableFor } from '../services/credentials/tokens.js';
 import { KalypsoError, refuse } from '../base/errors.js';
 import { reportFailure } from '../services/failure.js';
-import { environmentsWithoutGate, gateMissingWarning } from '../health/gate/workflows.js';
+import { environmentsWithoutGate, gateMissingWarning } from '../fleet/status/gate/workflows.js';
 import type { Installation } from '../installation/installation.js';
 import type { Invocation, UpOptions } from '../base/invocation.js';
 import { openInstallation } from '../installation/open.js';
 import { repositoriesOf } from '../services/github/repositories.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import { writeManual } from '../manual/write.js';
-import { proposeClusterType } from '../propose/cluster-type.js';
-import type { ProposedPullRequest } from '../propose/proposal.js';
+import { proposeClusterType } from '../fleet/proposals/cluster-type.js';
+import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { State } from '../services/terraform/state.js';
-import { bringUpMembers, type MemberResult } from './bring-up-members.js';
-import { MemberPlans } from './member-plans.js';
+import { bringUpMembers, type MemberResult } from '../fleet/members/bring-up.js';
+import { MemberPlans } from '../fleet/members/plans.js';
 
 export interface AddMemberOptions extends Omit<UpOptions, 'member' | 'members'> {
   /** The environments that it serves. */

@@ -1,6 +1,6 @@
 import { NO_GITHUB_TOKEN } from '../services/credentials/tokens.js';
 import { KalypsoError } from '../base/errors.js';
-import { type MemberHealth, readMembers } from '../health/members/index.js';
+import { type MemberHealth, readMembers } from '../fleet/members/health/index.js';
 import { connect } from '../services/connect.js';
 import type { Invocation } from '../base/invocation.js';
 import { repositoriesOf } from '../services/github/repositories.js';

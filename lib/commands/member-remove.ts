@@ -4,11 +4,11 @@ import { commandLine } from '../base/command-line.js';
 import { refuse, type RemovalResult } from '../base/errors.js';
 import type { Installation } from '../installation/installation.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
-import { listedMember, openMember } from '../installation/open-member.js';
-import { hasNoStateHere, saveRemoval } from '../installation/removed-members.js';
+import { listedMember, openMember } from '../fleet/members/open.js';
+import { hasNoStateHere, saveRemoval } from '../fleet/members/removed-members.js';
 import { repositoriesOf } from '../services/github/repositories.js';
 import { mayBeStale, readSettings, requireComplete } from '../installation/settings.js';
-import { openMemberForRemoval, planMemberRemoval } from '../remove/member.js';
+import { openMemberForRemoval, planMemberRemoval } from '../fleet/members/remove.js';
 import { removalResult } from '../remove/report.js';
 import { runRemoval } from '../remove/run.js';
 

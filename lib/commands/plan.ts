@@ -6,9 +6,9 @@ import type { Invocation } from '../base/invocation.js';
 import { openInstallation } from '../installation/open.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import type { LoadedConfig } from '../config/load.js';
-import { planRemovedMembers } from './bring-up-removed.js';
+import { planRemovedMembers } from '../fleet/members/bring-up-removed.js';
 import { isAhead } from './check.js';
-import { chosenMembers, Fleet, requireSuccess } from './fleet.js';
+import { chosenMembers, Fleet, requireSuccess } from '../fleet/members/fleet.js';
 
 async function planOnly(installation: Installation): Promise<Plan> {
   const planned = await planUp(installation);

@@ -3,7 +3,7 @@ import { memberFiles } from '../config/state-location.js';
 import { workingFiles } from '../config/working-files.js';
 import type { RemovalResult } from '../base/errors.js';
 import type { Invocation } from '../base/invocation.js';
-import { listedMember, memberIo, openMember } from '../installation/open-member.js';
+import { listedMember, memberIo, openMember } from '../fleet/members/open.js';
 import { openInstallation } from '../installation/open.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import { combined } from '../remove/report.js';

@@ -1,13 +1,13 @@
 import { kubectlKustomize } from '../scheduler/index.js';
-import { withCauses } from '../health/causes.js';
-import { leadingFaults } from '../health/leading-faults.js';
-import { storedTokenWarnings } from '../health/token.js';
+import { withCauses } from '../fleet/status/causes.js';
+import { leadingFaults } from '../fleet/status/leading-faults.js';
+import { storedTokenWarnings } from '../fleet/status/token.js';
 import { type HealthLink, unhealthy } from '../health/index.js';
 import { EXIT, type Problem } from '../base/errors.js';
 import type { Invocation } from '../base/invocation.js';
-import { type MemberHealth, readMembers } from '../health/members/index.js';
+import { type MemberHealth, readMembers } from '../fleet/members/health/index.js';
 import { repositoriesOf } from '../services/github/repositories.js';
-import { readHealth } from '../health/read.js';
+import { readHealth } from '../fleet/status/read.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import type { Warning } from '../base/io.js';
 

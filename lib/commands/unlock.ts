@@ -1,7 +1,7 @@
 import { environmentNameProblem } from '../../constructs/names.js';
 import { refuse } from '../base/errors.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
-import { listedMember, openMember } from '../installation/open-member.js';
+import { listedMember, openMember } from '../fleet/members/open.js';
 import { openInstallation } from '../installation/open.js';
 import { readSettings, requireComplete } from '../installation/settings.js';
 import { ephemeralEnvironment, wholeInstallation } from '../installation/stack-target.js';

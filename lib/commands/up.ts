@@ -1,19 +1,19 @@
 import { existsSync } from 'node:fs';
 import { readRegistrations } from '../services/github/registrations.js';
 import type { Member } from '../config/members.js';
-import { unlistedWarnings } from '../health/members/index.js';
+import { unlistedWarnings } from '../fleet/members/health/index.js';
 import type { Installation } from '../installation/installation.js';
 import type { Invocation } from '../base/invocation.js';
 import { openInstallation } from '../installation/open.js';
 import { repositoriesOf } from '../services/github/repositories.js';
 import { askSettings, saveSettings } from '../installation/settings.js';
-import { bringUpRemovedMembers } from './bring-up-removed.js';
-import { bringUpMembers } from './bring-up-members.js';
+import { bringUpRemovedMembers } from '../fleet/members/bring-up-removed.js';
+import { bringUpMembers } from '../fleet/members/bring-up.js';
 import { bringUp, summarize, type UpResult } from './bring-up.js';
-import { chosenMembers } from './fleet.js';
-import { MemberPlans } from './member-plans.js';
+import { chosenMembers } from '../fleet/members/fleet.js';
+import { MemberPlans } from '../fleet/members/plans.js';
 import { afterWrites } from './recover.js';
-import { confirmReturning } from './returning-members.js';
+import { confirmReturning } from '../fleet/members/returning.js';
 
 export async function up(invocation: Invocation): Promise<UpResult> {
   const { wasAsked, ...settings } = await askSettings(invocation);

@@ -2,15 +2,15 @@ import { commandLine } from '../base/command-line.js';
 import type { Config } from '../config/load.js';
 import type { Invocation } from '../base/invocation.js';
 import { obstaclesInChart } from '../preflight/cluster/flux-stamp.js';
-import type { Draft } from '../propose/draft.js';
-import { openDraft } from '../propose/open.js';
-import type { ProposedPullRequest } from '../propose/proposal.js';
-import { propose } from '../propose/propose.js';
-import { draftCorrections } from '../propose/upgrade/addresses.js';
-import { draftStarterFiles } from '../propose/upgrade/files.js';
-import { type LeftFile, saveLeftFiles } from '../propose/upgrade/left.js';
-import { proposalsOf } from '../propose/upgrade/pull-requests.js';
-import { draftPinnedTargets } from '../propose/upgrade/registrations.js';
+import type { Draft } from '../fleet/proposals/draft.js';
+import { openDraft } from '../fleet/proposals/open.js';
+import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
+import { propose } from '../fleet/proposals/propose.js';
+import { draftCorrections } from '../fleet/upgrade/addresses.js';
+import { draftStarterFiles } from '../fleet/upgrade/files.js';
+import { type LeftFile, saveLeftFiles } from '../fleet/upgrade/left.js';
+import { proposalsOf } from '../fleet/upgrade/pull-requests.js';
+import { draftPinnedTargets } from '../fleet/upgrade/registrations.js';
 
 export interface UpgradeResult {
   /** In the order in which to merge them. Empty when there is nothing to propose. */

@@ -2,22 +2,22 @@ import { parseRepositoryAddress } from '../../constructs/github/repository-addre
 import { LABEL_VALUE } from '../scheduler/model/read/schemas.js';
 import { refuse } from '../base/errors.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
-import { openControlPlane } from '../propose/open.js';
+import { openControlPlane } from '../fleet/proposals/open.js';
 import type { Warning } from '../base/io.js';
-import type { ProposedPullRequest } from '../propose/proposal.js';
-import { propose } from '../propose/propose.js';
-import { doubtsAbout } from '../propose/workload/doubts.js';
-import { baseBranchesOf } from '../propose/workload/folders.js';
-import { requireRefName } from '../propose/workload/refs.js';
-import { releasePreview, releaseWords } from '../propose/workload/release-text.js';
+import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
+import { propose } from '../fleet/proposals/propose.js';
+import { doubtsAbout } from '../fleet/workloads/doubts.js';
+import { baseBranchesOf } from '../fleet/workloads/folders.js';
+import { requireRefName } from '../fleet/workloads/refs.js';
+import { releasePreview, releaseWords } from '../fleet/workloads/release-text.js';
 import {
   planRelease,
   type ReleasePlan,
   releaseTopicOf,
   type TargetVersion,
   type VersionChange,
-} from '../propose/workload/release.js';
-import { wouldPublish } from '../propose/workload/visibility.js';
+} from '../fleet/workloads/release.js';
+import { wouldPublish } from '../fleet/workloads/visibility.js';
 
 export interface ReleaseWorkloadOptions extends CommonOptions {
   /** A tag or commit. @default - the head of each target's branch */

@@ -9,7 +9,7 @@ import type { TokenPurpose } from '../services/credentials/tokens.js';
 import { checkEphemeral } from '../preflight/ephemeral.js';
 import type { GitHubFacts } from '../preflight/github/index.js';
 import { runChecks } from '../preflight/index.js';
-import { checkMember, type ControlPlaneFacts } from '../preflight/member/index.js';
+import { checkMember, type ControlPlaneFacts } from '../fleet/members/checks/index.js';
 import type { CheckContext } from '../preflight/result.js';
 import { synthesize, synthesizeEphemeral, synthesizeMember } from '../services/terraform/synthesize.js';
 import type { StackJson } from '../services/terraform/workspace.js';

@@ -3,7 +3,7 @@ import { ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import { describeState } from '../config/state-location.js';
 import { refuse, type RemovalResult } from '../base/errors.js';
 import type { Installation } from '../installation/installation.js';
-import { saveRemoval } from '../installation/removed-members.js';
+import { saveRemoval } from '../fleet/members/removed-members.js';
 import { requireComplete } from '../installation/settings.js';
 import {
   environmentNamespace,
@@ -18,9 +18,9 @@ import { someOf } from '../base/words.js';
 import { whyClusterStays, whySchedulerStays, whySourceStays } from './in-use.js';
 import type { Kept } from './kept.js';
 import { otherEnvironmentsLeft, pullRequestsLeft } from './left-on-github.js';
-import { keptTarget, targetsAfter } from './left-on-members.js';
+import { keptTarget, targetsAfter } from '../fleet/members/left-on-members.js';
 import { letGoOfLost } from './lost.js';
-import { type MemberRemovals, planMemberRemovals } from './member.js';
+import { type MemberRemovals, planMemberRemovals } from '../fleet/members/remove.js';
 import { KEEP_UNLISTED, Removal, type RemovalOptions } from './remove.js';
 import { runRemoval } from './run.js';
 import { openForRemoval, stateWithout, withDependents } from './select.js';

@@ -9,7 +9,7 @@ import type { Target } from '../resources/cluster/targets.js';
 import type { LiveInstallation } from '../resources/live-installation.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
 import { someOf } from '../base/words.js';
-import type { MemberRemovals } from './member.js';
+import type { MemberRemovals } from '../fleet/members/remove.js';
 
 /** Why a repository or a branch must stay for one of `targets`. */
 export function whySourceStays(

@@ -1,6 +1,6 @@
 import { commandLine } from '../base/command-line.js';
 import { EXIT, type Problem, type RemovalResult } from '../base/errors.js';
-import { aboutMember } from '../installation/open-member.js';
+import { aboutMember } from '../fleet/members/open.js';
 import type { Io } from '../base/io.js';
 
 export type Report = Pick<RemovalResult, 'removed' | 'kept' | 'failed'>;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
-import { targetsText } from '../../lib/propose/workload/target-file.js';
+import { targetsText } from '../../lib/fleet/workloads/target-file.js';
 import { NAMESPACES } from '../lab/kubernetes/client.js';
 import { plantBystanders } from './bystanders.js';
 import { commitTo, DEPLOYMENT, pullsOf } from './proposals.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { Octokit } from '@octokit/rest';
 import { Agent, fetch } from 'undici';
-import { gateLinks, readGates } from '../../lib/health/gate/index.js';
+import { gateLinks, readGates } from '../../lib/fleet/status/gate/index.js';
 import { View } from '../../lib/health/view.js';
 import { TRACKING_FILE } from '../lab/chain.js';
 import { eventually } from '../lab/eventually.js';

@@ -1,7 +1,7 @@
 /** An installation's repositories without Terraform, and what a team does with pull requests. */
 import { expect } from '@jest/globals';
 import { renderFile, type TemplateValues } from '../../constructs/templates.js';
-import { releasedTexts } from '../../lib/propose/upgrade/releases.js';
+import { releasedTexts } from '../../lib/fleet/upgrade/releases.js';
 import type { Lab } from '../lab/lab.js';
 import { renderFolder } from '../render-folder.js';
 import { report, writeConfig, writesDuring } from './support.js';

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { opensEventPort, unenforcedPolicies } from '../../lib/health/members/confinement.js';
-import { kubectlFor } from '../../lib/health/members/left-behind.js';
-import { checkMemberVersion } from '../../lib/preflight/member/flux.js';
+import { opensEventPort, unenforcedPolicies } from '../../lib/fleet/members/health/confinement.js';
+import { kubectlFor } from '../../lib/fleet/members/health/left-behind.js';
+import { checkMemberVersion } from '../../lib/fleet/members/checks/flux.js';
 import { PreflightResult } from '../../lib/preflight/result.js';
 
 const EVERYONE = [{ namespaceSelector: {} }];

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
-import { gateLinks, readGates } from '../../lib/health/gate/index.js';
-import { judgeGate } from '../../lib/health/gate/judge.js';
+import { gateLinks, readGates } from '../../lib/fleet/status/gate/index.js';
+import { judgeGate } from '../../lib/fleet/status/gate/judge.js';
 import { View } from '../../lib/health/view.js';
 
 const PIN = 'a'.repeat(40);

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { confinementGaps } from '../../lib/health/members/confinement.js';
-import { leftBehind } from '../../lib/health/members/left-behind.js';
+import { confinementGaps } from '../../lib/fleet/members/health/confinement.js';
+import { leftBehind } from '../../lib/fleet/members/health/left-behind.js';
 
 const SHOP = 'dev-edge-shop';
 const ROOT = 'kalypso-east-dev';

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { withMember } from '../../lib/config/member-settings.js';
 import { memberList } from '../../lib/config/members.js';
-import { judgeReport } from '../../lib/health/members/judge.js';
+import { judgeReport } from '../../lib/fleet/members/health/judge.js';
 import { RESTORED_KINDS } from '../../lib/resources/cluster/release-objects.js';
 
 const EAST = { name: 'east', environments: ['dev'], clusterType: 'default', kubeContext: 'east' };

@@ -1,9 +1,9 @@
 /** What passes by itself is progress, until it is late. */
 import timers from 'node:timers/promises';
 import { describe, expect, jest, test } from '@jest/globals';
-import { leadingFaults } from '../../lib/health/leading-faults.js';
-import { judgeWithCluster } from '../../lib/health/members/judge.js';
-import { versionReader } from '../../lib/health/members/version.js';
+import { leadingFaults } from '../../lib/fleet/status/leading-faults.js';
+import { judgeWithCluster } from '../../lib/fleet/members/health/judge.js';
+import { versionReader } from '../../lib/fleet/members/health/version.js';
 
 // Time passes only while `observe` sleeps.
 let now = Date.now();
@@ -14,7 +14,7 @@ jest.unstable_mockModule('node:timers/promises', () => ({
 }));
 const { observe } = await import('../../lib/health/observe.js');
 const { schedulingLinks } = await import('../../lib/health/scheduling.js');
-const { readMembers } = await import('../../lib/health/members/index.js');
+const { readMembers } = await import('../../lib/fleet/members/health/index.js');
 const { View } = await import('../../lib/health/view.js');
 
 const repositories = {

@@ -1,8 +1,8 @@
 /** The gate's script and the runner read the same variables and statuses, and must agree. */
 import { expect, test } from '@jest/globals';
 import { readRegistrations } from '../../../lib/services/github/registrations.js';
-import { proofOf, versionIn } from '../../../lib/health/gate/proof.js';
-import { readReports } from '../../../lib/health/members/reports.js';
+import { proofOf, versionIn } from '../../../lib/fleet/status/gate/proof.js';
+import { readReports } from '../../../lib/fleet/members/health/reports.js';
 import { byContext, inGate, statusesOf, withPython } from './script.js';
 
 const GITOPS = { owner: 'acme', name: 'gitops' };

@@ -9,7 +9,7 @@ import type { World, WorldOptions } from './world.js';
 
 const { installed } = await import('./worlds.js');
 const { Removal } = await import('../../../lib/remove/remove.js');
-const { leftByMember, targetsAfter } = await import('../../../lib/remove/left-on-members.js');
+const { leftByMember, targetsAfter } = await import('../../../lib/fleet/members/left-on-members.js');
 const { keptLine } = await import('../../../lib/remove/kept.js');
 const { policiesOf } = await import('../../../lib/resources/cluster/admission-policies.js');
 const { markAsKept, revisionsOf } = await import('../../../lib/resources/cluster/helm-records.js');

@@ -9,7 +9,7 @@ import { addRootSync, addTarget } from './targets.js';
 import { found } from './wire.js';
 
 const { installed } = await import('./worlds.js');
-const { checkTargetNames } = await import('../../../lib/preflight/member/names.js');
+const { checkTargetNames } = await import('../../../lib/fleet/members/checks/names.js');
 const { PreflightResult } = await import('../../../lib/preflight/result.js');
 
 const SHOP = 'dev-default-shop';

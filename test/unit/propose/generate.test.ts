@@ -3,10 +3,10 @@ import { parse } from 'yaml';
 import { Branch } from '../../../lib/scheduler/model/read/branch.js';
 import { SnapshotBuilder } from '../../../lib/scheduler/model/read/snapshot.js';
 import type { KalypsoError } from '../../../lib/base/errors.js';
-import type { Draft, Folder } from '../../../lib/propose/draft.js';
-import type { ProposedFile } from '../../../lib/propose/proposal.js';
-import { findWorkloadFolder, readWorkload } from '../../../lib/propose/workload/find.js';
-import { generateWorkload } from '../../../lib/propose/workload/generate.js';
+import type { Draft, Folder } from '../../../lib/fleet/proposals/draft.js';
+import type { ProposedFile } from '../../../lib/fleet/proposals/proposal.js';
+import { findWorkloadFolder, readWorkload } from '../../../lib/fleet/workloads/find.js';
+import { generateWorkload } from '../../../lib/fleet/workloads/generate.js';
 
 type Files = Record<string, string | Buffer>;
 

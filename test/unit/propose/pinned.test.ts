@@ -1,12 +1,12 @@
 import { describe, expect, test } from '@jest/globals';
 import { formatMessage } from '../../../lib/cli/format.js';
 import type { Sync } from '../../../lib/scheduler/model/read/sync.js';
-import { copyTargets } from '../../../lib/propose/workload/copy.js';
-import { manifestsIn } from '../../../lib/propose/workload/find.js';
-import { unpinnedIn } from '../../../lib/propose/workload/images.js';
-import { releasePreview, releaseWords } from '../../../lib/propose/workload/release-text.js';
-import type { ReleasePlan } from '../../../lib/propose/workload/release.js';
-import { atCommit, targetsIn, targetsText } from '../../../lib/propose/workload/target-file.js';
+import { copyTargets } from '../../../lib/fleet/workloads/copy.js';
+import { manifestsIn } from '../../../lib/fleet/workloads/find.js';
+import { unpinnedIn } from '../../../lib/fleet/workloads/images.js';
+import { releasePreview, releaseWords } from '../../../lib/fleet/workloads/release-text.js';
+import type { ReleasePlan } from '../../../lib/fleet/workloads/release.js';
+import { atCommit, targetsIn, targetsText } from '../../../lib/fleet/workloads/target-file.js';
 
 const REPO = 'https://github.com/acme/shop';
 const copy = (fields: object, labels = {}, configSchemas: string[] = []) => {

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { CLUSTER_TYPE_LABEL } from '../../../lib/propose/objects.js';
-import { policiesFor } from '../../../lib/propose/workload/policies.js';
+import { CLUSTER_TYPE_LABEL } from '../../../lib/fleet/proposals/objects.js';
+import { policiesFor } from '../../../lib/fleet/workloads/policies.js';
 
 type Labels = Record<string, string>;
 

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { Branch } from '../../../lib/scheduler/model/read/branch.js';
-import { baselineFaults } from '../../../lib/propose/pod-security.js';
-import { refusedObjects } from '../../../lib/propose/refusals.js';
+import { baselineFaults } from '../../../lib/fleet/proposals/pod-security.js';
+import { refusedObjects } from '../../../lib/fleet/proposals/refusals.js';
 import { POD_SECURITY_CASES } from '../../pod-security-cases.js';
 
 const TENANT = {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
-import { decide } from '../../../lib/propose/upgrade/decide.js';
-import * as releases from '../../../lib/propose/upgrade/releases.js';
+import { decide } from '../../../lib/fleet/upgrade/decide.js';
+import * as releases from '../../../lib/fleet/upgrade/releases.js';
 
 test('`npm run record-templates` has recorded every starter file as it is now', () => {
   const { texts } = releases.releasedTexts();

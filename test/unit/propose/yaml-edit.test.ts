@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { parseAllDocuments } from 'yaml';
-import { editObject } from '../../../lib/propose/yaml-edit.js';
+import { editObject } from '../../../lib/fleet/proposals/yaml-edit.js';
 
 const BASE = { kind: 'BaseRepo', name: 'main' };
 const FILE = `# Ours.

@@ -1,0 +1,196 @@
+/** `up` and `plan` for removed members. Applying their stacks would attach them again. */
+import { MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
+import { runDirect } from '../../apply/apply.js';
+import { describePlan, type PlanSummary } from '../../apply/plan-text.js';
+import { describeCluster } from '../../apply/plan.js';
+import { SECRETS } from '../../services/kubernetes/kinds.js';
+import type { Member } from '../../config/members.js';
+import { knownTokens } from '../../services/credentials/tokens.js';
+import { KalypsoError } from '../../base/errors.js';
+import { reportFailure } from '../../services/failure.js';
+import type { Installation } from '../../installation/installation.js';
+import {
+  formerMembers,
+  hasNoStateHere,
+  isRemoved,
+  saveRemoval,
+} from './removed-members.js';
+import { checkTokenOfRemoved } from './checks/index.js';
+import { PreflightResult } from '../../preflight/result.js';
+import type { DirectChange } from '../../resources/change.js';
+import { clusterOf } from '../../resources/cluster/waiting.js';
+import { describe } from '../../resources/kinds.js';
+import { LiveInstallation } from '../../resources/live-installation.js';
+import { State } from '../../services/terraform/state.js';
+import type { UpResult } from '../../commands/bring-up.js';
+import { type Attempt, Fleet, requireSuccess } from './fleet.js';
+
+const SECRET_ADDRESSES: readonly string[] = [MEMBER_ADDRESS.secret, MEMBER_ADDRESS.workloadsSecret];
+
+function withToken({ file }: State, address: string | undefined, password: string): State {
+  const resources = file.resources?.map((resource) => {
+    if (`${resource.type}.${resource.name}` !== address) return resource;
+    const instances = resource.instances.map((one) => {
+      const data = { ...(one.attributes.data as object), password };
+      return { ...one, attributes: { ...one.attributes, data } };
+    });
+    return { ...resource, instances };
+  });
+  return new State({ ...file, resources });
+}
+
+/** Puts the member token that is set into each kept Secret that is proven ours and holds another. */
+async function planRotation(
+  live: LiveInstallation,
+  controlPlane: Installation,
+): Promise<DirectChange[]> {
+  const { installation, state } = live;
+  const { io, invocation, connection, config, loaded, stack } = installation;
+  const { env } = invocation;
+  const { member: token } = knownTokens(env, new State());
+  const stale = live.inState.filter(({ address = '' }) => {
+    if (!SECRET_ADDRESSES.includes(address)) return false;
+    const stored = state.tokenIn(address);
+    io.secrets.conceal(stored);
+    return stored !== token?.value;
+  });
+  if (!token || stale.length === 0) return [];
+
+  const result = new PreflightResult();
+  const context = { ...connection, io, env, config, given: loaded.given, state, live, result };
+  await checkTokenOfRemoved(
+    { ...context, tokens: { member: token }, allowDestroy: false },
+    { tokens: knownTokens(env, await controlPlane.stack.state()) },
+  );
+  for (const warning of result.warnings) installation.warnOnce(warning);
+  if (result.problems.length > 0) throw new KalypsoError(result.problems);
+
+  const changes: DirectChange[] = [];
+  for (const resource of stale) {
+    const { address, name, location } = resource;
+    const ownership = await live.look(resource);
+    if (ownership.is !== 'ours') continue;
+    const { uid } = (ownership.found as { metadata: { uid: string } }).metadata;
+    changes.push({
+      ...{ action: 'update', address, resource, when: 'before-apply' },
+      description: describe(resource),
+      detail: 'its token',
+      async run() {
+        const patch = { metadata: { uid }, data: { password: btoa(token.value) } };
+        await (await clusterOf(resource, live)).patch(SECRETS, location.namespace, name, patch);
+        await stack.pushState(withToken(await stack.state(), address, token.value));
+      },
+    });
+  }
+  return changes;
+}
+
+function summaryOf({ config }: Installation, planned: readonly DirectChange[]): PlanSummary {
+  const changes = planned.map(({ action, address, description, detail }) => ({
+    ...{ action, address, description, detail },
+  }));
+  return {
+    cluster: describeCluster(config),
+    changes,
+    repairs: [],
+    switchedOff: [],
+    partial: false,
+  };
+}
+
+/** Works on each removed member that `--member` and `--no-members` leave. */
+async function eachRemoved<T>(
+  controlPlane: Installation,
+  work: (live: LiveInstallation, member: Member) => Promise<T>,
+  onMove?: 'allow',
+): Promise<Attempt<T | undefined>[]> {
+  const { member: named, members } = controlPlane.invocation.options;
+  const chosen = formerMembers(controlPlane.loaded).filter(
+    ({ name }) => members !== false && name === (named ?? name),
+  );
+  if (chosen.length === 0) return [];
+  const attempt = async (installation: Installation, member: Member): Promise<T | undefined> => {
+    const state = await installation.stack.idleState();
+    if (isRemoved(state))
+      return work(new LiveInstallation(installation, state, installation.journal.record), member);
+    if (hasNoStateHere(installation, state) && isInFile(controlPlane, member)) {
+      installation.warnOnce({
+        code: 'MEMBER_REMOVED',
+        message: 'Its state is not on this machine, so the token that it has kept is not rotated.',
+        remedy: 'Run this where it was removed, or use a remote backend.',
+      });
+    }
+    return undefined;
+  };
+  const fleet = await Fleet.of(controlPlane);
+  const attempts: Attempt<T | undefined>[] = [];
+  // One at a time, because a member that runs beside others cannot ask.
+  for (const member of chosen) attempts.push(...(await fleet.each([member], attempt, { onMove })));
+  return attempts;
+}
+
+function isInFile({ config }: Installation, { name }: Member): boolean {
+  return config.removedMembers?.some((one) => one.name === name) === true;
+}
+
+/** Adds the rotations that `up` would make to a plan. */
+export async function planRemovedMembers(
+  controlPlane: Installation,
+  plan: PlanSummary,
+): Promise<PlanSummary> {
+  const attempts = await eachRemoved(controlPlane, async (live) =>
+    summaryOf(live.installation, await planRotation(live, controlPlane)),
+  );
+  requireSuccess(attempts);
+  const planned = attempts.flatMap(({ name, value }) =>
+    value?.changes.length ? { name, ...value } : [],
+  );
+  return planned.length > 0 ? { ...plan, members: [...(plan.members ?? []), ...planned] } : plan;
+}
+
+async function rotate(live: LiveInstallation, controlPlane: Installation): Promise<PlanSummary> {
+  const { installation } = live;
+  const { confirmation, journal, stateMove } = installation;
+  const rotations = await planRotation(live, controlPlane);
+  const changes = [...(stateMove ? [stateMove] : []), ...rotations];
+  const summary = summaryOf(installation, rotations);
+  if (changes.length === 0) return summary;
+  const repairs = stateMove ? [stateMove.description] : [];
+  await confirmation.obtain(changes, {
+    text: describePlan({ ...summary, repairs }),
+    question: 'Apply this?',
+    needsYes: stateMove !== undefined,
+  });
+  journal.begin(live);
+  try {
+    await runDirect(installation, changes, 'before-plan');
+    await runDirect(installation, changes, 'before-apply');
+  } catch (error) {
+    await journal.fail();
+    throw new KalypsoError(reportFailure(installation.io, error).problems, { details: {} });
+  }
+  await journal.succeed();
+  return summary;
+}
+
+/** Rotates the kept tokens and moves the states with the installation's, and adds that to `result`. */
+export async function bringUpRemovedMembers(
+  controlPlane: Installation,
+  result: UpResult,
+): Promise<UpResult> {
+  const attempts = await eachRemoved(
+    controlPlane,
+    async (live, member) => ({ member, ...(await rotate(live, controlPlane)) }),
+    'allow',
+  );
+  requireSuccess(attempts, result.changed);
+  const done = attempts.flatMap(({ value }) => value ?? []);
+  // A member that only this machine remembers goes into removedMembers, so that teammates learn of it.
+  for (const { member } of done)
+    if (!isInFile(controlPlane, member)) saveRemoval(controlPlane.invocation, member, true);
+  const rotated = done
+    .filter(({ changes }) => changes.length > 0)
+    .map(({ member: { name }, changes }) => ({ name, changed: true, changes, errors: [] }));
+  if (rotated.length === 0) return result;
+  return { ...result, changed: true, members: [...(result.members ?? []), ...rotated] };
+}

@@ -1,0 +1,82 @@
+import { applyUp } from '../../apply/apply.js';
+import { KalypsoError } from '../../base/errors.js';
+import { reportFailure } from '../../services/failure.js';
+import { verifyMember } from './health/verify.js';
+import type { Installation } from '../../installation/installation.js';
+import type { PlannedChange } from '../../base/io.js';
+import { bringUp } from '../../commands/bring-up.js';
+import { runChecksOf } from '../../commands/check.js';
+import { type Attempt, Fleet, requireSuccess } from './fleet.js';
+import { MAY_MOVE, type MemberPlans } from './plans.js';
+import { recoverably } from '../../commands/recover.js';
+
+export interface MemberResult {
+  readonly name: string;
+  readonly changed: boolean;
+  readonly changes: readonly PlannedChange[];
+  readonly errors: readonly never[];
+}
+
+interface Attached extends Pick<MemberResult, 'changed' | 'changes'> {
+  readonly installation: Installation;
+}
+
+/** Attaches members or brings them in line. What they write counts in the control plane's `hasWritten`. */
+export async function bringUpMembers(plans: MemberPlans): Promise<MemberResult[]> {
+  const { controlPlane, members } = plans;
+  if (members.length === 0) return [];
+  try {
+    const fleet = await Fleet.of(controlPlane);
+    fleet.requireInstalled();
+    const waiting = members.filter((member) => fleet.awaitsNotifications(member));
+    if (waiting.length > 0) {
+      // The control plane is left alone if the member could not be attached anyway.
+      requireSuccess(await fleet.each(waiting, runChecksOf, MAY_MOVE), controlPlane.hasWritten);
+      controlPlane.amend({ 'flux.notifications': true });
+      await bringUp(controlPlane, plans.alongside);
+    }
+    const attempts = await applyAll(
+      waiting.length > 0 ? await Fleet.of(controlPlane) : fleet,
+      plans,
+    );
+    controlPlane.hasWritten ||= attempts.some(({ hasWritten }) => hasWritten);
+    requireSuccess(attempts, controlPlane.hasWritten);
+    return attempts.flatMap(({ name, value }) => {
+      if (!value) return [];
+      const { installation, changed, changes } = value;
+      installation.save();
+      controlPlane.hasWritten ||= installation.hasWritten;
+      return { name, changed, changes, errors: [] };
+    });
+  } catch (error) {
+    const { problems, details } = reportFailure(controlPlane.io, error);
+    throw new KalypsoError(problems, { details: details ?? { changed: controlPlane.hasWritten } });
+  }
+}
+
+async function applyAll(fleet: Fleet, plans: MemberPlans): Promise<Attempt<Attached>[]> {
+  await plans.confirmRest(fleet);
+  const { members } = plans;
+  const failed = members.flatMap(({ name }) => {
+    const attempt = plans.of(name);
+    return attempt?.errors.length ? { ...attempt, value: undefined } : [];
+  });
+  const applied = await fleet.each(
+    members.filter(({ name }) => !failed.some((one) => one.name === name)),
+    (installation, { name }) => {
+      const agreed = plans.of(name)?.value;
+      if (agreed) installation.confirmation.accept(agreed.changes);
+      return recoverably(installation, async () => {
+        // Terraform need not plan a second time where it has nothing to do.
+        const { preflight, changes } = agreed?.isEmpty
+          ? { preflight: await runChecksOf(installation), changes: [] }
+          : await applyUp(installation);
+        await verifyMember(installation, preflight);
+        return { installation, changes };
+      });
+    },
+    MAY_MOVE,
+  );
+  const byName = new Map([...applied, ...failed].map((one) => [one.name, one]));
+  return members.flatMap(({ name }) => byName.get(name) ?? []);
+}

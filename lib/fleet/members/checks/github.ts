@@ -1,0 +1,128 @@
+import { fullName, type RepositoryAddress } from '../../../../constructs/github/repository-address.js';
+import { DEFAULTS } from '../../../../constructs/defaults.js';
+import { registrationName } from '../../../../constructs/member-layout.js';
+import { MEMBER_ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
+import { at, headOf, readFile } from '../../../services/github/client.js';
+import { unlessAbsent } from '../../../services/http.js';
+import { unregister } from '../../../services/github/registrations.js';
+import { commandLine } from '../../../base/command-line.js';
+import { memberOf } from '../../../config/member-settings.js';
+import { howToSet, rightsFor, variableFor } from '../../../services/credentials/tokens.js';
+import { lackingRights } from '../../../health/promotion/token-rights.js';
+import { type FoundRepositories, type GitHubFacts, locateRepositories } from '../../../preflight/github/index.js';
+import { checkGitHubOwnership } from '../../../preflight/github/ownership.js';
+import { asBrought, requireSameRepository } from '../../../preflight/github/repositories.js';
+import { checkToken } from '../../../preflight/github/tokens.js';
+import { isOurs } from '../../../preflight/ownership.js';
+import type { CheckContext } from '../../../preflight/result.js';
+import type { ControlPlaneFacts } from './index.js';
+
+const SAMPLE_REGISTRATION = 'workloads/sample.yaml';
+
+export async function checkMemberOnGitHub(
+  context: CheckContext,
+  controlPlane: ControlPlaneFacts,
+): Promise<GitHubFacts | undefined> {
+  const { result, services, config } = context;
+  const { repositories } = (await locateRepositories(context)) ?? {};
+  if (!repositories) return undefined;
+  const { gitops } = repositories;
+  const found = {
+    controlPlane: await asBrought(context, repositories.controlPlane),
+    gitops: await asBrought(context, gitops),
+  };
+  requireSameRepository(context, 'gitops', found.gitops);
+  await checkGitHubOwnership(context, repositories);
+  await checkRegistration(context, found);
+  for (const environment of memberOf(config).environments) {
+    if (await headOf(services.github, gitops, environment)) continue;
+    result.refuse(
+      'GITOPS_MISMATCH',
+      `${fullName(gitops)} has no branch ${environment}, so that is no environment to serve.`,
+      `Choose among those of \`${commandLine('env list')}\`, or add it with \`${commandLine(`env add ${environment}`)}\`.`,
+    );
+  }
+  await result.attempt('the member token', () => checkMemberToken(context, found, controlPlane));
+  const declarations = { environments: [], added: [], returning: [], declared: [] };
+  return { ...declarations, repositories, found, writesSecret: false };
+}
+
+async function checkRegistration(
+  context: CheckContext,
+  { gitops }: FoundRepositories,
+): Promise<void> {
+  const { result, services, config } = context;
+  if (isOurs(context, MEMBER_ADDRESS.registration)) return;
+  const { name } = memberOf(config);
+  const variable = { ...at(gitops.address), name: registrationName(name) };
+  if (!gitops.mayWrite) {
+    result.refuse(
+      'REPOSITORY_READ_ONLY',
+      `The token cannot write ${fullName(gitops.address)}, where an Actions variable registers each member.`,
+      'Use a token that can.',
+    );
+  } else if (await unlessAbsent(services.github.actions.getRepoVariable(variable))) {
+    result.refuse(
+      'MEMBER_TAKEN',
+      `A member ${name} is registered in ${fullName(gitops.address)} already, and not by this state.`,
+      `Pick another name, or run this where that one was added. If it is gone for good, run \`${unregister(gitops.address, name)}\`.`,
+    );
+  }
+}
+
+async function checkMemberToken(
+  context: CheckContext,
+  found: FoundRepositories,
+  { tokens: others }: ControlPlaneFacts,
+): Promise<void> {
+  const { result, services, tokens, githubToken, state } = context;
+  const { member: token } = tokens;
+  const remedy = howToSet('member');
+  if (!token) {
+    const message = `${variableFor('member')} is unset, and no other token stands in for it.`;
+    return result.refuse('CREDENTIAL_MISSING', message, remedy);
+  }
+  const forbidden = {
+    "the scheduler's": others.scheduler,
+    'the promotion token': others.promotion,
+    'the one that runs this command': githubToken,
+  };
+  const same = Object.entries(forbidden).find(([, other]) => other?.value === token.value);
+  if (same) {
+    const message = `The member token from ${token.source} is also ${same[0]}, which no member may get.`;
+    return result.refuse('GITHUB_TOKEN_INVALID', message, remedy);
+  }
+  await checkToken(context, found, 'member', token);
+  if (token.value === state.memberToken) return;
+  const { address } = found.gitops;
+  if (await lackingRights(services, token, 'member', 'gitops', address, ['write contents'])) return;
+  result.warn(
+    'TOKEN_TOO_BROAD',
+    `The member token can push to ${fullName(address)}, so whoever administers one member can change every other.`,
+    `Use a fine-grained token with only ${rightsFor('member')}.`,
+  );
+}
+
+/** The sample's manifests are in the control plane, which people rarely think to give the token. */
+export async function checkSampleIsReadable(
+  { result, services, tokens, state, config }: CheckContext,
+  controlPlane: RepositoryAddress,
+): Promise<void> {
+  const { clusterType } = memberOf(config);
+  const { member: token } = tokens;
+  if (!token || token.value === state.memberToken) return;
+  if (clusterType !== DEFAULTS.clusterType) return;
+  if ((await readFile(services.github, controlPlane, 'main', SAMPLE_REGISTRATION)) === undefined)
+    return;
+  if (
+    !(await lackingRights(services, token, 'member', 'controlPlane', controlPlane, [
+      'read contents',
+    ]))
+  )
+    return;
+  result.warn(
+    'MEMBER_UNHEALTHY',
+    `The member token cannot read ${fullName(controlPlane)}, which holds the sample's manifests. The sample will fail on this member, and stop promotion.`,
+    `Give the token Contents read there, or delete ${SAMPLE_REGISTRATION} from main.`,
+  );
+}

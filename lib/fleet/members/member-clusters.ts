@@ -1,0 +1,46 @@
+import { setMaxListeners } from 'node:events';
+import { reachInstalled } from '../../services/kubernetes/reach-cluster.js';
+import { concurrently } from '../../base/concurrently.js';
+import type { LoadedConfig } from '../../config/load.js';
+import { memberSettings } from '../../config/member-settings.js';
+import type { Member } from '../../config/members.js';
+import { withSubscription } from '../../services/credentials/azure-login.js';
+import { closing } from '../../base/io.js';
+import { connect, type Connection } from '../../services/connect.js';
+import type { Invocation } from '../../base/invocation.js';
+
+const CLUSTERS_AT_ONCE = 8;
+/** For all of them together, so that a cluster which does not answer holds up no command. */
+const PATIENCE_MS = 20_000;
+
+export interface Reader {
+  readonly invocation: Invocation;
+  readonly loaded: LoadedConfig;
+  readonly connection: Connection;
+}
+
+type Reached = NonNullable<Awaited<ReturnType<typeof reachInstalled>>>;
+
+/** Calls `read` for each member's cluster, in the order given. Returns each failure, by member. */
+export async function readMemberClusters(
+  { invocation, loaded, connection }: Reader,
+  members: readonly Member[],
+  read: (member: Member, cluster: Reached) => Promise<unknown>,
+): Promise<Map<string, unknown>> {
+  const { io, env } = invocation;
+  const signal = AbortSignal.any([io.signal, AbortSignal.timeout(PATIENCE_MS)]);
+  // Every request listens to it, and Node's warning would land in the JSON on stderr.
+  setMaxListeners(Infinity, signal);
+  const failures = new Map<string, unknown>();
+  await concurrently(members, CLUSTERS_AT_ONCE, (member) =>
+    closing({ ...io, signal, prompts: undefined }, async (own) => {
+      signal.throwIfAborted();
+      const { config } = memberSettings(loaded, member);
+      const { services } = await connect({ ...invocation, io: own }, config, connection);
+      const reached = await reachInstalled(services, withSubscription(config.cluster, env));
+      if (reached) await read(member, reached);
+    }).catch((error: unknown) => failures.set(member.name, error)),
+  );
+  io.signal.throwIfAborted();
+  return failures;
+}

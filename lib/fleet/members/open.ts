@@ -1,0 +1,70 @@
+import { memberNameProblem } from '../../../constructs/names.js';
+import { commandLine, PROGRAM } from '../../base/command-line.js';
+import type { LoadedConfig } from '../../config/load.js';
+import { memberSettings } from '../../config/member-settings.js';
+import type { Member } from '../../config/members.js';
+import { refuse } from '../../base/errors.js';
+import type { Event, Io } from '../../base/io.js';
+import type { ControlPlaneFacts } from './checks/index.js';
+import type { Installation } from '../../installation/installation.js';
+import type { Invocation } from '../../base/invocation.js';
+import { openInstallation, type OpenOptions } from '../../installation/open.js';
+import { formerMembers } from './removed-members.js';
+import { memberTarget } from '../../installation/stack-target.js';
+
+/** Each runs Terraform with three providers. */
+export const MEMBERS_AT_ONCE = 4;
+
+/** The suggested commands that would otherwise act on the control plane, or on every stack. */
+const ON_ONE_STACK = new RegExp(
+  `\`${PROGRAM} (rollback|unlock [^\\s\`]+|up --allow-destroy)(?=\`)`,
+  'g',
+);
+
+/** A message as it must read where it may be about any of several stacks. */
+export function aboutMember<T extends { readonly message: string; readonly remedy?: string }>(
+  name: string,
+  said: T,
+): T {
+  const aimed = (text: string): string => text.replace(ON_ONE_STACK, `$& --member ${name}`);
+  return {
+    ...said,
+    message: aimed(said.message).replace(/^\n*/, `$&Member ${name}: `),
+    ...(said.remedy && { remedy: aimed(said.remedy) }),
+  };
+}
+
+/** Names the member in everything that is told. */
+export function memberIo(io: Io, name: string): Io {
+  const tell = (event: Event): void =>
+    io.tell(
+      event.type === 'step'
+        ? { ...event, id: `member:${name}:${event.id}`, title: `${name}: ${event.title}` }
+        : aboutMember(name, event),
+    );
+  return { ...io, tell };
+}
+
+/** The member of that name, which may be a removed one. */
+export function listedMember(loaded: LoadedConfig, name: string): Member {
+  const isNamed = (one: Member): boolean => one.name === name;
+  const member = loaded.config.members.find(isNamed) ?? formerMembers(loaded).find(isNamed);
+  const problem = memberNameProblem(name) ?? `The configuration file has no member ${name}.`;
+  return member ?? refuse('USAGE', problem, `See \`${commandLine('member list')}\`.`);
+}
+
+interface MemberOptions extends Omit<OpenOptions, 'target'> {
+  /** What the checks need to know of the control plane. A removal needs nothing. */
+  readonly controlPlane?: ControlPlaneFacts;
+}
+
+/** Opens a member's stack. `loaded` are the installation's settings, which need not list it yet. */
+export function openMember(
+  invocation: Invocation,
+  loaded: LoadedConfig,
+  member: Member,
+  { controlPlane, ...options }: MemberOptions = {},
+): Promise<Installation> {
+  const target = memberTarget(loaded, member.name, controlPlane);
+  return openInstallation(invocation, memberSettings(loaded, member), { ...options, target });
+}

@@ -1,0 +1,99 @@
+/** Plans members ahead, so that one question covers every stack before the first write to any. */
+import { type Alongside, planAhead } from '../../apply/apply.js';
+import { Confirmation } from '../../apply/confirm.js';
+import { questionAbout, type Shown, shown } from '../../apply/consent.js';
+import { describeSwitchedOff } from '../../apply/plan-text.js';
+import { foreseenFor } from '../../apply/switched-off-values.js';
+import type { Member } from '../../config/members.js';
+import { messageOf } from '../../base/errors.js';
+import type { Installation } from '../../installation/installation.js';
+import { isAhead } from '../../commands/check.js';
+import { type Attempt, Fleet, requireSuccess } from './fleet.js';
+
+export const MAY_MOVE = { onMove: 'allow' } as const;
+
+export interface MemberPlan extends Shown {
+  /** Whether applying it would write nothing, not even to the state. */
+  readonly isEmpty: boolean;
+  /** Whether the changes come from the state alone, because the member cannot be planned yet. */
+  readonly isForeseen?: boolean;
+}
+
+export class MemberPlans {
+  readonly #attempts = new Map<string, Attempt<MemberPlan>>();
+  #hasPlanned = false;
+
+  constructor(
+    readonly controlPlane: Installation,
+    readonly members: readonly Member[],
+  ) {}
+
+  /** The plan that was confirmed for a member, or the errors of making it. */
+  of(name: string): Attempt<MemberPlan> | undefined {
+    return this.#attempts.get(name);
+  }
+
+  /** The members' part of the control plane's question. */
+  readonly alongside: Alongside = async (own) => {
+    if (this.#hasPlanned) return [];
+    const fleet = await Fleet.of(this.controlPlane);
+    this.#hasPlanned = true;
+    if (shown(own).changes.length === 0) {
+      const attempts = await fleet.each(this.members, planMember, MAY_MOVE);
+      const plans = this.#keep(attempts);
+      // The control plane has only its file and state to write, as in a clone that has no state.
+      if (plans.every(({ changes }) => changes.length === 0)) requireSuccess(attempts);
+      return plans;
+    }
+    if (!fleet.isInstalled) return [];
+    const planOrForesee = async (opened: Installation, member: Member): Promise<MemberPlan> => {
+      const mustWait = isAhead(fleet, member, own.preflight) || fleet.awaitsNotifications(member);
+      // The control plane's changes may mend what fails here, so the member gets another try.
+      const plan = mustWait ? undefined : await quietly(opened, planMember(opened, member));
+      return plan ?? foresee(opened, member);
+    };
+    return this.#keep(await fleet.each(this.members, planOrForesee, MAY_MOVE));
+  };
+
+  /** Asks one question about the members that have no plan yet. A single member asks for itself. */
+  async confirmRest(fleet: Fleet): Promise<void> {
+    if (this.members.length === 1) return;
+    const rest = this.members.filter(({ name }) => !this.#attempts.has(name));
+    const plans = this.#keep(await fleet.each(rest, planMember, MAY_MOVE));
+    await new Confirmation(this.controlPlane.invocation, () => false).obtain(
+      plans.flatMap(({ changes }) => changes),
+      questionAbout(this.controlPlane, plans, 'Apply this to the members'),
+    );
+  }
+
+  #keep(attempts: readonly Attempt<MemberPlan>[]): MemberPlan[] {
+    for (const attempt of attempts)
+      if (!attempt.value?.isForeseen) this.#attempts.set(attempt.name, attempt);
+    return attempts.flatMap(({ value }) => value ?? []);
+  }
+}
+
+async function planMember(installation: Installation, { name }: Member): Promise<MemberPlan> {
+  const plan = await planAhead(installation);
+  const { text, ...rest } = shown(plan);
+  const isEmpty = rest.changes.length === 0 && plan.saved?.isEmpty === true;
+  return { ...rest, text: `Member ${name}: ${text}`, isEmpty };
+}
+
+async function foresee(installation: Installation, member: Member): Promise<MemberPlan> {
+  const state = await quietly(installation, installation.stack.state());
+  const changes = state ? foreseenFor(member, state) : [];
+  const text = [
+    `Member ${member.name}: It can be planned only after the control plane has been applied.`,
+    ...describeSwitchedOff(changes.flatMap(({ switchesOff = [] }) => switchesOff)),
+  ].join('\n');
+  return { changes, text, isEmpty: false, isForeseen: true };
+}
+
+function quietly<T>({ io }: Installation, work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error: unknown) => {
+    io.signal.throwIfAborted();
+    io.tell({ type: 'debug', message: messageOf(error) });
+    return undefined;
+  });
+}

@@ -1,0 +1,48 @@
+/** A member's own checks run after the control plane is applied, when a new token is stored already. */
+import { MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
+import { concurrently } from '../../base/concurrently.js';
+import type { Member } from '../../config/members.js';
+import { howToSet, knownTokens } from '../../services/credentials/tokens.js';
+import { KalypsoError, messageOf } from '../../base/errors.js';
+import type { Installation } from '../../installation/installation.js';
+import { MEMBERS_AT_ONCE, openMember } from './open.js';
+import { formerMembers } from './removed-members.js';
+
+/** Refuses to replace the scheduler or promotion token with one that a member holds. */
+export async function requireNoMemberHoldsNewTokens(installation: Installation): Promise<void> {
+  const { invocation, loaded, connection, config, stack, missingPrerequisites } = installation;
+  const members = [...config.members, ...formerMembers(loaded)];
+  if (members.length === 0 || missingPrerequisites.length > 0) return;
+  const state = await stack.idleState();
+  const [given, stored] = [knownTokens(invocation.env, state), knownTokens({}, state)];
+  const rotated = (['scheduler', 'promotion'] as const).filter(
+    (purpose) => stored[purpose] && stored[purpose].value !== given[purpose]?.value,
+  );
+  if (rotated.length === 0) return;
+
+  const tokenOf = async (member: Member): Promise<string | undefined> => {
+    try {
+      const opened = await openMember(invocation, loaded, member, { known: connection });
+      const its = await opened.stack.state();
+      // A removed member may have kept only the Secret of older templates.
+      return its.memberToken ?? its.tokenIn(MEMBER_ADDRESS.workloadsSecret);
+    } catch (error) {
+      invocation.io.signal.throwIfAborted();
+      // One member's unreadable state must not block a rotation.
+      installation.warnOnce({
+        code: 'TOKEN_NOT_COMPARED',
+        message: `The new token could not be compared with that of the member ${member.name}: ${messageOf(error)}`,
+        remedy: 'Make sure that the two differ.',
+      });
+      return undefined;
+    }
+  };
+  const held = await concurrently(members, MEMBERS_AT_ONCE, tokenOf);
+  const problems = rotated.flatMap((purpose) => {
+    const holder = members.find((_, index) => held[index] === given[purpose]?.value);
+    if (!holder) return [];
+    const message = `The ${purpose} token from ${given[purpose]?.source ?? ''} is the token that the member ${holder.name} holds, where its administrators can read it.`;
+    return { code: 'GITHUB_TOKEN_INVALID' as const, message, remedy: howToSet(purpose) };
+  });
+  if (problems.length > 0) throw new KalypsoError(problems);
+}

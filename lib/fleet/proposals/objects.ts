@@ -1,0 +1,113 @@
+/** Adds a Kalypso object to a folder that Flux applies, or edits one that is there. */
+import { posix } from 'node:path';
+import { fullName } from '../../../constructs/github/repository-address.js';
+import type { Manifest } from '../../scheduler/model/read/manifest.js';
+import { API_VERSION, type Kind, type Labels, type Spec } from '../../scheduler/model/read/schemas.js';
+import { KUSTOMIZATION_FILES } from '../../scheduler/model/read/snapshot.js';
+import { refuse } from '../../base/errors.js';
+import type { BranchAddress, Draft, Folder } from './draft.js';
+import { describeBase } from './proposal.js';
+import { editObject, toYaml } from './yaml-edit.js';
+
+/** A policy selects by labels only, so this one repeats a ClusterType's name. */
+export const CLUSTER_TYPE_LABEL = 'kalypso-bootstrap/cluster-type';
+
+export interface NewObject<K extends Kind = Kind> {
+  readonly kind: K;
+  readonly name: string;
+  readonly labels?: Labels;
+  readonly spec: Spec<K>;
+  /** One line, written above it. */
+  readonly comment: string;
+}
+
+export function objectText({ kind, name, labels, spec, comment }: NewObject): string {
+  return `# ${comment}\n${toYaml({ apiVersion: API_VERSION, kind, metadata: { name, labels }, spec })}`;
+}
+
+/** A folder's path from the root, which is ".". */
+export function folderPath(path: string): string {
+  return posix.resolve('/', path).slice(1) || '.';
+}
+
+/** A folder as the subject of a sentence. */
+export function describeFolder({ repository, path }: Pick<Folder, 'repository' | 'path'>): string {
+  return `${path === '.' ? 'The root' : `The folder ${path}`} of ${fullName(repository)}`;
+}
+
+/** A folder and those around it, innermost first. */
+export function foldersUp(folder: string): string[] {
+  return folder === '.' ? ['.'] : [folder, ...foldersUp(posix.dirname(folder))];
+}
+
+export function isInside(path: string, folder: string): boolean {
+  return foldersUp(path).includes(folder);
+}
+
+/** The first of `name`, `name-2` and so on that is free. */
+export function freeName(name: string, isTaken: (name: string) => boolean): string {
+  let free = name;
+  for (let number = 2; isTaken(free); number++) free = `${name}-${number}`;
+  return free;
+}
+
+/** Writes an object into a subfolder, and lists it in the kustomization that would leave it out. */
+export function addObject(
+  draft: Draft,
+  folder: Folder,
+  subfolder: string,
+  object: NewObject,
+): Promise<void> {
+  return addFile(draft, folder, subfolder, { name: object.name, text: objectText(object) });
+}
+
+/** As `addObject`, for any manifests. The file is `<name>.yaml`, unless that is taken. */
+export async function addFile(
+  draft: Draft,
+  folder: Folder,
+  subfolder: string,
+  added: { readonly name: string; readonly text: string },
+): Promise<void> {
+  const files = (await draft.read(folder))?.snapshot.files;
+  const root = folderPath(folder.path);
+  const pathOf = (name: string): string => posix.join(root, subfolder, `${name}.yaml`);
+  const path = pathOf(freeName(added.name, (name) => files?.has(pathOf(name)) === true));
+  const isApplied = async (): Promise<boolean> =>
+    (await draft.read(folder))?.sync(root).manifests.some((one) => one.placeOf().file === path) ??
+    false;
+  draft.put(folder, { path, after: added.text });
+  if (await isApplied()) return;
+
+  const kustomizations = foldersUp(posix.dirname(path))
+    .filter((one) => isInside(one, root))
+    .flatMap((one) => KUSTOMIZATION_FILES.map((name) => posix.join(one, name)));
+  for (const file of kustomizations) {
+    const before = await draft.text(folder, file);
+    const append = posix.relative(posix.dirname(file), path);
+    const after = before && editObject(before, {}, ['resources'], { append });
+    if (!before || !after) continue;
+    draft.put(folder, { path: file, before, after });
+    if (await isApplied()) return;
+    draft.put(folder, { path: file, after: before });
+  }
+  refuse(
+    'CONTROL_PLANE_INVALID',
+    `Flux would not apply ${path} from ${describeBase({ ...folder, base: folder.branch })}.`,
+    'Make sure that the folder exists, and that no .sourceignore hides the file.',
+  );
+}
+
+/** Edits an object in the file that it came from. False if that file does not spell it out. */
+export async function editManifest(
+  draft: Draft,
+  at: BranchAddress,
+  manifest: Manifest,
+  path: Parameters<typeof editObject>[2],
+  edit: Parameters<typeof editObject>[3],
+): Promise<boolean> {
+  const { file = '' } = manifest.placeOf();
+  const before = await draft.text(at, file);
+  const after = before && editObject(before, manifest, path, edit);
+  if (after) draft.put(at, { path: file, before, after });
+  return Boolean(after);
+}

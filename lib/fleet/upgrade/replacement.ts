@@ -1,0 +1,34 @@
+/** The file that takes a registration's place. */
+import { type DeploymentTarget, targetsText } from '../workloads/target-file.js';
+import { editObject } from '../proposals/yaml-edit.js';
+
+/**
+ * The scheduler made each target with its Workload as the owner, and Flux cannot take that owner off.
+ * So Kubernetes would delete the target along with the Workload. Until Flux made it again, the
+ * scheduler would propose to delete the workload. Kubernetes never collects an object with an owner
+ * that it cannot look up, and Flux adds this one before it prunes the registration.
+ */
+const UNKNOWN_OWNER = {
+  apiVersion: 'bootstrap.kalypso.io/v1',
+  kind: 'KeepTarget',
+  name: 'keep',
+  uid: '00000000-0000-0000-0000-000000000000',
+};
+
+const EXPLANATION = `# Keep ownerReferences. These targets took the place of a Workload, and without that entry Kubernetes
+# would delete them as its leftovers, which stops the workload until Flux has made them again.
+`;
+
+export function replacementText(workload: string, targets: readonly DeploymentTarget[]): string {
+  const text = targets.reduce(
+    (edited, { name }) => {
+      const object = { kind: 'DeploymentTarget', name };
+      const path = ['metadata', 'ownerReferences'];
+      const owned = editObject(edited, object, path, { append: UNKNOWN_OWNER });
+      if (!owned) throw new Error(`The target ${name} could not be given an owner.`);
+      return owned;
+    },
+    targetsText(workload, targets),
+  );
+  return text.replace(/^(#.*\n)*/, (comment) => comment + EXPLANATION);
+}

@@ -1,0 +1,45 @@
+/**
+ * Targets that name a repository other than the team's. That is a common layout, but members read
+ * with one token for all teams, so it could also bring a team another's manifests and Secrets.
+ */
+import {
+  fullName,
+  type RepositoryAddress,
+  sameRepository,
+} from '../../../constructs/github/repository-address.js';
+import { at } from '../../services/github/client.js';
+import { unlessHidden } from '../../services/http.js';
+import type { Draft } from '../proposals/draft.js';
+import { folderOfManifests } from '../proposals/manifests.js';
+import { unusable } from './find.js';
+import type { WorkloadPlan } from './plan.js';
+
+export function otherRepositories({ added, folder }: WorkloadPlan): RepositoryAddress[] {
+  const named = added.flatMap(({ manifests }) => folderOfManifests(manifests)?.repository ?? []);
+  const others = named.filter((one) => !sameRepository(one, folder.repository));
+  return [...new Map(others.map((one) => [fullName(one).toLowerCase(), one])).values()];
+}
+
+/** Refuses the installation's own repositories, and says which private ones a person must allow. */
+export async function borrowedRepositories(
+  draft: Draft,
+  plan: WorkloadPlan,
+): Promise<string | undefined> {
+  const gitops = plan.model.environments.flatMap((one) => one.gitops?.repository ?? []);
+  const team = fullName(plan.folder.repository);
+  const hidden = [];
+  for (const repository of otherRepositories(plan)) {
+    // GitHub and Flux both follow a repository's former name.
+    const found = (await unlessHidden(draft.github.repos.get(at(repository))))?.data;
+    const now = found ? { owner: found.owner.login, name: found.name } : repository;
+    if ([draft.controlPlane, ...gitops].some((one) => sameRepository(one, now))) {
+      unusable(
+        `A target of ${team} names ${fullName(now)}, which holds every team's configuration.`,
+        "Keep the manifests in a repository of the team's.",
+      );
+    }
+    if (found?.private !== false) hidden.push(fullName(repository));
+  }
+  if (hidden.length === 0) return undefined;
+  return `The Workload of ${team} deploys from ${hidden.join(', ')}, which is not public. Its team will get all that those manifests hold, so make sure that they are that team's.`;
+}

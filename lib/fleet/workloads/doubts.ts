@@ -1,0 +1,108 @@
+/** What may keep a workload from running, although the scheduler accepts it. */
+import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
+import { describeFinding, type Finding, isError } from '../../scheduler/model/finding.js';
+import { missingConfigKeys, PLATFORM_CONFIG } from '../../scheduler/model/rules/config-keys.js';
+import type { Warning } from '../../base/io.js';
+import type { Draft } from '../proposals/draft.js';
+import { configurationOf, folderOfManifests, rightsOf } from '../proposals/manifests.js';
+import { refusedObjects } from '../proposals/refusals.js';
+import { unpinnedIn } from './images.js';
+import type { WorkloadPlan } from './plan.js';
+
+export interface Unreached {
+  readonly environment: string;
+  readonly reason: string;
+}
+
+export function unreachedBy(plan: WorkloadPlan, chain: readonly string[]): Unreached[] {
+  const { model, workload, obstacle, isRegistered } = plan;
+  return chain.flatMap((environment) => {
+    const schedule = model.environments
+      .find(({ name }) => name === environment)
+      ?.outcome().schedule;
+    if (schedule?.assignments.some(({ target }) => target.workload === workload.name)) return [];
+    const reason = schedule?.targets.some((target) => target.workload === workload.name)
+      ? 'No policy places it there. To add one, give --cluster-type.'
+      : isRegistered
+        ? `The Workload has no target for it.${obstacle ? ` None can be proposed. ${obstacle}` : ''}`
+        : `It has no target there. To add one, give --env ${environment} once this workload is on main.`;
+    return [{ environment, reason }];
+  });
+}
+
+/** A team's pipeline may write a followed branch later, so a fault in it is only a warning. */
+export async function doubtsAbout(
+  draft: Draft,
+  model: CheckedControlPlane,
+  workload: string,
+): Promise<Warning[]> {
+  const warnings: Warning[] = [];
+  const warn = (message: string, remedy: string): void =>
+    void warnings.push({ code: 'CONTROL_PLANE_DOUBTFUL', message, remedy });
+  const [unpinned, unchecked] = [new Set<string>(), new Set<Finding>()];
+  for (const { name, outcome } of model.environments) {
+    const { schedule } = outcome();
+    const lacking = new Set<string>();
+    for (const target of schedule.targets.filter((one) => one.workload === workload)) {
+      const folder = folderOfManifests(target.manifests);
+      if (!folder) continue;
+      const sync = await draft.syncIfAllowed(folder);
+      const fault = sync?.findings.find(isError);
+      const assignments = schedule.assignments.filter((one) => one.target === target);
+      const rights = assignments.map((one) => rightsOf(schedule, one));
+      const refused = refusedObjects(sync, rights);
+      const subject = `The manifests of ${target.name} in ${name}`;
+      if (!sync || fault) {
+        warn(
+          `${subject} cannot be applied. ${fault ? describeFinding({ ...fault, branch: undefined }) : `The branch ${folder.branch} of ${target.manifests.repo ?? ''} does not exist, or this token cannot see it.`}`,
+          `Have the team mend that first: a member that cannot apply them stops promotion in ${name}.`,
+        );
+      } else if (refused.length > 0) {
+        warn(
+          `${subject} hold what a target may not create: ${refused.join(', ')}.`,
+          'Change those objects, or see templates/flux.yaml for how a platform service gets more.',
+        );
+      }
+      if (folder.commit && sync) {
+        for (const one of unpinnedIn(sync)) unpinned.add(one);
+        const gap = sync.complete
+          ? undefined
+          : sync.findings.find(({ rule }) => rule === 'not-checked');
+        if (gap) unchecked.add(gap);
+        if (sync.complete && sync.manifests.length === 0)
+          warn(
+            `${subject} hold no object, so nothing will run there.`,
+            'Check the path of the target.',
+          );
+      }
+      for (const assignment of assignments) {
+        const rendered = configurationOf(schedule, assignment);
+        if (rendered === undefined) continue;
+        for (const key of missingConfigKeys(sync?.manifests ?? [], rendered)) lacking.add(key);
+      }
+    }
+    if (lacking.size > 0) {
+      warn(
+        `The pods of ${workload} cannot start in ${name}, where platform-config lacks ${[...lacking].join(', ')}.`,
+        `On that environment's branch of the control plane, run this with your own values, and commit the file: ${commandToAdd([...lacking], workload)}`,
+      );
+    }
+  }
+  for (const gap of unchecked) warn(describeFinding(gap), gap.fix);
+  if (unpinned.size > 0) {
+    warn(
+      `The commit of ${workload} does not pin everything. These can change with no promotion: ${[...unpinned].join(', ')}.`,
+      'Name a digest, or a version that is never published twice.',
+    );
+  }
+  return warnings;
+}
+
+/** A command that writes the ConfigMap which gives these keys to one workload. */
+function commandToAdd(keys: readonly string[], workload: string): string {
+  const literals = keys.map((key) => `--from-literal=${key}=VALUE`).join(' ');
+  return (
+    `kubectl create configmap ${workload}-config ${literals} --dry-run=client --output=yaml | ` +
+    `kubectl label --local --filename=- ${PLATFORM_CONFIG}=true workload=${workload} --output=yaml > ${workload}-config.yaml`
+  );
+}

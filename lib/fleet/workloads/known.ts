@@ -1,0 +1,108 @@
+/** The workloads that a control plane has, and which of them a team's repository is. */
+import { repositoryUrl } from '../../../constructs/github/repository-address.js';
+import { groupBy } from '../../scheduler/model/collections.js';
+import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
+import { repositoryKey } from '../../scheduler/model/read/addresses.js';
+import { type Manifest, validOfKind } from '../../scheduler/model/read/manifest.js';
+import type { Labels, Spec } from '../../scheduler/model/read/schemas.js';
+import { OWNER_LABEL, type Target } from '../../scheduler/model/schedule/targets.js';
+import type { BranchAddress } from '../proposals/draft.js';
+import { folderPath, isInside } from '../proposals/objects.js';
+import { type TeamBranch, workloadNamesIn } from './find.js';
+import type { Source } from './source.js';
+
+export interface KnownWorkload {
+  readonly name: string;
+  readonly workspace: string;
+  /** Those of all declared environments. None if it is registered, and its folder cannot be read. */
+  readonly targets: readonly Target[];
+  readonly registration?: Manifest<Spec<'WorkloadRegistration'>>;
+}
+
+type WithManifests = readonly { readonly manifests: Labels }[];
+
+export function knownWorkloads({ environments }: CheckedControlPlane): KnownWorkload[] {
+  const registrations = new Map<string, KnownWorkload['registration']>();
+  for (const { name, outcome } of environments) {
+    const { objects } = outcome().schedule;
+    for (const registration of validOfKind(objects, 'WorkloadRegistration')) {
+      const brought = validOfKind(objects, 'Workload').filter(
+        ({ labels }) => labels[OWNER_LABEL] === `${name}-${registration.name}`,
+      );
+      // A folder that cannot be read may hold a Workload, most likely of the registration's name.
+      for (const one of brought.length > 0 ? brought : [registration])
+        registrations.set(one.name, registration);
+    }
+  }
+  const all = environments.flatMap(({ outcome }) => outcome().schedule.targets);
+  const byWorkload = groupBy(all, ({ workload }) => (workload ? [workload] : []));
+  return [...new Set([...byWorkload.keys(), ...registrations.keys()])].map((name) => {
+    const [targets = [], registration] = [byWorkload.get(name), registrations.get(name)];
+    const workspace = registration?.spec.workspace ?? targets[0]?.labels.workspace ?? '';
+    return { name, workspace, targets, registration };
+  });
+}
+
+function keyOf({ repository }: BranchAddress): string {
+  return repositoryKey(repositoryUrl(repository));
+}
+
+function foldersIn(team: BranchAddress, targets: WithManifests): string[] {
+  return targets
+    .filter(({ manifests }) => repositoryKey(manifests.repo ?? '') === keyOf(team))
+    .map(({ manifests }) => folderPath(manifests.path ?? '.'));
+}
+
+/** The one workload that deploys from `path` of a repository, wherever its manifests have moved since. */
+export function deployedFrom(
+  known: readonly KnownWorkload[],
+  team: BranchAddress,
+  path = '.',
+): KnownWorkload | undefined {
+  const [only, second] = known.filter(({ targets }) =>
+    foldersIn(team, targets).some((folder) => isInside(folder, folderPath(path))),
+  );
+  return second ? undefined : only;
+}
+
+/**
+ * Whether targets that a control plane has, or had, are of the team that now brings `source`. A team
+ * cannot become their owner by naming their repository beside one of its own.
+ */
+export function areFrom(targets: WithManifests, { folder, workload }: Source): boolean {
+  const keyIn = ({ manifests }: WithManifests[number]): string =>
+    repositoryKey(manifests.repo ?? '');
+  const theirs = targets.map(keyIn);
+  const named = (workload.spec.deploymentTargets ?? []).map(keyIn);
+  return (
+    theirs.includes(keyOf(folder)) ||
+    (named.length > 0 && named.every((one) => theirs.includes(one)))
+  );
+}
+
+export function isRegisteredFrom(
+  { spec }: NonNullable<KnownWorkload['registration']>,
+  team: BranchAddress,
+): boolean {
+  return repositoryKey(spec.workload.repo) === keyOf(team);
+}
+
+/** The workload that `source` was added as. The team may have written or renamed its Workload since. */
+export function addedAs(
+  known: readonly KnownWorkload[],
+  team: TeamBranch,
+  source: Source,
+): KnownWorkload | undefined {
+  const namesake = known.find(({ name }) => name === source.workload.name);
+  const { registration, targets = [] } = namesake ?? {};
+  const isOwn = registration ? isRegisteredFrom(registration, team) : areFrom(targets, source);
+  // Two applications of one repository can have folders of one name.
+  if (isOwn && (!source.isGenerated || targets.length === 0)) return namesake;
+  const folders = foldersIn(team, source.workload.spec.deploymentTargets ?? []);
+  const others = source.isGenerated ? [] : workloadNamesIn(team);
+  return known.find(
+    (one) =>
+      !others.includes(one.name) &&
+      foldersIn(team, one.targets).some((folder) => folders.includes(folder)),
+  );
+}

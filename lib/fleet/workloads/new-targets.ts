@@ -1,0 +1,244 @@
+/** Drafts a workload's DeploymentTargets in the control plane, and nothing in the team's repository. */
+import { commandLine } from '../../base/command-line.js';
+import { describePlace } from '../../scheduler/model/finding.js';
+import { OBJECT_NAME, OBJECT_NAME_RULE } from '../../scheduler/model/read/schemas.js';
+import { KalypsoError, refuse } from '../../base/errors.js';
+import { branchKey, type Draft } from '../proposals/draft.js';
+import { folderOfManifests, headOfManifests } from '../proposals/manifests.js';
+import { folderPath, freeName } from '../proposals/objects.js';
+import { copyTargets } from './copy.js';
+import { commitsOf, heldAt, openProposals } from './earlier.js';
+import { type DeclaredTarget, findWorkloadFolder, type TeamBranch, unusable } from './find.js';
+import { basesOf } from './folders.js';
+import { addedAs, deployedFrom, type KnownWorkload } from './known.js';
+import { topicOf } from './namesakes.js';
+import { pinTargets, type Pins, pinsOf, requireBuildable, requireFolder } from './pins.js';
+import type { Context, Drafted } from './plan.js';
+import { findCommit, isOnBranch } from './refs.js';
+import { readSource, type Source } from './source.js';
+import { addTargets, type DeploymentTarget, targetsIn } from './target-file.js';
+
+/** The team's branch as it was at a commit, or as it is without one. */
+async function sourceAt(draft: Draft, context: Context, commit?: string): Promise<Source> {
+  const { team, path, chain, folders } = context;
+  const snapshot = commit && (await draft.read({ ...team, commit }))?.snapshot;
+  const then: TeamBranch = snapshot ? { ...team, commit, snapshot } : team;
+  const found = await findWorkloadFolder(draft, then, path);
+  return readSource(draft, then, found, { path, chain, environments: [...folders.keys()] });
+}
+
+/** The commit of `--ref` in the team's branch. The ref may instead be one of the manifests' repository. */
+async function commitOfRef(draft: Draft, { team, ref }: Context): Promise<string | undefined> {
+  const commit = ref === undefined ? undefined : await findCommit(draft, team, ref);
+  return commit && (await isOnBranch(draft, team, commit)) ? commit : undefined;
+}
+
+/** The workload that the control plane has for this repository, or else what the repository says. */
+export async function identify(draft: Draft, context: Context): Promise<KnownWorkload | Source> {
+  const { team, path, known } = context;
+  const hasWorkload = (await findWorkloadFolder(draft, team, path)) !== undefined;
+  const deployed = hasWorkload ? undefined : deployedFrom(known, team, path);
+  if (deployed) return deployed;
+  const source = await sourceAt(draft, context, await commitOfRef(draft, context));
+  return addedAs(known, team, source) ?? source;
+}
+
+export async function draftNewWorkload(
+  draft: Draft,
+  context: Context,
+  read: Source,
+): Promise<Drafted> {
+  const { team, known, folders, ref } = context;
+  const name = requireFreeName(read, known);
+  const workspace = context.workspace ?? requireFreeWorkspace(name, known);
+
+  // While its pull request is open, a push to the team's branch must not change what was proposed.
+  const [open] = ref === undefined ? await openProposals(draft, topicOf(name), folders) : [];
+  const kept = await stillOnTheirBranches(draft, targetsIn(open?.manifests ?? []));
+  const commit = kept.get(branchKey(team));
+  const then = commit ? await sourceAt(draft, context, commit).catch(unlessUnusable) : undefined;
+  const source = named(then?.workload.name === read.workload.name ? then : read, name);
+
+  const environments = context.environments ?? [...folders.keys()];
+  const added = await draftTargets(draft, context, source, { workspace, environments, kept });
+  if (added.length === 0) {
+    unusable(
+      `${name} has no target for ${environments.join(', ')}.`,
+      'Give its Workload a target whose environment is one of those.',
+    );
+  }
+  const remarks = [];
+  for (const target of added) {
+    const folder = target.manifests.commit ? requireFolder(target) : undefined;
+    if (open && folder && ref === undefined && folder.commit !== (await draft.head(folder)))
+      remarks.push(`${name} keeps the commit that ${open.url} proposes. For another, give --ref.`);
+  }
+  return { ...source, workspace, added, isNew: true, remarks: [...new Set(remarks)] };
+}
+
+/** Leaves every target as it is. Only `--env` adds some, at the version that the others have. */
+export async function draftKnownWorkload(
+  draft: Draft,
+  context: Context,
+  workload: KnownWorkload,
+): Promise<Drafted> {
+  const { team, path, ref, follow } = context;
+  const { name, workspace, targets } = workload;
+  const environments = await environmentsToAdd(draft, context, workload);
+  const kept = pinsOf(targets);
+  const source =
+    environments.length > 0 ? await sourceAt(draft, context, kept.get(branchKey(team))) : undefined;
+  const added = source
+    ? await draftTargets(draft, context, named(source, name), { workspace, environments, kept })
+    : [];
+  const isOfOtherBranch = !targets.some(({ manifests }) => manifests.branch === team.branch);
+  const isPinned = ({ environment, manifests }: KnownWorkload['targets'][number]): boolean =>
+    follow.includes(environment) && manifests.commit !== undefined;
+  const staying = targets.find(isPinned);
+  const remarks = [
+    ...(ref !== undefined && added.length === 0
+      ? [
+          `${name} has been added, so --ref moves no pin. \`${commandLine(`workload release ${name}`)}\` does.`,
+        ]
+      : []),
+    ...(context.isBranchGiven && isOfOtherBranch && !workload.registration
+      ? [
+          `No target of ${name} names the branch ${team.branch}. To change a branch, edit ${describePlace(targets[0]?.placeOf('manifests', 'branch') ?? {})}.`,
+        ]
+      : []),
+    ...(staying
+      ? [
+          `${staying.name} stays pinned. To have it follow its branch, delete its commit in ${describePlace(staying.placeOf('manifests', 'commit'))}.`,
+        ]
+      : []),
+  ];
+  const found = await findWorkloadFolder(draft, team, path);
+  return {
+    workload: { name, labels: {}, spec: { deploymentTargets: [...targets, ...added].map(bare) } },
+    folder: { ...team, path: found ?? folderPath(path ?? '.') },
+    isGenerated: found === undefined,
+    extendedTo: source?.extendedTo ?? [],
+    workspace,
+    added,
+    isNew: false,
+    remarks,
+  };
+
+  function bare(
+    target: Pick<DeploymentTarget, 'name' | 'environment' | 'manifests'>,
+  ): DeclaredTarget {
+    const { environment, manifests } = target;
+    return { name: target.name.replace(`${name}-`, ''), environment, manifests };
+  }
+}
+
+/** A rerun of the first command must not bring back a target that someone has deleted since. */
+async function environmentsToAdd(
+  draft: Draft,
+  { environments: wanted = [], folders }: Context,
+  { targets }: KnownWorkload,
+): Promise<string[]> {
+  const missing = wanted.filter((one) => !targets.some(({ environment }) => environment === one));
+  const [sibling] = targets;
+  const [base, path] = [folders.get(sibling?.environment ?? '')?.base, sibling?.placeOf().file];
+  if (missing.length === 0 || missing.length === wanted.length || !base || !path) return missing;
+  const first = await heldAt(draft, base, path, (await commitsOf(draft, base, path)).at(-1));
+  return missing.filter((one) => !targetsIn(first).some(({ environment }) => environment === one));
+}
+
+async function draftTargets(
+  draft: Draft,
+  { folders, known, ref, follow }: Context,
+  { workload }: Source,
+  wish: {
+    readonly workspace: string;
+    readonly environments: readonly string[];
+    readonly kept: Pins;
+  },
+): Promise<DeploymentTarget[]> {
+  const copies = withOwnNames(copyTargets(workload, wish.workspace, [...folders.keys()])).filter(
+    ({ environment }) => wish.environments.includes(environment),
+  );
+  for (const target of copies) requireUsableName(target, known);
+  const toPin = copies.filter(({ environment }) => !follow.includes(environment));
+  const withPins = await pinTargets(draft, toPin, { ref, kept: wish.kept });
+  await requireBuildable(draft, withPins);
+  const targets = copies.map((one) => withPins[toPin.indexOf(one)] ?? one);
+  for (const base of basesOf(folders)) {
+    const served = targets.filter(({ environment }) => base.environments.includes(environment));
+    await addTargets(draft, base, served);
+  }
+  return targets;
+}
+
+/** A Workload can use one name in several environments, but one folder cannot hold two objects of a name. */
+function withOwnNames(targets: readonly DeploymentTarget[]): DeploymentTarget[] {
+  const names = new Set(targets.map(({ name }) => name));
+  return targets.map((target) => {
+    const { name, environment } = target;
+    const first = targets.find((one) => one.name === name);
+    if (first === target) return target;
+    const own = freeName(`${name}-${environment}`, (one) => names.has(one));
+    names.add(own);
+    return { ...target, name: own };
+  });
+}
+
+function requireUsableName({ name }: DeploymentTarget, known: readonly KnownWorkload[]): void {
+  if (!OBJECT_NAME.test(name))
+    unusable(`Kubernetes refuses the target ${name}.`, `Use ${OBJECT_NAME_RULE}.`);
+  const owner = known.find(({ targets }) => targets.some((one) => one.name === name));
+  if (!owner) return;
+  unusable(`The workload ${owner.name} has a target named ${name} already.`, 'Rename this one.');
+}
+
+function requireFreeName(
+  { workload, isGenerated }: Source,
+  known: readonly KnownWorkload[],
+): string {
+  if (isGenerated) return freeName(workload.name, (one) => known.some(({ name }) => name === one));
+  const namesake = known.find(({ name }) => name === workload.name);
+  const place = (namesake?.registration ?? namesake?.targets[0])?.placeOf();
+  if (!place) return workload.name;
+  return unusable(
+    `The control plane has another repository's workload named ${workload.name}, in ${describePlace(place)}.`,
+    'Rename this Workload, or delete the other.',
+  );
+}
+
+/** The team chooses its name, and must not get another team's policies and configuration by it. */
+function requireFreeWorkspace(name: string, known: readonly KnownWorkload[]): string {
+  const other = known.find(({ workspace }) => workspace === name);
+  if (!other) return name;
+  return refuse(
+    'USAGE',
+    `By its name, ${name} would join the workspace of ${other.name}.`,
+    `If that is meant, give --workspace ${name}. Otherwise name another.`,
+  );
+}
+
+function named(source: Source, name: string): Source {
+  return { ...source, workload: { ...source.workload, name } };
+}
+
+/** A forced push can take a proposed commit off its branch. */
+async function stillOnTheirBranches(
+  draft: Draft,
+  targets: readonly DeploymentTarget[],
+): Promise<Pins> {
+  const pins = new Map<string, string>();
+  for (const { manifests } of targets) {
+    const folder = folderOfManifests(manifests);
+    if (!folder?.commit || pins.has(branchKey(folder))) continue;
+    const isThere =
+      (await headOfManifests(draft, manifests)) && (await isOnBranch(draft, folder, folder.commit));
+    if (isThere) pins.set(branchKey(folder), folder.commit);
+  }
+  return pins;
+}
+
+function unlessUnusable(error: unknown): undefined {
+  if (error instanceof KalypsoError && error.problems[0]?.code === 'WORKLOAD_UNUSABLE')
+    return undefined;
+  throw error;
+}

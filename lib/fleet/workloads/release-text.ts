@@ -1,0 +1,114 @@
+/** Words a release, for the terminal and for its pull request. */
+import type { Warning } from '../../base/io.js';
+import { code } from '../../base/markdown.js';
+import { counted } from '../../base/words.js';
+import type { Proposal } from '../proposals/proposal.js';
+import { oneLine } from '../proposals/quote.js';
+import { warningsParagraph } from './pull-requests.js';
+import { shortId } from './refs.js';
+import type { ReleasePlan, VersionChange } from './release.js';
+
+const MOST_LISTED = 20;
+/** A title is also a commit message, where GitHub makes links and mentions of much else. */
+const VERSION = /^v?\d+(\.\d+)*(-(alpha|beta|rc)[.\d]*)?$/;
+
+/** How a team's text is set. In Markdown only code keeps it from becoming a mention, link or HTML. */
+type Quote = (text: string) => string;
+
+/** Each list has a heading and its items. */
+function listsOf({ added, removed, images }: VersionChange, quote: Quote): [string, string[]][] {
+  const some = (items: readonly string[], count = items.length): string[] => [
+    ...items.slice(0, MOST_LISTED),
+    ...(count > MOST_LISTED ? [`and ${count - MOST_LISTED} more`] : []),
+  ];
+  const commits = ({ commits: all, count }: VersionChange['added']): string[] =>
+    some(
+      all.map(({ id, subject }) => quote(oneLine(`${shortId(id)} ${subject}`))),
+      count,
+    );
+  const names = (all: readonly string[]): string[] =>
+    some(all.map((one) => quote(oneLine(one, 200))));
+  const lists: [string, string[]][] = [
+    [`Brings ${counted(added.count, 'commit')}:`, commits(added)],
+    [`Takes back ${counted(removed.count, 'commit')}:`, commits(removed)],
+    ['New images:', names(images.added)],
+    ['Images that go:', names(images.removed)],
+  ];
+  const filled = lists.filter(([, items]) => items.length > 0);
+  if (!images.complete)
+    return [...filled, ['Not all manifests could be built here, so other images may change.', []]];
+  return images.added.length + images.removed.length > 0
+    ? filled
+    : [...filled, ['No image changes.', []]];
+}
+
+function headingOf(
+  { repository, branch, from, to, environments }: VersionChange,
+  quote: Quote,
+): string {
+  return `In ${environments.join(', ')}: from ${quote(shortId(from))} to ${quote(shortId(to))}, on ${quote(oneLine(branch))} of ${quote(repository)}.`;
+}
+
+export function releasePreview({ workload, changes }: ReleasePlan): string {
+  const plain: Quote = (text) => text;
+  const lines = changes.flatMap((change) => [
+    headingOf(change, plain),
+    ...listsOf(change, plain).flatMap(([title, items]) => [
+      `  ${title}`,
+      ...items.map((item) => `    ${item}`),
+    ]),
+  ]);
+  return [`Release of ${workload}:`, ...lines].join('\n  ');
+}
+
+function noteOf({ workload, changes, targets }: ReleasePlan): string | undefined {
+  const has = (direction: VersionChange['direction']): boolean =>
+    changes.some((one) => one.direction === direction);
+  const following = new Set(targets.filter(({ commit }) => !commit).map((one) => one.environment));
+  const notes = [
+    has('backward') && `This goes backwards, to an earlier version of ${workload}.`,
+    has('diverged') &&
+      'This goes backwards in part: the version that is pinned now has commits that this one lacks.',
+    has('unknown') &&
+      'This may go backwards: the commit that is pinned now is gone, or shares no history with this one.',
+    following.size > 0 &&
+      `In ${[...following].join(', ')}, ${workload} follows its branch, so this version is not what is tested or run there.`,
+  ];
+  return notes.filter(Boolean).join(' ') || undefined;
+}
+
+/** With `isBrief`, the body quotes nothing from inside the team's repository. */
+export function releaseWords(
+  plan: ReleasePlan,
+  { ref, warnings, isBrief }: { ref?: string; warnings: readonly Warning[]; isBrief: boolean },
+): Pick<Proposal, 'title' | 'body' | 'note'> {
+  const { workload, changes } = plan;
+  const commits = [...new Set(changes.map(({ to }) => shortId(to)))].join(', ');
+  const tag = ref?.replace(/^refs\/tags\//, '') ?? '';
+  const isTag = !changes.some(({ to }) => to.startsWith(tag.toLowerCase()));
+  const lists = (change: VersionChange): string[] =>
+    listsOf(change, code).map(([title, items]) =>
+      [title, ...items.map((item) => `- ${item}`)].join('\n'),
+    );
+  return {
+    title: `Release ${workload} ${isTag && VERSION.test(tag) ? `${tag} (${commits})` : commits}`,
+    note: noteOf(plan),
+    body: [
+      `This releases ${code(workload)}${isTag ? ` at ${code(oneLine(tag))}` : ''}. Promotion carries it through the environments, and stops where it is not healthy. Do not skip CI when you merge.`,
+      ...changes.flatMap((change) => [
+        `${headingOf(change, code)} [Compare](${comparisonUrl(change)})`,
+        ...(isBrief ? [] : lists(change)),
+      ]),
+      ...(isBrief
+        ? [
+            "This repository is public and the team's is not, so commits, images and warnings are left out.",
+          ]
+        : warningsParagraph(warnings)),
+    ],
+  };
+}
+
+function comparisonUrl({ repository, from, to, direction }: VersionChange): string {
+  const range = direction === 'backward' ? [to, from] : [from, to];
+  return `https://github.com/${repository}/compare/${range.join('...')}`;
+}
