@@ -1,13 +1,13 @@
 import type { Settings } from '../config/load.js';
 import type { Member } from '../config/members.js';
-import type { Installation } from '../installation/installation.js';
+import type { Installation } from '../bootstrap/stack/installation.js';
 import type { Invocation } from '../base/invocation.js';
 import { aboutMember } from '../fleet/members/open.js';
-import { openInstallation } from '../installation/open.js';
-import { readSettings, requireComplete } from '../installation/settings.js';
+import { openInstallation } from '../bootstrap/stack/open.js';
+import { readSettings, requireComplete } from '../bootstrap/stack/settings.js';
 import type { Warning } from '../base/io.js';
-import { type Preflight, preflight } from '../preflight/preflight.js';
-import { LiveInstallation } from '../resources/live-installation.js';
+import { type Preflight, preflight } from '../bootstrap/preflight/preflight.js';
+import { LiveInstallation } from '../bootstrap/resources/live-installation.js';
 import { chosenMembers, Fleet, requireSuccess } from '../fleet/members/fleet.js';
 
 export interface CheckResult {

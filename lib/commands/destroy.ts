@@ -1,8 +1,8 @@
 import type { RemovalResult } from '../base/errors.js';
 import type { Invocation, PlanOptions } from '../base/invocation.js';
-import { openInstallation } from '../installation/open.js';
-import { readSettings } from '../installation/settings.js';
-import { destroyInstallation } from '../remove/destroy.js';
+import { openInstallation } from '../bootstrap/stack/open.js';
+import { readSettings } from '../bootstrap/stack/settings.js';
+import { destroyInstallation } from '../bootstrap/remove/destroy.js';
 
 export interface DestroyOptions extends Omit<PlanOptions, 'member' | 'members'> {
   /** Also deletes the repositories that this installation created, with all that they hold. */

@@ -7,14 +7,14 @@ import { commandLine } from '../base/command-line.js';
 import { amend, type LoadedConfig } from '../config/load.js';
 import { EXIT, KalypsoError, refuse, type RemovalResult } from '../base/errors.js';
 import { isFault, unhealthy } from '../health/index.js';
-import { readBack } from '../health/verify.js';
+import { readBack } from '../bootstrap/verify.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
-import { openEphemeral, openInstallation } from '../installation/open.js';
-import { readSettings, requireComplete, saveSettings } from '../installation/settings.js';
-import { removeOneEnvironment } from '../remove/environment.js';
-import { removalResult } from '../remove/report.js';
-import { openForRemoval } from '../remove/select.js';
-import { summarize, type UpResult } from './bring-up.js';
+import { openEphemeral, openInstallation } from '../bootstrap/stack/open.js';
+import { readSettings, requireComplete, saveSettings } from '../bootstrap/stack/settings.js';
+import { removeOneEnvironment } from '../bootstrap/remove/environment.js';
+import { removalResult } from '../bootstrap/remove/report.js';
+import { openForRemoval } from '../bootstrap/remove/select.js';
+import { summarize, type UpResult } from '../bootstrap/bring-up.js';
 import { reportFailure } from '../services/failure.js';
 
 export interface RemoveEnvironmentOptions extends CommonOptions {

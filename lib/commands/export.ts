@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { KalypsoError } from '../base/errors.js';
-import { compareFolder, type Difference, writeFolder } from '../export/folder.js';
-import { rootModule } from '../export/root-module.js';
+import { compareFolder, type Difference, writeFolder } from '../bootstrap/files/export/folder.js';
+import { rootModule } from '../bootstrap/files/export/root-module.js';
 import { shellWord, commandLine } from '../base/command-line.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
-import { readSettings, requireComplete } from '../installation/settings.js';
+import { readSettings, requireComplete } from '../bootstrap/stack/settings.js';
 
 const MAX_LISTED = 10;
 

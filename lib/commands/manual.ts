@@ -1,8 +1,8 @@
 import { repositoriesOf } from '../services/github/repositories.js';
 import type { Invocation } from '../base/invocation.js';
 import { connect } from '../services/connect.js';
-import { readSettings, requireComplete } from '../installation/settings.js';
-import { writeManual } from '../manual/write.js';
+import { readSettings, requireComplete } from '../bootstrap/stack/settings.js';
+import { writeManual } from '../bootstrap/files/manual/write.js';
 import { refuse } from '../base/errors.js';
 
 export async function manual(invocation: Invocation): Promise<{ readonly file: string }> {

@@ -7,12 +7,12 @@ import { askForToken, knownTokens, variableFor } from '../services/credentials/t
 import { KalypsoError, refuse } from '../base/errors.js';
 import { reportFailure } from '../services/failure.js';
 import { environmentsWithoutGate, gateMissingWarning } from '../fleet/status/gate/workflows.js';
-import type { Installation } from '../installation/installation.js';
+import type { Installation } from '../bootstrap/stack/installation.js';
 import type { Invocation, UpOptions } from '../base/invocation.js';
-import { openInstallation } from '../installation/open.js';
+import { openInstallation } from '../bootstrap/stack/open.js';
 import { repositoriesOf } from '../services/github/repositories.js';
-import { readSettings, requireComplete } from '../installation/settings.js';
-import { writeManual } from '../manual/write.js';
+import { readSettings, requireComplete } from '../bootstrap/stack/settings.js';
+import { writeManual } from '../bootstrap/files/manual/write.js';
 import { proposeClusterType } from '../fleet/proposals/cluster-type.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { State } from '../services/terraform/state.js';

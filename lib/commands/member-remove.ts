@@ -2,15 +2,15 @@ import { MEMBER_ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import { readRegistrations, unregister } from '../services/github/registrations.js';
 import { commandLine } from '../base/command-line.js';
 import { refuse, type RemovalResult } from '../base/errors.js';
-import type { Installation } from '../installation/installation.js';
+import type { Installation } from '../bootstrap/stack/installation.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { listedMember, openMember } from '../fleet/members/open.js';
 import { hasNoStateHere, saveRemoval } from '../fleet/members/removed-members.js';
 import { repositoriesOf } from '../services/github/repositories.js';
-import { mayBeStale, readSettings, requireComplete } from '../installation/settings.js';
+import { mayBeStale, readSettings, requireComplete } from '../bootstrap/stack/settings.js';
 import { openMemberForRemoval, planMemberRemoval } from '../fleet/members/remove.js';
-import { removalResult } from '../remove/report.js';
-import { runRemoval } from '../remove/run.js';
+import { removalResult } from '../bootstrap/remove/report.js';
+import { runRemoval } from '../bootstrap/remove/run.js';
 
 export interface RemoveMemberOptions extends CommonOptions {
   /** Also deletes what it has synced, and each namespace that holds nothing else. */

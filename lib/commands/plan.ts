@@ -1,10 +1,10 @@
-import { describePlan, type PlanSummary } from '../apply/plan-text.js';
-import { describeCluster, type Plan, planUp, summarize } from '../apply/plan.js';
+import { describePlan, type PlanSummary } from '../bootstrap/apply/plan-text.js';
+import { describeCluster, type Plan, planUp, summarize } from '../bootstrap/apply/plan.js';
 import { memberSettings } from '../config/member-settings.js';
-import type { Installation } from '../installation/installation.js';
+import type { Installation } from '../bootstrap/stack/installation.js';
 import type { Invocation } from '../base/invocation.js';
-import { openInstallation } from '../installation/open.js';
-import { readSettings, requireComplete } from '../installation/settings.js';
+import { openInstallation } from '../bootstrap/stack/open.js';
+import { readSettings, requireComplete } from '../bootstrap/stack/settings.js';
 import type { LoadedConfig } from '../config/load.js';
 import { planRemovedMembers } from '../fleet/members/bring-up-removed.js';
 import { isAhead } from './check.js';

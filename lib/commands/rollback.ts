@@ -1,13 +1,13 @@
-import { readRunRecord } from '../apply/run-record.js';
+import { readRunRecord } from '../bootstrap/apply/run-record.js';
 import { memberFiles } from '../config/state-location.js';
 import { workingFiles } from '../config/working-files.js';
 import type { RemovalResult } from '../base/errors.js';
 import type { Invocation } from '../base/invocation.js';
 import { listedMember, memberIo, openMember } from '../fleet/members/open.js';
-import { openInstallation } from '../installation/open.js';
-import { readSettings, requireComplete } from '../installation/settings.js';
-import { combined } from '../remove/report.js';
-import { rollBack } from '../remove/roll-back.js';
+import { openInstallation } from '../bootstrap/stack/open.js';
+import { readSettings, requireComplete } from '../bootstrap/stack/settings.js';
+import { combined } from '../bootstrap/remove/report.js';
+import { rollBack } from '../bootstrap/remove/roll-back.js';
 import { reportFailure } from '../services/failure.js';
 import { EXIT } from '../base/errors.js';
 import type { WorkingFiles } from '../config/working-files.js';

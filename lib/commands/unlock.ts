@@ -2,9 +2,9 @@ import { environmentNameProblem } from '../../constructs/names.js';
 import { refuse } from '../base/errors.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { listedMember, openMember } from '../fleet/members/open.js';
-import { openInstallation } from '../installation/open.js';
-import { readSettings, requireComplete } from '../installation/settings.js';
-import { ephemeralEnvironment, wholeInstallation } from '../installation/stack-target.js';
+import { openInstallation } from '../bootstrap/stack/open.js';
+import { readSettings, requireComplete } from '../bootstrap/stack/settings.js';
+import { ephemeralEnvironment, wholeInstallation } from '../bootstrap/stack/stack-target.js';
 
 export interface UnlockOptions extends CommonOptions {
   /** The member whose state is locked. */

@@ -2,17 +2,17 @@ import { existsSync } from 'node:fs';
 import { readRegistrations } from '../services/github/registrations.js';
 import type { Member } from '../config/members.js';
 import { unlistedWarnings } from '../fleet/members/health/index.js';
-import type { Installation } from '../installation/installation.js';
+import type { Installation } from '../bootstrap/stack/installation.js';
 import type { Invocation } from '../base/invocation.js';
-import { openInstallation } from '../installation/open.js';
+import { openInstallation } from '../bootstrap/stack/open.js';
 import { repositoriesOf } from '../services/github/repositories.js';
-import { askSettings, saveSettings } from '../installation/settings.js';
+import { askSettings, saveSettings } from '../bootstrap/stack/settings.js';
 import { bringUpRemovedMembers } from '../fleet/members/bring-up-removed.js';
 import { bringUpMembers } from '../fleet/members/bring-up.js';
-import { bringUp, summarize, type UpResult } from './bring-up.js';
+import { bringUp, summarize, type UpResult } from '../bootstrap/bring-up.js';
 import { chosenMembers } from '../fleet/members/fleet.js';
 import { MemberPlans } from '../fleet/members/plans.js';
-import { afterWrites } from './recover.js';
+import { afterWrites } from '../bootstrap/recover.js';
 import { confirmReturning } from '../fleet/members/returning.js';
 
 export async function up(invocation: Invocation): Promise<UpResult> {

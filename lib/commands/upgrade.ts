@@ -1,7 +1,7 @@
 import { commandLine } from '../base/command-line.js';
 import type { Config } from '../config/load.js';
 import type { Invocation } from '../base/invocation.js';
-import { obstaclesInChart } from '../preflight/cluster/flux-stamp.js';
+import { obstaclesInChart } from '../bootstrap/preflight/cluster/flux-stamp.js';
 import type { Draft } from '../fleet/proposals/draft.js';
 import { openDraft } from '../fleet/proposals/open.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';

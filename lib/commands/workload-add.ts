@@ -7,7 +7,7 @@ import {
 import { LABEL_RULE, LABEL_VALUE } from '../scheduler/model/read/schemas.js';
 import { refuse } from '../base/errors.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
-import { inChainOrder } from '../preflight/github/chain.js';
+import { inChainOrder } from '../bootstrap/preflight/github/chain.js';
 import type { Draft } from '../fleet/proposals/draft.js';
 import { rightsOf } from '../fleet/proposals/manifests.js';
 import { openDraft } from '../fleet/proposals/open.js';

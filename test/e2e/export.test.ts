@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { loadConfig } from '../../lib/config/load.js';
-import { rootModule } from '../../lib/export/root-module.js';
+import { rootModule } from '../../lib/bootstrap/files/export/root-module.js';
 import { TOOLS_BIN } from '../lab/tools.js';
 import { moduleAt } from './stacks.js';
 import { bootstrap, cdktf, CLI, freshLabs, sharedLab, succeed, writeConfig } from './support.js';

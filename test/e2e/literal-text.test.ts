@@ -9,7 +9,7 @@ import { ControlPlaneRepo, KalypsoCluster } from '../../constructs/index.js';
 import { SchedulerRelease, SecretValue } from '../../constructs/index.js';
 import { LocalModules } from '../../constructs/terraform/module-call.js';
 import { writeModules } from '../../constructs/terraform/module-files.js';
-import { FORMATS } from '../../lib/export/formats.js';
+import { FORMATS } from '../../lib/bootstrap/files/export/formats.js';
 import { moduleAt, stackOf } from './stacks.js';
 import { sharedLab } from './support.js';
 

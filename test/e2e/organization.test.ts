@@ -2,8 +2,8 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { seedingMessage } from '../../lib/preflight/github/rules.js';
-import { plannedWrites } from '../../lib/preflight/github/writes.js';
+import { seedingMessage } from '../../lib/bootstrap/preflight/github/rules.js';
+import { plannedWrites } from '../../lib/bootstrap/preflight/github/writes.js';
 import { State } from '../../lib/services/terraform/state.js';
 import { eventually } from '../lab/eventually.js';
 import { bootstrap, report, sharedLab, succeed, writeConfig, writesDuring } from './support.js';

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { opensEventPort, unenforcedPolicies } from '../../lib/fleet/members/health/confinement.js';
 import { kubectlFor } from '../../lib/fleet/members/health/left-behind.js';
 import { checkMemberVersion } from '../../lib/fleet/members/checks/flux.js';
-import { PreflightResult } from '../../lib/preflight/result.js';
+import { PreflightResult } from '../../lib/bootstrap/preflight/result.js';
 
 const EVERYONE = [{ namespaceSelector: {} }];
 const policy = (ingress: object[], app?: string): any => ({

@@ -7,7 +7,7 @@ import { readFolder } from '../../constructs/templates.js';
 import { type ExportOptions, exportStack } from '../../lib/commands/export.js';
 import type { Invocation } from '../../lib/base/invocation.js';
 import type { KalypsoError } from '../../lib/base/errors.js';
-import { compareFolder, MANIFEST, writeFolder } from '../../lib/export/folder.js';
+import { compareFolder, MANIFEST, writeFolder } from '../../lib/bootstrap/files/export/folder.js';
 import { exportText } from '../../lib/cli/results.js';
 
 const TOKEN = `ghp_${'Planted0'.repeat(4)}`;

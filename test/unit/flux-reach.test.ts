@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { checkFluxReach } from '../../lib/preflight/cluster/flux-reach.js';
-import { PreflightResult } from '../../lib/preflight/result.js';
+import { checkFluxReach } from '../../lib/bootstrap/preflight/cluster/flux-reach.js';
+import { PreflightResult } from '../../lib/bootstrap/preflight/result.js';
 
 test.each([
   ['gitops', ['--watch-all-namespaces=false'], 2],

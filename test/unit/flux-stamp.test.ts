@@ -3,8 +3,8 @@ import {
   obstaclesInChart,
   obstaclesInFlux,
   reportStampObstacles,
-} from '../../lib/preflight/cluster/flux-stamp.js';
-import { PreflightResult } from '../../lib/preflight/result.js';
+} from '../../lib/bootstrap/preflight/cluster/flux-stamp.js';
+import { PreflightResult } from '../../lib/bootstrap/preflight/result.js';
 
 const fields = (...names: string[]) => ({
   properties: Object.fromEntries(names.map((name) => [name, {}])),

@@ -3,7 +3,7 @@ import { describe, expect, test } from '@jest/globals';
 import { withMember } from '../../lib/config/member-settings.js';
 import { memberList } from '../../lib/config/members.js';
 import { judgeReport } from '../../lib/fleet/members/health/judge.js';
-import { RESTORED_KINDS } from '../../lib/resources/cluster/release-objects.js';
+import { RESTORED_KINDS } from '../../lib/bootstrap/resources/cluster/release-objects.js';
 
 const EAST = { name: 'east', environments: ['dev'], clusterType: 'default', kubeContext: 'east' };
 

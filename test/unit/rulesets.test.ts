@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { stoppingRules } from '../../lib/preflight/github/rules.js';
-import { plannedWrites } from '../../lib/preflight/github/writes.js';
+import { stoppingRules } from '../../lib/bootstrap/preflight/github/rules.js';
+import { plannedWrites } from '../../lib/bootstrap/preflight/github/writes.js';
 
 const SEEDING = { branch: 'dev', isNew: true, files: ['.github/workflows/ci.yaml', 'README.md'] };
 

@@ -1,10 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
 import { ADDRESS, MEMBER_ADDRESS } from '../../constructs/terraform/state-addresses.js';
-import { Confirmation } from '../../lib/apply/confirm.js';
-import { offInChain, switchedOff } from '../../lib/apply/switched-off.js';
+import { Confirmation } from '../../lib/bootstrap/apply/confirm.js';
+import { offInChain, switchedOff } from '../../lib/bootstrap/apply/switched-off.js';
 import type { Invocation } from '../../lib/base/invocation.js';
-import type { Preflight } from '../../lib/preflight/preflight.js';
-import type { Change } from '../../lib/resources/change.js';
+import type { Preflight } from '../../lib/bootstrap/preflight/preflight.js';
+import type { Change } from '../../lib/bootstrap/resources/change.js';
 import type { Attributes } from '../../lib/services/terraform/state.js';
 
 /** A name in brackets is ephemeral. `recorded` is what the state holds of any resource. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 import { Token } from 'cdktf';
 import { loadConfig } from '../../lib/config/load.js';
-import { rootModule } from '../../lib/export/root-module.js';
+import { rootModule } from '../../lib/bootstrap/files/export/root-module.js';
 
 const cwd = mkdtempSync(join(tmpdir(), 'kalypso-limits-'));
 afterAll(() => rmSync(cwd, { recursive: true }));

@@ -1,14 +1,14 @@
 /** `up` and `plan` for removed members. Applying their stacks would attach them again. */
 import { MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import { runDirect } from '../../apply/apply.js';
-import { describePlan, type PlanSummary } from '../../apply/plan-text.js';
-import { describeCluster } from '../../apply/plan.js';
+import { runDirect } from '../../bootstrap/apply/apply.js';
+import { describePlan, type PlanSummary } from '../../bootstrap/apply/plan-text.js';
+import { describeCluster } from '../../bootstrap/apply/plan.js';
 import { SECRETS } from '../../services/kubernetes/kinds.js';
 import type { Member } from '../../config/members.js';
 import { knownTokens } from '../../services/credentials/tokens.js';
 import { KalypsoError } from '../../base/errors.js';
 import { reportFailure } from '../../services/failure.js';
-import type { Installation } from '../../installation/installation.js';
+import type { Installation } from '../../bootstrap/stack/installation.js';
 import {
   formerMembers,
   hasNoStateHere,
@@ -16,13 +16,13 @@ import {
   saveRemoval,
 } from './removed-members.js';
 import { checkTokenOfRemoved } from './checks/index.js';
-import { PreflightResult } from '../../preflight/result.js';
-import type { DirectChange } from '../../resources/change.js';
-import { clusterOf } from '../../resources/cluster/waiting.js';
-import { describe } from '../../resources/kinds.js';
-import { LiveInstallation } from '../../resources/live-installation.js';
+import { PreflightResult } from '../../bootstrap/preflight/result.js';
+import type { DirectChange } from '../../bootstrap/resources/change.js';
+import { clusterOf } from '../../bootstrap/resources/cluster/waiting.js';
+import { describe } from '../../bootstrap/resources/kinds.js';
+import { LiveInstallation } from '../../bootstrap/resources/live-installation.js';
 import { State } from '../../services/terraform/state.js';
-import type { UpResult } from '../../commands/bring-up.js';
+import type { UpResult } from '../../bootstrap/bring-up.js';
 import { type Attempt, Fleet, requireSuccess } from './fleet.js';
 
 const SECRET_ADDRESSES: readonly string[] = [MEMBER_ADDRESS.secret, MEMBER_ADDRESS.workloadsSecret];

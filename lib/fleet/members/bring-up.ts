@@ -1,14 +1,14 @@
-import { applyUp } from '../../apply/apply.js';
+import { applyUp } from '../../bootstrap/apply/apply.js';
 import { KalypsoError } from '../../base/errors.js';
 import { reportFailure } from '../../services/failure.js';
 import { verifyMember } from './health/verify.js';
-import type { Installation } from '../../installation/installation.js';
+import type { Installation } from '../../bootstrap/stack/installation.js';
 import type { PlannedChange } from '../../base/io.js';
-import { bringUp } from '../../commands/bring-up.js';
+import { bringUp } from '../../bootstrap/bring-up.js';
 import { runChecksOf } from '../../commands/check.js';
 import { type Attempt, Fleet, requireSuccess } from './fleet.js';
 import { MAY_MOVE, type MemberPlans } from './plans.js';
-import { recoverably } from '../../commands/recover.js';
+import { recoverably } from '../../bootstrap/recover.js';
 
 export interface MemberResult {
   readonly name: string;

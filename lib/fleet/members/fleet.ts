@@ -10,16 +10,16 @@ import { withSubscription } from '../../services/credentials/azure-login.js';
 import { knownTokens } from '../../services/credentials/tokens.js';
 import { KalypsoError, type Problem, refuse } from '../../base/errors.js';
 import { reportFailure } from '../../services/failure.js';
-import type { Installation } from '../../installation/installation.js';
+import type { Installation } from '../../bootstrap/stack/installation.js';
 import { formerMembers } from './removed-members.js';
 import type { PlanOptions } from '../../base/invocation.js';
 import { aboutMember, listedMember, MEMBERS_AT_ONCE } from './open.js';
 import { memberIo, openMember } from './open.js';
-import type { OpenOptions } from '../../installation/open.js';
+import type { OpenOptions } from '../../bootstrap/stack/open.js';
 import { closing, type Event } from '../../base/io.js';
 import { lacksNotifications } from './checks/index.js';
 import type { ControlPlaneFacts } from './checks/index.js';
-import { clusterUid } from '../../resources/locations.js';
+import { clusterUid } from '../../bootstrap/resources/locations.js';
 import type { State } from '../../services/terraform/state.js';
 
 export interface Attempt<T> {

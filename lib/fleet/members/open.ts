@@ -6,11 +6,11 @@ import type { Member } from '../../config/members.js';
 import { refuse } from '../../base/errors.js';
 import type { Event, Io } from '../../base/io.js';
 import type { ControlPlaneFacts } from './checks/index.js';
-import type { Installation } from '../../installation/installation.js';
+import type { Installation } from '../../bootstrap/stack/installation.js';
 import type { Invocation } from '../../base/invocation.js';
-import { openInstallation, type OpenOptions } from '../../installation/open.js';
+import { openInstallation, type OpenOptions } from '../../bootstrap/stack/open.js';
 import { formerMembers } from './removed-members.js';
-import { memberTarget } from '../../installation/stack-target.js';
+import { memberTarget } from '../../bootstrap/stack/stack-target.js';
 
 /** Each runs Terraform with three providers. */
 export const MEMBERS_AT_ONCE = 4;

@@ -1,12 +1,12 @@
 /** Plans members ahead, so that one question covers every stack before the first write to any. */
-import { type Alongside, planAhead } from '../../apply/apply.js';
-import { Confirmation } from '../../apply/confirm.js';
-import { questionAbout, type Shown, shown } from '../../apply/consent.js';
-import { describeSwitchedOff } from '../../apply/plan-text.js';
-import { foreseenFor } from '../../apply/switched-off-values.js';
+import { type Alongside, planAhead } from '../../bootstrap/apply/apply.js';
+import { Confirmation } from '../../bootstrap/apply/confirm.js';
+import { questionAbout, type Shown, shown } from '../../bootstrap/apply/consent.js';
+import { describeSwitchedOff } from '../../bootstrap/apply/plan-text.js';
+import { foreseenFor } from '../../bootstrap/apply/switched-off-values.js';
 import type { Member } from '../../config/members.js';
 import { messageOf } from '../../base/errors.js';
-import type { Installation } from '../../installation/installation.js';
+import type { Installation } from '../../bootstrap/stack/installation.js';
 import { isAhead } from '../../commands/check.js';
 import { type Attempt, Fleet, requireSuccess } from './fleet.js';
 

@@ -10,9 +10,9 @@ import { memberFiles, memberStateOf } from '../../config/state-location.js';
 import type { Warning } from '../../base/io.js';
 import type { State } from '../../services/terraform/state.js';
 import { readLocalState } from '../../services/terraform/workspace.js';
-import type { Installation } from '../../installation/installation.js';
+import type { Installation } from '../../bootstrap/stack/installation.js';
 import type { Invocation } from '../../base/invocation.js';
-import { readSettings, saveSettings } from '../../installation/settings.js';
+import { readSettings, saveSettings } from '../../bootstrap/stack/settings.js';
 
 interface MemberStack {
   readonly locals?: { member_values?: { environments?: unknown; clusterType?: unknown } };

@@ -1,11 +1,11 @@
 import { MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import { Confirmation } from '../../apply/confirm.js';
+import { Confirmation } from '../../bootstrap/apply/confirm.js';
 import { readRegistrations } from '../../services/github/registrations.js';
 import type { Member } from '../../config/members.js';
-import type { Installation } from '../../installation/installation.js';
+import type { Installation } from '../../bootstrap/stack/installation.js';
 import { openMember } from './open.js';
 import { repositoriesOf } from '../../services/github/repositories.js';
-import { mayBeStale } from '../../installation/settings.js';
+import { mayBeStale } from '../../bootstrap/stack/settings.js';
 import { Fleet } from './fleet.js';
 
 /** A backend may write an empty state when it is first opened. */

@@ -4,7 +4,7 @@ import { concurrently } from '../../base/concurrently.js';
 import type { Member } from '../../config/members.js';
 import { howToSet, knownTokens } from '../../services/credentials/tokens.js';
 import { KalypsoError, messageOf } from '../../base/errors.js';
-import type { Installation } from '../../installation/installation.js';
+import type { Installation } from '../../bootstrap/stack/installation.js';
 import { MEMBERS_AT_ONCE, openMember } from './open.js';
 import { formerMembers } from './removed-members.js';
 

@@ -10,8 +10,8 @@ import { type GitHubToken, knownTokens, rightsFor, variableFor } from '../../ser
 import { KalypsoError, messageOf } from '../../base/errors.js';
 import type { Repositories } from '../../services/github/repositories.js';
 import type { Warning } from '../../base/io.js';
-import { accountOf } from '../../preflight/github/account.js';
-import { breadthWarning, expiryWarning } from '../../preflight/github/tokens.js';
+import { accountOf } from '../../bootstrap/preflight/github/account.js';
+import { breadthWarning, expiryWarning } from '../../bootstrap/preflight/github/tokens.js';
 import { readLocalState } from '../../services/terraform/workspace.js';
 import { lackingRights } from '../../health/promotion/token-rights.js';
 import type { Health } from './read.js';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
-import type { LiveInstallation } from '../../../lib/resources/live-installation.js';
-import type { ManagedResource } from '../../../lib/resources/managed-resource.js';
+import type { LiveInstallation } from '../../../lib/bootstrap/resources/live-installation.js';
+import type { ManagedResource } from '../../../lib/bootstrap/resources/managed-resource.js';
 import './instant-sleep.js';
 import { child } from './ledger.js';
 import { act, type Action, type Target } from './teammate.js';
@@ -8,10 +8,10 @@ import { found } from './wire.js';
 import type { World } from './world.js';
 
 const { installed } = await import('./worlds.js');
-const { Removal } = await import('../../../lib/remove/remove.js');
-const { withDependents } = await import('../../../lib/remove/select.js');
-const { markedNamespaces } = await import('../../../lib/resources/cluster/namespaces-and-crds.js');
-const { describe: describeResource } = await import('../../../lib/resources/kinds.js');
+const { Removal } = await import('../../../lib/bootstrap/remove/remove.js');
+const { withDependents } = await import('../../../lib/bootstrap/remove/select.js');
+const { markedNamespaces } = await import('../../../lib/bootstrap/resources/cluster/namespaces-and-crds.js');
+const { describe: describeResource } = await import('../../../lib/bootstrap/resources/kinds.js');
 
 const HOME = 'in acme/fleet-control-plane';
 const GITOPS = { repository: 'fleet-gitops' };

@@ -1,12 +1,12 @@
 import { expect, test } from '@jest/globals';
-import type { ManagedResource } from '../../../lib/resources/managed-resource.js';
+import type { ManagedResource } from '../../../lib/bootstrap/resources/managed-resource.js';
 import './instant-sleep.js';
 import { child, pathTo } from './ledger.js';
 import { act } from './teammate.js';
 import { found } from './wire.js';
 
 const { installed, newWorld } = await import('./worlds.js');
-const { Removal } = await import('../../../lib/remove/remove.js');
+const { Removal } = await import('../../../lib/bootstrap/remove/remove.js');
 
 test('one removal works on two clusters and three repositories, each by its own identity', async () => {
   const world = newWorld();

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parseAddress } from '../../../constructs/terraform/state-addresses.js';
-import type { Installation } from '../../../lib/installation/installation.js';
-import type { PlanRequest, Stack } from '../../../lib/installation/stack.js';
+import type { Installation } from '../../../lib/bootstrap/stack/installation.js';
+import type { PlanRequest, Stack } from '../../../lib/bootstrap/stack/stack.js';
 import { statusOf } from '../../../lib/services/http.js';
-import type { ManagedResource } from '../../../lib/resources/managed-resource.js';
+import type { ManagedResource } from '../../../lib/bootstrap/resources/managed-resource.js';
 import { TerraformFailure } from '../../../lib/services/terraform/diagnostics.js';
 import type { TerraformEvent } from '../../../lib/services/terraform/events.js';
 import type { ResourceChange } from '../../../lib/services/terraform/shown-plan.js';

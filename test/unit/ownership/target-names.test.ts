@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import type { CheckContext } from '../../../lib/preflight/result.js';
+import type { CheckContext } from '../../../lib/bootstrap/preflight/result.js';
 import { State } from '../../../lib/services/terraform/state.js';
 import './instant-sleep.js';
 import type { Cluster } from './kubernetes.js';
@@ -10,7 +10,7 @@ import { found } from './wire.js';
 
 const { installed } = await import('./worlds.js');
 const { checkTargetNames } = await import('../../../lib/fleet/members/checks/names.js');
-const { PreflightResult } = await import('../../../lib/preflight/result.js');
+const { PreflightResult } = await import('../../../lib/bootstrap/preflight/result.js');
 
 const SHOP = 'dev-default-shop';
 const GITOPS = { owner: 'acme', name: 'fleet-gitops' };

@@ -9,12 +9,12 @@ import { commandLine } from '../../../base/command-line.js';
 import { memberOf } from '../../../config/member-settings.js';
 import { howToSet, rightsFor, variableFor } from '../../../services/credentials/tokens.js';
 import { lackingRights } from '../../../health/promotion/token-rights.js';
-import { type FoundRepositories, type GitHubFacts, locateRepositories } from '../../../preflight/github/index.js';
-import { checkGitHubOwnership } from '../../../preflight/github/ownership.js';
-import { asBrought, requireSameRepository } from '../../../preflight/github/repositories.js';
-import { checkToken } from '../../../preflight/github/tokens.js';
-import { isOurs } from '../../../preflight/ownership.js';
-import type { CheckContext } from '../../../preflight/result.js';
+import { type FoundRepositories, type GitHubFacts, locateRepositories } from '../../../bootstrap/preflight/github/index.js';
+import { checkGitHubOwnership } from '../../../bootstrap/preflight/github/ownership.js';
+import { asBrought, requireSameRepository } from '../../../bootstrap/preflight/github/repositories.js';
+import { checkToken } from '../../../bootstrap/preflight/github/tokens.js';
+import { isOurs } from '../../../bootstrap/preflight/ownership.js';
+import type { CheckContext } from '../../../bootstrap/preflight/result.js';
 import type { ControlPlaneFacts } from './index.js';
 
 const SAMPLE_REGISTRATION = 'workloads/sample.yaml';

@@ -1,9 +1,9 @@
 import { ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
 import type { StoredTokens } from '../../../services/credentials/tokens.js';
 import type { State } from '../../../services/terraform/state.js';
-import { checkChart } from '../../../preflight/charts.js';
-import type { GitHubFacts } from '../../../preflight/github/index.js';
-import type { CheckContext } from '../../../preflight/result.js';
+import { checkChart } from '../../../bootstrap/preflight/charts.js';
+import type { GitHubFacts } from '../../../bootstrap/preflight/github/index.js';
+import type { CheckContext } from '../../../bootstrap/preflight/result.js';
 import { checkMemberCluster } from './cluster.js';
 import { checkMemberOnGitHub } from './github.js';
 

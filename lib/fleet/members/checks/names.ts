@@ -9,13 +9,13 @@ import type { Kubernetes } from '../../../services/kubernetes/client.js';
 import { commandLine } from '../../../base/command-line.js';
 import { memberOf } from '../../../config/member-settings.js';
 import { readReports } from '../health/reports.js';
-import { inventoryOf } from '../../../resources/cluster/flux.js';
-import { describeTarget, parseRootSync, targetsAmong } from '../../../resources/cluster/targets.js';
-import { sourceOf, type Target } from '../../../resources/cluster/targets.js';
-import { clusterUid } from '../../../resources/locations.js';
+import { inventoryOf } from '../../../bootstrap/resources/cluster/flux.js';
+import { describeTarget, parseRootSync, targetsAmong } from '../../../bootstrap/resources/cluster/targets.js';
+import { sourceOf, type Target } from '../../../bootstrap/resources/cluster/targets.js';
+import { clusterUid } from '../../../bootstrap/resources/locations.js';
 import type { State } from '../../../services/terraform/state.js';
 import { someOf } from '../../../base/words.js';
-import type { CheckContext } from '../../../preflight/result.js';
+import type { CheckContext } from '../../../bootstrap/preflight/result.js';
 
 type StateOf = (member: string) => Promise<State | undefined>;
 

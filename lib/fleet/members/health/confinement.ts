@@ -8,9 +8,9 @@ import { azArguments } from '../../../services/kubernetes/reach-cluster.js';
 import { commandLine, shellWord } from '../../../base/command-line.js';
 import type { Member } from '../../../config/members.js';
 import type { Warning } from '../../../base/io.js';
-import { appliedWith } from '../../../resources/cluster/contents.js';
-import { inventoryOf } from '../../../resources/cluster/flux.js';
-import { CLUSTER_ROLE_BINDINGS } from '../../../resources/cluster/release-objects.js';
+import { appliedWith } from '../../../bootstrap/resources/cluster/contents.js';
+import { inventoryOf } from '../../../bootstrap/resources/cluster/flux.js';
+import { CLUSTER_ROLE_BINDINGS } from '../../../bootstrap/resources/cluster/release-objects.js';
 import { someOf } from '../../../base/words.js';
 import type { MemberView } from './cluster.js';
 

@@ -1,0 +1,131 @@
+/** The writes of `up` that Terraform cannot make. `docs/ownership.md` says why, for each. */
+import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
+import { MAIN_BRANCH } from '../../../constructs/layout.js';
+import { MARK_LABEL, namespaceMark } from '../../../constructs/marks.js';
+import { renderFile } from '../../../constructs/templates.js';
+import { at } from '../../services/github/client.js';
+import { statusOf } from '../../services/http.js';
+import { refuse } from '../../base/errors.js';
+import type { Preflight } from '../preflight/preflight.js';
+import type { UnfinishedRelease } from '../preflight/result.js';
+import type { DirectChange } from '../resources/change.js';
+import { environmentNamespace, namespace } from '../resources/cluster/namespaces-and-crds.js';
+import { relink } from '../resources/github/links.js';
+import type { LiveInstallation } from '../resources/live-installation.js';
+import { markAsFailed } from '../resources/cluster/helm-records.js';
+import { clusterOf } from '../resources/cluster/waiting.js';
+import { azureChanges } from './direct-azure.js';
+import { createRepositories, reviewerChanges } from './direct-github.js';
+import { offInChain } from './switched-off.js';
+
+export async function directChanges(preflight: Preflight): Promise<DirectChange[]> {
+  const { live, result } = preflight;
+  const { stateMove } = live.installation;
+  const relinks = result.staleLinks.map(async ({ link, to }) => ({
+    ...relink(live, link, to, 'after-apply'),
+    switchesOff: await offInChain(link.from, link.to, preflight),
+  }));
+  return [
+    ...(stateMove ? [stateMove] : []),
+    ...createRepositories(preflight),
+    ...reviewerChanges(preflight),
+    ...result.emptyRepositories.map((address) => firstCommit(live, address)),
+    ...(result.needsBaseCommit ? [baseCommit(preflight)] : []),
+    ...result.unfinishedReleases.map((release) => failRevisions(live, release)),
+    ...result.missingNamespaces.map((name) => createNamespace(preflight, name)),
+    ...azureChanges(preflight),
+    ...(await Promise.all(relinks)),
+  ];
+}
+
+/** The commit that GitHub itself makes for a new repository, which seeding knows to replace. */
+function firstCommit({ services }: LiveInstallation, address: RepositoryAddress): DirectChange {
+  return {
+    action: 'create',
+    description: `write the first commit of ${fullName(address)}`,
+    irreversible: true,
+    when: 'before-plan',
+    async run() {
+      await services.github.repos.createOrUpdateFileContents({
+        ...at(address),
+        branch: MAIN_BRANCH,
+        path: 'README.md',
+        message: 'Initial commit',
+        content: Buffer.from(`# ${address.name}`).toString('base64'),
+      });
+    },
+  };
+}
+
+/** A commit with no parent and only a README. No branch points at it, so there is nothing to undo. */
+function baseCommit({ live, facts: { repositories } }: Preflight): DirectChange {
+  const { git } = live.services.github;
+  const [controlPlane, gitops] = [
+    fullName(repositories.controlPlane),
+    fullName(repositories.gitops),
+  ];
+  return {
+    action: 'create',
+    description: `make a clean commit in ${gitops} for new branches to start from`,
+    when: 'before-plan',
+    async run() {
+      const home = at(repositories.gitops);
+      const content = renderFile('gitops/seed/README.md', { controlPlane, gitops });
+      const tree = await git.createTree({
+        ...home,
+        tree: [{ path: 'README.md', mode: '100644', type: 'blob', content }],
+      });
+      const message = 'Seed README.md [skip ci]';
+      const commit = await git.createCommit({ ...home, message, tree: tree.data.sha, parents: [] });
+      return { 'repositories.gitopsBaseCommit': commit.data.sha };
+    },
+  };
+}
+
+/** The record stays, because it is what proves the release ours. */
+function failRevisions(
+  live: LiveInstallation,
+  { release, revisions, missing }: UnfinishedRelease,
+): DirectChange {
+  return {
+    action: 'update',
+    address: release.address,
+    description: missing
+      ? `record the Helm release ${release.name} as failed, so that Helm restores ${missing.join(', ')}`
+      : `record the unfinished Helm release ${release.name} as failed, so that Helm goes on`,
+    // Terraform plans no upgrade while a release is deployed.
+    when: missing ? 'before-plan' : 'before-apply',
+    async run() {
+      const kubernetes = await clusterOf(release, live);
+      for (const revision of revisions) await markAsFailed(kubernetes, revision);
+    },
+  };
+}
+
+/** The scheduler would make the namespace itself, but then nothing would prove it ours. */
+function createNamespace({ live, result }: Preflight, name: string): DirectChange {
+  const planned = environmentNamespace(live, name);
+  const resource = {
+    ...planned,
+    location: { cluster: { ...live.cluster, uid: result.clusterUid } },
+  };
+  const labels = { [MARK_LABEL]: namespaceMark(live.marks[0], name) };
+  return {
+    action: 'create',
+    resource,
+    description: `create the namespace ${name}`,
+    when: result.kubernetes ? 'before-apply' : 'cluster-exists',
+    async run() {
+      await namespace
+        .write?.(resource, JSON.stringify({ labels }), live)
+        .catch((error: unknown) => {
+          if (statusOf(error) !== 409) throw error;
+          refuse(
+            'NAMESPACE_TAKEN',
+            `Someone has made the namespace ${name} during this run.`,
+            'Run the same command again.',
+          );
+        });
+    },
+  };
+}

@@ -1,0 +1,201 @@
+import { ADDRESS, environmentRecord } from '../../../constructs/terraform/state-addresses.js';
+import { commandLine } from '../../base/command-line.js';
+import type { Config } from '../../config/load.js';
+import { refuse } from '../../base/errors.js';
+import type { Installation } from '../stack/installation.js';
+import { mayBeStale } from '../stack/settings.js';
+import { type Preflight, preflight } from '../preflight/preflight.js';
+import type { StateEdit } from '../preflight/result.js';
+import {
+  droppedEnvironments,
+  environmentAddresses,
+  planEnvironments,
+} from '../remove/environment.js';
+import { type Kept, splitKept } from '../remove/kept.js';
+import type { Removal } from '../remove/remove.js';
+import type { Change, DirectChange } from '../resources/change.js';
+import { describe, kindOf } from '../resources/kinds.js';
+import { LiveInstallation } from '../resources/live-installation.js';
+import { meaningOf } from '../resources/managed-resource.js';
+import type { State } from '../../services/terraform/state.js';
+import type { SavedPlan } from '../../services/terraform/workspace.js';
+import { directChanges } from './direct-changes.js';
+import { passedCommits } from './passed-commits.js';
+import type { PlanSummary } from './plan-text.js';
+import {
+  handedOver,
+  type HandOver,
+  requireDeletable,
+  terraformChanges,
+} from './terraform-changes.js';
+
+/** Everything that one round of `up` would do, in the order in which it would do it. */
+export interface Plan {
+  /** The installation with its state as it is saved. */
+  readonly live: LiveInstallation;
+  readonly preflight: Preflight;
+  /** Of the environments that are no longer listed. */
+  readonly removal?: Removal;
+  /** The workloads and pull requests that those environments leave. */
+  readonly left?: readonly Kept[];
+  readonly stateEdits: readonly Change[];
+  /** The state with those edits, which is what was checked and planned. */
+  readonly state: State;
+  readonly direct: readonly DirectChange[];
+  readonly terraform: readonly Change[];
+  /** Missing where Terraform cannot plan before the direct changes are made. */
+  readonly saved?: SavedPlan;
+  /** Whether more can be planned only after this. */
+  readonly isPartial: boolean;
+}
+
+/** The runner's own writes. */
+export function outsideTerraform({ removal, stateEdits, direct }: Plan): Change[] {
+  return [...(removal?.changes ?? []), ...stateEdits, ...direct];
+}
+
+/** Checks and plans. It writes nothing: state edits are planned on a copy. */
+export async function planUp(installation: Installation): Promise<Plan> {
+  const { stack, journal } = installation;
+  const live = new LiveInstallation(installation, await stack.idleState(), journal.record);
+  const { edits, ...dropped } = await planDropped(live);
+  for (const resource of live.inState.filter(({ address = '' }) =>
+    live.state.tainted.includes(address),
+  ))
+    edits.push({
+      addresses: [],
+      description: `keep ${describe(resource)}, which a failed run left half made`,
+    });
+
+  // Terraform's plan can show that state needs another edit.
+  for (let needed: readonly StateEdit[] = edits; ;) {
+    const checked = await preflight(live, needed);
+    const { state } = checked.live;
+    const direct = await directChanges(checked);
+    const stateEdits = checked.edits.map(({ description, switchesOff }: HandOver): Change => ({
+      action: 'forget',
+      description,
+      switchesOff,
+    }));
+    const known = { live, preflight: checked, ...dropped, stateEdits, state, direct };
+    // Terraform would plan on a repository with no commit, or on the one that an old name leads to.
+    const isRedirected = Object.values(checked.facts.found).some(({ redirectsTo }) => redirectsTo);
+    if (checked.result.emptyRepositories.length > 0 || isRedirected)
+      return { ...known, terraform: [], isPartial: true };
+
+    const saved = await planTerraform(checked, state !== live.state);
+    try {
+      const terraform = await terraformChanges(checked, saved.changes);
+      const kept = handedOver(terraform);
+      if (kept.length === 0) {
+        await requireDeletable(checked.live, saved.changes, terraform);
+        return { ...known, terraform, saved, isPartial: checked.result.clusterFirst };
+      }
+      needed = [...checked.edits, ...kept];
+    } catch (error) {
+      saved.discard();
+      throw error;
+    }
+    saved.discard();
+  }
+}
+
+async function planTerraform(checked: Preflight, isPreview: boolean): Promise<SavedPlan> {
+  const { live, result } = checked;
+  const { state, installation, marks } = live;
+  // The cluster's providers cannot be configured while the cluster is being made or repaired.
+  const only = result.clusterFirst
+    ? [ADDRESS.group, ADDRESS.cluster, ADDRESS.clusterIdentity]
+    : undefined;
+  const untracked = result.imports.filter(
+    ({ address = '' }) => only?.some((one) => one === address) ?? true,
+  );
+  const inputs = {
+    mark: marks[0],
+    inState: state.addresses.map(({ address }) => address),
+    // Terraform refuses a move that its targets leave out.
+    moves: only ? [] : state.moves,
+    // A starter file is the team's once it is written, so it need not be in state.
+    imports: untracked
+      .filter(({ kind }) => kind !== 'github_repository_file')
+      .map((resource) => ({
+        address: resource.address ?? '',
+        id: kindOf(resource).importId?.(resource),
+      })),
+    begunEnvironments: untracked
+      .map(meaningOf)
+      .flatMap(({ environment, role, purpose }) =>
+        environment && purpose !== 'link' ? environmentRecord(environment, role) : [],
+      ),
+    passed: await passedCommits(checked),
+  };
+  return installation.stack.plan({ state, isPreview, inputs, only });
+}
+
+/** An environment of ours that has left the file is removed as `env remove --delete-branches` would. */
+async function planDropped(
+  live: LiveInstallation,
+): Promise<Pick<Plan, 'removal' | 'left'> & { edits: StateEdit[] }> {
+  const dropped = droppedEnvironments(live);
+  const [first] = dropped;
+  if (first === undefined) return { edits: [] };
+  if (!live.installation.invocation.options.allowDestroy) {
+    refuse(
+      'DESTROY_REFUSED',
+      `${first} is no longer among the environments, which would delete its branches.`,
+      `${mayBeStale(live.installation)} To remove it, run \`${commandLine(`env remove ${first}`)}\`, which keeps them. To delete them, add --allow-destroy.`,
+    );
+  }
+  // One that is now listed as brought only leaves the state.
+  const unlisted = dropped.filter(
+    (name) => !live.config.environments.some((one) => one.name === name),
+  );
+  live.installation.dropped.push(...unlisted);
+  const requests = unlisted.map((name) => ({ name, deleteBranches: true }));
+  return {
+    ...(await planEnvironments(live, requests)),
+    edits: dropped.map((name) => ({
+      addresses: environmentAddresses(live.state, name),
+      description: `take the environment ${name} out of state`,
+    })),
+  };
+}
+
+export function describeCluster({ cluster }: Config): string {
+  const { kubeContext, name, resourceGroup, subscriptionId = '' } = cluster;
+  return kubeContext
+    ? `the kubeconfig context ${kubeContext}`
+    : `the AKS cluster ${name} in ${resourceGroup}, subscription ${subscriptionId}`;
+}
+
+export function summarize(plan: Plan): PlanSummary {
+  const { removal, left = [], stateEdits, direct, terraform, isPartial } = plan;
+  const { kept, removed } = splitKept([...(removal?.kept ?? []), ...left], removal?.going ?? []);
+  // A repository that the runner creates is shown once, in its place in Terraform's plan.
+  const own = direct.filter(
+    ({ action, address }) =>
+      action !== 'create' || !terraform.some((one) => one.address === address),
+  );
+  return {
+    cluster: describeCluster(plan.live.config),
+    changes: terraform.map(({ action, address, description, detail }) => ({
+      action,
+      address,
+      description,
+      detail,
+    })),
+    repairs: [
+      ...(removal?.changes ?? []).map(({ description }) => `delete ${description}`),
+      ...removed.map((line) => `delete ${line}`),
+      ...kept.map((line) => `keep ${line}`),
+      ...stateEdits.map(({ description }) => description),
+      ...own.map(({ action, description, detail }) =>
+        detail ? `${action} ${description}: ${detail}` : description,
+      ),
+    ],
+    switchedOff: [
+      ...new Set([...terraform, ...outsideTerraform(plan)].flatMap((one) => one.switchesOff ?? [])),
+    ],
+    partial: isPartial,
+  };
+}

@@ -1,0 +1,131 @@
+/** What a plan switches off inside a Helm value or a JSON variable, where Terraform sees only an update. */
+import semver from 'semver';
+import { MARK_HELM_VALUE } from '../../../constructs/marks.js';
+import { ADDRESS, MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
+import type { Member } from '../../config/members.js';
+import type { Change } from '../resources/change.js';
+import type { ResourceChange } from '../../services/terraform/shown-plan.js';
+import type { Attributes, State } from '../../services/terraform/state.js';
+
+/** Only these are judged, because other values that are `false` can stand for more protection. */
+const FLUX_CONTROLLERS = {
+  notificationController: "Flux's notification-controller, which sends the health reports",
+  helmController: "Flux's helm-controller, which syncs HelmReleases",
+};
+const REPLICAS = 'controllerManager.replicas';
+const IMAGE_TAG = 'controllerManager.manager.image.tag';
+/** The scheduler's values that do not come from `scheduler.values`. */
+const OWN_VALUES = [MARK_HELM_VALUE, 'ghRepoToken'];
+
+export function offInValues({ address, before, after }: ResourceChange, member = ''): string[] {
+  const [was, is] = [valuesOf(before), valuesOf(after)];
+  switch (address) {
+    case ADDRESS.flux:
+    case MEMBER_ADDRESS.flux:
+      return [...olderVersion('Flux', before?.version, after?.version), ...offInFlux(was, is)];
+    case ADDRESS.scheduler:
+      return [
+        ...olderVersion('the scheduler', before?.version, after?.version),
+        ...offInScheduler(was, is),
+      ];
+    case MEMBER_ADDRESS.release:
+      return offInMember(member, was, is);
+    case MEMBER_ADDRESS.registration:
+      return dropped(parse(before?.value), parse(after?.value)).map(
+        (environment) => `the health gate's wait for the member ${member} in ${environment}`,
+      );
+    default:
+      return [];
+  }
+}
+
+/** For a member that cannot be planned yet: what its state shows that the plan will switch off. */
+export function foreseenFor(member: Member, state: State): Change[] {
+  const address = MEMBER_ADDRESS.release;
+  const switchesOff = offInMember(member.name, valuesOf(state.attributes(address)), member);
+  if (switchesOff.length === 0) return [];
+  return [{ action: 'update', address, description: `the syncs of ${member.name}`, switchesOff }];
+}
+
+export function olderVersion(subject: string, was: unknown, is: unknown): string[] {
+  const [from, to] = [was, is].map(
+    (version) =>
+      /^v?\d+(\.|$)/.test(String(version)) &&
+      semver.coerce(String(version), { includePrerelease: true }),
+  );
+  return from && to && semver.lt(to, from)
+    ? [`what ${subject} has gained since ${String(is)}: it goes back from ${String(was)}`]
+    : [];
+}
+
+function offInFlux(was: Attributes, is: Attributes): string[] {
+  const isOn = (values: Attributes, key: string): boolean =>
+    leavesOf(values).get(`${key}.create`) === true;
+  return Object.entries(FLUX_CONTROLLERS)
+    .filter(([key]) => isOn(was, key) && !isOn(is, key))
+    .map(([, words]) => words);
+}
+
+/** Other values than the image's version are never shown, because a user may have put a secret there. */
+function offInScheduler(was: Attributes, is: Attributes): string[] {
+  const [before, after] = [leavesOf(was), leavesOf(is)];
+  const isStopped = (leaves: Map<string, unknown>): boolean => Number(leaves.get(REPLICAS)) === 0;
+  const lost = [...before].filter(([path, value]) => {
+    if (OWN_VALUES.includes(path) || (path === REPLICAS && isStopped(before))) return false;
+    const now = after.get(path);
+    return Array.isArray(value) && Array.isArray(now)
+      ? now.length < value.length
+      : !after.has(path);
+  });
+  return [
+    ...(isStopped(after) && !isStopped(before) ? ['the scheduler, which gets no replica'] : []),
+    ...olderVersion("the scheduler's image", before.get(IMAGE_TAG), after.get(IMAGE_TAG)),
+    ...lost.map(([path]) => `the scheduler's Helm value ${path}, or a part of it`),
+  ];
+}
+
+function offInMember(member: string, was: Attributes, is: Attributes): string[] {
+  const { clusterType } = was;
+  return [
+    ...dropped(was, is).map(
+      (environment) =>
+        `the sync and health reports of ${environment} on the member ${member}, whose workloads go on running`,
+    ),
+    ...(typeof clusterType === 'string' && clusterType !== is.clusterType
+      ? [`the sync of the cluster type ${clusterType} on the member ${member}`]
+      : []),
+  ];
+}
+
+function dropped(was: Attributes, is: Attributes): string[] {
+  const namesIn = ({ environments }: Attributes): string[] =>
+    Array.isArray(environments) ? environments.map(String) : [];
+  return namesIn(was).filter((name) => !namesIn(is).includes(name));
+}
+
+/** A release that is being imported has its values only as Helm reports them. */
+function valuesOf(release: Attributes | null | undefined): Attributes {
+  const [given] = [release?.values].flat();
+  return parse(given ?? (release?.metadata as Attributes | null | undefined)?.values);
+}
+
+/** A variable that someone has damaged switches nothing on. */
+function parse(json: unknown): Attributes {
+  try {
+    return Object(JSON.parse(String(json))) as Attributes;
+  } catch {
+    return {};
+  }
+}
+
+/** Each value by its dotted path. Helm takes `null` for a value that is not set. */
+function leavesOf(values: object, prefix = ''): Map<string, unknown> {
+  return new Map(
+    Object.entries(values).flatMap(([key, value]: [string, unknown]): [string, unknown][] => {
+      if (value === null) return [];
+      return typeof value === 'object' && !Array.isArray(value)
+        ? [...leavesOf(value, `${prefix}${key}.`)]
+        : [[prefix + key, value]];
+    }),
+  );
+}

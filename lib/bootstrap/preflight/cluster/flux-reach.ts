@@ -1,0 +1,79 @@
+import { FLUX_NAMESPACE } from '../../../../constructs/layout.js';
+import { type Deployment, FLUX_CONTROLLERS, KALYPSO_GROUP } from '../../../services/kubernetes/kinds.js';
+import type { Kubernetes } from '../../../services/kubernetes/client.js';
+import type { CheckContext } from '../result.js';
+
+function argsOf({ spec }: Deployment): string[] {
+  return spec.template.spec.containers.flatMap((container) => container.args ?? []);
+}
+
+export function flagOf(deployment: Deployment, flag: string): string | undefined {
+  return new RegExp(`^--${flag}[=\\n](.*)`, 'm').exec(argsOf(deployment).join('\n'))?.[1];
+}
+
+/** A switch needs no value, and Go takes several spellings of one. Undefined if it is not given. */
+export function isSwitchedOn(deployment: Deployment, flag: string): boolean | undefined {
+  const given = argsOf(deployment).findLast((arg) => `${arg}=`.startsWith(`--${flag}=`));
+  return given === undefined ? undefined : !/=(false|f|0)$/i.test(given);
+}
+
+/** The Deployments of one of Flux's controllers that see flux-system. It refuses if there is none. */
+export function requireWatching(
+  { result }: CheckContext,
+  deployments: readonly Deployment[],
+  name: string,
+): Deployment[] {
+  const watching = deployments.filter(
+    (one) =>
+      one.metadata.name === name &&
+      (one.metadata.namespace === FLUX_NAMESPACE ||
+        isSwitchedOn(one, 'watch-all-namespaces') !== false),
+  );
+  if (watching.length === 0) {
+    result.refuse(
+      'FLUX_INCOMPATIBLE',
+      `Flux's ${name} watches only its own namespace, and Kalypso's syncs are in ${FLUX_NAMESPACE}.`,
+      'Run it with --watch-all-namespaces=true.',
+    );
+  }
+  return watching;
+}
+
+/** A brought Flux sees the scheduler's syncs in flux-system, and may apply them in any namespace. */
+export async function checkFluxReach(
+  context: CheckContext,
+  kubernetes: Kubernetes,
+  deployments: readonly Deployment[],
+): Promise<void> {
+  const { result } = context;
+  for (const name of FLUX_CONTROLLERS) {
+    const watching = requireWatching(context, deployments, name);
+    const account = watching.map((one) => flagOf(one, 'default-service-account')).find(Boolean);
+    if (name !== 'kustomize-controller' || !account || (await mayApply(kubernetes, account)))
+      continue;
+    result.refuse(
+      'FLUX_INCOMPATIBLE',
+      `Flux applies as the service account ${account} of ${FLUX_NAMESPACE}, which may not write to the scheduler's namespaces.`,
+      `On AKS, set multiTenancy.enforce=false on the microsoft.flux extension. Or run \`kubectl create clusterrolebinding kalypso-flux --clusterrole cluster-admin --serviceaccount ${FLUX_NAMESPACE}:${account}\`.`,
+    );
+  }
+}
+
+export async function mayApply(
+  kubernetes: Kubernetes,
+  account: string,
+  namespace: string = FLUX_NAMESPACE,
+): Promise<boolean> {
+  const review = await kubernetes.send<{ status: { allowed: boolean } }>(
+    'POST',
+    '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+    {
+      spec: {
+        user: `system:serviceaccount:${namespace}:${account}`,
+        groups: ['system:serviceaccounts', `system:serviceaccounts:${namespace}`],
+        resourceAttributes: { verb: 'create', group: KALYPSO_GROUP, resource: 'environments' },
+      },
+    },
+  );
+  return review.status.allowed;
+}

@@ -1,0 +1,144 @@
+import type { GitHub } from '../../../services/github/client.js';
+import { scopesOf } from '../../../services/github/refusals.js';
+import { isHidden, statusOf, unlessAbsent } from '../../../services/http.js';
+import { type GitHubToken, tokenKind } from '../../../services/credentials/tokens.js';
+import { KalypsoError } from '../../../base/errors.js';
+import type { CheckContext, PreflightResult } from '../result.js';
+
+export interface Account {
+  /** Missing for an app's token, which is nobody's. */
+  readonly login?: string;
+  readonly plan?: string;
+  /** Missing for tokens that report none: fine-grained ones and an app's. */
+  readonly scopes?: readonly string[];
+  readonly expires?: Date;
+  readonly callsLeft?: number;
+  readonly resets?: Date;
+}
+
+/** Who a token is. Throws when GitHub does not accept it. */
+export async function accountOf(
+  github: GitHub,
+  token: GitHubToken,
+  title: string,
+): Promise<Account> {
+  try {
+    const isApp = tokenKind(token) === 'installation';
+    const { data, headers } = await github.request(
+      isApp ? 'GET /installation/repositories' : 'GET /user',
+    );
+    const number = (name: string): number | undefined =>
+      name in headers ? Number(headers[name]) : undefined;
+    const expires = headers['github-authentication-token-expiration'];
+    const user = data as { login?: string; plan?: { name: string } };
+    return {
+      login: user.login,
+      plan: user.plan?.name,
+      // An app's user token has permissions, and GitHub sends it a blank list of scopes.
+      scopes: tokenKind(token) === 'app-user' ? undefined : scopesOf(headers),
+      expires: expires === undefined ? undefined : new Date(expires),
+      callsLeft: number('x-ratelimit-remaining'),
+      resets: new Date((number('x-ratelimit-reset') ?? 0) * 1000),
+    };
+  } catch (error) {
+    if (/rate limit/i.test((error as Error).message)) {
+      throw new KalypsoError({
+        code: 'GITHUB_RATE_LIMIT_LOW',
+        message: `The ${title} has used up its rate limit.`,
+        remedy: 'See when it resets with `gh api rate_limit`, or use another token.',
+      });
+    }
+    if (statusOf(error) !== 401) throw error;
+    throw new KalypsoError({
+      code: 'GITHUB_TOKEN_INVALID',
+      message: `GitHub does not accept the ${title} from ${token.source}. It is mistyped, revoked or expired.`,
+      remedy: `Make a new one at https://github.com/settings/tokens and set ${token.variable}.`,
+    });
+  }
+}
+
+export function requireScopes(
+  account: Account,
+  needed: readonly string[],
+  token: GitHubToken,
+  result: PreflightResult,
+): void {
+  const missing = needed.filter((scope) => account.scopes && !account.scopes.includes(scope));
+  if (missing.length === 0) return;
+  result.refuse(
+    'GITHUB_TOKEN_SCOPE',
+    `The token from ${token.source} lacks the scope ${missing.join(' and ')}.`,
+    token.source === 'gh'
+      ? `Run \`gh auth refresh --scopes ${missing.join(',')}\`.`
+      : 'Add it at https://github.com/settings/tokens.',
+  );
+}
+
+/** A first run plans twice over and seeds. Measured in the lab, with room to spare. */
+const CALLS = { base: 300, perEnvironment: 80 };
+
+export function checkRateLimit(
+  { callsLeft, resets }: Account,
+  { config, result }: CheckContext,
+): void {
+  const needed = CALLS.base + CALLS.perEnvironment * Math.min(config.environments.length, 50);
+  if (callsLeft === undefined || callsLeft >= needed) return;
+  result.refuse(
+    'GITHUB_RATE_LIMIT_LOW',
+    `The GitHub token has ${callsLeft} calls left, and a run may need ${needed}.`,
+    `Wait until ${resets?.toISOString() ?? 'it resets'}, or use another account's token.`,
+  );
+}
+
+/** The plan of a repository's owner, if the token may see it. */
+export async function planOf(
+  github: GitHub,
+  owner: string,
+  account: Account,
+): Promise<string | undefined> {
+  if (owner.toLowerCase() === account.login?.toLowerCase()) return account.plan;
+  return (await unlessAbsent(github.orgs.get({ org: owner })))?.data.plan?.name;
+}
+
+export async function checkMayCreate(
+  context: CheckContext,
+  owner: string,
+  account: Account,
+): Promise<void> {
+  const { services, result, config } = context;
+  const refuse = (message: string, remedy: string): void =>
+    result.refuse('GITHUB_OWNER_UNUSABLE', message, remedy);
+  if (owner.toLowerCase() === account.login?.toLowerCase()) return;
+  const organization = await unlessAbsent(services.github.orgs.get({ org: owner }));
+  if (!organization) {
+    return refuse(
+      `${owner} is neither an organization on GitHub nor the token's own account.`,
+      'Check the spelling of --org (github.org) or github.user.',
+    );
+  }
+  if (account.login === undefined) return;
+  const membership = await unlessAbsent(
+    services.github.orgs.getMembershipForAuthenticatedUser({ org: owner }),
+  ).catch((error: unknown) => {
+    if (!isHidden(error)) throw error;
+    result.warn(
+      'ACCESS_UNKNOWN',
+      `The token may not read ${owner}'s members, so its right to create repositories there was not checked.`,
+    );
+    return 'unknown' as const;
+  });
+  if (
+    membership === 'unknown' ||
+    (membership?.data.role === 'admin' && membership.data.state === 'active')
+  )
+    return;
+  const { visibility } = config.repositories;
+  const { data } = organization;
+  const membersMay =
+    data[`members_can_create_${visibility}_repositories`] ?? data.members_can_create_repositories;
+  if (membership?.data.state === 'active' && membersMay !== false) return;
+  refuse(
+    `${owner} does not let ${account.login} create ${visibility} repositories.`,
+    'Ask an owner for that right, or to create two empty ones, which you bring with --seed-empty.',
+  );
+}

@@ -1,0 +1,105 @@
+import { fullName, type RepositoryAddress } from '../../../../constructs/github/repository-address.js';
+import { sameRepository } from '../../../../constructs/github/repository-address.js';
+import { seedingMarker } from '../../../../constructs/layout.js';
+import { at, type GitHub } from '../../../services/github/client.js';
+import { unlessHidden } from '../../../services/http.js';
+import { readLink } from '../../../services/github/links.js';
+import { commandLine } from '../../../base/command-line.js';
+import { destinationsOf } from '../../../scheduler/index.js';
+import { meaningOf } from '../../resources/managed-resource.js';
+import { ours } from '../ownership.js';
+import type { CheckContext } from '../result.js';
+import type { Declarations } from './control-plane.js';
+import type { FoundRepositories } from './index.js';
+
+const USUAL_ORDER = [/^dev/, /^(test|qa|int)/, /^(stag|uat|pre)/, /^(?!prod)/, /^prod/];
+
+/** Sorts by the links as far as they lead, and the rest by what their names suggest. */
+export async function inChainOrder(
+  github: GitHub,
+  controlPlane: RepositoryAddress,
+  names: readonly string[],
+): Promise<string[]> {
+  const rank = (name: string): number => USUAL_ORDER.findIndex((pattern) => pattern.test(name));
+  const guessed = names.toSorted((first, second) => rank(first) - rank(second));
+  // Variables are hidden from those who can only read.
+  const next = async (from: string | undefined): Promise<string | undefined> =>
+    (await unlessHidden(readLink(github, controlPlane, from)))?.to;
+  const chain: string[] = [];
+  let name = (await next(undefined)) ?? guessed[0];
+  while (name !== undefined && names.includes(name) && !chain.includes(name)) {
+    chain.push(name);
+    name = await next(name);
+  }
+  return [...new Set([...chain, ...guessed])];
+}
+
+/** Finds links that are not Terraform's, but must lead to or past an environment of ours. */
+export async function findStaleLinks(
+  context: CheckContext,
+  { controlPlane: { address, hasCommits, mayWrite } }: FoundRepositories,
+  { environments, added }: Declarations,
+): Promise<void> {
+  const { services, state, result, live } = context;
+  if (!hasCommits || !mayWrite) return;
+  const chain = environments.filter(({ ephemeral }) => !ephemeral).map(({ name }) => name);
+  const { dropped } = live.installation;
+  const isOurs = (name = ''): boolean =>
+    [...added, ...dropped].includes(name) || state.ownsEnvironment(name);
+  const links = ours(context).filter((one) => meaningOf(one).purpose === 'link');
+  for (const [index, to] of chain.entries()) {
+    const from = chain[index - 1];
+    if (links.some(({ environment }) => environment === from)) continue;
+    if (!isOurs(from) && !isOurs(to) && dropped.length === 0) continue;
+    const link = await readLink(services.github, address, from);
+    if (link && link.to !== to && [from, to, link.to].some(isOurs))
+      result.staleLinks.push({ link, to });
+  }
+}
+
+/** A branch that exists is used as it is, so it must already send manifests to its own GitOps branch. */
+export async function checkReturningBranches(
+  context: CheckContext,
+  found: FoundRepositories,
+  { returning }: Declarations,
+): Promise<void> {
+  const { address } = found.controlPlane;
+  const isOurs = (name: string): boolean =>
+    ours(context).some(
+      (one) =>
+        one.kind === 'github_branch' && one.name === name && meaningOf(one).role === 'controlPlane',
+    );
+  for (const name of returning.filter((one) => !isOurs(one))) {
+    const destinations = await destinationsOf(context.services.github, address, name);
+    const wrong = destinations.find(
+      ({ branch, repository }) =>
+        branch !== name || !repository || !sameRepository(repository, found.gitops.address),
+    );
+    if (destinations.length > 0 && !wrong) continue;
+    context.result.refuse(
+      'GITOPS_MISMATCH',
+      `${fullName(address)} already has a branch ${name}, which is never overwritten. It ${wrong ? `sends its manifests to the branch ${wrong.branch} of ${wrong.url}` : 'has no GitOpsRepo'}.`,
+      `In ${wrong?.file ?? 'gitops-repo.yaml'} on that branch, name the branch ${name} of ${fullName(found.gitops.address)}. Or rename the branch, and a new one is made.`,
+    );
+  }
+}
+
+/** An environment that another state of this installation has seeded, such as an ephemeral one, has its owner. */
+export async function checkOneOwner(
+  context: CheckContext,
+  { controlPlane }: FoundRepositories,
+  { environments }: Declarations,
+): Promise<void> {
+  const { state, services, result } = context;
+  if (state.isEmpty || !controlPlane.hasCommits) return;
+  const known = [...state.addresses, ...result.imports].map(({ environment }) => environment);
+  for (const { name } of environments.filter((one) => !one.brought && !known.includes(one.name))) {
+    const marker = { ...at(controlPlane.address), name: seedingMarker(name).toUpperCase() };
+    if (!(await unlessHidden(services.github.actions.getRepoVariable(marker)))) continue;
+    result.refuse(
+      'ENVIRONMENT_TAKEN',
+      `The environment ${name} belongs to another state, perhaps as an ephemeral one.`,
+      `Pick another name, or first run \`${commandLine(`env remove ${name} --ephemeral`)}\`. To only link to it, list it with brought: true.`,
+    );
+  }
+}

@@ -1,0 +1,242 @@
+import {
+  fullName,
+  repositoryUrl,
+  sameRepository,
+} from '../../../../constructs/github/repository-address.js';
+import { declarationPath, MAIN_BRANCH, NEXT_EXPRESSION } from '../../../../constructs/layout.js';
+import { environmentNameProblem } from '../../../../constructs/names.js';
+import { at, headOf } from '../../../services/github/client.js';
+import { unlessAbsent } from '../../../services/http.js';
+import type { Environment } from '../../../config/environments.js';
+import { commandLine } from '../../../base/command-line.js';
+import { meaningOf } from '../../resources/managed-resource.js';
+import type { CheckContext } from '../result.js';
+import {
+  type ControlPlaneReport,
+  type DeclaredEnvironment,
+  describeFinding,
+  type Finding,
+  HOST_RULE,
+  kubectlKustomize,
+  type ModelOptions,
+  validateRepository,
+  type WorkflowTraits,
+} from '../../../scheduler/index.js';
+import type { FoundRepositories } from './index.js';
+import { inChainOrder } from './chain.js';
+
+export interface Declarations {
+  /** The environments that this run works with. */
+  readonly environments: readonly Environment[];
+  /** The names of those that it will declare. */
+  readonly added: readonly string[];
+  /** Those among them whose branch is there already, from an earlier life. */
+  readonly returning: readonly string[];
+  /** What a brought control plane declares. */
+  readonly declared: readonly DeclaredEnvironment[];
+  /** The workflows of a brought control plane. */
+  readonly workflows?: WorkflowTraits;
+}
+
+export function modelOptions({ env, io: { signal } }: CheckContext): ModelOptions {
+  return { kustomize: kubectlKustomize(env, signal), signal };
+}
+
+/** Compares the configured environments with those that the control plane declares. */
+export async function readDeclarations(
+  context: CheckContext,
+  found: FoundRepositories,
+): Promise<Declarations> {
+  const { config, services } = context;
+  const { address, kind, hasCommits } = found.controlPlane;
+  const report =
+    kind === 'brought'
+      ? await validateRepository(services.github, address, modelOptions(context))
+      : undefined;
+  const environments = report
+    ? await adoptEnvironments(context, found, report)
+    : config.environments;
+  const files =
+    report?.environments.map(({ name }) => declarationPath(name)) ??
+    (hasCommits ? await declarationFiles(context, found) : []);
+  const undeclared = environments
+    .map(({ name }) => name)
+    .filter((name) => !files.includes(declarationPath(name)));
+  // One that the team has deleted does not return.
+  const seeded = await Promise.all(
+    undeclared.map(async (name) => kind !== 'new' && (await hasMarker(context, name))),
+  );
+  const added = undeclared.filter((_, index) => !seeded[index]);
+  const heads = await Promise.all(
+    added.map(async (name) => (hasCommits ? headOf(services.github, address, name) : undefined)),
+  );
+  const declarations = {
+    environments,
+    added,
+    returning: added.filter((_, index) => heads[index]),
+    declared: report?.environments ?? [],
+    workflows: report?.workflows,
+  };
+  if (report) judge(context, found, report, declarations);
+  return declarations;
+}
+
+/** As in the stack, GitHub decides: a failed `env remove` leaves a deleted marker in state. */
+async function hasMarker({ live }: CheckContext, name: string): Promise<boolean> {
+  const marker = live.inState.find((one) => {
+    const { purpose, role, environment } = meaningOf(one);
+    return purpose === 'marker' && role === 'controlPlane' && environment === name;
+  });
+  return marker !== undefined && (await live.look(marker)).is !== 'absent';
+}
+
+async function declarationFiles(
+  { services }: CheckContext,
+  { controlPlane }: FoundRepositories,
+): Promise<string[]> {
+  const folder = await unlessAbsent(
+    services.github.repos.getContent({
+      ...at(controlPlane.address),
+      path: '.environments',
+      ref: MAIN_BRANCH,
+    }),
+  );
+  return Array.isArray(folder?.data) ? folder.data.map(({ path }) => path) : [];
+}
+
+/** The stack knows an environment by its file and branches. One laid out otherwise is marked. */
+async function adoptEnvironments(
+  context: CheckContext,
+  found: FoundRepositories,
+  report: ControlPlaneReport,
+): Promise<Environment[]> {
+  const { config, given, result, services } = context;
+  const declared = report.environments.filter(({ name }) => !environmentNameProblem(name));
+  const names = declared.map(({ name }) => name);
+  const listed: readonly Environment[] =
+    'environments' in given || names.length === 0
+      ? config.environments
+      : (await inChainOrder(services.github, found.controlPlane.address, names)).map((name) => ({
+          name,
+        }));
+  const environments = listed.map((environment) => {
+    const { name } = environment;
+    const own = declared.find((one) => one.name === name);
+    const isUsual =
+      !own ||
+      context.state.ownsEnvironment(name) ||
+      (own.file === declarationPath(name) && own.branch === name && own.gitops?.branch === name);
+    return isUsual ? environment : { ...environment, brought: true };
+  });
+  if (!('environments' in given) || environments.some((one, index) => one !== listed[index])) {
+    result.settings.environments = environments;
+  }
+  return environments;
+}
+
+function judge(
+  context: CheckContext,
+  found: FoundRepositories,
+  report: ControlPlaneReport,
+  { environments, added }: Declarations,
+): void {
+  const { result } = context;
+  const name = fullName(found.controlPlane.address);
+  const listed = report.environments.filter((one) =>
+    environments.some((wanted) => wanted.name === one.name),
+  );
+  if (!checkDestinations(context, found, report, listed)) return;
+
+  const chain = environments.filter(({ ephemeral }) => !ephemeral).map((one) => one.name);
+  for (const one of listed.filter(({ name: own, branch }) => branch !== own)) {
+    const follower = chain[chain.indexOf(one.name) + 1];
+    if (follower === undefined || !added.includes(follower)) continue;
+    result.refuse(
+      'CONTROL_PLANE_INVALID',
+      `${follower} would be cut from a branch named ${one.name}, but that environment's branch is ${one.branch}.`,
+      `Add ${follower} after another environment, or declare it by hand.`,
+    );
+  }
+
+  // This run makes the GitOps repository and branches that are missing, and other targets were refused above.
+  const isMended = ({ rule, branch, file }: Finding): boolean =>
+    rule === 'environments-missing' ||
+    (/^(gitops-branch-missing|repository-unreadable)$/.test(rule) &&
+      listed.some(
+        (one) =>
+          one.branch === branch && one.gitops?.file === file && one.gitops?.branch === one.name,
+      ));
+  const open = report.findings.filter((finding) => !isMended(finding));
+  const errors = open.filter(({ severity }) => severity === 'error');
+  for (const error of errors) {
+    const message = `${name} ${describeFinding(error)}`;
+    // This one also stops a running installation, because a new token would leak too.
+    if (error.rule === HOST_RULE) result.refuse('CONTROL_PLANE_INVALID', message, error.fix);
+    else result.controlPlaneErrors.push({ message, fix: error.fix });
+  }
+  if (open.length > errors.length) {
+    result.warn(
+      'CONTROL_PLANE_DOUBTFUL',
+      `${name} has ${open.length - errors.length} findings that may not stop the scheduler.`,
+      `See them with \`${commandLine(`validate ${name}`)}\`.`,
+    );
+  }
+  if (added.length > 0) warnOfWorkflows(context, name, report, environments);
+}
+
+/** Returns false for a fork that still reads its origin, whose other faults cannot be mended here. */
+function checkDestinations(
+  { result }: CheckContext,
+  { controlPlane, gitops }: FoundRepositories,
+  { findings }: ControlPlaneReport,
+  listed: readonly DeclaredEnvironment[],
+): boolean {
+  const name = fullName(controlPlane.address);
+  let readsItself = true;
+  for (const { branch, file, gitops: target } of listed) {
+    if (!target || (target.repository && sameRepository(target.repository, gitops.address)))
+      continue;
+    const sends = `sends its manifests to ${target.url}, not to ${fullName(gitops.address)}.`;
+    const origin = findings.find((one) => one.rule === 'other-repository' && one.file === file);
+    readsItself &&= !origin;
+    result.refuse(
+      'GITOPS_MISMATCH',
+      origin
+        ? `${name} reads the branch ${branch} from another repository, as a new fork does. That branch ${sends}`
+        : `The branch ${branch} of ${name} ${sends}`,
+      origin
+        ? `In ${file}, line ${origin.line ?? 1}, on main, write "repo: ${repositoryUrl(controlPlane.address)}". Correct the addresses on your branch ${branch} too.`
+        : `In ${target.file}, line ${target.line}, on that branch, write "repo: ${repositoryUrl(gitops.address)}". Or bring that repository with --gitops-repo.`,
+    );
+  }
+  return readsItself;
+}
+
+function warnOfWorkflows(
+  { result }: CheckContext,
+  name: string,
+  { workflows }: ControlPlaneReport,
+  environments: readonly Environment[],
+): void {
+  const warn = (message: string, remedy: string): void =>
+    result.warn('PROMOTION_WILL_NOT_FOLLOW', `${name} ${message}`, remedy);
+  const first = workflows.hardCodedFirstEnvironment;
+  if (!workflows.present) {
+    return warn(
+      'lacks ci.yaml, cd.yaml or check-promote.yaml, so nothing is promoted.',
+      'Copy them from templates/control-plane/main/.github/workflows in the kalypso-bootstrap package.',
+    );
+  }
+  if (first !== undefined && first !== environments[0]?.name) {
+    warn(
+      `names ${first} as the first environment in ci.yaml.`,
+      'Have it read ${{ vars.FIRST_ENVIRONMENT }}.',
+    );
+  }
+  if (workflows.readsLinkAsSecretOnly) {
+    warn(
+      'reads NEXT_ENVIRONMENT as a secret, and the link is written as a variable.',
+      `Have its workflows read ${NEXT_EXPRESSION}.`,
+    );
+  }
+}

@@ -1,0 +1,115 @@
+import { fullName } from '../../../../constructs/github/repository-address.js';
+import { at } from '../../../services/github/client.js';
+import { unlessAbsent, unlessHidden } from '../../../services/http.js';
+import type { Environment } from '../../../config/environments.js';
+import { refuse } from '../../../base/errors.js';
+import { githubEnvironment, reviewersValue } from '../../resources/github/settings.js';
+import type { ManagedResource } from '../../resources/managed-resource.js';
+import type { CheckContext } from '../result.js';
+import type { Account } from './account.js';
+import type { FoundRepository } from './repositories.js';
+
+export interface Reviewer {
+  /** A login or `org/team`, as in the settings. */
+  readonly name: string;
+  readonly type: 'User' | 'Team';
+  readonly id: number;
+  /** Set for a team. */
+  readonly slug?: string;
+}
+
+/** Every reviewer exists, and can read the control plane or can be let in by this run. */
+export async function checkReviewers(
+  context: CheckContext,
+  account: Account,
+  controlPlane: FoundRepository,
+  gated: readonly Environment[],
+): Promise<void> {
+  const { live, result } = context;
+  const tracked = live.inState.filter(({ kind }) => kind === 'github_repository_environment');
+  const names = new Set(gated.flatMap(({ reviewers = [] }) => reviewers));
+  const known: Reviewer[] = [];
+  for (const name of names) {
+    await result.attempt(`the reviewer ${name}`, async () => {
+      const reviewer = await findReviewer(context, controlPlane, name);
+      known.push(reviewer);
+      if (name.toLowerCase() === account.login?.toLowerCase()) return;
+      if (await hasAccess(context, controlPlane, reviewer)) return;
+      await requireGrantable(context, controlPlane, reviewer, tracked);
+      result.reviewersWithoutAccess.push(reviewer);
+    });
+  }
+  for (const resource of tracked) {
+    const wanted = gated.find(({ name }) => name === resource.name)?.reviewers;
+    const found = wanted && (await githubEnvironment.find(resource, live));
+    const none = reviewersValue([]);
+    // Where state has none either, Terraform adds them.
+    if (!found || githubEnvironment.contentOf?.(found) !== none || resource.identity.value === none)
+      continue;
+    const reviewers = known.filter(({ name }) => wanted.includes(name));
+    result.unguardedEnvironments.push({ resource, reviewers });
+  }
+}
+
+async function findReviewer(
+  { services: { github } }: CheckContext,
+  { address }: FoundRepository,
+  name: string,
+): Promise<Reviewer> {
+  const [login = '', slug] = name.split('/');
+  if (slug === undefined) {
+    const user = await unlessAbsent(github.users.getByUsername({ username: login }));
+    if (user?.data.type === 'User') return { name, type: 'User', id: user.data.id };
+    return refuse('REVIEWERS_UNENFORCEABLE', `There is no user ${name} on GitHub.`, 'Correct it.');
+  }
+  const team =
+    login.toLowerCase() === address.owner.toLowerCase() &&
+    (await unlessHidden(github.teams.getByName({ org: login, team_slug: slug })));
+  if (team) return { name, type: 'Team', id: team.data.id, slug };
+  return refuse(
+    'REVIEWERS_UNENFORCEABLE',
+    `${name} is no team of ${address.owner}, or the token cannot see it.`,
+    'Correct it, or set GITHUB_TOKEN to a new token that also has the scope read:org or the permission Members read.',
+  );
+}
+
+/** An answer that the token may not read counts as yes, because verification reads the reviewers back. */
+async function hasAccess(
+  { services: { github } }: CheckContext,
+  { address, kind }: FoundRepository,
+  { name, slug, id }: Reviewer,
+): Promise<boolean> {
+  if (kind === 'new') return false;
+  if (slug) {
+    const teams = await unlessHidden(github.paginate(github.repos.listTeams, at(address)));
+    return teams?.some((team) => team.id === id) ?? true;
+  }
+  const asking = github.repos.checkCollaborator({ ...at(address), username: name });
+  return (await unlessHidden(unlessAbsent(asking).then(Boolean))) ?? true;
+}
+
+/** Access is given only in our own repository, only to members, and never a second time. */
+async function requireGrantable(
+  { services: { github } }: CheckContext,
+  { address, kind }: FoundRepository,
+  { name, slug, id }: Reviewer,
+  tracked: readonly ManagedResource[],
+): Promise<void> {
+  const wasRequired = tracked.some(({ identity }) =>
+    (JSON.parse(identity.value ?? '[]') as Reviewer[]).some((one) => one.id === id),
+  );
+  const isMember = async (): Promise<boolean> =>
+    slug !== undefined ||
+    (await unlessHidden(
+      github.orgs.checkMembershipForUser({ org: address.owner, username: name }),
+    )) !== undefined;
+  if ((kind === 'new' || kind === 'ours') && !wasRequired && (await isMember())) return;
+  const invite = `them access at https://github.com/${fullName(address)}/settings/access`;
+  refuse(
+    'REVIEWERS_UNENFORCEABLE',
+    `${name} cannot read ${fullName(address)}, so GitHub would drop that reviewer and promote without approval.`,
+    kind === 'new'
+      ? `Install without that reviewer, give ${invite}, and add them once they have accepted.`
+      : `Give ${invite} and have them accept, or take them out of the file.`,
+  );
+}

@@ -1,0 +1,165 @@
+/** The settings of a repository. None can carry a mark, so most are known by their content. */
+import { PROMOTED_LABEL_STYLE } from '../../../../constructs/layout.js';
+import { someOf } from '../../../base/words.js';
+import type { ManagedResource } from '../managed-resource.js';
+import type { ResourceKind } from '../resource-kind.js';
+import { get, homeOf, isSameHome, list, send } from './requests.js';
+
+/** A kind that is one member of a REST collection, and is ours while it has the value we gave it. */
+function memberOf<Found>(
+  collection: (resource: ManagedResource) => string,
+  contentOf: (found: Found) => string,
+): Omit<ResourceKind<Found>, 'noun'> {
+  const path = (resource: ManagedResource): string => `${collection(resource)}/${resource.name}`;
+  return {
+    service: 'github',
+    contentOf,
+    find: (resource, live) => get(live, resource, path(resource)),
+    isOurs: ({ identity }, found) => identity.value === contentOf(found),
+    importId: (resource) =>
+      [homeOf(resource).repo, resource.location.githubEnvironment, resource.name]
+        .filter(Boolean)
+        .join(':'),
+    delete: (resource, _, live) => send(live, resource, 'DELETE', path(resource)),
+  };
+}
+
+function variables({ location: { githubEnvironment: name } }: ManagedResource): string {
+  return name ? `/environments/${name}/variables` : '/actions/variables';
+}
+
+export const variable: ResourceKind<{ readonly value: string }> = {
+  ...memberOf(variables, ({ value }) => value),
+  noun: 'variable',
+  identify: ({ variable_name: name, environment, value }) => ({
+    name: String(name),
+    location: { githubEnvironment: environment as string | undefined },
+    identity: { value: String(value) },
+  }),
+  write(resource, value, live, found) {
+    const { name } = resource;
+    const path = found ? `${variables(resource)}/${name}` : variables(resource);
+    return send(live, resource, found ? 'PATCH' : 'POST', path, { name, value });
+  },
+};
+
+function labelValue({ color, description }: Readonly<Record<string, unknown>>): string {
+  return JSON.stringify({ color, description });
+}
+
+export const label: ResourceKind<Readonly<Record<string, unknown>>> = {
+  ...memberOf(() => '/labels', labelValue),
+  noun: 'label',
+  // Terraform refreshes the attributes from whatever label has the name, so they prove nothing.
+  identify: (attributes) => ({
+    name: String(attributes.name),
+    identity: { value: labelValue(PROMOTED_LABEL_STYLE) },
+  }),
+  write: (resource, value, live) =>
+    send(live, resource, 'POST', '/labels', {
+      name: resource.name,
+      ...(JSON.parse(value) as object),
+    }),
+};
+
+/** A secret cannot be read back, imported or restored. State has the moment of its creation. */
+export const secret: ResourceKind<{ readonly created_at: string }> = {
+  ...memberOf(() => '/actions/secrets', String),
+  noun: 'secret',
+  contentOf: undefined,
+  importId: undefined,
+  identify: ({ secret_name: name, created_at: created }) => ({
+    name: String(name),
+    identity: { id: created as string | undefined },
+  }),
+  isOurs: (resource, { created_at: created }, live) =>
+    resource.identity.id
+      ? Date.parse(resource.identity.id.replace(/ [A-Z]+$/, '')) === Date.parse(created)
+      : // Only the process that found it absent and sent it may take a lost reply for a success.
+        live.installation.journal.hasSent(resource),
+};
+
+interface Reviewer {
+  readonly type: string;
+  readonly id: number;
+}
+
+interface Environment {
+  readonly can_admins_bypass?: boolean;
+  readonly deployment_branch_policy?: object | null;
+  readonly protection_rules?: readonly {
+    readonly type: string;
+    readonly wait_timer?: number;
+    readonly prevent_self_review?: boolean;
+    readonly reviewers?: readonly { readonly type: string; readonly reviewer: { id: number } }[];
+  }[];
+}
+
+export function reviewersValue(reviewers: readonly Reviewer[]): string {
+  const ids = reviewers.map(({ type, id }) => ({ type, id }));
+  return JSON.stringify(ids.sort((one, other) => one.id - other.id));
+}
+
+/** A GitHub environment as we made it, when we gave it no reviewers. State refreshes them from GitHub. */
+export function withoutReviewers(resource: ManagedResource): ManagedResource {
+  if (resource.kind !== 'github_repository_environment') return resource;
+  return { ...resource, identity: { value: reviewersValue([]) } };
+}
+
+/** The rules that we never set, and that a rollback therefore could not bring back. */
+function teamRules({ protection_rules: rules = [], can_admins_bypass }: Environment): string[] {
+  return [
+    ...rules.map(({ type }) => type).filter((type) => type !== 'required_reviewers'),
+    ...(rules.some((rule) => rule.prevent_self_review) ? ['prevent_self_review'] : []),
+    ...(can_admins_bypass === false ? ['can_admins_bypass'] : []),
+  ];
+}
+
+export const githubEnvironment: ResourceKind<Environment> = {
+  ...memberOf<Environment>(
+    () => '/environments',
+    ({ protection_rules: rules = [] }) =>
+      reviewersValue(
+        rules.flatMap(({ reviewers = [] }) =>
+          reviewers.map(({ type, reviewer: { id } }) => ({ type, id })),
+        ),
+      ),
+  ),
+  noun: 'GitHub environment',
+  isEmptiedFirst: true,
+  identify({ environment, reviewers }) {
+    const [ids] = (reviewers ?? []) as Record<string, number[] | null>[];
+    const all = Object.entries({ User: ids?.users, Team: ids?.teams }).flatMap(([type, some]) =>
+      (some ?? []).map((id) => ({ type, id })),
+    );
+    return { name: String(environment), identity: { value: reviewersValue(all) } };
+  },
+  holds: (resource, other) =>
+    isSameHome(resource, other) && other.location.githubEnvironment === resource.name,
+  async othersContent(resource, live, toDelete) {
+    const path = `/environments/${resource.name}`;
+    const [settings, ...contents] = await Promise.all([
+      send<Environment>(live, resource, 'GET', path),
+      list<{ name: string }>(live, resource, `${path}/variables`),
+      list<{ name: string }>(live, resource, `${path}/secrets`),
+    ]);
+    const going = toDelete.filter((one) => githubEnvironment.holds?.(resource, one));
+    return someOf('it holds', [
+      ...contents[0]
+        .map(({ name }) => name)
+        .filter((name) => !going.some((one) => one.name === name)),
+      ...contents[1].map(({ name }) => name),
+      ...teamRules(settings).map((rule) => `a ${rule} rule`),
+    ]);
+  },
+  /** A PUT replaces every rule, so the team's other rules are sent again. */
+  write: (resource, value, live, found) =>
+    send(live, resource, 'PUT', `/environments/${resource.name}`, {
+      reviewers: JSON.parse(value) as Reviewer[],
+      wait_timer: found?.protection_rules?.find((rule) => rule.wait_timer)?.wait_timer,
+      prevent_self_review: found?.protection_rules?.find((rule) => rule.reviewers)
+        ?.prevent_self_review,
+      can_admins_bypass: found?.can_admins_bypass,
+      deployment_branch_policy: found?.deployment_branch_policy,
+    }),
+};

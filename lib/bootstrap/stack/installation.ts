@@ -1,0 +1,72 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { Confirmation } from '../apply/confirm.js';
+import { Journal } from '../apply/journal.js';
+import type { Services } from '../../services/services.js';
+import { amend, type Config, type LoadedConfig, type Settings } from '../../config/load.js';
+import type { TokenPurpose } from '../../services/credentials/tokens.js';
+import type { Problem } from '../../base/errors.js';
+import type { Io, Warning } from '../../base/io.js';
+import type { DirectChange } from '../resources/change.js';
+import type { Connection } from '../../services/connect.js';
+import type { Invocation } from '../../base/invocation.js';
+import type { StackTarget } from './stack-target.js';
+import type { Stack } from './stack.js';
+
+/** One installation as one command works on it: its settings, credentials, stack and journal. */
+export class Installation {
+  readonly stack: Stack;
+  readonly confirmation: Confirmation;
+  readonly journal = new Journal(this);
+  /** The tokens that Terraform stores, once the preflight has settled them. */
+  readonly tokens: Partial<Record<TokenPurpose, string>> = {};
+  /** Set while the state is still where an earlier `state` setting put it. */
+  stateMove?: DirectChange;
+  /** The environments that this run removes, because the file no longer lists them. */
+  readonly dropped: string[] = [];
+  /** Whether this command has written to a service, a state or the configuration file. */
+  hasWritten = false;
+  readonly #told = new Set<string>();
+
+  constructor(
+    readonly invocation: Invocation,
+    public loaded: LoadedConfig,
+    readonly target: StackTarget,
+    readonly connection: Connection,
+    /** The tools and credentials that are missing, to be reported with whatever else is wrong. */
+    readonly missingPrerequisites: readonly Problem[],
+    openStack: (installation: Installation) => Stack,
+  ) {
+    this.confirmation = new Confirmation(invocation, () => this.journal.hasBegun);
+    this.stack = openStack(this);
+  }
+
+  get io(): Io {
+    return this.invocation.io;
+  }
+
+  get config(): Config {
+    return this.loaded.config;
+  }
+
+  get services(): Services {
+    return this.connection.services;
+  }
+
+  amend(settings: Settings): void {
+    this.loaded = amend(this.loaded, settings);
+  }
+
+  save(): void {
+    const { saveTo } = this.loaded;
+    const text = (): string | false => existsSync(saveTo) && readFileSync(saveTo, 'utf8');
+    const before = text();
+    this.loaded = this.target.save(this.invocation, this.loaded);
+    this.hasWritten ||= text() !== before;
+  }
+
+  /** The preflight may run several times in one command. */
+  warnOnce(warning: Warning): void {
+    if (!this.#told.has(warning.message)) this.io.tell({ type: 'warning', ...warning });
+    this.#told.add(warning.message);
+  }
+}

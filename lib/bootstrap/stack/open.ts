@@ -1,0 +1,104 @@
+import { commandLine } from '../../base/command-line.js';
+import { amend, type LoadedConfig } from '../../config/load.js';
+import { githubApiUrl, NO_GITHUB_TOKEN } from '../../services/credentials/tokens.js';
+import { refuse } from '../../base/errors.js';
+import { findTerraform } from '../preflight/prerequisites.js';
+import { PreflightResult } from '../preflight/result.js';
+import { terraformEnvironment } from '../../services/terraform/environment.js';
+import { connect, type Connection } from '../../services/connect.js';
+import { Installation } from './installation.js';
+import type { Invocation } from '../../base/invocation.js';
+import { ephemeralEnvironment, type StackTarget, wholeInstallation } from './stack-target.js';
+import { findStateMove } from './state-move.js';
+import { TerraformStack } from './terraform-stack.js';
+
+export interface OpenOptions {
+  readonly target?: StackTarget;
+  /** What to do when `state` names another place than the last run used. @default 'refuse' */
+  readonly onMove?: 'refuse' | 'allow' | 'ignore';
+  /** The credentials that another stack of this command has found. */
+  readonly known?: Connection;
+}
+
+/** Finds the credentials and Terraform once, for any number of the installation's stacks. */
+async function prepare(
+  invocation: Invocation,
+  loaded: LoadedConfig,
+  known?: Connection,
+): Promise<(settings: LoadedConfig, target: StackTarget) => Installation> {
+  const { env, io, options } = invocation;
+  const result = new PreflightResult();
+  const [command, connection] = await Promise.all([
+    findTerraform(env, result),
+    connect(invocation, loaded.config, known),
+  ]);
+  const credentials = {
+    githubToken: connection.githubToken?.value,
+    githubApiUrl: githubApiUrl(env),
+    azure: connection.services.azureLogin,
+  };
+  const terraform =
+    command === undefined
+      ? undefined
+      : {
+          command,
+          io,
+          lockTimeout: options.lockTimeout,
+          env: await terraformEnvironment(env, credentials, io),
+        };
+  const missing = [...result.problems, ...(connection.githubToken ? [] : [NO_GITHUB_TOKEN])];
+  return (settings, target) =>
+    new Installation(
+      invocation,
+      settings,
+      target,
+      connection,
+      missing,
+      (self) => new TerraformStack(self, terraform),
+    );
+}
+
+/** Opens an installation, and finds out where its state is. It changes nothing. */
+export async function openInstallation(
+  invocation: Invocation,
+  loaded: LoadedConfig,
+  { target = wholeInstallation(loaded), onMove = 'refuse', known }: OpenOptions = {},
+): Promise<Installation> {
+  const installation = (await prepare(invocation, loaded, known))(loaded, target);
+  if (onMove !== 'ignore')
+    installation.stateMove = await findStateMove(installation, onMove === 'allow');
+  return installation;
+}
+
+/**
+ * Opens an ephemeral environment. `requireOneOwner` refuses its name if the installation's own
+ * state has an environment of that name.
+ */
+export async function openEphemeral(
+  invocation: Invocation,
+  loaded: LoadedConfig,
+  name: string,
+  from?: string,
+): Promise<{ installation: Installation; requireOneOwner: () => Promise<void> }> {
+  const target = ephemeralEnvironment(loaded, name, from);
+  const open = await prepare(invocation, loaded);
+  const installation = open(amend(loaded, { environments: [{ name, ephemeral: true }] }), target);
+  // `up` knows nothing of this state, so it moves when the environment is added again.
+  installation.stateMove = await findStateMove(installation, true);
+  const requireOneOwner = async (): Promise<void> => {
+    // Where the two are on different backends, a pipeline need have no access to the installation's.
+    if (target.state(loaded).backend !== loaded.config.state.backend) return;
+    const lasting = await open(loaded, wholeInstallation(loaded)).stack.state();
+    if (lasting.addresses.some(({ environment }) => environment === name)) {
+      const remedy = `Update the configuration file, where \`${commandLine(`env remove ${name}`)}\` removes it.`;
+      refuse(
+        'ENVIRONMENT_TAKEN',
+        `${name} is a lasting environment in the installation's state.`,
+        remedy,
+      );
+    }
+    // With the installation's mark on its namespace, `destroy` can prove that one ours too.
+    installation.journal.inheritMark(lasting.mark);
+  };
+  return { installation, requireOneOwner };
+}

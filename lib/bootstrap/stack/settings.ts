@@ -1,0 +1,66 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { loadConfig, type LoadedConfig } from '../../config/load.js';
+import { missingSettings } from '../../config/missing.js';
+import { saveConfig } from '../../config/save.js';
+import { runWizard } from '../../config/wizard.js';
+import { KalypsoError } from '../../base/errors.js';
+import type { Installation } from './installation.js';
+import type { Invocation } from '../../base/invocation.js';
+
+export function readSettings(
+  { options, env, cwd, io }: Invocation,
+  mayBeMissing = false,
+): LoadedConfig {
+  const loaded = loadConfig({
+    file: options.config,
+    flags: { ...options },
+    env,
+    cwd,
+    mayBeMissing,
+  });
+  for (const message of loaded.warnings)
+    io.tell({ type: 'warning', code: 'CONFIG_IGNORED', message });
+  return loaded;
+}
+
+/** The settings, which must describe a whole installation. */
+export function requireComplete(loaded: LoadedConfig): LoadedConfig {
+  const missing = missingSettings(loaded);
+  if (missing.length > 0) throw new KalypsoError(missing);
+  return loaded;
+}
+
+/** The settings, completed by the wizard where someone can answer. A complete file is asked nothing. */
+export async function askSettings(
+  invocation: Invocation,
+  mayBeMissing = false,
+): Promise<LoadedConfig & { readonly wasAsked?: boolean }> {
+  const { prompts } = invocation.io;
+  const loaded = readSettings(invocation, mayBeMissing);
+  if (!prompts || (loaded.file && missingSettings(loaded).length === 0))
+    return requireComplete(loaded);
+  // The clients are slow to load, and most commands that read settings need none.
+  const { advisorFor } = await import('./advisor.js');
+  const advisor = await advisorFor(invocation, loaded.config);
+  return { ...requireComplete(await runWizard(loaded, prompts, advisor)), wasAsked: true };
+}
+
+/** Returns the settings as saved, which a later save of the same run starts from. */
+export function saveSettings({ options, io, cwd }: Invocation, loaded: LoadedConfig): LoadedConfig {
+  if (options.save === false) return loaded;
+  const isNew = !existsSync(loaded.saveTo);
+  const { file, changed, inFile } = saveConfig(loaded);
+  const message = `Saved ${path.relative(cwd, file)}${isNew ? '' : `: ${changed.join(', ')}`}.`;
+  if (changed.length > 0) io.tell({ type: 'info', message });
+  return { ...loaded, file, inFile };
+}
+
+/** For settings that lack what the installation has, which is how a teammate's older copy looks. */
+export function mayBeStale({
+  loaded,
+  invocation,
+}: Pick<Installation, 'loaded' | 'invocation'>): string {
+  const file = path.relative(invocation.cwd, loaded.file ?? loaded.saveTo);
+  return `Unless you mean this, ${file} is stale: it knows less than the state, so get your team's current one.`;
+}
