@@ -23,12 +23,7 @@ import type { AddWorkloadOptions, AddWorkloadResult } from './commands/workload-
 import type { ReleaseWorkloadOptions, ReleaseWorkloadResult } from './commands/workload-release.js';
 import type { RemovalResult } from './base/errors.js';
 import { type Host, runFor } from './host.js';
-import type {
-  CommonOptions,
-  PlanOptions,
-  RollbackOptions,
-  UpOptions,
-} from './base/invocation.js';
+import type { CommonOptions, PlanOptions, RollbackOptions, UpOptions } from './base/invocation.js';
 
 export {
   type ErrorCode,

@@ -3,7 +3,7 @@
  * build, because Ctrl-C also ends tsx's compiler, and the removal loads its modules after that.
  */
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { EXIT } from '../../dist/lib/errors.js';
+import { EXIT } from '../../dist/lib/base/errors.js';
 import { runFor } from '../../dist/lib/host.js';
 import { printEvent, reportOf } from './report.js';
 import { type Place, runTrial } from './trial.js';

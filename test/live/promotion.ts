@@ -1,7 +1,7 @@
 /** Does what a team does: pushes to main, and merges the scheduler's pull requests. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { at, readFile } from '../../dist/lib/clients/github.js';
-import { statusOf } from '../../dist/lib/clients/http.js';
+import { at, readFile } from '../../dist/lib/services/github/client.js';
+import { statusOf } from '../../dist/lib/services/http.js';
 import { TRACKING_FILE } from '../lab/chain.js';
 import type { Trial } from './trial.js';
 

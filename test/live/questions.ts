@@ -1,8 +1,8 @@
 /** What GitHub's documentation leaves open, and only the real service can settle. */
-import { at, headOf } from '../../dist/lib/clients/github.js';
-import { scopesOf } from '../../dist/lib/clients/github-refusals.js';
-import { statusOf } from '../../dist/lib/clients/http.js';
-import { messageOf } from '../../dist/lib/errors.js';
+import { at, headOf } from '../../dist/lib/services/github/client.js';
+import { scopesOf } from '../../dist/lib/services/github/refusals.js';
+import { statusOf } from '../../dist/lib/services/http.js';
+import { messageOf } from '../../dist/lib/base/errors.js';
 import type { Trial } from './trial.js';
 
 /** Sends what Terraform's provider sends from 6.11. The repository is empty, and is deleted at once. */

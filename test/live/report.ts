@@ -1,4 +1,4 @@
-import type { Event } from '../../dist/lib/io.js';
+import type { Event } from '../../dist/lib/base/io.js';
 
 export interface Outcome {
   readonly title: string;

@@ -1,5 +1,8 @@
 import { expect, jest, test } from '@jest/globals';
-import { azureLoginFrom, kubeloginEnvironment } from '../../lib/services/credentials/azure-login.js';
+import {
+  azureLoginFrom,
+  kubeloginEnvironment,
+} from '../../lib/services/credentials/azure-login.js';
 
 // The real ones would start the Azure CLI.
 const execa = jest.fn<any>();

@@ -1,5 +1,9 @@
 import { expect, test } from '@jest/globals';
-import { explainFailure, isTransient, TerraformFailure } from '../../lib/services/terraform/diagnostics.js';
+import {
+  explainFailure,
+  isTransient,
+  TerraformFailure,
+} from '../../lib/services/terraform/diagnostics.js';
 import type { Diagnostic } from '../../lib/services/terraform/events.js';
 
 const DROPPED: Diagnostic = {

@@ -8,7 +8,11 @@ import { type PlannedChange, step } from '../../base/io.js';
 import type { Preflight } from '../preflight/preflight.js';
 import { incomplete } from '../remove/report.js';
 import type { DirectChange } from '../resources/change.js';
-import { explainFailure, isTransient, TerraformFailure } from '../../services/terraform/diagnostics.js';
+import {
+  explainFailure,
+  isTransient,
+  TerraformFailure,
+} from '../../services/terraform/diagnostics.js';
 import { questionAbout, type Shown, shown } from './consent.js';
 import { type Plan, planUp } from './plan.js';
 import { Progress } from './progress.js';

@@ -11,7 +11,11 @@ import type { GitHubFacts } from '../preflight/github/index.js';
 import { runChecks } from '../preflight/index.js';
 import { checkMember, type ControlPlaneFacts } from '../../fleet/members/checks/index.js';
 import type { CheckContext } from '../preflight/result.js';
-import { synthesize, synthesizeEphemeral, synthesizeMember } from '../../services/terraform/synthesize.js';
+import {
+  synthesize,
+  synthesizeEphemeral,
+  synthesizeMember,
+} from '../../services/terraform/synthesize.js';
 import type { StackJson } from '../../services/terraform/workspace.js';
 import type { Invocation } from '../../base/invocation.js';
 import { readSettings, saveSettings } from './settings.js';

@@ -9,12 +9,7 @@ import { knownTokens } from '../../services/credentials/tokens.js';
 import { KalypsoError } from '../../base/errors.js';
 import { reportFailure } from '../../services/failure.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';
-import {
-  formerMembers,
-  hasNoStateHere,
-  isRemoved,
-  saveRemoval,
-} from './removed-members.js';
+import { formerMembers, hasNoStateHere, isRemoved, saveRemoval } from './removed-members.js';
 import { checkTokenOfRemoved } from './checks/index.js';
 import { PreflightResult } from '../../bootstrap/preflight/result.js';
 import type { DirectChange } from '../../bootstrap/resources/change.js';

@@ -7,7 +7,11 @@ import { readMemberClusters } from './member-clusters.js';
 import { formerMembers } from './removed-members.js';
 import { appliedWith, syncOf } from '../../bootstrap/resources/cluster/contents.js';
 import { syncsBelow } from '../../bootstrap/resources/cluster/member.js';
-import { describeTarget, isRunning, readTargets } from '../../bootstrap/resources/cluster/targets.js';
+import {
+  describeTarget,
+  isRunning,
+  readTargets,
+} from '../../bootstrap/resources/cluster/targets.js';
 import type { Target } from '../../bootstrap/resources/cluster/targets.js';
 import type { LiveInstallation } from '../../bootstrap/resources/live-installation.js';
 import type { ManagedResource } from '../../bootstrap/resources/managed-resource.js';

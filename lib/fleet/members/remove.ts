@@ -12,7 +12,10 @@ import { classify } from '../../services/failure.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';
 import { aboutMember, MEMBERS_AT_ONCE, memberIo, openMember } from './open.js';
 import { formerMembers, isRemoved } from './removed-members.js';
-import { isAdmissionPolicy, policiesOf } from '../../bootstrap/resources/cluster/admission-policies.js';
+import {
+  isAdmissionPolicy,
+  policiesOf,
+} from '../../bootstrap/resources/cluster/admission-policies.js';
 import { revisionsOf } from '../../bootstrap/resources/cluster/helm-records.js';
 import { keptWorkloads } from '../../bootstrap/resources/cluster/member.js';
 import { readTargets, type Target } from '../../bootstrap/resources/cluster/targets.js';

@@ -7,7 +7,10 @@ import {
 import { MAIN_BRANCH } from '../../../constructs/layout.js';
 import type { GitHub } from '../../services/github/client.js';
 import { isForbidden } from '../../services/http.js';
-import { type CheckedControlPlane, checkControlPlane } from '../../scheduler/model/control-plane.js';
+import {
+  type CheckedControlPlane,
+  checkControlPlane,
+} from '../../scheduler/model/control-plane.js';
 import { type Finding, isError, tidy } from '../../scheduler/model/finding.js';
 import { addressIn } from '../../scheduler/model/read/addresses.js';
 import { Branch } from '../../scheduler/model/read/branch.js';

@@ -2,7 +2,12 @@
 import { posix } from 'node:path';
 import { fullName } from '../../../constructs/github/repository-address.js';
 import type { Manifest } from '../../scheduler/model/read/manifest.js';
-import { API_VERSION, type Kind, type Labels, type Spec } from '../../scheduler/model/read/schemas.js';
+import {
+  API_VERSION,
+  type Kind,
+  type Labels,
+  type Spec,
+} from '../../scheduler/model/read/schemas.js';
 import { KUSTOMIZATION_FILES } from '../../scheduler/model/read/snapshot.js';
 import { refuse } from '../../base/errors.js';
 import type { BranchAddress, Draft, Folder } from './draft.js';

@@ -6,7 +6,12 @@ import type { Services } from '../../services/services.js';
 import { commandLine } from '../../base/command-line.js';
 import type { Config, LoadedConfig } from '../../config/load.js';
 import { stateOf } from '../../config/state-location.js';
-import { type GitHubToken, knownTokens, rightsFor, variableFor } from '../../services/credentials/tokens.js';
+import {
+  type GitHubToken,
+  knownTokens,
+  rightsFor,
+  variableFor,
+} from '../../services/credentials/tokens.js';
 import { KalypsoError, messageOf } from '../../base/errors.js';
 import type { Repositories } from '../../services/github/repositories.js';
 import type { Warning } from '../../base/io.js';

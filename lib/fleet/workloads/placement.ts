@@ -8,7 +8,13 @@ import { MAX_LABEL_LENGTH } from '../../scheduler/model/schedule/targets.js';
 import { refuse } from '../../base/errors.js';
 import type { Prompts } from '../../base/io.js';
 import type { Draft } from '../proposals/draft.js';
-import { addObject, CLUSTER_TYPE_LABEL, editManifest, folderPath, freeName } from '../proposals/objects.js';
+import {
+  addObject,
+  CLUSTER_TYPE_LABEL,
+  editManifest,
+  folderPath,
+  freeName,
+} from '../proposals/objects.js';
 import { commitsOf } from './earlier.js';
 import { unusable } from './find.js';
 import type { EnvironmentFolders } from './folders.js';

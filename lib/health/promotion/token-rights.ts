@@ -6,7 +6,11 @@ import { at, type GitHub } from '../../services/github/client.js';
 import { scopesOf } from '../../services/github/refusals.js';
 import { isHidden, statusOf, unlessHidden } from '../../services/http.js';
 import type { Services } from '../../services/services.js';
-import { type GitHubToken, tokenKind, type TokenPurpose } from '../../services/credentials/tokens.js';
+import {
+  type GitHubToken,
+  tokenKind,
+  type TokenPurpose,
+} from '../../services/credentials/tokens.js';
 
 /**
  * GitHub does not list a fine-grained token's permissions. But it checks the permission before the

@@ -14,7 +14,11 @@ import { LocalModules } from '../../../constructs/terraform/module-call.js';
 import { useProviderRanges } from '../../../constructs/terraform/provider-ranges.js';
 import { StateBackend } from '../../../constructs/terraform/state-backend.js';
 import { recordRepositoryId } from '../../../constructs/github/repository-id.js';
-import { addRunInputs, RUN_INPUTS, type RunInputs } from '../../../constructs/terraform/run-inputs.js';
+import {
+  addRunInputs,
+  RUN_INPUTS,
+  type RunInputs,
+} from '../../../constructs/terraform/run-inputs.js';
 import type { StackJson } from './workspace.js';
 
 function newApp(inputs?: RunInputs): App {

@@ -9,10 +9,13 @@ import type { World, WorldOptions } from './world.js';
 
 const { installed } = await import('./worlds.js');
 const { Removal } = await import('../../../lib/bootstrap/remove/remove.js');
-const { leftByMember, targetsAfter } = await import('../../../lib/fleet/members/left-on-members.js');
+const { leftByMember, targetsAfter } =
+  await import('../../../lib/fleet/members/left-on-members.js');
 const { keptLine } = await import('../../../lib/bootstrap/remove/kept.js');
-const { policiesOf } = await import('../../../lib/bootstrap/resources/cluster/admission-policies.js');
-const { markAsKept, revisionsOf } = await import('../../../lib/bootstrap/resources/cluster/helm-records.js');
+const { policiesOf } =
+  await import('../../../lib/bootstrap/resources/cluster/admission-policies.js');
+const { markAsKept, revisionsOf } =
+  await import('../../../lib/bootstrap/resources/cluster/helm-records.js');
 const { keptWorkloads } = await import('../../../lib/bootstrap/resources/cluster/member.js');
 const { readTargets } = await import('../../../lib/bootstrap/resources/cluster/targets.js');
 

@@ -10,7 +10,8 @@ import type { World } from './world.js';
 const { installed } = await import('./worlds.js');
 const { Removal } = await import('../../../lib/bootstrap/remove/remove.js');
 const { withDependents } = await import('../../../lib/bootstrap/remove/select.js');
-const { markedNamespaces } = await import('../../../lib/bootstrap/resources/cluster/namespaces-and-crds.js');
+const { markedNamespaces } =
+  await import('../../../lib/bootstrap/resources/cluster/namespaces-and-crds.js');
 const { describe: describeResource } = await import('../../../lib/bootstrap/resources/kinds.js');
 
 const HOME = 'in acme/fleet-control-plane';

@@ -4,7 +4,12 @@ import type { AksCluster } from '../../../services/azure/client.js';
 import { ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
 import { kubeloginEnvironment } from '../../../services/credentials/azure-login.js';
 import { refuse } from '../../../base/errors.js';
-import { accessTo, azArguments, hasFailed, reachCluster } from '../../../services/kubernetes/reach-cluster.js';
+import {
+  accessTo,
+  azArguments,
+  hasFailed,
+  reachCluster,
+} from '../../../services/kubernetes/reach-cluster.js';
 import { checkOwnership, ours, warnOfMissingState } from '../ownership.js';
 import type { CheckContext } from '../result.js';
 import { requireTool } from '../prerequisites.js';

@@ -1,5 +1,9 @@
 import { FLUX_NAMESPACE } from '../../../../constructs/layout.js';
-import { type Deployment, FLUX_CONTROLLERS, KALYPSO_GROUP } from '../../../services/kubernetes/kinds.js';
+import {
+  type Deployment,
+  FLUX_CONTROLLERS,
+  KALYPSO_GROUP,
+} from '../../../services/kubernetes/kinds.js';
 import type { Kubernetes } from '../../../services/kubernetes/client.js';
 import type { CheckContext } from '../result.js';
 

@@ -1,4 +1,7 @@
-import { fullName, type RepositoryAddress } from '../../../../constructs/github/repository-address.js';
+import {
+  fullName,
+  type RepositoryAddress,
+} from '../../../../constructs/github/repository-address.js';
 import { sameRepository } from '../../../../constructs/github/repository-address.js';
 import { seedingMarker } from '../../../../constructs/layout.js';
 import { at, type GitHub } from '../../../services/github/client.js';

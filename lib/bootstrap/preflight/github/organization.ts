@@ -1,5 +1,8 @@
 /** What an organization imposes on repositories that do not exist yet. */
-import { fullName, type RepositoryAddress } from '../../../../constructs/github/repository-address.js';
+import {
+  fullName,
+  type RepositoryAddress,
+} from '../../../../constructs/github/repository-address.js';
 import { MAIN_BRANCH } from '../../../../constructs/layout.js';
 import type { GitHub } from '../../../services/github/client.js';
 import { unlessHidden } from '../../../services/http.js';

@@ -1,4 +1,7 @@
-import { fullName, type RepositoryAddress } from '../../../../constructs/github/repository-address.js';
+import {
+  fullName,
+  type RepositoryAddress,
+} from '../../../../constructs/github/repository-address.js';
 import { declarationPath, MAIN_BRANCH } from '../../../../constructs/layout.js';
 import { at, type GitHub, headOf } from '../../../services/github/client.js';
 import { archived } from '../../../services/github/refusals.js';

@@ -2,7 +2,12 @@
 import { FLUX_NAMESPACE } from '../../../../constructs/layout.js';
 import { KEEP_LABEL, rootSync } from '../../../../constructs/member-layout.js';
 import * as kinds from '../../../services/kubernetes/kinds.js';
-import type { ApiResource, Kind, KubeObject, Kubernetes } from '../../../services/kubernetes/client.js';
+import type {
+  ApiResource,
+  Kind,
+  KubeObject,
+  Kubernetes,
+} from '../../../services/kubernetes/client.js';
 import type { LiveInstallation } from '../live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';

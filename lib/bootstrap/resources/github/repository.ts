@@ -1,4 +1,7 @@
-import { fullName, type RepositoryAddress } from '../../../../constructs/github/repository-address.js';
+import {
+  fullName,
+  type RepositoryAddress,
+} from '../../../../constructs/github/repository-address.js';
 import { markedHomepage } from '../../../../constructs/marks.js';
 import { type GitHub, readFile } from '../../../services/github/client.js';
 import { CANNOT_DELETE, lacksDeleteScope, scopesOf } from '../../../services/github/refusals.js';

@@ -11,7 +11,10 @@ import { someOf } from '../../../base/words.js';
 import { checkBroughtAks } from '../../../bootstrap/preflight/azure/aks.js';
 import { enterCluster } from '../../../bootstrap/preflight/cluster/enter.js';
 import { settleFlux } from '../../../bootstrap/preflight/cluster/flux.js';
-import { checkClusterOwnership, findDeletedObjects } from '../../../bootstrap/preflight/cluster/releases.js';
+import {
+  checkClusterOwnership,
+  findDeletedObjects,
+} from '../../../bootstrap/preflight/cluster/releases.js';
 import type { GitHubFacts } from '../../../bootstrap/preflight/github/index.js';
 import { isOurs } from '../../../bootstrap/preflight/ownership.js';
 import type { CheckContext } from '../../../bootstrap/preflight/result.js';

@@ -1,7 +1,11 @@
 import { FLUX_CONTROLLERS, NOTIFICATION_CONTROLLER } from '../../../services/kubernetes/kinds.js';
 import { commandLine } from '../../../base/command-line.js';
 import { flagOf, requireWatching } from '../../../bootstrap/preflight/cluster/flux-reach.js';
-import { type BroughtFlux, isOlderThan, syncFieldsOf } from '../../../bootstrap/preflight/cluster/flux.js';
+import {
+  type BroughtFlux,
+  isOlderThan,
+  syncFieldsOf,
+} from '../../../bootstrap/preflight/cluster/flux.js';
 import type { CheckContext } from '../../../bootstrap/preflight/result.js';
 
 /** The first with ValidatingAdmissionPolicy. */

@@ -1,4 +1,7 @@
-import { fullName, type RepositoryAddress } from '../../../../constructs/github/repository-address.js';
+import {
+  fullName,
+  type RepositoryAddress,
+} from '../../../../constructs/github/repository-address.js';
 import { DEFAULTS } from '../../../../constructs/defaults.js';
 import { registrationName } from '../../../../constructs/member-layout.js';
 import { MEMBER_ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
@@ -9,9 +12,16 @@ import { commandLine } from '../../../base/command-line.js';
 import { memberOf } from '../../../config/member-settings.js';
 import { howToSet, rightsFor, variableFor } from '../../../services/credentials/tokens.js';
 import { lackingRights } from '../../../health/promotion/token-rights.js';
-import { type FoundRepositories, type GitHubFacts, locateRepositories } from '../../../bootstrap/preflight/github/index.js';
+import {
+  type FoundRepositories,
+  type GitHubFacts,
+  locateRepositories,
+} from '../../../bootstrap/preflight/github/index.js';
 import { checkGitHubOwnership } from '../../../bootstrap/preflight/github/ownership.js';
-import { asBrought, requireSameRepository } from '../../../bootstrap/preflight/github/repositories.js';
+import {
+  asBrought,
+  requireSameRepository,
+} from '../../../bootstrap/preflight/github/repositories.js';
 import { checkToken } from '../../../bootstrap/preflight/github/tokens.js';
 import { isOurs } from '../../../bootstrap/preflight/ownership.js';
 import type { CheckContext } from '../../../bootstrap/preflight/result.js';

@@ -1,6 +1,9 @@
 /** Targets are named `<environment>-<cluster type>-<target>`, so only one sync may bring each such pair to a cluster. */
 import path from 'node:path';
-import { isUrlOf, type RepositoryAddress } from '../../../../constructs/github/repository-address.js';
+import {
+  isUrlOf,
+  type RepositoryAddress,
+} from '../../../../constructs/github/repository-address.js';
 import { FLUX_NAMESPACE } from '../../../../constructs/layout.js';
 import { rootSync } from '../../../../constructs/member-layout.js';
 import { ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
@@ -10,7 +13,11 @@ import { commandLine } from '../../../base/command-line.js';
 import { memberOf } from '../../../config/member-settings.js';
 import { readReports } from '../health/reports.js';
 import { inventoryOf } from '../../../bootstrap/resources/cluster/flux.js';
-import { describeTarget, parseRootSync, targetsAmong } from '../../../bootstrap/resources/cluster/targets.js';
+import {
+  describeTarget,
+  parseRootSync,
+  targetsAmong,
+} from '../../../bootstrap/resources/cluster/targets.js';
 import { sourceOf, type Target } from '../../../bootstrap/resources/cluster/targets.js';
 import { clusterUid } from '../../../bootstrap/resources/locations.js';
 import type { State } from '../../../services/terraform/state.js';

@@ -7,7 +7,10 @@ import type { KubeObject, Kubernetes } from '../../../services/kubernetes/client
 import { commandLine } from '../../../base/command-line.js';
 import { inventoryOf } from '../../../bootstrap/resources/cluster/flux.js';
 import { revisionsOf } from '../../../bootstrap/resources/cluster/helm-records.js';
-import { type LiveObject, liveObjects } from '../../../bootstrap/resources/cluster/release-objects.js';
+import {
+  type LiveObject,
+  liveObjects,
+} from '../../../bootstrap/resources/cluster/release-objects.js';
 import { judgeDeployment } from '../../../health/deployments.js';
 import { judgeFluxObject, suspended } from '../../../health/flux-object.js';
 import { isFault, latest, ok, type Verdict, worst } from '../../../health/verdict.js';

@@ -1,7 +1,13 @@
 /** Reads from GitHub how far an environment's pinned commit has come. */
 import type { RepositoryAddress } from '../../../../constructs/github/repository-address.js';
 import { PIN_FILE, PROMOTION_FILE, STAMP_SYNC } from '../../../../constructs/promotion-layout.js';
-import { at, type GitHub, headOf, openPullRequests, readFile } from '../../../services/github/client.js';
+import {
+  at,
+  type GitHub,
+  headOf,
+  openPullRequests,
+  readFile,
+} from '../../../services/github/client.js';
 import { unlessAbsent } from '../../../services/http.js';
 import { ownStatus } from '../../../services/github/statuses.js';
 import { TRACKING_FILE } from '../../../scheduler/model/schedule/files.js';
