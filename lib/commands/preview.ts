@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { nearest } from '../scheduler/model/collections.js';
+import { nearest } from '../base/nearest.js';
 import type { DeclaredEnvironment } from '../scheduler/model/control-plane.js';
 import {
   type EnvironmentPreview,

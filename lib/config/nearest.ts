@@ -1,4 +1,4 @@
-import { distance } from 'fastest-levenshtein';
+import { nearest } from '../base/nearest.js';
 
 /** What other tools call our settings: too far off for spelling to find. */
 const SYNONYMS = new Map([
@@ -17,13 +17,11 @@ const SYNONYMS = new Map([
  */
 export function nearestName(typed: string, known: readonly string[]): string {
   const typedLeaf = SYNONYMS.get(leaf(typed)) ?? leaf(typed);
-  const ranked = known.map((name) => ({
-    name,
-    byLeaf: Math.min(distance(typedLeaf, leaf(name)), distance(typedLeaf, letters(name))),
-    byWhole: distance(letters(typed), letters(name)),
-  }));
-  ranked.sort((a, b) => a.byLeaf - b.byLeaf || a.byWhole - b.byWhole);
-  return ranked[0]?.name ?? typed;
+  const spellingsOf = (name: string): string[] => [leaf(name), letters(name)];
+  const spelling = nearest(typedLeaf, known.flatMap(spellingsOf)) ?? '';
+  // Several sections may have a key of that name.
+  const names = known.filter((name) => spellingsOf(name).includes(spelling));
+  return nearest(typed, names) ?? typed;
 }
 
 function leaf(name: string): string {

@@ -5,7 +5,7 @@ import { unlessAbsent } from '../services/http.js';
 import * as kinds from '../services/kubernetes/kinds.js';
 import type { Kind, KubeObject, Kubernetes } from '../services/kubernetes/client.js';
 import type { Config } from '../config/load.js';
-import { remembered } from '../scheduler/model/collections.js';
+import { remembered } from '../base/collections.js';
 import type { Repositories } from '../services/github/repositories.js';
 import { judgeSync } from './syncs.js';
 import { changedAt, conditionOf, latest, type Verdict } from './verdict.js';

@@ -1,3 +1,4 @@
+import { remembered } from '../../base/collections.js';
 import type { Role, StateAddress } from '../../../constructs/terraform/state-addresses.js';
 import type { RunRecord } from '../apply/run-record.js';
 import type { Kubernetes } from '../../services/kubernetes/client.js';
@@ -103,7 +104,7 @@ export class LiveInstallation {
   /** Here `ours` means that it is the repository that was recorded, which may be a brought one. */
   lookAtRepository(repository: RepositoryLocation): Promise<Ownership> {
     const { name } = repository;
-    return cached(this.#repositories, JSON.stringify(repository), () =>
+    return remembered(this.#repositories, JSON.stringify(repository), () =>
       this.look({ kind: 'github_repository', name, location: { repository }, identity: {} }),
     );
   }
@@ -121,7 +122,7 @@ export class LiveInstallation {
 
   /** Undefined when an AKS cluster of ours is gone. It throws when a cluster cannot be reached. */
   kubernetes(cluster: ClusterLocation = this.cluster): Promise<Kubernetes | undefined> {
-    return cached(this.#clusters, `${clusterKey(cluster)} ${cluster.uid ?? ''}`, async () => {
+    return remembered(this.#clusters, `${clusterKey(cluster)} ${cluster.uid ?? ''}`, async () => {
       const kubernetes = (await reachInstalled(this.services, cluster))?.kubernetes;
       await requireSameCluster(cluster, kubernetes);
       return kubernetes;
@@ -132,10 +133,4 @@ export class LiveInstallation {
   useCluster(cluster: ClusterLocation, kubernetes: Kubernetes): void {
     this.#clusters.set(`${clusterKey(cluster)} ${cluster.uid ?? ''}`, Promise.resolve(kubernetes));
   }
-}
-
-function cached<T>(cache: Map<string, T>, key: string, compute: () => T): T {
-  const value = cache.get(key) ?? compute();
-  cache.set(key, value);
-  return value;
 }

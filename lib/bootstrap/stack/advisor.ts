@@ -1,4 +1,4 @@
-import { closest } from 'fastest-levenshtein';
+import { nearest } from '../../base/nearest.js';
 import { fullName } from '../../../constructs/github/repository-address.js';
 import type { Role } from '../../../constructs/terraform/state-addresses.js';
 import { API, clusterPath, subscriptionPath } from '../../services/azure/paths.js';
@@ -40,7 +40,7 @@ const DOUBTS: Readonly<Partial<Record<SettingPath, Doubt>>> = {
       ({ name }) => name,
     );
     if (regions.includes(cluster.location)) return undefined;
-    return `The subscription has no region ${cluster.location}. The nearest name is ${closest(cluster.location, regions)}.`;
+    return `The subscription has no region ${cluster.location}. The nearest name is ${nearest(cluster.location, regions) ?? ''}.`;
   },
   'repositories.controlPlane': repositoryExists('controlPlane'),
   'repositories.gitops': repositoryExists('gitops'),

@@ -1,8 +1,8 @@
 /** Works on the stacks of several members at once. One that fails stops no other. */
+import pMap from 'p-map';
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import { reachInstalled } from '../../services/kubernetes/reach-cluster.js';
 import { commandLine } from '../../base/command-line.js';
-import { concurrently } from '../../base/concurrently.js';
 import type { LoadedConfig } from '../../config/load.js';
 import type { Member } from '../../config/members.js';
 import { clusterNameOf, isOnControlPlane } from '../../config/stack-props.js';
@@ -116,8 +116,10 @@ export class Fleet {
           return { name, errors, hasWritten: details !== undefined };
         }
       });
-    return concurrently(members, MEMBERS_AT_ONCE, (member) =>
-      inTurn(`cluster ${clusterNameOf(member)}`, () => attempt(member)),
+    return pMap(
+      members,
+      (member) => inTurn(`cluster ${clusterNameOf(member)}`, () => attempt(member)),
+      { concurrency: MEMBERS_AT_ONCE },
     );
   }
 }

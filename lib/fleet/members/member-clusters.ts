@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
+import pMap from 'p-map';
 import { reachInstalled } from '../../services/kubernetes/reach-cluster.js';
-import { concurrently } from '../../base/concurrently.js';
 import type { LoadedConfig } from '../../config/load.js';
 import { memberSettings } from '../../config/member-settings.js';
 import type { Member } from '../../config/members.js';
@@ -32,14 +32,17 @@ export async function readMemberClusters(
   // Every request listens to it, and Node's warning would land in the JSON on stderr.
   setMaxListeners(Infinity, signal);
   const failures = new Map<string, unknown>();
-  await concurrently(members, CLUSTERS_AT_ONCE, (member) =>
-    closing({ ...io, signal, prompts: undefined }, async (own) => {
-      signal.throwIfAborted();
-      const { config } = memberSettings(loaded, member);
-      const { services } = await connect({ ...invocation, io: own }, config, connection);
-      const reached = await reachInstalled(services, withSubscription(config.cluster, env));
-      if (reached) await read(member, reached);
-    }).catch((error: unknown) => failures.set(member.name, error)),
+  await pMap(
+    members,
+    (member) =>
+      closing({ ...io, signal, prompts: undefined }, async (own) => {
+        signal.throwIfAborted();
+        const { config } = memberSettings(loaded, member);
+        const { services } = await connect({ ...invocation, io: own }, config, connection);
+        const reached = await reachInstalled(services, withSubscription(config.cluster, env));
+        if (reached) await read(member, reached);
+      }).catch((error: unknown) => failures.set(member.name, error)),
+    { concurrency: CLUSTERS_AT_ONCE },
   );
   io.signal.throwIfAborted();
   return failures;

@@ -1,9 +1,9 @@
+import pMap from 'p-map';
 import { memberRelease } from '../../../constructs/member-layout.js';
 import { ADDRESS, MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
 import { readRegistrations } from '../../services/github/registrations.js';
 import { commandLine } from '../../base/command-line.js';
-import { concurrently } from '../../base/concurrently.js';
 import { memberOf } from '../../config/member-settings.js';
 import type { Member } from '../../config/members.js';
 import { clusterNameOf, isOnControlPlane } from '../../config/stack-props.js';
@@ -168,36 +168,43 @@ export async function planMemberRemovals(
     return [];
   };
   const opened = (
-    await concurrently([...config.members, ...former], MEMBERS_AT_ONCE, (one) =>
-      about(one, open(one)),
-    )
+    await pMap([...config.members, ...former], (one) => about(one, open(one)), {
+      concurrency: MEMBERS_AT_ONCE,
+    })
   ).flat();
 
   // Of several members on one cluster, the one that installed Flux and the Secret goes last.
   const owns = ({ live: { state } }: Opened): number =>
     Number(state.has(MEMBER_ADDRESS.flux)) + Number(state.has(MEMBER_ADDRESS.workloadsSecret));
   opened.sort((one, other) => owns(one) - owns(other));
-  const uids = await concurrently(opened, MEMBERS_AT_ONCE, ({ live }) => uidOf(live));
+  const uids = await pMap(opened, ({ live }) => uidOf(live), { concurrency: MEMBERS_AT_ONCE });
   const clusters = opened.map(({ member }, index) => uids[index] ?? clusterNameOf(member));
   const home = opened.length > 0 ? await uidOf(controlPlane) : undefined;
   const onControlPlane: ManagedResource[] = [];
-  const planned = await concurrently([...new Set(clusters)], MEMBERS_AT_ONCE, async (cluster) => {
-    const [runs, after] = [new Map<string, MemberRun>(), [] as ManagedResource[]];
-    const here = opened.filter((_, index) => clusters[index] === cluster);
-    for (const { member, live } of here) {
-      const isLast = member === here.at(-1)?.member;
-      const earlier = isLast ? [...runs.values()].map(({ removal }) => removal) : [];
-      const run = await about(
-        member,
-        planMemberRemoval(live, { ...request, after: [...after], earlier }),
-      );
-      const isShared = cluster === home || isOnControlPlane(config, member);
-      runs.set(member.name, { ...run, sharedCluster: isShared ? controlPlane.cluster : undefined });
-      after.push(...run.removal.going);
-      if (isShared) onControlPlane.push(...run.removal.going);
-    }
-    return [...runs];
-  });
+  const planned = await pMap(
+    [...new Set(clusters)],
+    async (cluster) => {
+      const [runs, after] = [new Map<string, MemberRun>(), [] as ManagedResource[]];
+      const here = opened.filter((_, index) => clusters[index] === cluster);
+      for (const { member, live } of here) {
+        const isLast = member === here.at(-1)?.member;
+        const earlier = isLast ? [...runs.values()].map(({ removal }) => removal) : [];
+        const run = await about(
+          member,
+          planMemberRemoval(live, { ...request, after: [...after], earlier }),
+        );
+        const isShared = cluster === home || isOnControlPlane(config, member);
+        runs.set(member.name, {
+          ...run,
+          sharedCluster: isShared ? controlPlane.cluster : undefined,
+        });
+        after.push(...run.removal.going);
+        if (isShared) onControlPlane.push(...run.removal.going);
+      }
+      return [...runs];
+    },
+    { concurrency: MEMBERS_AT_ONCE },
+  );
   const all = [...opened.map(({ member }) => member), ...outOfReach.keys()];
   const runs = new Map(planned.flat());
   const { github } = controlPlane.services;

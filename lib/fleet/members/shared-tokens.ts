@@ -1,6 +1,6 @@
 /** A member's own checks run after the control plane is applied, when a new token is stored already. */
+import pMap from 'p-map';
 import { MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import { concurrently } from '../../base/concurrently.js';
 import type { Member } from '../../config/members.js';
 import { howToSet, knownTokens } from '../../services/credentials/tokens.js';
 import { KalypsoError, messageOf } from '../../base/errors.js';
@@ -37,7 +37,7 @@ export async function requireNoMemberHoldsNewTokens(installation: Installation):
       return undefined;
     }
   };
-  const held = await concurrently(members, MEMBERS_AT_ONCE, tokenOf);
+  const held = await pMap(members, tokenOf, { concurrency: MEMBERS_AT_ONCE });
   const problems = rotated.flatMap((purpose) => {
     const holder = members.find((_, index) => held[index] === given[purpose]?.value);
     if (!holder) return [];

@@ -1,6 +1,6 @@
 /** The workloads that a control plane has, and which of them a team's repository is. */
 import { repositoryUrl } from '../../../constructs/github/repository-address.js';
-import { groupBy } from '../../scheduler/model/collections.js';
+import { groupBy } from '../../base/collections.js';
 import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
 import { repositoryKey } from '../../scheduler/model/read/addresses.js';
 import { type Manifest, validOfKind } from '../../scheduler/model/read/manifest.js';

@@ -1,7 +1,7 @@
 /** Chooses the commits of targets, and makes sure that members would run exactly those. */
 import { fullName } from '../../../constructs/github/repository-address.js';
 import { commandLine } from '../../base/command-line.js';
-import { remembered } from '../../scheduler/model/collections.js';
+import { remembered } from '../../base/collections.js';
 import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
 import { describeFinding, isError } from '../../scheduler/model/finding.js';
 import { hasKind } from '../../scheduler/model/read/manifest.js';

@@ -1,5 +1,5 @@
 /** Policies for the pairs of target and cluster type that no existing policy selects. */
-import { groupBy } from '../../scheduler/model/collections.js';
+import { groupBy } from '../../base/collections.js';
 import type { LabelSelector, Spec } from '../../scheduler/model/read/schemas.js';
 import type { Policy } from '../../scheduler/model/schedule/assignments.js';
 import {

@@ -1,7 +1,8 @@
 /** Drafts a new version of a workload: other commits in its pinned targets, and nothing else. */
 import { fullName } from '../../../constructs/github/repository-address.js';
 import { commandLine } from '../../base/command-line.js';
-import { groupBy, nearest } from '../../scheduler/model/collections.js';
+import { groupBy } from '../../base/collections.js';
+import { nearest } from '../../base/nearest.js';
 import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
 import { describePlace } from '../../scheduler/model/finding.js';
 import { refuse } from '../../base/errors.js';

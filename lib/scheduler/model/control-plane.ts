@@ -1,8 +1,8 @@
+import pMap from 'p-map';
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { DEFAULTS } from '../../../constructs/defaults.js';
 import { MAIN_BRANCH } from '../../../constructs/layout.js';
 import { addressIn } from './read/addresses.js';
-import { mapBounded } from './collections.js';
 import { refuse } from '../../base/errors.js';
 import { built } from '../sources/kustomize.js';
 import { checkTargetEnvironments } from './rules/unmatched.js';
@@ -66,10 +66,10 @@ export async function checkControlPlane(
   const names = declared.map(({ name }) => name);
   if (only && !names.includes(only) && !fails(declarations))
     refuse('USAGE', `There is no environment ${only}.`, `Give --env one of: ${names.join(', ')}.`);
-  const environments = await mapBounded(
+  const environments = await pMap(
     declared.filter(({ name }) => !only || name === only),
-    ENVIRONMENTS_AT_ONCE,
     (declaration) => followEnvironment(sources, declaration),
+    { concurrency: ENVIRONMENTS_AT_ONCE },
   );
   const destinations = environments.flatMap(({ declaration, gitopsRepos }) =>
     gitopsRepos.map((gitops) => ({ environment: declaration.name, gitops })),

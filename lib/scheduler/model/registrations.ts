@@ -1,4 +1,4 @@
-import { mapBounded } from './collections.js';
+import pMap from 'p-map';
 import { type Manifest, validOfKind } from './read/manifest.js';
 import { follow, type Pointer, pointerAt, type Sources } from './read/sources.js';
 import { type Sync, unknownSync } from './read/sync.js';
@@ -27,18 +27,22 @@ export async function followRegistrations(
       ({ name }) => !seen.has(name) && seen.add(name),
     );
     if (found !== manifests) nested += registrations.length;
-    const followed = await mapBounded(registrations, REGISTRATIONS_AT_ONCE, async (by) => {
-      const pointer = pointerAt(by, by.spec.workload, 'workload');
-      if (nested > LIMITS.nestedRegistrations) {
-        const what = `registered folders hold more than ${LIMITS.nestedRegistrations} registrations`;
-        return {
-          by,
-          pointer,
-          sync: unknownSync(overLimit(by.placeOf(), what, 'Register them on main.')),
-        };
-      }
-      return { by, pointer, sync: await follow(sources, pointer, namespace) };
-    });
+    const followed = await pMap(
+      registrations,
+      async (by) => {
+        const pointer = pointerAt(by, by.spec.workload, 'workload');
+        if (nested > LIMITS.nestedRegistrations) {
+          const what = `registered folders hold more than ${LIMITS.nestedRegistrations} registrations`;
+          return {
+            by,
+            pointer,
+            sync: unknownSync(overLimit(by.placeOf(), what, 'Register them on main.')),
+          };
+        }
+        return { by, pointer, sync: await follow(sources, pointer, namespace) };
+      },
+      { concurrency: REGISTRATIONS_AT_ONCE },
+    );
     all.push(...followed);
     found = followed.flatMap(({ sync }) => sync.manifests);
   }

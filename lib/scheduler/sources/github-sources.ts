@@ -6,7 +6,7 @@ import {
 import { at, type GitHub, headOf } from '../../services/github/client.js';
 import { isForbidden, statusOf, unlessAbsent } from '../../services/http.js';
 import { addressIn, isFullCommitId } from '../model/read/addresses.js';
-import { remembered } from '../model/collections.js';
+import { remembered } from '../../base/collections.js';
 import { readTarball } from './read-tarball.js';
 import { error, type Finding, warning } from '../model/finding.js';
 import { Branch } from '../model/read/branch.js';

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { messageOf, refuse } from '../../base/errors.js';
-import { remembered } from '../model/collections.js';
+import { remembered } from '../../base/collections.js';
 import type { Finding } from '../model/finding.js';
 import { isFullCommitId } from '../model/read/addresses.js';
 import { Branch } from '../model/read/branch.js';

@@ -1,5 +1,5 @@
 import { MAIN_BRANCH } from '../../../constructs/layout.js';
-import { groupBy } from '../model/collections.js';
+import { groupBy } from '../../base/collections.js';
 import { checkControlPlane, type CheckedControlPlane, summarize } from '../model/control-plane.js';
 import { checkEnvironment } from '../model/environment.js';
 import { error, type Finding, isError, tidy } from '../model/finding.js';

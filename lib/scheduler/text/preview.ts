@@ -1,6 +1,6 @@
 /** The result of `preview`, for a terminal and for a pull request. */
 import wrapAnsi from 'wrap-ansi';
-import { groupBy } from '../model/collections.js';
+import { groupBy } from '../../base/collections.js';
 import { describeFinding } from '../model/finding.js';
 import { code, codeBlock, table } from '../../base/markdown.js';
 import type { EnvironmentPreview, PreviewResult } from '../../runner.js';

@@ -1,6 +1,7 @@
 /** Import this first, and what loads the runner with `await import`. Fake timers miss this module. */
 import * as timers from 'node:timers/promises';
 import { jest } from '@jest/globals';
+import pWaitFor from 'p-wait-for';
 
 const realNow = Date.now;
 let slept = 0;
@@ -12,4 +13,18 @@ jest.unstable_mockModule('node:timers/promises', () => ({
     options?.signal?.throwIfAborted();
     slept += ms;
   },
+}));
+jest.unstable_mockModule('p-wait-for', () => ({
+  default: Object.assign(
+    (condition: any, options: any) =>
+      pWaitFor(
+        async () => {
+          const answer = await condition();
+          if (answer === false) slept += options.interval;
+          return answer;
+        },
+        { ...options, interval: 0 },
+      ),
+    { resolveWith: pWaitFor.resolveWith },
+  ),
 }));

@@ -1,4 +1,4 @@
-import { closest } from 'fastest-levenshtein';
+import { nearest } from '../../../base/nearest.js';
 import { API, type AksLocation, subscriptionPath } from '../../../services/azure/paths.js';
 import type { AksCluster } from '../../../services/azure/client.js';
 import type { CheckContext } from '../result.js';
@@ -41,14 +41,14 @@ export async function checkCapacity(
   const subscription = subscriptionPath(cluster);
   const regions = await azure.list<{ name: string }>(`${subscription}/locations`, API.resources);
   if (!regions.some(({ name }) => name === location)) {
-    const nearest = closest(
+    const other = nearest(
       location,
       regions.map(({ name }) => name),
     );
     return result.refuse(
       'AZURE_REGION_UNKNOWN',
       `The subscription has no region ${location}.`,
-      `Choose another, such as --location ${nearest}.`,
+      `Choose another, such as --location ${other ?? ''}.`,
     );
   }
 

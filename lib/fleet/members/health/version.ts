@@ -1,6 +1,6 @@
 import type { RepositoryAddress } from '../../../../constructs/github/repository-address.js';
 import { type GitHub, readFile } from '../../../services/github/client.js';
-import { remembered } from '../../../scheduler/model/collections.js';
+import { remembered } from '../../../base/collections.js';
 import { versionIn } from '../../status/gate/proof.js';
 
 interface Served {

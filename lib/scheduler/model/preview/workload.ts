@@ -1,6 +1,6 @@
 /** Where one workload runs, why not elsewhere, and with which values. */
 import { compareStrings, toYaml } from '../../../go-template/index.js';
-import { groupBy } from '../collections.js';
+import { groupBy } from '../../../base/collections.js';
 import { describePlace } from '../finding.js';
 import { repositoryName } from '../read/addresses.js';
 import { validOfKind } from '../read/manifest.js';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { remembered } from '../collections.js';
+import { remembered } from '../../../base/collections.js';
 import { IgnoreRules } from './ignore-rules.js';
 import { type Entry, type Snapshot, SOURCE_IGNORE } from './snapshot.js';
 

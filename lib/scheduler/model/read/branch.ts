@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { remembered } from '../collections.js';
+import { remembered } from '../../../base/collections.js';
 import { type Snapshot, SOURCE_IGNORE } from './snapshot.js';
 import { error, type Finding, type Place } from '../finding.js';
 import { Artifact } from './artifact.js';

@@ -1,5 +1,5 @@
 /** The folders that `--source` puts in place of repositories. */
-import { nearest } from '../collections.js';
+import { nearest } from '../../../base/nearest.js';
 import { type Finding, warning } from '../finding.js';
 import { repositoryKey, repositoryName } from './addresses.js';
 import { type LocalRepository, openFolder, standIn } from '../../sources/local-repository.js';

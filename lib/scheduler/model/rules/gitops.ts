@@ -1,5 +1,5 @@
 import { addressIn, repositoryKey } from '../read/addresses.js';
-import { groupBy } from '../collections.js';
+import { groupBy } from '../../../base/collections.js';
 import { error, type Finding, warning } from '../finding.js';
 import type { Manifest } from '../read/manifest.js';
 import type { Reference } from '../read/schemas.js';

@@ -1,5 +1,5 @@
 /** A running pod does not notice that a key is gone, so nothing fails until it next starts. */
-import { mapBounded } from '../collections.js';
+import pMap from 'p-map';
 import { type Finding, warning } from '../finding.js';
 import { type Snapshot, textOf } from '../read/snapshot.js';
 import type { Sources } from '../read/sources.js';
@@ -46,5 +46,5 @@ export async function checkNeededKeys(
     const message = `This change takes ${lost.join(', ')} away from ${subject}. Its manifests cannot be read in full, so its pods may need that.`;
     return [warning(RULE, place, message, `${fix} To check a clone of them, add --source.`)];
   };
-  return (await mapBounded(assignments, TARGETS_AT_ONCE, check)).flat();
+  return (await pMap(assignments, check, { concurrency: TARGETS_AT_ONCE })).flat();
 }

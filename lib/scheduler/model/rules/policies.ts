@@ -1,4 +1,4 @@
-import { groupBy, remembered } from '../collections.js';
+import { groupBy, remembered } from '../../../base/collections.js';
 import { describePlace, type Finding, warning } from '../finding.js';
 import { type Manifest, validOfKind } from '../read/manifest.js';
 import { canSelect, COLLISION_FIX, policiesIn, type Policy } from '../schedule/assignments.js';

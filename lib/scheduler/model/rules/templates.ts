@@ -4,7 +4,7 @@ import {
   type Template as Parsed,
   TemplateError,
 } from '../../../go-template/index.js';
-import { nearest } from '../collections.js';
+import { nearest } from '../../../base/nearest.js';
 import { asWarning, error, type Finding, type Place, warning } from '../finding.js';
 import { type Manifest, validOfKind } from '../read/manifest.js';
 import { VARIABLES } from '../schedule/render.js';

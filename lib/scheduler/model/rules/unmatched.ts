@@ -1,5 +1,6 @@
 /** Policies, targets and configuration that match nothing. The scheduler reports none of them. */
-import { groupBy, nearest, remembered } from '../collections.js';
+import { groupBy, remembered } from '../../../base/collections.js';
+import { nearest } from '../../../base/nearest.js';
 import { type Finding, warning } from '../finding.js';
 import { type Manifest, validOfKind } from '../read/manifest.js';
 import { canSelect, type ClusterType, policiesIn, type Policy } from '../schedule/assignments.js';

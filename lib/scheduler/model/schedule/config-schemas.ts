@@ -8,7 +8,7 @@ import {
   toPlain,
   type Value,
 } from '../../../go-template/index.js';
-import { remembered } from '../collections.js';
+import { remembered } from '../../../base/collections.js';
 import { describePlace, error, type Finding } from '../finding.js';
 import { type Manifest, validOfKind } from '../read/manifest.js';
 import { describePair, type Pair } from './assignments.js';

@@ -1,6 +1,6 @@
 /** How the scheduler parses the text of a configuration value, and merges two values. */
 import { GoMap, GoSlice, parseYaml, trimSpace, type Value } from '../../../go-template/index.js';
-import { groupBy, remembered } from '../collections.js';
+import { groupBy, remembered } from '../../../base/collections.js';
 
 /** Text with none of these is neither a list nor a map, and need not be parsed. */
 const MAY_BE_COLLECTION = /[:[{?-]/;

@@ -7,7 +7,7 @@ import {
   TemplateError,
   type Value,
 } from '../../../go-template/index.js';
-import { groupBy, remembered } from '../collections.js';
+import { groupBy, remembered } from '../../../base/collections.js';
 import { error, type Finding } from '../finding.js';
 import { type ConfigMap, configMapsIn, type Manifest } from '../read/manifest.js';
 import type { Labels } from '../read/schemas.js';

@@ -1,4 +1,4 @@
-import { groupBy } from '../collections.js';
+import { groupBy } from '../../../base/collections.js';
 import type { Labels, LabelSelector } from '../read/schemas.js';
 
 export interface Selectable {

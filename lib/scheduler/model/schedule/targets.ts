@@ -1,5 +1,5 @@
 /** The DeploymentTargets of an environment, as the scheduler's Workload controller makes them. */
-import { groupBy } from '../collections.js';
+import { groupBy } from '../../../base/collections.js';
 import { describePlace, error, type Finding, type Place } from '../finding.js';
 import { type Manifest, validOfKind } from '../read/manifest.js';
 import { type Labels, OBJECT_NAME, OBJECT_NAME_RULE, type Spec } from '../read/schemas.js';

@@ -5,7 +5,7 @@ import {
   type Template as Parsed,
   TemplateError,
 } from '../../../go-template/index.js';
-import { nearest } from '../collections.js';
+import { nearest } from '../../../base/nearest.js';
 import { error, type Finding, type Place, warning } from '../finding.js';
 import type { Manifest } from '../read/manifest.js';
 import type { Spec } from '../read/schemas.js';
