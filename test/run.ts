@@ -7,6 +7,8 @@ import { installTools, obstacle, PROJECT } from './lab/tools.js';
 
 const run = execa({ cwd: PROJECT, env: SAVES_CPU, stdio: 'inherit', reject: false });
 const JEST = ['run', '--silent', 'jest', '--'];
+const IN_LAB = ['journey', 'e2e', 'recovery'];
+const QUICK = ['--selectProjects', 'unit', 'journey'];
 
 interface Outcome {
   success: boolean;
@@ -42,8 +44,8 @@ async function jest(args: string[]): Promise<Outcome> {
 }
 
 async function withoutLab(args: string[], reason: string): Promise<Outcome> {
-  const outcome = await jest([...args, '--ignoreProjects', 'e2e', 'recovery']);
-  const listing = [...JEST, '--listTests', '--ignoreProjects', 'unit'];
+  const outcome = await jest([...args, '--ignoreProjects', ...IN_LAB]);
+  const listing = [...JEST, ...args, '--listTests', '--ignoreProjects', 'unit'];
   const { stdout } = await execa('npm', listing, { cwd: PROJECT });
   const files = stdout.split('\n').filter((line) => line.endsWith('.test.ts'));
   console.log('\nSkipped, each file counted as one test:');
@@ -61,11 +63,12 @@ async function test(args: string[]): Promise<Outcome> {
   if (reason) return withoutLab(args, reason);
   // Here, so that the download does not count against the first test's time limit.
   await installTools();
-  const isWhole = args.length > 0 || process.env.LAB_THOROUGH === '1';
-  return jest(isWhole ? args : ['--ignoreProjects', 'recovery']);
+  return jest(args);
 }
 
-const { success, passed, failed, skipped } = await test(process.argv.slice(2)).catch((error) => {
+const given = process.argv.slice(2);
+const chosen = given.length > 0 || process.env.LAB_THOROUGH === '1' ? given : QUICK;
+const { success, passed, failed, skipped } = await test(chosen).catch((error) => {
   console.error(error.message);
   return NOTHING_RAN;
 });
