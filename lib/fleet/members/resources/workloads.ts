@@ -1,0 +1,251 @@
+/** What a member's root syncs have applied. Terraform knows none of it. */
+import { FLUX_NAMESPACE } from '../../../../constructs/layout.js';
+import { KEEP_LABEL, rootSync } from '../../../../constructs/member-layout.js';
+import * as kinds from '../../../services/kubernetes/kinds.js';
+import type {
+  ApiResource,
+  Kind,
+  KubeObject,
+  Kubernetes,
+} from '../../../services/kubernetes/client.js';
+import type { LiveInstallation } from '../../../bootstrap/stack/live-installation.js';
+import type { ManagedResource } from '../../../bootstrap/resources/managed-resource.js';
+import type { ResourceKind } from '../../../bootstrap/resources/resource-kind.js';
+import { appliedWith, syncOf } from '../../../bootstrap/resources/cluster/contents.js';
+import { deleteFluxObjects, inventoryOf } from '../../../bootstrap/resources/cluster/flux.js';
+import { namespace } from '../../../bootstrap/resources/cluster/namespaces-and-crds.js';
+import { readTargets, type Target } from './targets.js';
+import { clusterOf, until } from '../../../bootstrap/resources/cluster/waiting.js';
+
+export const CLAIMS: Kind = ['v1', 'persistentvolumeclaims'];
+
+type Applied = KubeObject['metadata'] & { readonly type: ApiResource };
+type Inventory = ReturnType<typeof inventoryOf>;
+
+async function rootOf(
+  { name, location }: ManagedResource,
+  live: LiveInstallation,
+): Promise<kinds.Kustomization | undefined> {
+  const kubernetes = await live.kubernetes(location.cluster);
+  return kubernetes?.get<kinds.Kustomization>(kinds.KUSTOMIZATIONS, location.namespace, name);
+}
+
+/** Suspended, it applies nothing again, and Flux prunes nothing when it goes, whatever its settings. */
+export const runningSync: ResourceKind<kinds.Kustomization> = {
+  noun: 'root sync',
+  service: 'cluster',
+  blocksRemoval: true,
+  async find(resource, live) {
+    const root = await rootOf(resource, live);
+    return root?.spec.suspend ? undefined : root;
+  },
+  isOurs: ({ identity }, { metadata }) => identity.id === metadata.uid,
+  delete: async (resource, _, live) => runningSync.write?.(resource, 'suspended', live),
+  contentOf: () => 'running',
+  async write(resource, value, live) {
+    const { name, location, identity } = resource;
+    const patch = { metadata: { uid: identity.id }, spec: { suspend: value !== 'running' } };
+    const kubernetes = await clusterOf(resource, live);
+    await kubernetes.patch(kinds.KUSTOMIZATIONS, location.namespace, name, patch);
+  },
+};
+
+/** The objects of the given types that a root sync has applied, and that no team has told it to keep. */
+async function labelledBy(
+  kubernetes: Kubernetes,
+  root: string,
+  isWanted: (type: ApiResource) => boolean,
+): Promise<Applied[]> {
+  const lists = (await kubernetes.apiResources())
+    .filter(isWanted)
+    .map(async (type) =>
+      (await kubernetes.metadata(type.path)).map((one): Applied => ({ ...one, type })),
+    );
+  return (await Promise.all(lists))
+    .flat()
+    .filter((one) => syncOf(one) === `${FLUX_NAMESPACE}/${root}`);
+}
+
+/** A target's objects are in its namespace, or are named after it. */
+function isOf({ name, source }: Target, object: Applied): boolean {
+  const names = [name, `flux-${name}`, source?.metadata.name];
+  return object.namespace === name || names.includes(object.name);
+}
+
+/** In place of the inventory of a root sync that is gone. It leaves out what retired workloads left. */
+async function lastInventory(kubernetes: Kubernetes, root: string): Promise<Inventory> {
+  const running = (await readTargets(kubernetes)).filter(({ sync }) => sync);
+  return (await labelledBy(kubernetes, root, () => true))
+    .filter(
+      (one) => one.labels?.[KEEP_LABEL] !== 'true' || running.some((target) => isOf(target, one)),
+    )
+    .map(({ type: { group, kind }, name, namespace = '' }) => ({ group, kind, name, namespace }));
+}
+
+/** Empty once the name of the root sync has come to mean another. */
+async function inventoryFor(resource: ManagedResource, live: LiveInstallation): Promise<Inventory> {
+  const { id, value = '[]' } = resource.identity;
+  const root = await rootOf(resource, live);
+  if (root?.metadata.uid !== id) return [];
+  return root ? inventoryOf(root) : (JSON.parse(value) as Inventory);
+}
+
+/** The objects in a root sync's inventory that are still its own, and that no staying workload needs. */
+async function appliedBy(resource: ManagedResource, live: LiveInstallation): Promise<Applied[]> {
+  const entries = await inventoryFor(resource, live);
+  if (entries.length === 0) return [];
+  const kubernetes = await clusterOf(resource, live);
+  const [labelled, targets] = await Promise.all([
+    labelledBy(kubernetes, resource.name, ({ group, kind }) =>
+      entries.some((one) => one.group === group && one.kind === kind),
+    ),
+    readTargets(kubernetes),
+  ]);
+  const staying = targets.filter(({ sync }) => sync && !syncOf(sync.metadata));
+  const isListed = ({ type, name, namespace: home = '' }: Applied): boolean =>
+    entries.some((one) => one.kind === type.kind && one.name === name && one.namespace === home);
+  return labelled.filter((one) => isListed(one) && !staying.some((target) => isOf(target, one)));
+}
+
+/** A namespace and a claim are each judged and listed by themselves. A CRD and a volume stay. */
+const HOLD_DATA = /^(Namespace|PersistentVolume(Claim)?|CustomResourceDefinition)$/;
+
+export const workloads: ResourceKind<Applied[]> = {
+  noun: 'workloads of',
+  service: 'cluster',
+  blocksRemoval: true,
+  isRegenerated: true,
+  async find(resource, live) {
+    const applied = await appliedBy(resource, live);
+    const objects = applied.filter(({ type }) => !HOLD_DATA.test(type.kind));
+    return objects.length > 0 ? objects : undefined;
+  },
+  // `find` returns nothing else.
+  isOurs: () => true,
+  parts: async (resource, live) =>
+    ((await workloads.find(resource, live)) ?? []).map((one) => ({ ...one, kind: one.type.kind })),
+  async delete(resource, objects, live) {
+    const kubernetes = await clusterOf(resource, live);
+    // Each target's sync prunes its application, and needs its service account to do that.
+    const syncs = objects.filter(({ type }) => type.kind === 'Kustomization');
+    await deleteFluxObjects(
+      live,
+      kubernetes,
+      syncs.map((one) => [one.type.path, one]),
+    );
+    for (const one of objects) await kubernetes.delete(one.type.path, one);
+    await until(live, async () => !(await workloads.find(resource, live)));
+  },
+};
+
+/** Flux is told to keep it, so that no merge deletes data. */
+export const workloadClaim: ResourceKind<KubeObject> = {
+  noun: 'volume claim',
+  service: 'cluster',
+  blocksRemoval: true,
+  find: async ({ name, location }, live) =>
+    (await live.kubernetes(location.cluster))?.get(CLAIMS, location.namespace, name),
+  isOurs: ({ identity }, { metadata }) =>
+    identity.id === metadata.uid && syncOf(metadata) !== undefined,
+  parts: ({ name, location }) => [{ kind: 'PersistentVolumeClaim', name, ...location }],
+  async delete(resource, { metadata }, live) {
+    await (await clusterOf(resource, live)).delete(CLAIMS, metadata);
+    if (!(await until(live, async () => !(await workloadClaim.find(resource, live)))))
+      throw new Error('It is still being deleted, because a pod uses it.');
+  },
+};
+
+/** It goes while the root sync is still there, whose inventory is what proves it ours. */
+export const workloadNamespace: ResourceKind<KubeObject> = {
+  ...namespace,
+  identify: undefined,
+  blocksRemoval: true,
+  isRegenerated: true,
+};
+
+/** The root sync of `resource` and those that it has made, but for any that stays. Some may be gone. */
+export async function syncsBelow(
+  resource: ManagedResource,
+  live: LiveInstallation,
+): Promise<string[]> {
+  const kubernetes = await clusterOf(resource, live);
+  const staying = (await kubernetes.metadata(kinds.KUSTOMIZATIONS, FLUX_NAMESPACE))
+    .filter((one) => !syncOf(one) || appliedWith(one) !== resource.name)
+    .map(({ name }) => name);
+  const below = (await inventoryFor(resource, live))
+    .filter(({ kind, namespace: home }) => kind === 'Kustomization' && home === FLUX_NAMESPACE)
+    .map(({ name }) => name);
+  return [resource.name, ...below.filter((name) => !staying.includes(name))];
+}
+
+/** The workloads of one root sync, with their claims and namespaces. */
+async function withData(
+  resource: ManagedResource,
+  live: LiveInstallation,
+): Promise<ManagedResource[]> {
+  const { cluster } = resource.location;
+  const kubernetes = await clusterOf(resource, live);
+  const [applied, below, syncs, claims] = await Promise.all([
+    appliedBy(resource, live),
+    syncsBelow(resource, live),
+    kubernetes.list<kinds.Kustomization>(kinds.KUSTOMIZATIONS, FLUX_NAMESPACE),
+    kubernetes.metadata(CLAIMS),
+  ]);
+  // A claim that has left its sync's manifests is left-behind data, although it has that sync's label.
+  const isListedBy = (sync: kinds.Kustomization, claim: KubeObject['metadata']): boolean =>
+    syncOf(claim) === `${FLUX_NAMESPACE}/${sync.metadata.name}` &&
+    inventoryOf(sync).some(
+      ({ kind, name, namespace: home }) =>
+        kind === 'PersistentVolumeClaim' && name === claim.name && home === claim.namespace,
+    );
+  const isGoing = (claim: KubeObject['metadata']): boolean =>
+    applied.some(({ uid }) => uid === claim.uid) ||
+    syncs.some((sync) => below.includes(sync.metadata.name) && isListedBy(sync, claim));
+  const as =
+    (kind: string) =>
+    ({ name, namespace: home, uid }: KubeObject['metadata']): ManagedResource => ({
+      kind,
+      name,
+      location: { cluster, namespace: home },
+      identity: { id: uid },
+    });
+  return [
+    resource,
+    ...claims.filter(isGoing).map(as('workload_claim')),
+    ...applied.filter(({ type }) => type.kind === 'Namespace').map(as('workload_namespace')),
+  ];
+}
+
+/** What must go before a member's release: its root syncs and, if asked for, what they have applied. */
+export async function memberResources(
+  live: LiveInstallation,
+  release: ManagedResource,
+  deleteWorkloads: boolean,
+): Promise<ManagedResource[]> {
+  const { location } = release;
+  const resources: ManagedResource[] = [];
+  for (const { kind, name } of await live.partsOf([release])) {
+    const root = kind === 'Kustomization' && (await rootOf({ ...release, name }, live));
+    if (!root) continue;
+    const place = { name, location, identity: { id: root.metadata.uid } };
+    resources.push({ kind: 'running_sync', ...place });
+    if (deleteWorkloads) resources.push(...(await withData({ kind: 'workloads', ...place }, live)));
+  }
+  return resources;
+}
+
+/** The workloads that an earlier removal of a member kept. They still have its root syncs' labels. */
+export async function keptWorkloads(
+  live: LiveInstallation,
+  member: { readonly name: string; readonly environments: readonly string[] },
+): Promise<ManagedResource[]> {
+  const location = { cluster: live.cluster, namespace: FLUX_NAMESPACE };
+  const resources: ManagedResource[] = [];
+  for (const environment of member.environments) {
+    const name = rootSync(member.name, environment);
+    const place = { kind: 'workloads', name, location, identity: {} };
+    const value = JSON.stringify(await lastInventory(await clusterOf(place, live), name));
+    resources.push(...(await withData({ ...place, identity: { value } }, live)));
+  }
+  return resources;
+}
