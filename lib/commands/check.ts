@@ -4,7 +4,7 @@ import type { Installation } from '../bootstrap/stack/installation.js';
 import type { Invocation } from '../base/invocation.js';
 import { aboutMember } from '../fleet/members/open.js';
 import { openInstallation } from '../bootstrap/stack/open.js';
-import { readSettings, requireComplete } from '../bootstrap/stack/settings.js';
+import { readSettings, requireComplete } from '../config/settings.js';
 import type { Warning } from '../base/io.js';
 import { type Preflight, preflight } from '../bootstrap/preflight/preflight.js';
 import { LiveInstallation } from '../bootstrap/resources/live-installation.js';

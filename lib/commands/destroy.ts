@@ -1,7 +1,7 @@
 import type { RemovalResult } from '../base/errors.js';
 import type { Invocation, PlanOptions } from '../base/invocation.js';
 import { openInstallation } from '../bootstrap/stack/open.js';
-import { readSettings } from '../bootstrap/stack/settings.js';
+import { readSettings } from '../config/settings.js';
 import { destroyInstallation } from '../bootstrap/remove/destroy.js';
 
 export interface DestroyOptions extends Omit<PlanOptions, 'member' | 'members'> {

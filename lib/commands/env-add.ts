@@ -5,7 +5,7 @@ import { KalypsoError, messageOf, refuse } from '../base/errors.js';
 import { commandLine } from '../base/command-line.js';
 import type { Invocation, UpOptions } from '../base/invocation.js';
 import { bringUp, type UpResult } from '../bootstrap/bring-up.js';
-import { readSettings, requireComplete } from '../bootstrap/stack/settings.js';
+import { readSettings, requireComplete } from '../config/settings.js';
 import { openEphemeral, openInstallation } from '../bootstrap/stack/open.js';
 import type { Installation } from '../bootstrap/stack/installation.js';
 import { repositoriesOf } from '../services/github/repositories.js';

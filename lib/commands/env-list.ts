@@ -1,7 +1,7 @@
 import { isFault, promotedCommit } from '../health/index.js';
 import type { Invocation } from '../base/invocation.js';
 import { readHealth } from '../fleet/status/read.js';
-import { readSettings, requireComplete } from '../bootstrap/stack/settings.js';
+import { readSettings, requireComplete } from '../config/settings.js';
 
 interface ListedEnvironment {
   readonly name: string;

@@ -10,7 +10,7 @@ import { isFault, unhealthy } from '../health/index.js';
 import { readBack } from '../bootstrap/verify.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { openEphemeral, openInstallation } from '../bootstrap/stack/open.js';
-import { readSettings, requireComplete, saveSettings } from '../bootstrap/stack/settings.js';
+import { readSettings, requireComplete, saveSettings } from '../config/settings.js';
 import { removeOneEnvironment } from '../bootstrap/remove/environment.js';
 import { removalResult } from '../bootstrap/remove/report.js';
 import { openForRemoval } from '../bootstrap/remove/select.js';

@@ -4,7 +4,7 @@ import { compareFolder, type Difference, writeFolder } from '../bootstrap/files/
 import { rootModule } from '../bootstrap/files/export/root-module.js';
 import { shellWord, commandLine } from '../base/command-line.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
-import { readSettings, requireComplete } from '../bootstrap/stack/settings.js';
+import { readSettings, requireComplete } from '../config/settings.js';
 
 const MAX_LISTED = 10;
 

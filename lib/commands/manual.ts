@@ -1,7 +1,7 @@
 import { repositoriesOf } from '../services/github/repositories.js';
 import type { Invocation } from '../base/invocation.js';
 import { connect } from '../services/connect.js';
-import { readSettings, requireComplete } from '../bootstrap/stack/settings.js';
+import { readSettings, requireComplete } from '../config/settings.js';
 import { writeManual } from '../bootstrap/files/manual/write.js';
 import { refuse } from '../base/errors.js';
 

@@ -4,7 +4,7 @@ import { type MemberHealth, readMembers } from '../fleet/members/health/index.js
 import { connect } from '../services/connect.js';
 import type { Invocation } from '../base/invocation.js';
 import { repositoriesOf } from '../services/github/repositories.js';
-import { readSettings, requireComplete } from '../bootstrap/stack/settings.js';
+import { readSettings, requireComplete } from '../config/settings.js';
 import { step } from '../base/io.js';
 
 export interface MemberList {

@@ -7,7 +7,7 @@ import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { listedMember, openMember } from '../fleet/members/open.js';
 import { hasNoStateHere, saveRemoval } from '../fleet/members/removed-members.js';
 import { repositoriesOf } from '../services/github/repositories.js';
-import { mayBeStale, readSettings, requireComplete } from '../bootstrap/stack/settings.js';
+import { mayBeStale, readSettings, requireComplete } from '../config/settings.js';
 import { openMemberForRemoval, planMemberRemoval } from '../fleet/members/remove.js';
 import { removalResult } from '../bootstrap/remove/report.js';
 import { runRemoval } from '../bootstrap/remove/run.js';

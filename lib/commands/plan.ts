@@ -4,7 +4,7 @@ import { memberSettings } from '../config/member-settings.js';
 import type { Installation } from '../bootstrap/stack/installation.js';
 import type { Invocation } from '../base/invocation.js';
 import { openInstallation } from '../bootstrap/stack/open.js';
-import { readSettings, requireComplete } from '../bootstrap/stack/settings.js';
+import { readSettings, requireComplete } from '../config/settings.js';
 import type { LoadedConfig } from '../config/load.js';
 import { planRemovedMembers } from '../fleet/members/bring-up-removed.js';
 import { isAhead } from './check.js';

@@ -5,7 +5,7 @@ import type { RemovalResult } from '../base/errors.js';
 import type { Invocation } from '../base/invocation.js';
 import { listedMember, memberIo, openMember } from '../fleet/members/open.js';
 import { openInstallation } from '../bootstrap/stack/open.js';
-import { readSettings, requireComplete } from '../bootstrap/stack/settings.js';
+import { readSettings, requireComplete } from '../config/settings.js';
 import { combined } from '../bootstrap/remove/report.js';
 import { rollBack } from '../bootstrap/remove/roll-back.js';
 import { reportFailure } from '../services/failure.js';

@@ -8,7 +8,7 @@ import type { Invocation } from '../base/invocation.js';
 import { type MemberHealth, readMembers } from '../fleet/members/health/index.js';
 import { repositoriesOf } from '../services/github/repositories.js';
 import { readHealth } from '../fleet/status/read.js';
-import { readSettings, requireComplete } from '../bootstrap/stack/settings.js';
+import { readSettings, requireComplete } from '../config/settings.js';
 import type { Warning } from '../base/io.js';
 
 export interface StatusResult {

@@ -3,7 +3,7 @@ import { refuse } from '../base/errors.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { listedMember, openMember } from '../fleet/members/open.js';
 import { openInstallation } from '../bootstrap/stack/open.js';
-import { readSettings, requireComplete } from '../bootstrap/stack/settings.js';
+import { readSettings, requireComplete } from '../config/settings.js';
 import { ephemeralEnvironment, wholeInstallation } from '../bootstrap/stack/stack-target.js';
 
 export interface UnlockOptions extends CommonOptions {

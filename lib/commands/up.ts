@@ -6,7 +6,7 @@ import type { Installation } from '../bootstrap/stack/installation.js';
 import type { Invocation } from '../base/invocation.js';
 import { openInstallation } from '../bootstrap/stack/open.js';
 import { repositoriesOf } from '../services/github/repositories.js';
-import { askSettings, saveSettings } from '../bootstrap/stack/settings.js';
+import { askSettings, saveSettings } from '../config/settings.js';
 import { bringUpRemovedMembers } from '../fleet/members/bring-up-removed.js';
 import { bringUpMembers } from '../fleet/members/bring-up.js';
 import { bringUp, summarize, type UpResult } from '../bootstrap/bring-up.js';

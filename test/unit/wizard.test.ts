@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 import { type Advisor, runWizard } from '../../lib/config/wizard.js';
 import { runFor } from '../../lib/host.js';
-import { readSettings } from '../../lib/bootstrap/stack/settings.js';
+import { readSettings } from '../../lib/config/settings.js';
 
 const cwd = mkdtempSync(join(tmpdir(), 'kalypso-wizard-'));
 afterAll(() => rmSync(cwd, { recursive: true }));

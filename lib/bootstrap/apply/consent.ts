@@ -1,6 +1,6 @@
 /** The one question that `up` asks about the plans of any number of stacks. */
 import type { Installation } from '../stack/installation.js';
-import { mayBeStale } from '../stack/settings.js';
+import { mayBeStale } from '../../config/settings.js';
 import { type Change, isDeletion, takesAway } from '../resources/change.js';
 import type { Question } from './confirm.js';
 import { describePlan } from './plan-text.js';

@@ -3,7 +3,7 @@ import { commandLine } from '../../base/command-line.js';
 import type { Config } from '../../config/load.js';
 import { refuse } from '../../base/errors.js';
 import type { Installation } from '../stack/installation.js';
-import { mayBeStale } from '../stack/settings.js';
+import { mayBeStale } from '../../config/settings.js';
 import { type Preflight, preflight } from '../preflight/preflight.js';
 import type { StateEdit } from '../preflight/result.js';
 import {

@@ -2,7 +2,7 @@
 import { ADDRESS, parseAddress, PARTS } from '../../../constructs/terraform/state-addresses.js';
 import { commandLine } from '../../base/command-line.js';
 import { refuse } from '../../base/errors.js';
-import { mayBeStale } from '../stack/settings.js';
+import { mayBeStale } from '../../config/settings.js';
 import type { Preflight } from '../preflight/preflight.js';
 import type { StateEdit } from '../preflight/result.js';
 import { Removal } from '../remove/remove.js';

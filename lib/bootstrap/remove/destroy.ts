@@ -4,7 +4,7 @@ import { describeState } from '../../config/state-location.js';
 import { refuse, type RemovalResult } from '../../base/errors.js';
 import type { Installation } from '../stack/installation.js';
 import { saveRemoval } from '../../fleet/members/removed-members.js';
-import { requireComplete } from '../stack/settings.js';
+import { requireComplete } from '../../config/settings.js';
 import {
   environmentNamespace,
   markedNamespaces,

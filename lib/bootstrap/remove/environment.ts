@@ -7,7 +7,7 @@ import { readLink } from '../../services/github/links.js';
 import { commandLine } from '../../base/command-line.js';
 import { validateRepository } from '../../scheduler/index.js';
 import { KalypsoError, refuse, type RemovalResult } from '../../base/errors.js';
-import { mayBeStale } from '../stack/settings.js';
+import { mayBeStale } from '../../config/settings.js';
 import { requireWritableMain } from '../preflight/github/protection.js';
 import type { DirectChange } from '../resources/change.js';
 import {

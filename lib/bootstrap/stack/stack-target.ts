@@ -18,7 +18,7 @@ import {
 } from '../../services/terraform/synthesize.js';
 import type { StackJson } from '../../services/terraform/workspace.js';
 import type { Invocation } from '../../base/invocation.js';
-import { readSettings, saveSettings } from './settings.js';
+import { readSettings, saveSettings } from '../../config/settings.js';
 
 /** Which stack a command works on: a whole installation, or an ephemeral environment or member of one. */
 export interface StackTarget {

@@ -12,7 +12,7 @@ import type { State } from '../../services/terraform/state.js';
 import { readLocalState } from '../../services/terraform/workspace.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';
 import type { Invocation } from '../../base/invocation.js';
-import { readSettings, saveSettings } from '../../bootstrap/stack/settings.js';
+import { readSettings, saveSettings } from '../../config/settings.js';
 
 interface MemberStack {
   readonly locals?: { member_values?: { environments?: unknown; clusterType?: unknown } };

@@ -5,7 +5,7 @@ import type { Member } from '../../config/members.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';
 import { openMember } from './open.js';
 import { repositoriesOf } from '../../services/github/repositories.js';
-import { mayBeStale } from '../../bootstrap/stack/settings.js';
+import { mayBeStale } from '../../config/settings.js';
 import { Fleet } from './fleet.js';
 
 /** A backend may write an empty state when it is first opened. */

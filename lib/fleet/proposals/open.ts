@@ -10,7 +10,7 @@ import { findGitHubToken, NO_GITHUB_TOKEN } from '../../services/credentials/tok
 import { KalypsoError, refuse } from '../../base/errors.js';
 import type { Invocation } from '../../base/invocation.js';
 import { type Repositories, repositoriesOf } from '../../services/github/repositories.js';
-import { readSettings, requireComplete } from '../../bootstrap/stack/settings.js';
+import { readSettings, requireComplete } from '../../config/settings.js';
 import { Draft, type Folder } from './draft.js';
 
 export function startDraft(

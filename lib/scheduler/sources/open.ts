@@ -93,7 +93,7 @@ async function installedAddress(
 ): Promise<RepositoryAddress> {
   const [{ repositoriesOf }, { readSettings, requireComplete }] = await Promise.all([
     import('../../services/github/repositories.js'),
-    import('../../bootstrap/stack/settings.js'),
+    import('../../config/settings.js'),
   ]);
   return (await repositoriesOf(requireComplete(readSettings(invocation)).config, github))
     .controlPlane;

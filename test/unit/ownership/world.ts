@@ -11,7 +11,7 @@ import { reportFailure } from '../../../lib/services/failure.js';
 import { runFor } from '../../../lib/host.js';
 import { Installation } from '../../../lib/bootstrap/stack/installation.js';
 import type { Invocation } from '../../../lib/base/invocation.js';
-import { readSettings, saveSettings } from '../../../lib/bootstrap/stack/settings.js';
+import { readSettings, saveSettings } from '../../../lib/config/settings.js';
 import { wholeInstallation } from '../../../lib/bootstrap/stack/stack-target.js';
 import type { Event, PlannedChange, Prompts } from '../../../lib/base/io.js';
 import { destroyInstallation } from '../../../lib/bootstrap/remove/destroy.js';

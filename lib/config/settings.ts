@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { loadConfig, type LoadedConfig } from '../../config/load.js';
-import { missingSettings } from '../../config/missing.js';
-import { saveConfig } from '../../config/save.js';
-import { runWizard } from '../../config/wizard.js';
-import { KalypsoError } from '../../base/errors.js';
-import type { Installation } from './installation.js';
-import type { Invocation } from '../../base/invocation.js';
+import { loadConfig, type LoadedConfig } from './load.js';
+import { missingSettings } from './missing.js';
+import { saveConfig } from './save.js';
+import { runWizard } from './wizard.js';
+import { KalypsoError } from '../base/errors.js';
+import type { Installation } from '../bootstrap/stack/installation.js';
+import type { Invocation } from '../base/invocation.js';
 
 export function readSettings(
   { options, env, cwd, io }: Invocation,
@@ -41,7 +41,7 @@ export async function askSettings(
   if (!prompts || (loaded.file && missingSettings(loaded).length === 0))
     return requireComplete(loaded);
   // The clients are slow to load, and most commands that read settings need none.
-  const { advisorFor } = await import('./advisor.js');
+  const { advisorFor } = await import('../bootstrap/stack/advisor.js');
   const advisor = await advisorFor(invocation, loaded.config);
   return { ...requireComplete(await runWizard(loaded, prompts, advisor)), wasAsked: true };
 }
