@@ -1,6 +1,6 @@
 import { saveConfig } from '../config/save.js';
 import type { Invocation } from '../base/invocation.js';
-import { askSettings } from '../config/settings.js';
+import { askSettings } from '../bootstrap/stack/ask-settings.js';
 
 export interface InitResult {
   readonly file: string;

@@ -3,9 +3,7 @@ import path from 'node:path';
 import { loadConfig, type LoadedConfig } from './load.js';
 import { missingSettings } from './missing.js';
 import { saveConfig } from './save.js';
-import { runWizard } from './wizard.js';
 import { KalypsoError } from '../base/errors.js';
-import type { Installation } from '../bootstrap/stack/installation.js';
 import type { Invocation } from '../base/invocation.js';
 
 export function readSettings(
@@ -24,26 +22,16 @@ export function readSettings(
   return loaded;
 }
 
+/** The settings as the file has them now, in the middle of a run that has told its warnings already. */
+export function rereadSettings(invocation: Invocation): LoadedConfig {
+  return readSettings({ ...invocation, io: { ...invocation.io, tell: () => undefined } });
+}
+
 /** The settings, which must describe a whole installation. */
 export function requireComplete(loaded: LoadedConfig): LoadedConfig {
   const missing = missingSettings(loaded);
   if (missing.length > 0) throw new KalypsoError(missing);
   return loaded;
-}
-
-/** The settings, completed by the wizard where someone can answer. A complete file is asked nothing. */
-export async function askSettings(
-  invocation: Invocation,
-  mayBeMissing = false,
-): Promise<LoadedConfig & { readonly wasAsked?: boolean }> {
-  const { prompts } = invocation.io;
-  const loaded = readSettings(invocation, mayBeMissing);
-  if (!prompts || (loaded.file && missingSettings(loaded).length === 0))
-    return requireComplete(loaded);
-  // The clients are slow to load, and most commands that read settings need none.
-  const { advisorFor } = await import('../bootstrap/stack/advisor.js');
-  const advisor = await advisorFor(invocation, loaded.config);
-  return { ...requireComplete(await runWizard(loaded, prompts, advisor)), wasAsked: true };
 }
 
 /** Returns the settings as saved, which a later save of the same run starts from. */
@@ -60,7 +48,10 @@ export function saveSettings({ options, io, cwd }: Invocation, loaded: LoadedCon
 export function mayBeStale({
   loaded,
   invocation,
-}: Pick<Installation, 'loaded' | 'invocation'>): string {
+}: {
+  readonly loaded: LoadedConfig;
+  readonly invocation: Invocation;
+}): string {
   const file = path.relative(invocation.cwd, loaded.file ?? loaded.saveTo);
   return `Unless you mean this, ${file} is stale: it knows less than the state, so get your team's current one.`;
 }

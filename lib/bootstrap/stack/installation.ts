@@ -48,6 +48,11 @@ export class Installation {
     return this.loaded.config;
   }
 
+  /** The cluster that this stack is on. Use it, and not `config.cluster`, in code for any stack. */
+  get cluster(): Config['cluster'] {
+    return this.target.cluster(this.config);
+  }
+
   get services(): Services {
     return this.connection.services;
   }

@@ -29,6 +29,8 @@ export interface StackTarget {
   readonly addresses: { readonly flux: string; readonly fluxNamespace: string };
   /** The cluster in which the kubernetes backend keeps the state. */
   readonly stateCluster: Config['cluster'];
+  /** The cluster that the stack is on. */
+  cluster(config: Config): Config['cluster'];
   synthesize(config: Config, props: KalypsoStackProps, inputs?: RunInputs): StackJson;
   state(loaded: LoadedConfig): StateOptions;
   check(context: CheckContext): Promise<GitHubFacts | undefined>;
@@ -43,6 +45,7 @@ export function wholeInstallation({ folder, config }: LoadedConfig): StackTarget
     files: workingFiles(folder, config.name),
     addresses: ADDRESS,
     stateCluster: config.cluster,
+    cluster: ({ cluster }) => cluster,
     synthesize: ({ name }, props, inputs) => synthesize(name, props, inputs),
     state: location.stateOf,
     check: runChecks,
@@ -83,6 +86,7 @@ export function memberTarget(
     files: location.memberFiles(settings, name),
     addresses: MEMBER_ADDRESS,
     stateCluster: settings.config.cluster,
+    cluster: ({ cluster }) => cluster,
     synthesize: (config, props, inputs) =>
       synthesizeMember(config.name, memberStackProps(config, props), inputs),
     state: (loaded) => location.memberStateOf(loaded, name),
