@@ -7,7 +7,7 @@ import { openInstallation } from '../bootstrap/stack/open.js';
 import { readSettings, requireComplete } from '../config/settings.js';
 import type { Warning } from '../base/io.js';
 import { type Preflight, preflight } from '../bootstrap/preflight/preflight.js';
-import { LiveInstallation } from '../bootstrap/resources/live-installation.js';
+import { LiveInstallation } from '../bootstrap/stack/live-installation.js';
 import { chosenMembers, Fleet, requireSuccess } from '../fleet/members/fleet.js';
 
 export interface CheckResult {

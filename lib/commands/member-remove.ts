@@ -8,7 +8,7 @@ import { listedMember, openMember } from '../fleet/members/open.js';
 import { hasNoStateHere, saveRemoval } from '../fleet/members/removed-members.js';
 import { repositoriesOf } from '../services/github/repositories.js';
 import { mayBeStale, readSettings, requireComplete } from '../config/settings.js';
-import { openMemberForRemoval, planMemberRemoval } from '../fleet/members/remove.js';
+import { openMemberForRemoval, planMemberRemoval } from '../fleet/members/remove/member.js';
 import { removalResult } from '../bootstrap/remove/report.js';
 import { runRemoval } from '../bootstrap/remove/run.js';
 

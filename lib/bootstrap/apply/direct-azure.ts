@@ -6,7 +6,7 @@ import { commandLine } from '../../base/command-line.js';
 import { refuse } from '../../base/errors.js';
 import type { Preflight } from '../preflight/preflight.js';
 import type { DirectChange } from '../resources/change.js';
-import type { LiveInstallation } from '../resources/live-installation.js';
+import type { LiveInstallation } from '../stack/live-installation.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
 
 export function azureChanges({ live, result }: Preflight): DirectChange[] {

@@ -11,7 +11,7 @@ import type { UnfinishedRelease } from '../preflight/result.js';
 import type { DirectChange } from '../resources/change.js';
 import { environmentNamespace, namespace } from '../resources/cluster/namespaces-and-crds.js';
 import { relink } from '../resources/github/links.js';
-import type { LiveInstallation } from '../resources/live-installation.js';
+import type { LiveInstallation } from '../stack/live-installation.js';
 import { markAsFailed } from '../resources/cluster/helm-records.js';
 import { clusterOf } from '../resources/cluster/waiting.js';
 import { azureChanges } from './direct-azure.js';

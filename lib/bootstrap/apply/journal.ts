@@ -7,7 +7,7 @@ import type { Installation } from '../stack/installation.js';
 import { type Change, isDestructive, type Write } from '../resources/change.js';
 import { addedCrds } from '../resources/cluster/namespaces-and-crds.js';
 import { describe, kindOf } from '../resources/kinds.js';
-import { LiveInstallation } from '../resources/live-installation.js';
+import { LiveInstallation } from '../stack/live-installation.js';
 import { type ManagedResource, meaningOf, placeOf } from '../resources/managed-resource.js';
 import { refusalStatus } from '../../services/terraform/diagnostics.js';
 import type { TerraformEvent } from '../../services/terraform/events.js';

@@ -15,7 +15,7 @@ import { type Kept, splitKept } from '../remove/kept.js';
 import type { Removal } from '../remove/remove.js';
 import type { Change, DirectChange } from '../resources/change.js';
 import { describe, kindOf } from '../resources/kinds.js';
-import { LiveInstallation } from '../resources/live-installation.js';
+import { LiveInstallation } from '../stack/live-installation.js';
 import { meaningOf } from '../resources/managed-resource.js';
 import type { State } from '../../services/terraform/state.js';
 import type { SavedPlan } from '../../services/terraform/workspace.js';

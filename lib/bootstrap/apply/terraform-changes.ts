@@ -10,7 +10,7 @@ import { withDependents } from '../remove/select.js';
 import { type Change, isDeletion } from '../resources/change.js';
 import { markedNamespaces } from '../resources/cluster/namespaces-and-crds.js';
 import { describe, holds } from '../resources/kinds.js';
-import type { LiveInstallation } from '../resources/live-installation.js';
+import type { LiveInstallation } from '../stack/live-installation.js';
 import { type ManagedResource, meaningOf } from '../resources/managed-resource.js';
 import { changedSettings, type ResourceChange } from '../../services/terraform/shown-plan.js';
 import { switchedOff } from './switched-off.js';

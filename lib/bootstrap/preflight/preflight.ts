@@ -2,7 +2,7 @@ import { recordAddress } from '../../../constructs/terraform/state-addresses.js'
 import { knownTokens } from '../../services/credentials/tokens.js';
 import { KalypsoError } from '../../base/errors.js';
 import { step } from '../../base/io.js';
-import { LiveInstallation } from '../resources/live-installation.js';
+import { LiveInstallation } from '../stack/live-installation.js';
 import type { GitHubFacts } from './github/index.js';
 import { PreflightResult, type StateEdit } from './result.js';
 import { supplyTokens } from './supply-tokens.js';

@@ -10,7 +10,7 @@ import type { State } from '../../services/terraform/state.js';
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import type { Link } from '../../services/github/links.js';
 import type { Revision } from '../resources/cluster/helm-records.js';
-import type { LiveInstallation } from '../resources/live-installation.js';
+import type { LiveInstallation } from '../stack/live-installation.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
 import type { Reviewer } from './github/reviewers.js';
 import type { Services } from '../../services/services.js';

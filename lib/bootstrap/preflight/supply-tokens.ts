@@ -6,7 +6,7 @@ import {
   type TokenPurpose,
   variableFor,
 } from '../../services/credentials/tokens.js';
-import type { LiveInstallation } from '../resources/live-installation.js';
+import type { LiveInstallation } from '../stack/live-installation.js';
 import { accountOf } from './github/account.js';
 import type { GitHubFacts } from './github/index.js';
 import { breadthWarning, checkToken, type ControlPlanePurpose, HOLDERS } from './github/tokens.js';

@@ -10,17 +10,21 @@ import {
   markedNamespaces,
 } from '../resources/cluster/namespaces-and-crds.js';
 import { sourcesUsing } from '../resources/cluster/secret.js';
-import { readTargets, type Target } from '../resources/cluster/targets.js';
+import { readTargets, type Target } from '../../fleet/members/resources/targets.js';
 import { describe } from '../resources/kinds.js';
-import type { LiveInstallation } from '../resources/live-installation.js';
+import type { LiveInstallation } from '../stack/live-installation.js';
 import { type ManagedResource, meaningOf } from '../resources/managed-resource.js';
 import { someOf } from '../../base/words.js';
-import { whyClusterStays, whySchedulerStays, whySourceStays } from './in-use.js';
+import {
+  whyClusterStays,
+  whySchedulerStays,
+  whySourceStays,
+} from '../../fleet/members/remove/in-use.js';
 import type { Kept } from './kept.js';
 import { otherEnvironmentsLeft, pullRequestsLeft } from './left-on-github.js';
-import { keptTarget, targetsAfter } from '../../fleet/members/left-on-members.js';
+import { keptTarget, targetsAfter } from '../../fleet/members/remove/left-on-members.js';
 import { letGoOfLost } from './lost.js';
-import { type MemberRemovals, planMemberRemovals } from '../../fleet/members/remove.js';
+import { type MemberRemovals, planMemberRemovals } from '../../fleet/members/remove/member.js';
 import { KEEP_UNLISTED, Removal, type RemovalOptions } from './remove.js';
 import { runRemoval } from './run.js';
 import { openForRemoval, stateWithout, withDependents } from './select.js';

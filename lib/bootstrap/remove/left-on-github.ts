@@ -6,7 +6,7 @@ import { ROLES } from '../../../constructs/terraform/state-addresses.js';
 import { at, headOf } from '../../services/github/client.js';
 import { unlessAbsent } from '../../services/http.js';
 import { messageOf } from '../../base/errors.js';
-import type { LiveInstallation } from '../resources/live-installation.js';
+import type { LiveInstallation } from '../stack/live-installation.js';
 import type { RepositoryLocation } from '../resources/managed-resource.js';
 import type { Kept } from './kept.js';
 

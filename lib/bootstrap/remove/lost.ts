@@ -1,6 +1,6 @@
 import { EXIT, KalypsoError } from '../../base/errors.js';
 import { holds } from '../resources/kinds.js';
-import type { LiveInstallation } from '../resources/live-installation.js';
+import type { LiveInstallation } from '../stack/live-installation.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
 import type { Removal } from './remove.js';
 

@@ -2,7 +2,7 @@ import { KalypsoError, messageOf } from '../../base/errors.js';
 import { step, type StepStatus } from '../../base/io.js';
 import type { Change, Write } from '../resources/change.js';
 import { describe, holds, inDeletionOrder, kindOf } from '../resources/kinds.js';
-import type { LiveInstallation } from '../resources/live-installation.js';
+import type { LiveInstallation } from '../stack/live-installation.js';
 import { clusterKey, type ManagedResource, placeOf } from '../resources/managed-resource.js';
 import { type Kept, keptLine } from './kept.js';
 import type { Report } from './report.js';

@@ -2,7 +2,7 @@ import type { RunRecord } from '../apply/run-record.js';
 import { messageOf } from '../../base/errors.js';
 import { type Change, isDestructive } from '../resources/change.js';
 import { describe, kindOf } from '../resources/kinds.js';
-import type { LiveInstallation } from '../resources/live-installation.js';
+import type { LiveInstallation } from '../stack/live-installation.js';
 import { type ManagedResource, placeOf } from '../resources/managed-resource.js';
 
 /** One resource that a run overwrote or deleted. */

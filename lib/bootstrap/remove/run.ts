@@ -3,7 +3,7 @@ import type { Question } from '../apply/confirm.js';
 import { EXIT, KalypsoError, type RemovalResult } from '../../base/errors.js';
 import { reportFailure } from '../../services/failure.js';
 import type { Change, DirectChange } from '../resources/change.js';
-import type { LiveInstallation } from '../resources/live-installation.js';
+import type { LiveInstallation } from '../stack/live-installation.js';
 import { holds } from '../resources/kinds.js';
 import type { ClusterLocation, ManagedResource } from '../resources/managed-resource.js';
 import type { State } from '../../services/terraform/state.js';

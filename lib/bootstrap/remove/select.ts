@@ -10,12 +10,12 @@ import { repositoryOf } from '../../config/stack-props.js';
 import { KalypsoError, refuse } from '../../base/errors.js';
 import type { Installation } from '../stack/installation.js';
 import { repositoriesOf } from '../../services/github/repositories.js';
-import { policiesOf } from '../resources/cluster/admission-policies.js';
-import { memberResources } from '../resources/cluster/member.js';
+import { policiesOf } from '../../fleet/members/resources/admission-policies.js';
+import { memberResources } from '../../fleet/members/resources/workloads.js';
 import { schedulerResources } from '../resources/cluster/scheduler.js';
 import { gateBranches } from '../resources/github/gate-branches.js';
 import { KINDS } from '../resources/kinds.js';
-import { LiveInstallation } from '../resources/live-installation.js';
+import { LiveInstallation } from '../stack/live-installation.js';
 import { type ManagedResource, meaningOf } from '../resources/managed-resource.js';
 import type { State } from '../../services/terraform/state.js';
 

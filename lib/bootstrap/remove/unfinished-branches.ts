@@ -1,7 +1,7 @@
 /** Starter files that a failed run wrote on a branch that an earlier failed run had made. */
 import { commandLine } from '../../base/command-line.js';
 import { holds } from '../resources/kinds.js';
-import type { LiveInstallation } from '../resources/live-installation.js';
+import type { LiveInstallation } from '../stack/live-installation.js';
 import { type ManagedResource, meaningOf, placeOf } from '../resources/managed-resource.js';
 
 /**

@@ -1,9 +1,17 @@
 import { fullName } from '../../../constructs/github/repository-address.js';
 import { aksCluster, resourceGroup } from './azure.js';
-import { admissionPolicy, admissionPolicyBinding } from './cluster/admission-policies.js';
+import {
+  admissionPolicy,
+  admissionPolicyBinding,
+} from '../../fleet/members/resources/admission-policies.js';
 import { crd, namespace } from './cluster/namespaces-and-crds.js';
 import { helmRelease } from './cluster/helm-release.js';
-import { runningSync, workloadClaim, workloadNamespace, workloads } from './cluster/member.js';
+import {
+  runningSync,
+  workloadClaim,
+  workloadNamespace,
+  workloads,
+} from '../../fleet/members/resources/workloads.js';
 import { environmentSyncs, schedulerPods } from './cluster/scheduler.js';
 import { clusterSecret } from './cluster/secret.js';
 import { gateBranch } from './github/gate-branches.js';

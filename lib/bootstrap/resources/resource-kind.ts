@@ -1,6 +1,6 @@
 import type { Attributes } from '../../services/terraform/state.js';
 import type { ReleaseObject } from './cluster/helm-records.js';
-import type { LiveInstallation } from './live-installation.js';
+import type { LiveInstallation } from '../stack/live-installation.js';
 import type { ManagedResource } from './managed-resource.js';
 
 /** What a kind reads from a resource's attributes. The caller adds its repository or cluster. */

@@ -15,7 +15,7 @@ import { PreflightResult } from '../../bootstrap/preflight/result.js';
 import type { DirectChange } from '../../bootstrap/resources/change.js';
 import { clusterOf } from '../../bootstrap/resources/cluster/waiting.js';
 import { describe } from '../../bootstrap/resources/kinds.js';
-import { LiveInstallation } from '../../bootstrap/resources/live-installation.js';
+import { LiveInstallation } from '../../bootstrap/stack/live-installation.js';
 import { State } from '../../services/terraform/state.js';
 import type { UpResult } from '../../bootstrap/bring-up.js';
 import { type Attempt, Fleet, requireSuccess } from './fleet.js';

@@ -10,14 +10,13 @@ import type { World, WorldOptions } from './world.js';
 const { installed } = await import('./worlds.js');
 const { Removal } = await import('../../../lib/bootstrap/remove/remove.js');
 const { leftByMember, targetsAfter } =
-  await import('../../../lib/fleet/members/left-on-members.js');
+  await import('../../../lib/fleet/members/remove/left-on-members.js');
 const { keptLine } = await import('../../../lib/bootstrap/remove/kept.js');
-const { policiesOf } =
-  await import('../../../lib/bootstrap/resources/cluster/admission-policies.js');
+const { policiesOf } = await import('../../../lib/fleet/members/resources/admission-policies.js');
 const { markAsKept, revisionsOf } =
   await import('../../../lib/bootstrap/resources/cluster/helm-records.js');
-const { keptWorkloads } = await import('../../../lib/bootstrap/resources/cluster/member.js');
-const { readTargets } = await import('../../../lib/bootstrap/resources/cluster/targets.js');
+const { keptWorkloads } = await import('../../../lib/fleet/members/resources/workloads.js');
+const { readTargets } = await import('../../../lib/fleet/members/resources/targets.js');
 
 const SHOP = 'dev-default-shop';
 const PRUNE = { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' };

@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import type { LiveInstallation } from '../../../lib/bootstrap/resources/live-installation.js';
+import type { LiveInstallation } from '../../../lib/bootstrap/stack/live-installation.js';
 import type { ManagedResource } from '../../../lib/bootstrap/resources/managed-resource.js';
 import './instant-sleep.js';
 import { child } from './ledger.js';

@@ -18,7 +18,7 @@ import { destroyInstallation } from '../../../lib/bootstrap/remove/destroy.js';
 import { removeOneEnvironment } from '../../../lib/bootstrap/remove/environment.js';
 import { rollBack } from '../../../lib/bootstrap/remove/roll-back.js';
 import { openForRemoval } from '../../../lib/bootstrap/remove/select.js';
-import type { LiveInstallation } from '../../../lib/bootstrap/resources/live-installation.js';
+import type { LiveInstallation } from '../../../lib/bootstrap/stack/live-installation.js';
 import { State } from '../../../lib/services/terraform/state.js';
 import { AzureApi, AzureModel, NODE_SIZE, REGION, SUBSCRIPTION } from './azure.js';
 import { reconcile } from './controllers.js';

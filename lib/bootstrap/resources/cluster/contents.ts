@@ -1,7 +1,7 @@
 /** Who the objects in a namespace or cluster belong to. What is not accounted for is someone's. */
 import { KEEP_LABEL } from '../../../../constructs/member-layout.js';
 import type { ApiResource, KubeObject, Kubernetes } from '../../../services/kubernetes/client.js';
-import type { LiveInstallation } from '../live-installation.js';
+import type { LiveInstallation } from '../../stack/live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 
 type Listed = KubeObject['metadata'] & { readonly type: ApiResource };

@@ -1,6 +1,6 @@
 import * as kinds from '../../../services/kubernetes/kinds.js';
 import type { Kind, KubeObject, Kubernetes } from '../../../services/kubernetes/client.js';
-import type { LiveInstallation } from '../live-installation.js';
+import type { LiveInstallation } from '../../stack/live-installation.js';
 import { until } from './waiting.js';
 
 export type FluxObject = readonly [Kind, KubeObject['metadata']];

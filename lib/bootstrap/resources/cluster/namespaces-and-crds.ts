@@ -3,7 +3,7 @@ import * as kinds from '../../../services/kubernetes/kinds.js';
 import type { Kind, KubeObject } from '../../../services/kubernetes/client.js';
 import { KalypsoError } from '../../../base/errors.js';
 import { someOf } from '../../../base/words.js';
-import type { LiveInstallation } from '../live-installation.js';
+import type { LiveInstallation } from '../../stack/live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';
 import { othersObjects } from './contents.js';

@@ -3,7 +3,7 @@ import { isUrlOf } from '../../../../constructs/github/repository-address.js';
 import * as layout from '../../../../constructs/layout.js';
 import * as kinds from '../../../services/kubernetes/kinds.js';
 import type { Kubernetes } from '../../../services/kubernetes/client.js';
-import type { LiveInstallation } from '../live-installation.js';
+import type { LiveInstallation } from '../../stack/live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';
 import { deleteFluxObjects, type FluxObject } from './flux.js';

@@ -1,5 +1,5 @@
 import { markTrailer } from '../../../../constructs/marks.js';
-import type { LiveInstallation } from '../live-installation.js';
+import type { LiveInstallation } from '../../stack/live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import { get, isSameHome } from './requests.js';
 

@@ -1,6 +1,6 @@
 /** The branches with which the health gate remembers where it is. They are in no state. */
 import { isGateBranch, passedBranchOf } from '../../../../constructs/promotion-layout.js';
-import type { LiveInstallation } from '../live-installation.js';
+import type { LiveInstallation } from '../../stack/live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';
 import { branch } from './git.js';

@@ -1,6 +1,6 @@
 import { headOf, openPullRequests, readFile } from '../../../services/github/client.js';
 import { someOf } from '../../../base/words.js';
-import type { LiveInstallation } from '../live-installation.js';
+import type { LiveInstallation } from '../../stack/live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';
 import { areOurCommits, type Commit, isOurCommit } from './commits.js';

@@ -4,7 +4,7 @@ import type { Link } from '../../../services/github/links.js';
 import { refuse } from '../../../base/errors.js';
 import type { DirectChange } from '../change.js';
 import { describe } from '../kinds.js';
-import type { LiveInstallation } from '../live-installation.js';
+import type { LiveInstallation } from '../../stack/live-installation.js';
 import { type ManagedResource, placeOf } from '../managed-resource.js';
 import { variable } from './settings.js';
 

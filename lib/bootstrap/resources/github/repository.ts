@@ -9,7 +9,7 @@ import { unlessHidden } from '../../../services/http.js';
 import { commandLine } from '../../../base/command-line.js';
 import { refuse } from '../../../base/errors.js';
 import { someOf } from '../../../base/words.js';
-import type { LiveInstallation } from '../live-installation.js';
+import type { LiveInstallation } from '../../stack/live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';
 import { areOurCommits, type Commit } from './commits.js';

@@ -1,6 +1,6 @@
 import { at } from '../../../services/github/client.js';
 import { unlessAbsent } from '../../../services/http.js';
-import type { LiveInstallation } from '../live-installation.js';
+import type { LiveInstallation } from '../../stack/live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
 
 /** The repository that a resource is in, in the parameters of Octokit's methods. */

@@ -6,7 +6,7 @@ import type { Kubernetes } from '../../../services/kubernetes/client.js';
 import { commandLine } from '../../../base/command-line.js';
 import { memberOf } from '../../../config/member-settings.js';
 import { revisionsOf } from '../../../bootstrap/resources/cluster/helm-records.js';
-import { describeTarget, readTargets } from '../../../bootstrap/resources/cluster/targets.js';
+import { describeTarget, readTargets } from '../resources/targets.js';
 import { someOf } from '../../../base/words.js';
 import { checkBroughtAks } from '../../../bootstrap/preflight/azure/aks.js';
 import { enterCluster } from '../../../bootstrap/preflight/cluster/enter.js';

@@ -13,12 +13,8 @@ import { commandLine } from '../../../base/command-line.js';
 import { memberOf } from '../../../config/member-settings.js';
 import { readReports } from '../health/reports.js';
 import { inventoryOf } from '../../../bootstrap/resources/cluster/flux.js';
-import {
-  describeTarget,
-  parseRootSync,
-  targetsAmong,
-} from '../../../bootstrap/resources/cluster/targets.js';
-import { sourceOf, type Target } from '../../../bootstrap/resources/cluster/targets.js';
+import { describeTarget, parseRootSync, targetsAmong } from '../resources/targets.js';
+import { sourceOf, type Target } from '../resources/targets.js';
 import { clusterUid } from '../../../bootstrap/resources/locations.js';
 import type { State } from '../../../services/terraform/state.js';
 import { someOf } from '../../../base/words.js';

@@ -6,8 +6,8 @@ import { azArguments } from '../../../services/kubernetes/reach-cluster.js';
 import { shellWord } from '../../../base/command-line.js';
 import type { Member } from '../../../config/members.js';
 import type { Warning } from '../../../base/io.js';
-import { CLAIMS } from '../../../bootstrap/resources/cluster/member.js';
-import { type Target, targetsAmong } from '../../../bootstrap/resources/cluster/targets.js';
+import { CLAIMS } from '../resources/workloads.js';
+import { type Target, targetsAmong } from '../resources/targets.js';
 import { counted } from '../../../base/words.js';
 import type { MemberView } from './cluster.js';
 

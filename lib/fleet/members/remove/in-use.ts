@@ -1,15 +1,15 @@
 /** What a workload that stays cannot do without. That stays too, even where the user has asked for it to go. */
-import { isUrlOf } from '../../../constructs/github/repository-address.js';
-import { SCHEDULER_SECRET } from '../../../constructs/layout.js';
-import { clusterAt } from '../../services/azure/paths.js';
-import * as kinds from '../../services/kubernetes/kinds.js';
-import { isOnControlPlane } from '../../config/stack-props.js';
-import { describeTarget, parseRootSync, readTargets } from '../resources/cluster/targets.js';
-import type { Target } from '../resources/cluster/targets.js';
-import type { LiveInstallation } from '../resources/live-installation.js';
-import type { ManagedResource } from '../resources/managed-resource.js';
-import { someOf } from '../../base/words.js';
-import type { MemberRemovals } from '../../fleet/members/remove.js';
+import { isUrlOf } from '../../../../constructs/github/repository-address.js';
+import { SCHEDULER_SECRET } from '../../../../constructs/layout.js';
+import { clusterAt } from '../../../services/azure/paths.js';
+import * as kinds from '../../../services/kubernetes/kinds.js';
+import { isOnControlPlane } from '../../../config/stack-props.js';
+import { describeTarget, parseRootSync, readTargets } from '../resources/targets.js';
+import type { Target } from '../resources/targets.js';
+import type { LiveInstallation } from '../../../bootstrap/stack/live-installation.js';
+import type { ManagedResource } from '../../../bootstrap/resources/managed-resource.js';
+import { someOf } from '../../../base/words.js';
+import type { MemberRemovals } from './member.js';
 
 /** Why a repository or a branch must stay for one of `targets`. */
 export function whySourceStays(

@@ -1,22 +1,18 @@
 /** The workloads and data that a removal leaves on members' clusters, each by name. */
-import * as kinds from '../../services/kubernetes/kinds.js';
-import type { Kind, KubeObject } from '../../services/kubernetes/client.js';
-import { messageOf } from '../../base/errors.js';
-import { readReports } from './health/reports.js';
-import { readMemberClusters } from './member-clusters.js';
-import { formerMembers } from './removed-members.js';
-import { appliedWith, syncOf } from '../../bootstrap/resources/cluster/contents.js';
-import { syncsBelow } from '../../bootstrap/resources/cluster/member.js';
-import {
-  describeTarget,
-  isRunning,
-  readTargets,
-} from '../../bootstrap/resources/cluster/targets.js';
-import type { Target } from '../../bootstrap/resources/cluster/targets.js';
-import type { LiveInstallation } from '../../bootstrap/resources/live-installation.js';
-import type { ManagedResource } from '../../bootstrap/resources/managed-resource.js';
-import type { Kept } from '../../bootstrap/remove/kept.js';
-import type { Removal } from '../../bootstrap/remove/remove.js';
+import * as kinds from '../../../services/kubernetes/kinds.js';
+import type { Kind, KubeObject } from '../../../services/kubernetes/client.js';
+import { messageOf } from '../../../base/errors.js';
+import { readReports } from '../health/reports.js';
+import { readMemberClusters } from '../member-clusters.js';
+import { formerMembers } from '../removed-members.js';
+import { appliedWith, syncOf } from '../../../bootstrap/resources/cluster/contents.js';
+import { syncsBelow } from '../resources/workloads.js';
+import { describeTarget, isRunning, readTargets } from '../resources/targets.js';
+import type { Target } from '../resources/targets.js';
+import type { LiveInstallation } from '../../../bootstrap/stack/live-installation.js';
+import type { ManagedResource } from '../../../bootstrap/resources/managed-resource.js';
+import type { Kept } from '../../../bootstrap/remove/kept.js';
+import type { Removal } from '../../../bootstrap/remove/remove.js';
 
 const VOLUMES: Kind = ['v1', 'persistentvolumes'];
 const LEFT_BEHIND = 'its data stays until you delete it';

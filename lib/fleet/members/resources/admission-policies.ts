@@ -3,14 +3,17 @@ import { FLUX_NAMESPACE } from '../../../../constructs/layout.js';
 import { memberRelease } from '../../../../constructs/member-layout.js';
 import type { Kind, KubeObject } from '../../../services/kubernetes/client.js';
 import { someOf } from '../../../base/words.js';
-import type { LiveInstallation } from '../live-installation.js';
-import type { ClusterLocation, ManagedResource } from '../managed-resource.js';
-import type { ResourceKind } from '../resource-kind.js';
-import { revisionsOf } from './helm-records.js';
-import { clusterObject } from './namespaces-and-crds.js';
-import { POLICIES, POLICY_BINDINGS } from './release-objects.js';
+import type { LiveInstallation } from '../../../bootstrap/stack/live-installation.js';
+import type {
+  ClusterLocation,
+  ManagedResource,
+} from '../../../bootstrap/resources/managed-resource.js';
+import type { ResourceKind } from '../../../bootstrap/resources/resource-kind.js';
+import { revisionsOf } from '../../../bootstrap/resources/cluster/helm-records.js';
+import { clusterObject } from '../../../bootstrap/resources/cluster/namespaces-and-crds.js';
+import { POLICIES, POLICY_BINDINGS } from '../../../bootstrap/resources/cluster/release-objects.js';
 import { readTargets } from './targets.js';
-import { clusterOf } from './waiting.js';
+import { clusterOf } from '../../../bootstrap/resources/cluster/waiting.js';
 
 const PATHS: Readonly<Record<string, Kind>> = {
   admission_policy_binding: POLICY_BINDINGS,

@@ -2,8 +2,8 @@
 import { FLUX_NAMESPACE } from '../../../../constructs/layout.js';
 import * as kinds from '../../../services/kubernetes/kinds.js';
 import type { KubeObject, Kubernetes } from '../../../services/kubernetes/client.js';
-import { appliedWith } from './contents.js';
-import { inventoryOf } from './flux.js';
+import { appliedWith } from '../../../bootstrap/resources/cluster/contents.js';
+import { inventoryOf } from '../../../bootstrap/resources/cluster/flux.js';
 
 /** A target's namespace and its sync have the same name. A retired workload has only the namespace. */
 export interface Target {

@@ -1,33 +1,30 @@
 import pMap from 'p-map';
-import { memberRelease } from '../../../constructs/member-layout.js';
-import { ADDRESS, MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
-import { readRegistrations } from '../../services/github/registrations.js';
-import { commandLine } from '../../base/command-line.js';
-import { memberOf } from '../../config/member-settings.js';
-import type { Member } from '../../config/members.js';
-import { clusterNameOf, isOnControlPlane } from '../../config/stack-props.js';
-import { KalypsoError, messageOf, refuse } from '../../base/errors.js';
-import { classify } from '../../services/failure.js';
-import type { Installation } from '../../bootstrap/stack/installation.js';
-import { aboutMember, MEMBERS_AT_ONCE, memberIo, openMember } from './open.js';
-import { formerMembers, isRemoved } from './removed-members.js';
-import {
-  isAdmissionPolicy,
-  policiesOf,
-} from '../../bootstrap/resources/cluster/admission-policies.js';
-import { revisionsOf } from '../../bootstrap/resources/cluster/helm-records.js';
-import { keptWorkloads } from '../../bootstrap/resources/cluster/member.js';
-import { readTargets, type Target } from '../../bootstrap/resources/cluster/targets.js';
-import type { LiveInstallation } from '../../bootstrap/resources/live-installation.js';
-import { clusterUid } from '../../bootstrap/resources/locations.js';
-import type { ManagedResource } from '../../bootstrap/resources/managed-resource.js';
-import type { Kept } from '../../bootstrap/remove/kept.js';
+import { memberRelease } from '../../../../constructs/member-layout.js';
+import { ADDRESS, MEMBER_ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
+import { FLUX_NAMESPACE } from '../../../../constructs/layout.js';
+import { readRegistrations } from '../../../services/github/registrations.js';
+import { commandLine } from '../../../base/command-line.js';
+import { memberOf } from '../../../config/member-settings.js';
+import type { Member } from '../../../config/members.js';
+import { clusterNameOf, isOnControlPlane } from '../../../config/stack-props.js';
+import { KalypsoError, messageOf, refuse } from '../../../base/errors.js';
+import { classify } from '../../../services/failure.js';
+import type { Installation } from '../../../bootstrap/stack/installation.js';
+import { aboutMember, MEMBERS_AT_ONCE, memberIo, openMember } from '../open.js';
+import { formerMembers, isRemoved } from '../removed-members.js';
+import { isAdmissionPolicy, policiesOf } from '../resources/admission-policies.js';
+import { revisionsOf } from '../../../bootstrap/resources/cluster/helm-records.js';
+import { keptWorkloads } from '../resources/workloads.js';
+import { readTargets, type Target } from '../resources/targets.js';
+import type { LiveInstallation } from '../../../bootstrap/stack/live-installation.js';
+import { clusterUid } from '../../../bootstrap/resources/locations.js';
+import type { ManagedResource } from '../../../bootstrap/resources/managed-resource.js';
+import type { Kept } from '../../../bootstrap/remove/kept.js';
 import { leftByMember, targetsAfter } from './left-on-members.js';
-import { letGoOfLost, requireMayLetGo } from '../../bootstrap/remove/lost.js';
-import { Removal } from '../../bootstrap/remove/remove.js';
-import type { RemovalRun } from '../../bootstrap/remove/run.js';
-import { openForRemoval, stateWithout, withDependents } from '../../bootstrap/remove/select.js';
+import { letGoOfLost, requireMayLetGo } from '../../../bootstrap/remove/lost.js';
+import { Removal } from '../../../bootstrap/remove/remove.js';
+import type { RemovalRun } from '../../../bootstrap/remove/run.js';
+import { openForRemoval, stateWithout, withDependents } from '../../../bootstrap/remove/select.js';
 
 interface MemberRemoval {
   readonly deleteWorkloads: boolean;

@@ -8,14 +8,14 @@ import type {
   KubeObject,
   Kubernetes,
 } from '../../../services/kubernetes/client.js';
-import type { LiveInstallation } from '../live-installation.js';
-import type { ManagedResource } from '../managed-resource.js';
-import type { ResourceKind } from '../resource-kind.js';
-import { appliedWith, syncOf } from './contents.js';
-import { deleteFluxObjects, inventoryOf } from './flux.js';
-import { namespace } from './namespaces-and-crds.js';
+import type { LiveInstallation } from '../../../bootstrap/stack/live-installation.js';
+import type { ManagedResource } from '../../../bootstrap/resources/managed-resource.js';
+import type { ResourceKind } from '../../../bootstrap/resources/resource-kind.js';
+import { appliedWith, syncOf } from '../../../bootstrap/resources/cluster/contents.js';
+import { deleteFluxObjects, inventoryOf } from '../../../bootstrap/resources/cluster/flux.js';
+import { namespace } from '../../../bootstrap/resources/cluster/namespaces-and-crds.js';
 import { readTargets, type Target } from './targets.js';
-import { clusterOf, until } from './waiting.js';
+import { clusterOf, until } from '../../../bootstrap/resources/cluster/waiting.js';
 
 export const CLAIMS: Kind = ['v1', 'persistentvolumeclaims'];
 

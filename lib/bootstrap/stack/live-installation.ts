@@ -5,13 +5,17 @@ import type { Kubernetes } from '../../services/kubernetes/client.js';
 import { reachInstalled } from '../../services/kubernetes/reach-cluster.js';
 import type { Services } from '../../services/services.js';
 import type { Config } from '../../config/load.js';
-import type { Installation } from '../stack/installation.js';
+import type { Installation } from './installation.js';
 import type { Attributes, State } from '../../services/terraform/state.js';
-import type { ReleaseObject } from './cluster/helm-records.js';
-import { kindOf, KINDS } from './kinds.js';
-import { clusterLocation, repositoryLocation, requireSameCluster } from './locations.js';
-import { clusterKey, type ClusterLocation, type ManagedResource } from './managed-resource.js';
-import { placeOf, type RepositoryLocation } from './managed-resource.js';
+import type { ReleaseObject } from '../resources/cluster/helm-records.js';
+import { kindOf, KINDS } from '../resources/kinds.js';
+import { clusterLocation, repositoryLocation, requireSameCluster } from '../resources/locations.js';
+import {
+  clusterKey,
+  type ClusterLocation,
+  type ManagedResource,
+} from '../resources/managed-resource.js';
+import { placeOf, type RepositoryLocation } from '../resources/managed-resource.js';
 
 /** `theirs` means that something has its name, and nothing proves that it is ours. */
 export type Ownership =
