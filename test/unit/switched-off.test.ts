@@ -85,11 +85,11 @@ describe('Helm values', () => {
 });
 
 test.each([
-  ['{"environments":["dev","stage"]}', ['east in stage']],
+  ['{"environments":["dev","stage"],"healthTimeoutMinutes":5}', ['east in stage']],
   ['damaged', []],
   ['null', []],
 ])('a registration that was %s', async (value, words) => {
-  const after = { value: '{"environments":["dev"]}' };
+  const after = { value: '{"environments":["dev"],"healthTimeoutMinutes":5}' };
   expect(await updating(MEMBER_ADDRESS.registration, { value }, after)).toEqual(saying(...words));
 });
 

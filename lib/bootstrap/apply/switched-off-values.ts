@@ -4,6 +4,7 @@ import { MARK_HELM_VALUE } from '../../../constructs/marks.js';
 import { ADDRESS, MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import type { Member } from '../../config/members.js';
 import type { Change } from '../resources/change.js';
+import { parseRegistration } from '../../services/github/registrations.js';
 import type { ResourceChange } from '../../services/terraform/shown-plan.js';
 import type { Attributes, State } from '../../services/terraform/state.js';
 
@@ -31,7 +32,7 @@ export function offInValues({ address, before, after }: ResourceChange, member =
     case MEMBER_ADDRESS.release:
       return offInMember(member, was, is);
     case MEMBER_ADDRESS.registration:
-      return dropped(parse(before?.value), parse(after?.value)).map(
+      return dropped(registrationOf(before), registrationOf(after)).map(
         (environment) => `the health gate's wait for the member ${member} in ${environment}`,
       );
     default:
@@ -103,14 +104,15 @@ function dropped(was: Attributes, is: Attributes): string[] {
   return namesIn(was).filter((name) => !namesIn(is).includes(name));
 }
 
+/** The gate waits for no member while a registration is damaged, so replacing one ends no wait. */
+function registrationOf(variable: Attributes | null | undefined): Attributes {
+  return { ...parseRegistration(String(variable?.value)) };
+}
+
 /** A release that is being imported has its values only as Helm reports them. */
 function valuesOf(release: Attributes | null | undefined): Attributes {
   const [given] = [release?.values].flat();
-  return parse(given ?? (release?.metadata as Attributes | null | undefined)?.values);
-}
-
-/** A variable that someone has damaged switches nothing on. */
-function parse(json: unknown): Attributes {
+  const json: unknown = given ?? (release?.metadata as Attributes | null | undefined)?.values;
   try {
     return Object(JSON.parse(String(json))) as Attributes;
   } catch {

@@ -1,7 +1,7 @@
 import { memberRelease } from '../../../constructs/member-layout.js';
 import { ADDRESS, MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
-import { readRegistrations } from '../../services/github/registrations.js';
+import { damagedRegistration, readRegistrations } from '../../services/github/registrations.js';
 import { commandLine } from '../../base/command-line.js';
 import { concurrently } from '../../base/concurrently.js';
 import { memberOf } from '../../config/member-settings.js';
@@ -208,8 +208,15 @@ export async function planMemberRemovals(
 
 /** Without its environment a member would sync a branch that is gone or abandoned. */
 export async function requireUnserved(live: LiveInstallation, environment: string): Promise<void> {
-  const registered = await readRegistrations(live.services.github, live.repository('gitops'));
-  const serving = [...(registered ?? []), ...live.config.members].filter(({ environments }) =>
+  const gitops = live.repository('gitops');
+  const registered = ((await readRegistrations(live.services.github, gitops)) ?? []).map(
+    ({ name, registration }) => {
+      if (registration) return { name, ...registration };
+      const { message, remedy } = damagedRegistration(gitops, name);
+      return refuse('ENVIRONMENT_IN_USE', `${name} may serve ${environment}. ${message}`, remedy);
+    },
+  );
+  const serving = [...registered, ...live.config.members].filter(({ environments }) =>
     environments.includes(environment),
   );
   const commands = serving.map(({ name, environments }) => {

@@ -6,28 +6,35 @@ import {
   REGISTRATION_PREFIX,
   registrationName,
 } from '../../../constructs/member-layout.js';
+import { commandLine } from '../../base/command-line.js';
 import { at, type GitHub } from './client.js';
 import { unlessHidden } from '../http.js';
 
-export interface RegisteredMember extends Registration {
+export interface RegisteredMember {
   readonly name: string;
-  /** Set where someone has edited the variable so that it cannot be read. It then serves nothing. */
-  readonly isDamaged?: boolean;
+  /** Missing where the variable is damaged. The health gate then fails in every environment. */
+  readonly registration?: Registration;
 }
 
-/** As the health gate reads it, which can do without the cluster type. */
-const registration = z.object({
+/** The health gate can do without the cluster type. */
+const schema = z.object({
   environments: z.array(z.string()),
   clusterType: z.string().catch(''),
   healthTimeoutMinutes: z.number().nonnegative(),
 });
 
-function parse(value: string): Omit<RegisteredMember, 'name'> {
+/** Undefined for a damaged value. This must agree with `read_members` in the gate's judge.py. */
+export function parseRegistration(value: string): Registration | undefined {
   try {
-    return registration.parse(JSON.parse(value));
+    return schema.parse(JSON.parse(value));
   } catch {
-    return { environments: [], clusterType: '', healthTimeoutMinutes: 0, isDamaged: true };
+    return undefined;
   }
+}
+
+/** A member whose registration is damaged may serve any environment. */
+export function mayServe({ registration }: RegisteredMember, environment: string): boolean {
+  return registration?.environments.includes(environment) ?? true;
 }
 
 /** The members that the health gate waits for. Undefined where the token may not read variables. */
@@ -40,10 +47,23 @@ export async function readRegistrations(
   );
   return variables
     ?.filter(({ name }) => name.startsWith(REGISTRATION_PREFIX))
-    .map(({ name, value }) => ({ name: registeredMember(name), ...parse(value) }));
+    .map(({ name, value }) => ({
+      name: registeredMember(name),
+      registration: parseRegistration(value),
+    }));
 }
 
 /** The command that makes the health gate forget a member. */
 export function unregister(gitops: RepositoryAddress, member: string): string {
   return `gh variable delete ${registrationName(member)} --repo ${fullName(gitops)}`;
+}
+
+export function damagedRegistration(
+  gitops: RepositoryAddress,
+  member: string,
+): { readonly message: string; readonly remedy: string } {
+  return {
+    message: `The variable ${registrationName(member)} is not a member's registration, so the health gate fails every commit.`,
+    remedy: `Restore it with \`${commandLine(`up --member ${member}`)}\`, where that member was added. If the member is gone for good, run \`${unregister(gitops, member)}\`.`,
+  };
 }

@@ -1,6 +1,6 @@
 /** The gate's script and the runner read the same variables and statuses, and must agree. */
 import { expect, test } from '@jest/globals';
-import { readRegistrations } from '../../../lib/services/github/registrations.js';
+import { mayServe, readRegistrations } from '../../../lib/services/github/registrations.js';
 import { proofOf, versionIn } from '../../../lib/fleet/status/gate/proof.js';
 import { readReports } from '../../../lib/fleet/members/health/reports.js';
 import { byContext, inGate, statusesOf, withPython } from './script.js';
@@ -28,6 +28,10 @@ withPython('a registration', () => {
     [registration({ healthTimeoutMinutes: true }), 'is damaged'],
     [registration({ healthTimeoutMinutes: -1 }), 'is damaged'],
     [registration().replace(':5', ':NaN'), 'is damaged'],
+    [registration().replace(':5', ':1e999'), 'is damaged'],
+    [registration({ healthTimeoutMinutes: undefined }), 'is damaged'],
+    [registration({ environments: undefined }), 'is damaged'],
+    ['', 'is damaged'],
     ['[]', 'is damaged'],
     ['null', 'is damaged'],
     ['dev', 'is damaged'],
@@ -40,10 +44,9 @@ withPython('a registration', () => {
     const word = (isDamaged: unknown, name?: string) =>
       isDamaged ? 'is damaged' : name === 'east-1' ? 'serves' : 'is elsewhere';
 
-    expect(word(read!.isDamaged, read!.environments.includes('dev') ? read!.name : '')).toBe(
-      expected,
-    );
+    expect(word(!read!.registration, mayServe(read!, 'dev') ? read!.name : '')).toBe(expected);
     expect(word(served.raised, served[0]?.name)).toBe(expected);
+    expect(mayServe(read!, 'dev')).toBe(expected !== 'is elsewhere');
   });
 });
 

@@ -3,6 +3,8 @@ import type { RepositoryAddress } from '../../../../constructs/github/repository
 import { at, type GitHub } from '../../../services/github/client.js';
 import { isHidden, unlessAbsent } from '../../../services/http.js';
 import {
+  damagedRegistration,
+  mayServe,
   readRegistrations,
   type RegisteredMember,
   unregister,
@@ -39,7 +41,10 @@ function servedBy(
   registered: readonly RegisteredMember[] = [],
 ): MemberEnvironment[] {
   const listed = config.members.map((one) => ({ ...one, ...config.promotion }));
-  const pairs = [...listed, ...registered].flatMap(
+  const readable = registered.flatMap(({ name, registration }) =>
+    registration ? [{ name, ...registration }] : [],
+  );
+  const pairs = [...listed, ...readable].flatMap(
     ({ name, environments, clusterType, healthTimeoutMinutes }) =>
       environments.map((environment) => {
         const served = { name, environment, clusterType, healthTimeoutMinutes };
@@ -94,6 +99,22 @@ function unreadable({ name, environment, clusterType }: MemberEnvironment): Repo
   };
 }
 
+/** Why the health gate does not wait for a member. `registered` is missing where it cannot be read. */
+function registrationFault(
+  { name, environment }: Pick<MemberHealth, 'name' | 'environment'>,
+  gitops: RepositoryAddress,
+  registered: readonly RegisteredMember[] | undefined,
+): Verdict | undefined {
+  const own = registered?.find((one) => one.name === name);
+  if (own && !own.registration) return { state: 'stopped', ...damagedRegistration(gitops, name) };
+  if (!registered || (own && mayServe(own, environment))) return undefined;
+  return {
+    state: 'stopped',
+    message: 'It is not registered, so promotion does not wait for it.',
+    remedy: `Run \`${commandLine(`up --member ${name}`)}\`.`,
+  };
+}
+
 /** The registered members that the file lacks. */
 export function unlistedWarnings(
   { members }: Config,
@@ -144,17 +165,9 @@ export async function readMembers(
   const judging = reported.map(async ({ cause, ...member }): Promise<MemberHealth> => {
     const { name, environment } = member;
     const sync = seen.syncs.get(`${name}/${environment}`);
-    const isAwaited =
-      registered?.some((one) => one.name === name && one.environments.includes(environment)) ??
-      true;
-    const unregistered: Verdict = {
-      state: 'stopped',
-      message: 'It is not registered, so promotion does not wait for it.',
-      remedy: `Run \`${commandLine(`up --member ${name}`)}\`.`,
-    };
     const hasReported = member.commit !== null;
     const judged = sync ? judgeWithCluster(member, sync, { hasReported, allowsRollout }) : member;
-    const { state, message, remedy } = isAwaited ? judged : unregistered;
+    const { state, message, remedy } = registrationFault(member, gitops, registered) ?? judged;
     const failing =
       judged === member ? cause?.split('/').at(-1) : judged === sync?.workloads && sync.target;
     const version = state === 'failed' && failing && (await versionOf(member, failing));

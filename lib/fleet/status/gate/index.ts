@@ -3,7 +3,11 @@ import type { GitHub } from '../../../services/github/client.js';
 import { unlessHidden } from '../../../services/http.js';
 import { kalypso } from '../../../services/kubernetes/kinds.js';
 import type { KubeObject } from '../../../services/kubernetes/client.js';
-import { readRegistrations } from '../../../services/github/registrations.js';
+import {
+  damagedRegistration,
+  mayServe,
+  readRegistrations,
+} from '../../../services/github/registrations.js';
 import type { Config } from '../../../config/load.js';
 import type { Repositories } from '../../../services/github/repositories.js';
 import type { Warning } from '../../../base/io.js';
@@ -44,10 +48,10 @@ export async function readGates(
     name,
     isInstalled: !lacking.includes(name),
     provesRendering,
-    // A damaged registration could be for any environment, so it holds them all.
     timeouts: members
-      ?.filter(({ environments, isDamaged }) => isDamaged === true || environments.includes(name))
-      .map(({ healthTimeoutMinutes }) => healthTimeoutMinutes),
+      ?.filter((member) => mayServe(member, name))
+      .map(({ registration }) => registration?.healthTimeoutMinutes ?? 0),
+    damagedMember: members?.find(({ registration }) => !registration)?.name,
   }));
   const exposed = gates.filter(({ isInstalled, timeouts }) => !isInstalled && timeouts?.length);
   const warnings = exposed.length > 0 ? [gateMissingWarning(exposed.map(({ name }) => name))] : [];
@@ -74,7 +78,14 @@ export async function gateLinks(
       judgePin(view, setup, pullRequest, scheduler),
       unlessHidden(judgeUnpinned(view, name, gates[index - 1]?.name)),
     ]);
-    const verdict = pinned && isFault(pinned) ? pinned : (unpinned ?? pinned);
+    const damaged: Verdict | undefined =
+      setup.isInstalled && setup.damagedMember !== undefined
+        ? {
+            state: 'stopped',
+            ...damagedRegistration(view.repositories.gitops, setup.damagedMember),
+          }
+        : undefined;
+    const verdict = damaged ?? (pinned && isFault(pinned) ? pinned : (unpinned ?? pinned));
     return verdict ? [{ id: `${name}:gate`, title: `${name}: health gate`, ...verdict }] : [];
   });
   return (await Promise.all(links)).flat();

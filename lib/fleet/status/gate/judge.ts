@@ -16,6 +16,8 @@ export interface GateSetup {
   readonly provesRendering: boolean;
   /** The time-out of each member, in minutes. Undefined where the token may not read them. */
   readonly timeouts?: readonly number[];
+  /** The first member whose registration is damaged. */
+  readonly damagedMember?: string;
 }
 
 export interface Gate extends GateSetup {
