@@ -4,8 +4,8 @@ import { DEFAULTS } from '../../../constructs/defaults.js';
 import { FLUX_CHART, SCHEDULER_RELEASE } from '../../../constructs/layout.js';
 import { isNetworkError } from '../../services/http.js';
 import { messageOf } from '../../base/errors.js';
-import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import { addressesOf, type CheckContext } from './result.js';
+import { type Check, problem } from './check.js';
+import type { CheckContext } from './context.js';
 
 interface Entry {
   readonly version: string;
@@ -20,34 +20,35 @@ interface Index {
 const WITHDRAWN_IMAGE = 'gcr.io/kubebuilder/kube-rbac-proxy';
 const LARGEST_CHART_BYTES = 32 * 2 ** 20;
 
-/** Each chart that this run would fetch is where the configuration says. */
-export async function checkChart(context: CheckContext, key: 'flux' | 'scheduler'): Promise<void> {
-  const { config, state, result, services } = context;
+/** The chart that this run would fetch for the release at `address` is where the settings say. */
+export async function* checkChart(
+  context: CheckContext,
+  key: 'flux' | 'scheduler',
+  address: string,
+): Check {
+  const { config, state, services } = context;
   const { chartRepository, chartVersion } = config[key];
-  const install = result.effective(config, `${key}.install`);
   const chart = key === 'flux' ? FLUX_CHART : SCHEDULER_RELEASE;
-  const installed = state.attributes(
-    key === 'flux' ? addressesOf(context).flux : ADDRESS.scheduler,
-  );
+  const installed = state.attributes(address);
   const isCurrent = installed.version === chartVersion && installed.repository === chartRepository;
   // A registry has no index, and Helm's provider looks there while planning, before any write.
-  if (install === false || isCurrent || chartRepository.startsWith('oci:')) return;
+  if (isCurrent || chartRepository.startsWith('oci:')) return;
 
   const url = `${chartRepository.replace(/\/+$/, '')}/index.yaml`;
   try {
     const index = parse(await services.http.text(url), { schema: 'failsafe' }) as Index | null;
     const entries = index?.entries?.[chart] ?? [];
     const entry = entries.find(({ version }) => version === chartVersion.replace(/^v/, ''));
-    if (entry && key === 'scheduler') await checkBuild(context, entry, url);
+    if (entry && key === 'scheduler') yield* checkBuild(context, entry, url);
     if (entry) return;
     const versions = entries.map(({ version }) => version);
-    result.refuse(
+    yield problem(
       'CHART_UNAVAILABLE',
       `${url} has no ${chart} ${chartVersion}. It has: ${versions.slice(0, 5).join(', ') || 'none'}.`,
       `Correct ${key}.chartVersion or ${key}.chartRepository.`,
     );
   } catch (error) {
-    result.refuse(
+    yield problem(
       'CHART_UNAVAILABLE',
       `The chart ${chart} cannot be read from ${url}: ${messageOf(error)}`,
       isNetworkError(error)
@@ -58,29 +59,30 @@ export async function checkChart(context: CheckContext, key: 'flux' | 'scheduler
 }
 
 /** One version of the scheduler's chart has been published many times, with different content. */
-async function checkBuild(
-  { config, result, services }: CheckContext,
+async function* checkBuild(
+  { config, services }: CheckContext,
   { digest, urls = [] }: Entry,
   index: string,
-): Promise<void> {
+): Check {
   const { chartRepository, chartVersion, values } = config.scheduler;
   const pinned = DEFAULTS.scheduler;
   const isDefault =
     chartRepository === pinned.chartRepository && chartVersion === pinned.chartVersion;
   const expected = config.scheduler.chartDigest ?? (isDefault ? pinned.chartDigest : undefined);
   if (expected !== undefined && digest !== expected) {
-    return result.refuse(
+    yield problem(
       'CHART_UNAVAILABLE',
       `${index} gives the scheduler chart ${chartVersion} the digest ${digest ?? 'none'}, not ${expected}. It has been published again.`,
       'Review that build and put its digest in scheduler.chartDigest, or name a mirror of the earlier one in scheduler.chartRepository.',
     );
+    return;
   }
   if (digest === pinned.chartDigest || !urls[0] || JSON.stringify(values).includes('kubeRbacProxy'))
     return;
   const archive = await services.http.bytes(new URL(urls[0], index).href);
   if (!gunzipSync(archive, { maxOutputLength: LARGEST_CHART_BYTES }).includes(WITHDRAWN_IMAGE))
     return;
-  result.refuse(
+  yield problem(
     'CHART_UNAVAILABLE',
     `This build of the scheduler chart ${chartVersion} needs ${WITHDRAWN_IMAGE}, which has been withdrawn, so its pod would never start.`,
     `Use ${pinned.chartVersion} with the digest ${pinned.chartDigest}, or name another image under controllerManager.kubeRbacProxy in scheduler.values.`,

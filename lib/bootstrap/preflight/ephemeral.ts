@@ -7,11 +7,12 @@ import { ROLES } from '../../../constructs/terraform/state-addresses.js';
 import { workloadsLostInCopy } from '../../scheduler/index.js';
 import { someOf } from '../../base/words.js';
 import { modelOptions } from './github/control-plane.js';
-import { noteContents } from './cluster/index.js';
-import { checkEnvironmentNames } from './cluster/names.js';
-import type { CheckContext } from './result.js';
+import { attempt, type Check, type CheckOutput, problem, together, warning } from './check.js';
+import type { CheckContext } from './context.js';
+import type { ClusterFacts, Facts, GitHubFacts } from './facts.js';
+import { checkEnvironmentNames, readNamesInUse } from './cluster/names.js';
 import { requireScopes } from './github/account.js';
-import { type GitHubFacts, locateRepositories, findFirstCommits } from './github/index.js';
+import { locateRepositories, findFirstCommits } from './github/index.js';
 import { checkWritable } from './github/protection.js';
 import { asBrought, requireSameRepository } from './github/repositories.js';
 import { checkGitHubOwnership } from './github/ownership.js';
@@ -19,51 +20,52 @@ import { ours } from './ownership.js';
 import { meaningOf } from '../resources/managed-resource.js';
 
 /** All of an ephemeral environment is deleted with it, so none of it may have been there before. */
-export async function checkEphemeral(
+export async function* checkEphemeral(
   context: CheckContext,
   name: string,
   from: string,
-): Promise<GitHubFacts | undefined> {
-  const { result, state } = context;
-  const [facts] = await Promise.all([
-    result.attempt('GitHub', () => checkRepositories(context, name, from)),
-    result.attempt('the cluster', () => checkScheduler(context)),
+): Check<Facts | undefined> {
+  const [github, cluster] = yield* together([
+    attempt('GitHub', checkRepositories(context, name, from)),
+    attempt('the cluster', checkCluster(context, name)),
   ]);
-  checkEnvironmentNames(result, [name], state.ownsEnvironment(name) ? [name] : []);
-  return facts;
+  return github && cluster && { github, cluster };
 }
 
-async function checkScheduler(context: CheckContext): Promise<void> {
-  const { live, config, result } = context;
+async function* checkCluster(context: CheckContext, name: string): Check<ClusterFacts> {
+  const { live, config, state } = context;
   const kubernetes = await live.kubernetes();
   if (!(await kubernetes?.get(DEPLOYMENTS, config.scheduler.namespace, SCHEDULER_DEPLOYMENT)))
-    result.refuse(
+    yield problem(
       'CLUSTER_NOT_FOUND',
       'No scheduler runs where the settings say.',
       `Run \`${commandLine('up')}\` first.`,
     );
-  if (kubernetes) await noteContents(context, kubernetes);
+  const inUse = kubernetes && (await readNamesInUse(context, kubernetes));
+  yield* checkEnvironmentNames(inUse, [name], state.ownsEnvironment(name) ? [name] : []);
+  return { kubernetes, crds: inUse?.crds, imports: [] };
 }
 
-async function checkRepositories(
-  context: CheckContext,
+async function* checkRepositories(
+  start: CheckContext,
   name: string,
   from: string,
-): Promise<GitHubFacts | undefined> {
-  const { result, state, services, githubToken, config } = context;
-  const located = await locateRepositories(context);
+): Check<GitHubFacts | undefined> {
+  const { state, services, githubToken, config } = start;
+  const located = yield* locateRepositories(start);
   if (!located || !githubToken) return undefined;
   const { repositories, account } = located;
-  requireScopes(account, ['repo', 'workflow'], githubToken, result);
-  await checkGitHubOwnership(context, repositories);
+  yield* requireScopes(account, ['repo', 'workflow'], githubToken);
+  const context = yield* checkGitHubOwnership(start, repositories);
+  const { imports } = context;
   const { github } = services;
   const found = {
     controlPlane: await asBrought(context, repositories.controlPlane),
     gitops: await asBrought(context, repositories.gitops),
   };
-  for (const role of ROLES) requireSameRepository(context, role, found[role]);
-  const isTaken = (what: string): void =>
-    result.refuse(
+  for (const role of ROLES) yield* requireSameRepository(context, role, found[role]);
+  const taken = (what: string): CheckOutput =>
+    problem(
       'ENVIRONMENT_TAKEN',
       `${what} is there already, and is not in this state.`,
       'Pick another name, or remove that one where it was added.',
@@ -77,18 +79,18 @@ async function checkRepositories(
   if (
     declaration &&
     !state.ownsEnvironment(name) &&
-    !result.imports.some((one) => one.name === declarationPath(name))
+    !imports.some((one) => one.name === declarationPath(name))
   )
-    isTaken(declarationPath(name));
+    yield taken(declarationPath(name));
   for (const role of ROLES) {
     const isOurs = ours(context).some(
       (one) => one.kind === 'github_branch' && meaningOf(one).role === role,
     );
     if (!isOurs && (await headOf(github, repositories[role], name)))
-      isTaken(`The branch ${name} of ${fullName(repositories[role])}`);
+      yield taken(`The branch ${name} of ${fullName(repositories[role])}`);
   }
   if (!(await headOf(github, repositories.controlPlane, from)))
-    result.refuse(
+    yield problem(
       'CONTROL_PLANE_INVALID',
       `The control plane has no branch ${from} to copy.`,
       'Give --from another environment.',
@@ -100,18 +102,18 @@ async function checkRepositories(
     returning: [],
     declared: [],
   };
-  if (!declaration) await warnOfLostWorkloads(context, repositories.controlPlane, name, from);
-  await checkWritable(context, found, declarations.added);
-  await findFirstCommits(context, found, declarations);
-  return { ...declarations, repositories, found, writesSecret: false };
+  if (!declaration) yield* warnOfLostWorkloads(context, repositories.controlPlane, name, from);
+  yield* checkWritable(context, found, declarations.added);
+  yield* findFirstCommits(context, found, declarations);
+  return { ...declarations, repositories, found, writesSecret: false, imports };
 }
 
-async function warnOfLostWorkloads(
+async function* warnOfLostWorkloads(
   context: CheckContext,
   address: RepositoryAddress,
   name: string,
   from: string,
-): Promise<void> {
+): Check {
   // This is advice, so a source that cannot be read stops nothing.
   const lost = await workloadsLostInCopy(
     context.services.github,
@@ -121,5 +123,5 @@ async function warnOfLostWorkloads(
   ).catch(() => []);
   const message = someOf(`${name} will lack these workloads of ${from}:`, lost);
   const remedy = `Each target names one environment. Give each Workload a target with "environment: ${name}".`;
-  if (message) context.result.warn('CONTROL_PLANE_DOUBTFUL', `${message}.`, remedy);
+  if (message) yield warning('CONTROL_PLANE_DOUBTFUL', `${message}.`, remedy);
 }

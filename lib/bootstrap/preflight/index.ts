@@ -1,44 +1,37 @@
+import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import { checkCluster } from './cluster/index.js';
 import { checkEnvironmentNames } from './cluster/names.js';
-import type { CheckContext } from './result.js';
+import { attempt, type Check, problem, together, warning } from './check.js';
+import type { CheckContext } from './context.js';
+import type { Facts } from './facts.js';
 import { checkContentAtRisk } from './github/gitops-content.js';
-import { checkGitHub, type GitHubFacts, locateRepositories } from './github/index.js';
+import { checkGitHub, locateRepositories } from './github/index.js';
 import { suggestTools } from './prerequisites.js';
-import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 
-/** Everything that can be known before the first write. It only reads. */
-export async function runChecks(context: CheckContext): Promise<GitHubFacts | undefined> {
-  const { result, env, state } = context;
-  suggestTools(env, result);
-  const located = result.attempt('GitHub', () => locateRepositories(context));
-  const [facts] = await Promise.all([
-    located.then((found) => found && result.attempt('GitHub', () => checkGitHub(context, found))),
-    checkCluster(
-      context,
-      located.then((found) => found?.repositories.controlPlane),
-    ),
+/** The checks of a whole installation: everything that can be known before the first write. */
+export async function* checkInstallation(context: CheckContext): Check<Facts | undefined> {
+  yield* suggestTools(context.env);
+  const located = yield* attempt('GitHub', locateRepositories(context));
+  const [github, cluster] = yield* together([
+    attempt('GitHub', checkGitHub(context, located)),
+    checkCluster(context, located?.repositories.controlPlane),
   ]);
-  const schedulerRuns =
-    state.has(ADDRESS.scheduler) || result.effective(context.config, 'scheduler.install') === false;
-  // A faulty commit must not keep a running installation from getting a new token.
-  for (const { message, fix } of result.controlPlaneErrors) {
-    if (schedulerRuns) result.warn('CONTROL_PLANE_INVALID', message, fix);
-    else result.refuse('CONTROL_PLANE_INVALID', message, fix);
-  }
-  if (!facts) return undefined;
+  if (!github) return undefined;
 
-  const served = [...facts.environments, ...facts.declared].map(({ name }) => name);
-  const arriving = schedulerRuns ? facts.added : [...new Set(served)];
+  const schedulerRuns = context.state.has(ADDRESS.scheduler) || !cluster.installsScheduler;
+  // A faulty commit must not keep a running installation from getting a new token.
+  for (const { message, fix } of github.errors ?? []) {
+    if (schedulerRuns) yield warning('CONTROL_PLANE_INVALID', message, fix);
+    else yield problem('CONTROL_PLANE_INVALID', message, fix);
+  }
+
+  const served = [...github.environments, ...github.declared].map(({ name }) => name);
+  const arriving = schedulerRuns ? github.added : [...new Set(served)];
   // An environment that was declared before, or has been here before, may have kept its namespace.
-  const isNew = (name: string): boolean =>
-    facts.added.includes(name) && !facts.returning.includes(name);
-  checkEnvironmentNames(
-    result,
-    arriving,
-    arriving.filter((name) => !isNew(name)),
+  const mayReuse = arriving.filter(
+    (name) => !github.added.includes(name) || github.returning.includes(name),
   );
-  await result.attempt('the GitOps branches', () =>
-    checkContentAtRisk(context, facts, schedulerRuns),
-  );
-  return facts;
+  if (!cluster.comesFirst) yield* checkEnvironmentNames(cluster.namesInUse, arriving, mayReuse);
+  yield* attempt('the GitOps branches', checkContentAtRisk(context, github, schedulerRuns));
+  return { github, cluster };
 }

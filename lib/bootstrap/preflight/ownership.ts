@@ -1,38 +1,41 @@
 import { describe } from '../resources/kinds.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
-import type { CheckContext, PreflightResult } from './result.js';
+import { type Check, type CheckOutput, warning } from './check.js';
+import type { CheckContext } from './context.js';
 
-/** Notes the untracked resources that are proven ours, and those in state that no longer are. */
-export async function checkOwnership(
-  { live, result }: CheckContext,
+/**
+ * Takes out of state the resources that are no longer ours. Returns the context for later checks,
+ * whose `imports` also have the untracked resources that are proven ours.
+ */
+export async function* checkOwnership(
+  context: CheckContext,
   resources: readonly ManagedResource[],
-): Promise<void> {
-  await Promise.all(
-    resources.map(async (resource) => {
-      const { is } = await live.look(resource);
-      if (!live.inState.includes(resource)) {
-        if (is === 'ours') result.imports.push(resource);
-      } else if (is === 'theirs') {
-        result.stateEdits.push({
-          addresses: [resource.address ?? ''],
-          description: `remove ${describe(resource)} from state, because it is not the one that this installation made`,
-        });
-      }
-    }),
-  );
+): Check<CheckContext> {
+  const { live } = context;
+  const looks = resources.map(async (resource) => ({ resource, ...(await live.look(resource)) }));
+  const imports = [...context.imports];
+  for (const { resource, is } of await Promise.all(looks)) {
+    const isInState = live.inState.includes(resource);
+    if (!isInState && is === 'ours') imports.push(resource);
+    if (isInState && is === 'theirs') {
+      const description = `remove ${describe(resource)} from state, because it is not the one that this installation made`;
+      yield { stateEdit: { addresses: [resource.address ?? ''], description } };
+    }
+  }
+  return { ...context, imports };
 }
 
 /** What is in state or is to be imported, once `checkOwnership` has seen it. */
-export function ours({ live, result }: CheckContext): ManagedResource[] {
-  return [...live.inState, ...result.imports];
+export function ours({ live, imports }: CheckContext): ManagedResource[] {
+  return [...live.inState, ...imports];
 }
 
 export function isOurs(context: CheckContext, address: string): boolean {
   return ours(context).some((resource) => resource.address === address);
 }
 
-export function warnOfMissingState(result: PreflightResult, what: string): void {
-  result.warn(
+export function missingStateWarning(what: string): CheckOutput {
+  return warning(
     'STATE_MISSING',
     `${what} was created by kalypso-bootstrap, but is not in this state. It is treated as brought.`,
     'If this is the same installation, stop and point `state` at its state, or restore .kalypso/.',

@@ -2,7 +2,7 @@ import { execa } from 'execa';
 import satisfies from 'semver/functions/satisfies.js';
 import { TERRAFORM_RANGE } from '../../../constructs/terraform/provider-ranges.js';
 import { isInstalled } from '../../base/tools.js';
-import type { PreflightResult } from './result.js';
+import { type Check, problem, type SyncCheck, warning } from './check.js';
 
 type Tool = 'terraform' | 'az' | 'kubelogin' | 'kubectl' | 'git';
 
@@ -25,14 +25,9 @@ function howToInstall(tool: Tool): string {
 }
 
 /** Whether the tool is there. `why` finishes the sentence "It is needed ...". */
-export function requireTool(
-  tool: Tool,
-  why: string,
-  env: NodeJS.ProcessEnv,
-  result: PreflightResult,
-): boolean {
+export function* requireTool(tool: Tool, why: string, env: NodeJS.ProcessEnv): SyncCheck<boolean> {
   if (isInstalled(tool, env)) return true;
-  result.refuse(
+  yield problem(
     'TOOL_MISSING',
     `${tool} is not installed. It is needed ${why}.`,
     howToInstall(tool),
@@ -40,25 +35,22 @@ export function requireTool(
   return false;
 }
 
-export function suggestTools(env: NodeJS.ProcessEnv, result: PreflightResult): void {
+export function* suggestTools(env: NodeJS.ProcessEnv): SyncCheck {
   for (const tool of (['kubectl', 'git'] as const).filter((name) => !isInstalled(name, env))) {
     const message = `${tool} is not installed. The bootstrap does not need it, but your next steps will.`;
-    result.warn('TOOL_SUGGESTED', message, howToInstall(tool));
+    yield warning('TOOL_SUGGESTED', message, howToInstall(tool));
   }
 }
 
 /** The command to run: the one that CDKTF's `TERRAFORM_BINARY_NAME` names, else the first found. */
-export async function findTerraform(
-  env: NodeJS.ProcessEnv,
-  result: PreflightResult,
-): Promise<string | undefined> {
+export async function* findTerraform(env: NodeJS.ProcessEnv): Check<string | undefined> {
   const candidates = env.TERRAFORM_BINARY_NAME
     ? [env.TERRAFORM_BINARY_NAME]
     : ['terraform', 'tofu'];
   const command = candidates.find((name) => isInstalled(name, env));
   if (command === undefined) {
     const message = `${candidates.join(' or ')} is not installed. Terraform or OpenTofu ${TERRAFORM_RANGE} makes every change.`;
-    result.refuse('TOOL_MISSING', message, howToInstall('terraform'));
+    yield problem('TOOL_MISSING', message, howToInstall('terraform'));
     return undefined;
   }
   const { stdout, stderr } = await execa(command, ['version', '-json'], {
@@ -69,7 +61,7 @@ export async function findTerraform(
   const version = /\d+\.\d+\.\d+/.exec(stdout)?.[0];
   if (version && satisfies(version, TERRAFORM_RANGE)) return command;
   const found = version ? `is version ${version}` : `does not say its version (${stderr.trim()})`;
-  result.refuse(
+  yield problem(
     'TOOL_TOO_OLD',
     `${command} ${found}, and ${TERRAFORM_RANGE} is needed.`,
     howToInstall('terraform'),

@@ -6,101 +6,101 @@ import {
   type TokenPurpose,
   variableFor,
 } from '../../services/credentials/tokens.js';
-import type { LiveInstallation } from '../stack/live-installation.js';
+import { attempt, type Check, judged, type SyncCheck, warning } from './check.js';
+import type { CheckContext } from './context.js';
+import type { FoundRepositories, GitHubFacts } from './facts.js';
 import { accountOf } from './github/account.js';
-import type { GitHubFacts } from './github/index.js';
 import { breadthWarning, checkToken, type ControlPlanePurpose, HOLDERS } from './github/tokens.js';
-import type { PreflightResult } from './result.js';
+
+export type TokenValues = Readonly<Partial<Record<TokenPurpose, string>>>;
 
 /** Terraform wants a value for a variable even where nothing reads it. */
 const UNUSED = 'unused';
 
-export async function supplyTokens(
-  live: LiveInstallation,
-  facts: GitHubFacts,
-  result: PreflightResult,
-): Promise<void> {
-  const { invocation, tokens, target, config } = live.installation;
-  const known = knownTokens(invocation.env, live.state);
-  const needed = target.tokens(config, facts);
-  for (const purpose of Object.keys(needed) as TokenPurpose[]) {
-    const given = known[purpose];
-    // A member's checks have required a token, and refused the main one.
-    if (purpose === 'member') tokens.member = given?.value;
-    else if (needed[purpose])
-      await result.attempt(`the ${purpose} token`, () =>
-        supply(live, facts, result, purpose, given),
-      );
-    else {
-      tokens[purpose] = UNUSED;
-      if (!given) continue;
-      result.warn(
-        'TOKEN_NOT_STORED',
-        `${given.variable} is not stored, because ${HOLDERS[purpose].name} is not known to be ours and keeps its own token.`,
-        `To rotate that one, ${HOLDERS[purpose].rotation}.`,
-      );
+/** `earlier` is what an earlier round of this command has settled, so that a person is asked once. */
+export async function* supplyTokens(
+  start: CheckContext,
+  { found, writesSecret }: GitHubFacts,
+  earlier: TokenValues,
+): Check<TokenValues> {
+  const isStored = { scheduler: start.config.scheduler.install !== false, promotion: writesSecret };
+  const values: Partial<Record<TokenPurpose, string>> = {};
+  let context = start;
+  for (const purpose of ['scheduler', 'promotion'] as const) {
+    if (!isStored[purpose]) {
+      values[purpose] = UNUSED;
+      yield* warnOfUnstored(context, purpose);
+      continue;
     }
+    const { value, passed } = yield* judged(
+      attempt(`the ${purpose} token`, supply(context, found, purpose, earlier[purpose])),
+    );
+    values[purpose] = value;
+    // A run that is refused already asks nothing more.
+    if (!passed) context = { ...context, io: { ...context.io, prompts: undefined } };
   }
+  return values;
 }
 
-async function supply(
-  live: LiveInstallation,
-  { found }: GitHubFacts,
-  result: PreflightResult,
+function* warnOfUnstored({ tokens }: CheckContext, purpose: ControlPlanePurpose): SyncCheck {
+  const given = tokens[purpose];
+  if (!given) return;
+  yield warning(
+    'TOKEN_NOT_STORED',
+    `${given.variable} is not stored, because ${HOLDERS[purpose].name} is not known to be ours and keeps its own token.`,
+    `To rotate that one, ${HOLDERS[purpose].rotation}.`,
+  );
+}
+
+async function* supply(
+  context: CheckContext,
+  found: FoundRepositories,
   purpose: ControlPlanePurpose,
-  given: GitHubToken | undefined,
-): Promise<void> {
-  const { installation, services } = live;
-  const earlier = settledEarlier(live, purpose, given);
-  const token = earlier ?? (await choose(live, result, purpose, given));
-  if (!token) return;
+  earlier: string | undefined,
+): Check<string | undefined> {
+  const { services, tokens } = context;
+  const settled = settledEarlier(context, purpose, earlier);
+  const token = settled ?? (yield* choose(context, purpose));
+  if (!token) return undefined;
   // The checks have tried only the tokens that are set or stored.
-  if (!given) await checkToken({ services, result }, found, purpose, token);
-  installation.tokens[purpose] = token.value;
-  if (earlier) return;
+  if (!tokens[purpose]) yield* checkToken(services, found, purpose, token);
+  if (settled) return token.value;
   const existing = Object.values(found).flatMap(({ kind, address }) =>
     kind === 'new' ? [] : address,
   );
-  const warning = await breadthWarning(services, purpose, token, existing);
-  if (warning) result.warnings.push(warning);
+  const tooBroad = await breadthWarning(services, purpose, token, existing);
+  if (tooBroad) yield { warning: tooBroad };
+  return token.value;
 }
 
-/** The checks run several times in one command, and a person is asked only once. */
 function settledEarlier(
-  { installation }: LiveInstallation,
+  { tokens, githubToken: main }: CheckContext,
   purpose: ControlPlanePurpose,
-  given: GitHubToken | undefined,
+  value = UNUSED,
 ): GitHubToken | undefined {
-  const { [purpose]: value = UNUSED } = installation.tokens;
   if (value === UNUSED) return undefined;
+  const given = tokens[purpose];
   if (given) return given.value === value ? given : undefined;
-  const main = installation.connection.githubToken;
   const source = value === main?.value ? main.source : 'the prompt';
   return { value, source, variable: variableFor(purpose) };
 }
 
-async function choose(
-  { installation, state, services }: LiveInstallation,
-  result: PreflightResult,
+async function* choose(
+  { io, state, services, tokens, githubToken: main, storeMainToken }: CheckContext,
   purpose: ControlPlanePurpose,
-  given: GitHubToken | undefined,
-): Promise<GitHubToken | undefined> {
-  const { io, options } = installation.invocation;
-  const main = installation.connection.githubToken;
+): Check<GitHubToken | undefined> {
+  const given = tokens[purpose];
   // Keeping a token that is stored already gives nothing away.
   const isStored = given !== undefined && given.value === knownTokens({}, state)[purpose]?.value;
   if (!main || isStored) return given;
   const { scopes } = await accountOf(services.github, main, 'token');
-  const mayBeStored = options.storeMainToken === true;
-  // A run that is refused already asks nothing more.
-  const prompts = result.problems.length > 0 ? undefined : io.prompts;
-  const token = await chooseToken(
+  const chosen = await chooseToken(
     purpose,
     given,
-    { ...main, scopes, mayBeStored },
-    { ...io, prompts },
+    { ...main, scopes, mayBeStored: storeMainToken },
+    io,
   );
-  if ('value' in token) return token;
-  result.problems.push(token);
+  if ('value' in chosen) return chosen;
+  yield { problem: chosen };
   return undefined;
 }

@@ -10,30 +10,37 @@ import {
   hasFailed,
   reachCluster,
 } from '../../../services/kubernetes/reach-cluster.js';
-import { checkOwnership, ours, warnOfMissingState } from '../ownership.js';
-import type { CheckContext } from '../result.js';
+import { checkOwnership, ours, missingStateWarning } from '../ownership.js';
+import { type Check, problem, setting, type SyncCheck, together, warning } from '../check.js';
+import type { CheckContext } from '../context.js';
 import { requireTool } from '../prerequisites.js';
 import type { ClusterAccess } from '../../../services/services.js';
 import { checkCapacity } from './capacity.js';
-import { noteOthersTags, noteRanges } from './drift.js';
+import { checkOthersTags, checkRanges } from './drift.js';
 import { checkMayCreateCluster } from './permissions.js';
 import { findSubscription } from './subscription.js';
 import type { ManagedResource } from '../../resources/managed-resource.js';
 
 const CHECK_NAMES = 'Check the names with `az aks list --output table`';
 
-/**
- * Settles whether the AKS cluster is created or brought. Returns the way in if it is running, or
- * `replaced` if another cluster has taken the name of ours, or `closed` if the API server is
- * unreachable and this run changes its authorized IP ranges.
- */
-export async function checkAks(
-  context: CheckContext,
-): Promise<ClusterAccess | 'new' | 'replaced' | 'closed' | undefined> {
-  const { config, result, services, live } = context;
-  const subscriptionId = await findSubscription(context);
+export interface FoundAks {
+  /**
+   * The way into a running cluster, or why there is none:
+   * - `new`: this run creates or replaces it.
+   * - `failed`: it must be repaired first, because Helm cannot be planned against it.
+   * - `closed`: its API server is unreachable, and this run changes its authorized IP ranges.
+   * - `replaced`: another cluster has taken the name of ours.
+   */
+  readonly access?: ClusterAccess | 'new' | 'failed' | 'closed' | 'replaced';
+  readonly imports: readonly ManagedResource[];
+}
+
+/** Settles whether the control plane's AKS cluster is created or brought. */
+export async function* checkAks(context: CheckContext): Check<FoundAks | undefined> {
+  const { config, services, live } = context;
+  const subscriptionId = yield* findSubscription(context);
   if (subscriptionId === undefined) return undefined;
-  result.settings['cluster.subscriptionId'] = subscriptionId;
+  yield setting('cluster.subscriptionId', subscriptionId);
   const place = { ...config.cluster, subscriptionId };
   const azure = await services.azure();
   const [group, cluster] = await Promise.all([
@@ -45,82 +52,97 @@ export async function checkAks(
     resource.location.azureId?.toLowerCase() === path.toLowerCase();
   const [isGroup, isCluster] = [isAt(groupPath(place)), isAt(clusterPath(place))];
   const tracked = live.inState.find(isCluster);
-  if (tracked && (await live.look(tracked)).is === 'theirs') return 'replaced';
-  await checkOwnership(context, [
+  if (tracked && (await live.look(tracked)).is === 'theirs')
+    return { access: 'replaced', imports: [] };
+  const proven = yield* checkOwnership(context, [
     ...live.resources.filter(isGroup),
     ...live.untracked.filter(isCluster),
   ]);
-  const [ownsGroup, ownsCluster] = [ours(context).some(isGroup), ours(context).some(isCluster)];
+  const [ownsGroup, ownsCluster] = [ours(proven).some(isGroup), ours(proven).some(isCluster)];
   const create = ownsCluster || (config.cluster.create && !cluster);
-  if (create !== config.cluster.create) result.settings['cluster.create'] = create;
-  if (create || ownsGroup) result.settings['cluster.createResourceGroup'] = ownsGroup || !group;
+  if (create !== config.cluster.create) yield setting('cluster.create', create);
+  if (create || ownsGroup) yield setting('cluster.createResourceGroup', ownsGroup || !group);
   if (group?.tags?.[INSTALLATION_TAG] === config.name && !ownsGroup) {
-    warnOfMissingState(result, `The resource group ${group.name}`);
+    yield missingStateWarning(`The resource group ${group.name}`);
   }
   if (cluster?.tags?.[INSTALLATION_TAG] && !ownsCluster) {
-    warnOfMissingState(result, `The cluster ${cluster.name}`);
+    yield missingStateWarning(`The cluster ${cluster.name}`);
   }
 
-  noteOthersTags(context, [ownsGroup ? group : undefined, ownsCluster ? cluster : undefined]);
+  yield* checkOthersTags(context, [
+    ownsGroup ? group : undefined,
+    ownsCluster ? cluster : undefined,
+  ]);
 
-  // Helm cannot be planned against a cluster that does not work, so it is repaired first.
-  result.failedCluster = cluster && hasFailed(cluster) ? result.imports.find(isCluster) : undefined;
-  if (result.failedCluster) {
-    result.clusterFirst = true;
-    return 'new';
+  const { imports } = proven;
+  const failed = cluster && hasFailed(cluster) ? imports.find(isCluster) : undefined;
+  if (failed) {
+    yield { change: { type: 'repair-cluster', cluster: failed } };
+    return { access: 'failed', imports };
   }
-  if (ownsCluster && cluster && cluster.location !== config.cluster.location) {
-    await checkCapacity(context, place);
-    return 'new';
-  }
-  if (cluster) {
-    const access = checkRunning(context, place, cluster);
-    if (!ownsCluster || !access) return access;
-    await checkCapacity(context, place, cluster);
-    if (!noteRanges(context, cluster)) return access;
-    return reachCluster(services, access).then(
-      () => access,
-      () => 'closed' as const,
-    );
-  }
+  if (cluster)
+    return { access: yield* checkExisting(context, place, cluster, ownsCluster), imports };
   if (!create) {
-    result.refuse(
+    yield problem(
       'CLUSTER_NOT_FOUND',
       noSuchCluster(place),
       `${CHECK_NAMES}, or add --create-cluster.`,
     );
-    return undefined;
+    return { imports };
   }
 
-  if (config.cluster.auth === 'entra') result.settings['cluster.auth'] = 'local';
-  await Promise.all([
+  if (config.cluster.auth === 'entra') yield setting('cluster.auth', 'local');
+  yield* together([
     checkCapacity(context, place),
     checkMayCreateCluster(context, place, group !== undefined),
   ]);
-  return 'new';
+  return { access: 'new', imports };
 }
 
-/** The way into an AKS cluster that is only ever brought. */
-export async function checkBroughtAks(context: CheckContext): Promise<ClusterAccess | undefined> {
-  const { config, result, services } = context;
-  const subscriptionId = await findSubscription(context);
+async function* checkExisting(
+  context: CheckContext,
+  place: AksLocation,
+  cluster: AksCluster,
+  isOurs: boolean,
+): Check<FoundAks['access']> {
+  const { config, services } = context;
+  if (isOurs && cluster.location !== config.cluster.location) {
+    yield* checkCapacity(context, place);
+    return 'new';
+  }
+  const access = yield* checkRunning(context, place, cluster);
+  if (access && access.auth !== (config.cluster.auth ?? 'local'))
+    yield setting('cluster.auth', access.auth);
+  if (!isOurs || !access) return access;
+  yield* checkCapacity(context, place, cluster);
+  const changesRanges = yield* checkRanges(context, cluster);
+  if (!changesRanges) return access;
+  return await reachCluster(services, access).then(
+    () => access,
+    () => 'closed' as const,
+  );
+}
+
+/** The way into an AKS cluster that is only ever brought, with its subscription and sign-in. */
+export async function* checkBroughtAks(context: CheckContext): Check<ClusterAccess | undefined> {
+  const subscriptionId = yield* findSubscription(context);
   if (subscriptionId === undefined) return undefined;
-  result.settings['cluster.subscriptionId'] = subscriptionId;
-  const place = { ...config.cluster, subscriptionId };
-  const cluster = await (await services.azure()).get<AksCluster>(clusterPath(place), API.clusters);
-  if (cluster) return checkRunning(context, place, cluster);
-  return refuse('CLUSTER_NOT_FOUND', noSuchCluster(place), `${CHECK_NAMES}.`);
+  const place = { ...context.cluster, subscriptionId };
+  const azure = await context.services.azure();
+  const cluster = await azure.get<AksCluster>(clusterPath(place), API.clusters);
+  if (!cluster) refuse('CLUSTER_NOT_FOUND', noSuchCluster(place), `${CHECK_NAMES}.`);
+  return yield* checkRunning(context, place, cluster);
 }
 
 function noSuchCluster({ name, resourceGroup, subscriptionId = '' }: AksLocation): string {
   return `There is no AKS cluster ${name} in the resource group ${resourceGroup} of subscription ${subscriptionId}.`;
 }
 
-function checkRunning(
-  { result, env, services, config, state }: CheckContext,
+function* checkRunning(
+  { env, services, state }: CheckContext,
   place: AksLocation,
   cluster: AksCluster,
-): ClusterAccess | undefined {
+): SyncCheck<ClusterAccess | undefined> {
   if (cluster.sku?.name === 'Automatic' && !state.has(ADDRESS.clusterIdentity)) {
     refuse(
       'CLUSTER_UNSUPPORTED',
@@ -130,19 +152,17 @@ function checkRunning(
   }
   const access = accessTo(place, cluster);
   if (hasFailed(cluster)) {
-    result.warn(
+    yield warning(
       'CLUSTER_OPERATION_FAILED',
       `The last operation on the AKS cluster ${place.name} failed. The cluster may still be running.`,
       `If this run does not correct the cause, run \`az aks update ${azArguments(place)}\`.`,
     );
   }
-  if (access.auth !== (config.cluster.auth ?? 'local'))
-    result.settings['cluster.auth'] = access.auth;
   if (access.auth !== 'entra') return access;
   const why = `because ${place.name} signs in with Entra ID`;
   const usesAz = !('AAD_LOGIN_METHOD' in kubeloginEnvironment(services.azureLogin));
   const tools = usesAz ? (['kubelogin', 'az'] as const) : (['kubelogin'] as const);
-  return tools.map((tool) => requireTool(tool, why, env, result)).includes(false)
-    ? undefined
-    : access;
+  let hasTools = true;
+  for (const tool of tools) hasTools = (yield* requireTool(tool, why, env)) && hasTools;
+  return hasTools ? access : undefined;
 }

@@ -1,7 +1,8 @@
 import { nearest } from '../../../base/nearest.js';
 import { API, type AksLocation, subscriptionPath } from '../../../services/azure/paths.js';
 import type { AksCluster } from '../../../services/azure/client.js';
-import type { CheckContext } from '../result.js';
+import { type Check, problem, setting, warning } from '../check.js';
+import type { CheckContext } from '../context.js';
 
 interface Sku {
   readonly name: string;
@@ -24,12 +25,12 @@ const CURRENT_SIZE = /^Standard_D[24]a?d?s_v([5-9]|\d\d)$/;
 const SURGE = 0.1;
 
 /** The region exists, and the subscription may run that many nodes of that size in it. */
-export async function checkCapacity(
+export async function* checkCapacity(
   context: CheckContext,
   cluster: AksLocation,
   existing?: AksCluster,
-): Promise<void> {
-  const { config, result, services, io } = context;
+): Check {
+  const { config, services, io } = context;
   const { location, nodeSize, nodeCount, autoscale } = config.cluster;
   // Nodes that run count as used already. A new size gets a whole pool beside the old one.
   const pool = existing?.properties.agentPoolProfiles?.find(({ name }) => name === 'system');
@@ -45,11 +46,12 @@ export async function checkCapacity(
       location,
       regions.map(({ name }) => name),
     );
-    return result.refuse(
+    yield problem(
       'AZURE_REGION_UNKNOWN',
       `The subscription has no region ${location}.`,
       `Choose another, such as --location ${other ?? ''}.`,
     );
+    return;
   }
 
   const compute = `${subscription}/providers/Microsoft.Compute`;
@@ -59,7 +61,7 @@ export async function checkCapacity(
   ]);
   if (usages.length === 0) {
     const message = `Azure reports no quota for ${location}, so it was not checked.`;
-    result.warn(
+    yield warning(
       'QUOTA_UNKNOWN',
       message,
       'Run `az provider register --namespace Microsoft.Compute`.',
@@ -71,7 +73,7 @@ export async function checkCapacity(
   const most = autoscale?.max ?? nodeCount;
   const later = wanted && obstacleTo(wanted, most + Math.ceil(most * SURGE) - running, usages);
   if ((!obstacle || nodes <= 0) && later) {
-    result.warn(
+    yield warning(
       'QUOTA_LOW',
       `An upgrade${autoscale ? ' at autoscale.max' : ''} adds a surge node. ${nodeSize} then ${later}.`,
       'Ask Azure for more vCPU quota.',
@@ -85,10 +87,10 @@ export async function checkCapacity(
     .sort()[0];
   const message = `${nodeSize} ${obstacle} in ${location}.`;
   if (offer && (await io.prompts?.confirm(`${message} Use ${offer} instead?`, true))) {
-    result.settings['cluster.nodeSize'] = offer;
+    yield setting('cluster.nodeSize', offer);
     return;
   }
-  result.refuse(
+  yield problem(
     'AZURE_SIZE_UNAVAILABLE',
     message,
     offer

@@ -8,7 +8,8 @@ import {
 } from '../../../services/azure/paths.js';
 import { unlessHidden } from '../../../services/http.js';
 import { matchesWildcard } from '../../../base/patterns.js';
-import type { CheckContext } from '../result.js';
+import { type Check, problem } from '../check.js';
+import type { CheckContext } from '../context.js';
 
 interface Permission {
   readonly actions: readonly string[];
@@ -16,15 +17,16 @@ interface Permission {
 }
 
 /** This sign-in may create the cluster, and whatever must be there before it. */
-export async function checkMayCreateCluster(
-  { services, result }: CheckContext,
+export async function* checkMayCreateCluster(
+  { services }: CheckContext,
   place: AksLocation,
   hasGroup: boolean,
-): Promise<void> {
+): Check {
   const azure = await services.azure();
   // A role on one resource group cannot read this, so a missing registration shows only during apply.
   const isRegistered = await unlessHidden(azure.isRegistered(providerPath(place, AKS_PROVIDER)));
-  result.needsRegistration = isRegistered === false;
+  const needsRegistration = isRegistered === false;
+  if (needsRegistration) yield { change: { type: 'register-provider' } };
   const scope = hasGroup ? groupPath(place) : subscriptionPath(place);
   const granted = await azure.list<Permission>(
     `${scope}/providers/Microsoft.Authorization/permissions`,
@@ -32,7 +34,7 @@ export async function checkMayCreateCluster(
   );
   const lacking = [
     ...(hasGroup ? [] : ['Microsoft.Resources/subscriptions/resourceGroups/write']),
-    ...(result.needsRegistration ? [`${AKS_PROVIDER}/register/action`] : []),
+    ...(needsRegistration ? [`${AKS_PROVIDER}/register/action`] : []),
     `${AKS_PROVIDER}/managedClusters/write`,
     `${AKS_PROVIDER}/managedClusters/listClusterUserCredential/action`,
   ].filter(
@@ -42,7 +44,7 @@ export async function checkMayCreateCluster(
       ),
   );
   if (lacking.length === 0) return;
-  result.refuse(
+  yield problem(
     'AZURE_ROLE_INSUFFICIENT',
     `This sign-in lacks ${lacking.join(', ')} in ${scope}.`,
     'Ask for the Contributor role there, or sign in as someone who has it.',

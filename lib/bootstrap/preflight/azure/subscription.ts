@@ -4,7 +4,8 @@ import { API } from '../../../services/azure/paths.js';
 import { statusOf } from '../../../services/http.js';
 import { messageOf } from '../../../base/errors.js';
 import { ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
-import type { CheckContext } from '../result.js';
+import { type Check, problem, type SyncCheck } from '../check.js';
+import type { CheckContext } from '../context.js';
 import { requireTool } from '../prerequisites.js';
 
 interface Subscription {
@@ -19,10 +20,10 @@ const NEW_TOKEN =
 /** A cluster takes about ten minutes to create, and the token cannot be renewed meanwhile. */
 const MINUTES_TO_CREATE = 20;
 
-/** Signs in and settles on a subscription. Undefined, with a finding, when there is none to use. */
-export async function findSubscription(context: CheckContext): Promise<string | undefined> {
-  const { result, services, config, env } = context;
-  if (!canSignIn(context)) return undefined;
+/** Signs in and settles on a subscription. Undefined, with a problem, when there is none to use. */
+export async function* findSubscription(context: CheckContext): Check<string | undefined> {
+  const { services, cluster, env } = context;
+  if (!(yield* canSignIn(context))) return undefined;
   let visible: Subscription[];
   try {
     visible = await (await services.azure()).list<Subscription>('/subscriptions', API.resources);
@@ -31,7 +32,7 @@ export async function findSubscription(context: CheckContext): Promise<string | 
       statusOf(error) === 401 ||
       /^(Authentication|CredentialUnavailable)/.test((error as Error).name);
     if (!refused) throw error;
-    result.refuse(
+    yield problem(
       'AZURE_LOGIN_FAILED',
       `Azure did not accept the ${services.azureLogin.kind} sign-in: ${messageOf(error)}`,
       'Run `az login`, or set AZURE_TOKEN, or ARM_TENANT_ID, ARM_CLIENT_ID and ARM_CLIENT_SECRET.',
@@ -40,7 +41,7 @@ export async function findSubscription(context: CheckContext): Promise<string | 
   }
 
   const id =
-    config.cluster.subscriptionId ??
+    cluster.subscriptionId ??
     azureVariable(env, 'SUBSCRIPTION_ID') ??
     (await choose(context, visible));
   const subscription = visible.find(
@@ -50,7 +51,7 @@ export async function findSubscription(context: CheckContext): Promise<string | 
     return subscription.subscriptionId;
   const reason = subscription ? `is ${subscription.state}` : 'is not visible to this sign-in';
   const known = visible.map((one) => `${one.subscriptionId} (${one.displayName})`).join(', ');
-  result.refuse(
+  yield problem(
     'AZURE_SUBSCRIPTION_UNUSABLE',
     `${id ? `The subscription ${id} ${reason}` : 'No subscription is chosen'}. Visible: ${known || 'none'}.`,
     id === undefined
@@ -62,18 +63,17 @@ export async function findSubscription(context: CheckContext): Promise<string | 
   return undefined;
 }
 
-function canSignIn({ services, env, result, config, state }: CheckContext): boolean {
+function* canSignIn({ services, env, cluster, state }: CheckContext): SyncCheck<boolean> {
   const login = services.azureLogin;
   if (login.kind === 'cli') {
-    return requireTool(
+    return yield* requireTool(
       'az',
       'to sign in to Azure, unless AZURE_TOKEN or a service principal is set',
       env,
-      result,
     );
   }
   if (login.kind === 'certificate' && !(login.pkcs12Path && login.pemPath)) {
-    result.refuse(
+    yield problem(
       'AZURE_LOGIN_FAILED',
       "A certificate is needed in two forms: Terraform reads only PKCS#12, and Azure's SDK only PEM.",
       'Set ARM_CLIENT_CERTIFICATE_PATH to the .pfx file, and AZURE_CLIENT_CERTIFICATE_PATH to the .pem file.',
@@ -84,7 +84,7 @@ function canSignIn({ services, env, result, config, state }: CheckContext): bool
   const claims = claimsOf(login.token);
   const minutesLeft = Math.floor(((claims?.exp ?? 0) - Date.now() / 1000) / 60);
   const audience = env.ARM_METADATA_HOSTNAME ?? '//management.';
-  const willCreate = config.cluster.create && !state.has(ADDRESS.cluster);
+  const willCreate = cluster.create && !state.has(ADDRESS.cluster);
   const fault = !claims?.exp
     ? 'is not an Azure access token'
     : !claims.aud?.includes(audience) && !claims.aud?.includes('//management.')
@@ -94,7 +94,7 @@ function canSignIn({ services, env, result, config, state }: CheckContext): bool
         : willCreate && minutesLeft < MINUTES_TO_CREATE
           ? `expires in ${minutesLeft} minutes, too soon to create a cluster`
           : undefined;
-  if (fault) result.refuse('AZURE_LOGIN_FAILED', `AZURE_TOKEN ${fault}.`, NEW_TOKEN);
+  if (fault) yield problem('AZURE_LOGIN_FAILED', `AZURE_TOKEN ${fault}.`, NEW_TOKEN);
   return !fault;
 }
 

@@ -1,19 +1,31 @@
-import { ADDRESS, MEMBER_ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
+import { ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
 import * as kinds from '../../../services/kubernetes/kinds.js';
 import type { Kubernetes } from '../../../services/kubernetes/client.js';
 import { reachCluster, type Reached } from '../../../services/kubernetes/reach-cluster.js';
 import type { ClusterAccess } from '../../../services/services.js';
-import { KalypsoError, refuse } from '../../../base/errors.js';
-import { clusterChanged, clusterUid, memberMoved } from '../../resources/locations.js';
+import { type Problem, refuse } from '../../../base/errors.js';
+import { clusterUid } from '../../resources/locations.js';
 import { isOurs } from '../ownership.js';
-import { addressesOf, type CheckContext } from '../result.js';
+import type { Check, CheckOutput } from '../check.js';
+import type { CheckContext } from '../context.js';
 
-/** Connects as an administrator. Undefined where the state must first let go of another cluster. */
-export async function enterCluster(
+const GITHUB_PARTS = ['control-plane', 'gitops', 'environment', 'environments'];
+
+export interface Entered extends Reached {
+  /** The UID of `kube-system`, when the cluster is brought. */
+  readonly uid?: string;
+}
+
+/**
+ * Connects as an administrator. Returns nothing where state describes another cluster. `changed`
+ * is the problem to report for that.
+ */
+export async function* enterCluster(
   context: CheckContext,
   access: ClusterAccess,
-): Promise<Reached | undefined> {
-  const { result, services, state, live } = context;
+  changed: (cluster: ClusterAccess) => Problem,
+): Check<Entered | undefined> {
+  const { services, state, live } = context;
   const reached = await reachCluster(services, access);
   const { kubernetes } = reached;
   if (!(await isAdministrator(kubernetes))) {
@@ -27,33 +39,27 @@ export async function enterCluster(
   const recorded = state.record(ADDRESS.clusterIdentity);
   const name = access.kubeContext ? undefined : `${access.resourceGroup}/${access.name}`;
   if (recorded && (recorded.name !== name || (recorded.uid ?? uid) !== uid)) {
-    await leaveCluster(context, access);
+    yield forgetCluster(context, changed(access));
     return undefined;
   }
-  if (!isOurs(context, ADDRESS.cluster)) result.clusterUid = uid;
   live.useCluster(live.cluster, kubernetes);
-  result.kubernetes = kubernetes;
-  return reached;
+  return { ...reached, uid: isOurs(context, ADDRESS.cluster) ? undefined : uid };
 }
 
-/** State describes another cluster than the one that the settings lead to. */
-export function leaveCluster(context: CheckContext, access: ClusterAccess): Promise<void> {
-  const { allowDestroy, result, state } = context;
-  if (!allowDestroy) {
-    const isMember = addressesOf(context) === MEMBER_ADDRESS;
-    throw new KalypsoError(isMember ? memberMoved(access) : clusterChanged(access));
-  }
-  const left = state.addresses.filter(
-    ({ part, role, address }) =>
-      ['cluster', 'flux', 'scheduler', 'member'].includes(part) &&
-      !role &&
-      address !== ADDRESS.mark,
-  );
-  result.stateEdits.push({
-    addresses: left.map(({ address }) => address),
-    description: 'remove the earlier cluster and what is on it from state, deleting nothing',
-  });
-  return Promise.resolve();
+/** State describes another cluster than the settings lead to. Only --allow-destroy goes on. */
+export function forgetCluster(
+  { allowDestroy, state }: CheckContext,
+  changed: Problem,
+): CheckOutput {
+  if (!allowDestroy) return { problem: changed };
+  const addresses = state.addresses
+    .filter(
+      ({ part, role, address }) =>
+        !role && !GITHUB_PARTS.includes(part) && address !== ADDRESS.mark,
+    )
+    .map(({ address }) => address);
+  const description = 'remove the earlier cluster and what is on it from state, deleting nothing';
+  return { stateEdit: { addresses, description } };
 }
 
 async function isAdministrator(kubernetes: Kubernetes): Promise<boolean> {

@@ -5,7 +5,7 @@ import {
   KALYPSO_GROUP,
 } from '../../../services/kubernetes/kinds.js';
 import type { Kubernetes } from '../../../services/kubernetes/client.js';
-import type { CheckContext } from '../result.js';
+import { type Check, problem, type SyncCheck } from '../check.js';
 
 function argsOf({ spec }: Deployment): string[] {
   return spec.template.spec.containers.flatMap((container) => container.args ?? []);
@@ -22,11 +22,10 @@ export function isSwitchedOn(deployment: Deployment, flag: string): boolean | un
 }
 
 /** The Deployments of one of Flux's controllers that see flux-system. It refuses if there is none. */
-export function requireWatching(
-  { result }: CheckContext,
+export function* requireWatching(
   deployments: readonly Deployment[],
   name: string,
-): Deployment[] {
+): SyncCheck<Deployment[]> {
   const watching = deployments.filter(
     (one) =>
       one.metadata.name === name &&
@@ -34,7 +33,7 @@ export function requireWatching(
         isSwitchedOn(one, 'watch-all-namespaces') !== false),
   );
   if (watching.length === 0) {
-    result.refuse(
+    yield problem(
       'FLUX_INCOMPATIBLE',
       `Flux's ${name} watches only its own namespace, and Kalypso's syncs are in ${FLUX_NAMESPACE}.`,
       'Run it with --watch-all-namespaces=true.',
@@ -44,18 +43,16 @@ export function requireWatching(
 }
 
 /** A brought Flux sees the scheduler's syncs in flux-system, and may apply them in any namespace. */
-export async function checkFluxReach(
-  context: CheckContext,
+export async function* checkFluxReach(
   kubernetes: Kubernetes,
   deployments: readonly Deployment[],
-): Promise<void> {
-  const { result } = context;
+): Check {
   for (const name of FLUX_CONTROLLERS) {
-    const watching = requireWatching(context, deployments, name);
+    const watching = yield* requireWatching(deployments, name);
     const account = watching.map((one) => flagOf(one, 'default-service-account')).find(Boolean);
     if (name !== 'kustomize-controller' || !account || (await mayApply(kubernetes, account)))
       continue;
-    result.refuse(
+    yield problem(
       'FLUX_INCOMPATIBLE',
       `Flux applies as the service account ${account} of ${FLUX_NAMESPACE}, which may not write to the scheduler's namespaces.`,
       `On AKS, set multiTenancy.enforce=false on the microsoft.flux extension. Or run \`kubectl create clusterrolebinding kalypso-flux --clusterrole cluster-admin --serviceaccount ${FLUX_NAMESPACE}:${account}\`.`,

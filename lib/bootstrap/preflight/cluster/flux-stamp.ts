@@ -5,7 +5,8 @@ import { ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
 import type { Kubernetes } from '../../../services/kubernetes/client.js';
 import { repositoryOf } from '../../../config/stack-props.js';
 import type { Obstacle } from '../../../health/verdict.js';
-import type { CheckContext } from '../result.js';
+import { problem, type SyncCheck, warning } from '../check.js';
+import type { CheckContext } from '../context.js';
 import { flagOf, isSwitchedOn, mayApply } from './flux-reach.js';
 import { type BroughtFlux, syncFieldsOf } from './flux.js';
 
@@ -15,13 +16,16 @@ const REFUSED =
   "so the cluster would refuse an environment's whole branch once cd.yaml has written promotion.yaml.";
 const NO_TENANCY = 'On AKS, set multiTenancy.enforce=false on the microsoft.flux extension.';
 
-/** Refuses a first installation that seeds those workflows. Others may have workflows that need no stamp. */
-export function reportStampObstacles(context: CheckContext, obstacles: readonly Obstacle[]): void {
-  const { result, config, state } = context;
+/** Refuses a first installation that seeds those workflows. Any other is only warned, because its workflows may need no stamp. */
+export function* reportStampObstacles(
+  context: CheckContext,
+  obstacles: readonly Obstacle[],
+): SyncCheck {
+  const { config, state } = context;
   const isNeeded = repositoryOf(config, 'controlPlane').seed && !state.has(ADDRESS.scheduler);
   for (const { message, remedy } of obstacles) {
-    if (isNeeded) result.refuse('FLUX_INCOMPATIBLE', message, remedy);
-    else result.warn('FLUX_CANNOT_STAMP', message, remedy);
+    if (isNeeded) yield problem('FLUX_INCOMPATIBLE', message, remedy);
+    else yield warning('FLUX_CANNOT_STAMP', message, remedy);
   }
 }
 

@@ -1,7 +1,8 @@
 import * as layout from '../../../../constructs/layout.js';
 import * as kinds from '../../../services/kubernetes/kinds.js';
 import type { Reached } from '../../../services/kubernetes/reach-cluster.js';
-import { addressesOf, type CheckContext } from '../result.js';
+import { type Check, problem } from '../check.js';
+import type { CheckContext } from '../context.js';
 import { ownsRelease, settleNamespace } from './releases.js';
 
 /** What Flux 2.7 needs. */
@@ -24,16 +25,35 @@ export function syncFieldsOf({ crds }: BroughtFlux): kinds.JsonSchema | undefine
     .properties?.spec;
 }
 
-/** Settles whether Flux is ours to install. `user` is who needs it, to start a sentence. */
-export async function settleFlux(
+/** What a stack needs of Flux. */
+export interface FluxRequest {
+  /** Where the stack has Flux's release and namespace. */
+  readonly addresses: { readonly flux: string; readonly fluxNamespace: string };
+  /** False where the settings forbid installing it. */
+  readonly mayInstall: boolean;
+  /** Who needs it, as the start of a sentence. */
+  readonly user: string;
+}
+
+export interface SettledFlux {
+  readonly install: boolean;
+  readonly createNamespace: boolean;
+  readonly brought?: BroughtFlux;
+}
+
+/** Settles whether Flux and its namespace are ours to make. */
+export async function* settleFlux(
   context: CheckContext,
   { kubernetes, version }: Reached,
-  user: string,
-): Promise<BroughtFlux | undefined> {
-  const { result, config, state } = context;
-  const { flux: address } = addressesOf(context);
-  const [isOurs, deployments, crds] = await Promise.all([
-    ownsRelease(context, kubernetes, address, layout.FLUX_NAMESPACE, layout.FLUX_RELEASE),
+  { addresses, mayInstall, user }: FluxRequest,
+): Check<SettledFlux> {
+  const release = {
+    address: addresses.flux,
+    namespace: layout.FLUX_NAMESPACE,
+    name: layout.FLUX_RELEASE,
+  };
+  const isOurs = yield* ownsRelease(context, kubernetes, release, 'FLUX_INCOMPATIBLE');
+  const [deployments, crds] = await Promise.all([
     kubernetes.list<kinds.Deployment>(kinds.DEPLOYMENTS),
     Promise.all(
       kinds.FLUX_CRDS.map((name) => kubernetes.get<kinds.Crd>(kinds.CRDS, undefined, name)),
@@ -43,16 +63,17 @@ export async function settleFlux(
     (name) => !deployments.some(({ metadata }) => metadata.name === name),
   );
   const runsNone = missing.length === kinds.FLUX_CONTROLLERS.length;
-  const install = isOurs || (runsNone && config.flux.install !== false);
-  result.settings['flux.install'] = install;
-  await settleNamespace(context, kubernetes, 'flux', layout.FLUX_NAMESPACE, true);
-  if (!install && missing.length === 0) return { deployments, crds };
+  const install = isOurs || (runsNone && mayInstall);
+  const namespace = { address: addresses.fluxNamespace, name: layout.FLUX_NAMESPACE };
+  const createNamespace = yield* settleNamespace(context, kubernetes, namespace, true);
+  if (!install && missing.length === 0)
+    return { install, createNamespace, brought: { deployments, crds } };
 
   const foreign = crds.find(
     (crd) => crd && crd.metadata.annotations?.['meta.helm.sh/release-name'] !== layout.FLUX_RELEASE,
   );
   if (!install) {
-    result.refuse(
+    yield problem(
       'FLUX_INCOMPATIBLE',
       `${user} needs Flux's ${missing.join(' and ')}, which the cluster does not run.`,
       runsNone
@@ -60,18 +81,18 @@ export async function settleFlux(
         : 'Add it to your Flux installation.',
     );
   } else if (foreign && !isOurs) {
-    result.refuse(
+    yield problem(
       'FLUX_INCOMPATIBLE',
       `The cluster runs no Flux, but has the CRD ${foreign.metadata.name} of an earlier one, which Helm will not take over.`,
       'Reinstall that Flux at 2.7, or remove what is left of it with `flux uninstall`.',
     );
   }
-  if (install && !state.has(address) && isOlderThan(version, OLDEST_MINOR)) {
-    result.refuse(
+  if (install && !context.state.has(addresses.flux) && isOlderThan(version, OLDEST_MINOR)) {
+    yield problem(
       'CLUSTER_TOO_OLD',
       `The cluster runs Kubernetes ${version}, too old for Flux 2.7, which needs 1.${OLDEST_MINOR}.`,
       'Upgrade the cluster.',
     );
   }
-  return undefined;
+  return { install, createNamespace };
 }

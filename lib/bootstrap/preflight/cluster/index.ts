@@ -1,87 +1,106 @@
 import type { RepositoryAddress } from '../../../../constructs/github/repository-address.js';
-import * as layout from '../../../../constructs/layout.js';
-import * as kinds from '../../../services/kubernetes/kinds.js';
-import type { Kubernetes } from '../../../services/kubernetes/client.js';
+import { ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
 import type { ClusterAccess } from '../../../services/services.js';
-import { markedNamespaces } from '../../resources/cluster/namespaces-and-crds.js';
-import { stillTerminating } from '../../resources/cluster/terminating.js';
-import { checkAks } from '../azure/aks.js';
+import { clusterChanged } from '../../resources/locations.js';
+import { checkAks, type FoundAks } from '../azure/aks.js';
 import { checkChart } from '../charts.js';
-import type { CheckContext } from '../result.js';
-import { enterCluster, leaveCluster } from './enter.js';
+import { attempt, type Check, setting, type SyncCheck, together } from '../check.js';
+import type { CheckContext } from '../context.js';
+import type { ClusterFacts } from '../facts.js';
+import { enterCluster, forgetCluster } from './enter.js';
 import { obstaclesInChart, reportStampObstacles } from './flux-stamp.js';
-import { checkInstalled } from './installed.js';
+import { checkFlux, checkScheduler } from './installed.js';
+import { type NamesInUse, readNamesInUse } from './names.js';
+import { checkClusterOwnership } from './releases.js';
 
-export async function checkCluster(
+export interface ControlPlaneCluster extends ClusterFacts {
+  readonly installsFlux: boolean;
+  readonly installsScheduler: boolean;
+  /** Missing where the cluster could not be read. */
+  readonly namesInUse?: NamesInUse;
+}
+
+type Found = Partial<ControlPlaneCluster>;
+
+/** Checks the control plane's cluster, and the charts that this run would install there. */
+export async function* checkCluster(
   context: CheckContext,
-  controlPlane: Promise<RepositoryAddress | undefined>,
-): Promise<void> {
-  const { config, result } = context;
-  const access = config.cluster.kubeContext
-    ? config.cluster
-    : await result.attempt('Azure', () => checkAks(context));
-  if (access === 'new') assumeEmpty(context);
-  else if (access === 'closed') result.clusterFirst = true;
-  else if (access === 'replaced')
-    await result.attempt('Azure', () => leaveCluster(context, config.cluster));
-  else if (access)
-    await result.attempt('the cluster', async () => inspect(context, access, await controlPlane));
-  if (result.effective(config, 'flux.install') !== false)
-    reportStampObstacles(context, obstaclesInChart(config.flux.chartVersion));
-  await Promise.all([checkChart(context, 'flux'), checkChart(context, 'scheduler')]);
+  controlPlane: RepositoryAddress | undefined,
+): Check<ControlPlaneCluster> {
+  const { config } = context;
+  const aks = config.cluster.kubeContext
+    ? { access: config.cluster, imports: [] }
+    : yield* attempt('Azure', checkAks(context));
+  const { access, imports = [] } = aks ?? {};
+  const cluster = {
+    imports,
+    installsFlux: config.flux.install !== false,
+    installsScheduler: config.scheduler.install !== false,
+    ...(access && (yield* examine({ ...context, imports }, access, controlPlane))),
+  };
+  if (cluster.installsFlux)
+    yield* reportStampObstacles(context, obstaclesInChart(config.flux.chartVersion));
+  yield* together([
+    ...(cluster.installsFlux ? [checkChart(context, 'flux', ADDRESS.flux)] : []),
+    ...(cluster.installsScheduler ? [checkChart(context, 'scheduler', ADDRESS.scheduler)] : []),
+  ]);
+  return cluster;
+}
+
+async function* examine(
+  context: CheckContext,
+  access: NonNullable<FoundAks['access']>,
+  controlPlane: RepositoryAddress | undefined,
+): Check<Found | undefined> {
+  switch (access) {
+    case 'new':
+      return yield* assumeEmpty(context);
+    case 'failed':
+      return { ...(yield* assumeEmpty(context)), comesFirst: true };
+    case 'closed':
+      return { comesFirst: true };
+    case 'replaced':
+      yield forgetCluster(context, clusterChanged(context.cluster));
+      return undefined;
+    default:
+      return yield* attempt('the cluster', inspect(context, access, controlPlane));
+  }
 }
 
 /** What was found on an earlier cluster says nothing about a new one. */
-function assumeEmpty({ config, result, live }: CheckContext): void {
-  result.clusterFirst ||= live.inState.some(({ location }) => location.cluster);
-  result.crds = [];
-  result.settings['flux.install'] = true;
+function* assumeEmpty({ config, live }: CheckContext): SyncCheck<Found> {
+  yield setting('flux.install', true);
   for (const part of ['flux', 'scheduler'] as const) {
     for (const key of ['install', 'createNamespace'] as const) {
-      if (config[part][key] === false) result.settings[`${part}.${key}`] = true;
+      if (config[part][key] === false) yield setting(`${part}.${key}`, true);
     }
   }
+  const comesFirst = live.inState.some(({ location }) => location.cluster);
+  return { comesFirst, crds: [], installsFlux: true, installsScheduler: true };
 }
 
-async function inspect(
-  context: CheckContext,
+async function* inspect(
+  start: CheckContext,
   access: ClusterAccess,
   controlPlane: RepositoryAddress | undefined,
-): Promise<void> {
-  const reached = await enterCluster(context, access);
-  if (!reached) return;
-  await Promise.all([
-    noteContents(context, reached.kubernetes),
-    checkInstalled(context, reached, controlPlane),
+): Check<Found | undefined> {
+  const entered = yield* enterCluster(start, access, clusterChanged);
+  if (!entered) return undefined;
+  const { kubernetes, uid } = entered;
+  const context = yield* checkClusterOwnership(start, entered, 'SCHEDULER_CONFLICT');
+  const [installsFlux, installsScheduler] = yield* together([
+    checkFlux(context, entered),
+    checkScheduler(context, kubernetes, controlPlane),
   ]);
-}
-
-export async function noteContents(
-  { result, live }: CheckContext,
-  kubernetes: Kubernetes,
-): Promise<void> {
-  const [namespaces, marked, crds, syncs, sources] = await Promise.all([
-    kubernetes.metadata(kinds.NAMESPACES),
-    markedNamespaces(live),
-    kubernetes.metadata(kinds.CRDS),
-    kubernetes.list<kinds.Kustomization>(kinds.KUSTOMIZATIONS, layout.FLUX_NAMESPACE),
-    kubernetes.list<kinds.GitRepository>(kinds.GIT_REPOSITORIES, layout.FLUX_NAMESPACE),
-  ]);
-  result.kubernetes = kubernetes;
-  result.crds = crds.map(({ name }) => name);
-  for (const { name, deletionTimestamp } of namespaces) {
-    result.namespaces.set(name, marked.some((one) => one.name === name) ? 'ours' : 'theirs');
-    const leaving = deletionTimestamp && (await kubernetes.get(kinds.NAMESPACES, undefined, name));
-    if (leaving) result.terminating.set(name, stillTerminating(leaving));
-  }
-  // The scheduler makes a source with its own secret, and a Kustomization of the same name.
-  const isSchedulers = (name: string): boolean =>
-    sources.find((one) => one.metadata.name === name)?.spec.secretRef?.name ===
-      layout.SCHEDULER_SECRET &&
-    (syncs.find((one) => one.metadata.name === name)?.spec.sourceRef.name ?? name) === name;
-  result.foreignSyncs.push(
-    ...[...syncs, ...sources]
-      .map(({ metadata }) => metadata.name)
-      .filter((name) => !isSchedulers(name)),
-  );
+  const namesInUse = await readNamesInUse(context, kubernetes);
+  const { imports } = context;
+  return {
+    kubernetes,
+    uid,
+    crds: namesInUse.crds,
+    imports,
+    installsFlux,
+    installsScheduler,
+    namesInUse,
+  };
 }

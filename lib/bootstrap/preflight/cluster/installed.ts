@@ -6,63 +6,65 @@ import type { Kubernetes } from '../../../services/kubernetes/client.js';
 import type { Reached } from '../../../services/kubernetes/reach-cluster.js';
 import { hasNotifications } from '../../../config/stack-props.js';
 import { ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
-import type { CheckContext } from '../result.js';
+import { type Check, problem, setting } from '../check.js';
+import type { CheckContext } from '../context.js';
 import { checkFluxReach } from './flux-reach.js';
 import { obstaclesInFlux, reportStampObstacles } from './flux-stamp.js';
-import { settleFlux } from './flux.js';
-import {
-  checkClusterOwnership,
-  findDeletedObjects,
-  ownsRelease,
-  settleNamespace,
-} from './releases.js';
+import { type BroughtFlux, settleFlux } from './flux.js';
+import { findDeletedObjects, ownsRelease, settleNamespace } from './releases.js';
 
 const FLUX_API = 'v1beta2';
 
-/** Finds Flux and the scheduler, and settles whether each is ours to install. */
-export async function checkInstalled(
-  context: CheckContext,
-  reached: Reached,
-  controlPlane: RepositoryAddress | undefined,
-): Promise<void> {
-  await checkClusterOwnership(context, reached.kubernetes);
-  await Promise.all([
-    checkFlux(context, reached),
-    checkScheduler(context, reached.kubernetes, controlPlane),
-  ]);
+/** Finds Flux on the control plane's cluster. Returns whether it is ours to install. */
+export async function* checkFlux(context: CheckContext, reached: Reached): Check<boolean> {
+  const { config } = context;
+  const { install, createNamespace, brought } = yield* settleFlux(context, reached, {
+    addresses: ADDRESS,
+    mayInstall: config.flux.install !== false,
+    user: 'The scheduler',
+  });
+  yield setting('flux.install', install);
+  if (createNamespace !== (config.flux.createNamespace ?? install))
+    yield setting('flux.createNamespace', createNamespace);
+  if (brought) yield* checkBroughtFlux(context, reached.kubernetes, brought);
+  // The default follows other settings. Once it is saved, editing those leaves Flux as it is.
+  else if (hasNotifications(config)) yield setting('flux.notifications', true);
+  return install;
 }
 
-async function checkFlux(context: CheckContext, reached: Reached): Promise<void> {
-  const { result, config, state } = context;
-  const brought = await settleFlux(context, reached, 'The scheduler');
-  // Saved, so that removing the member leaves no change to Flux pending.
-  if (!brought && hasNotifications(config)) result.settings['flux.notifications'] = true;
-  if (!brought) return;
+async function* checkBroughtFlux(
+  context: CheckContext,
+  kubernetes: Kubernetes,
+  brought: BroughtFlux,
+): Check {
+  const { config, state } = context;
   const serves = (crd?: kinds.Crd): boolean | undefined =>
     crd?.spec.versions.some(({ name, served }) => name === FLUX_API && served);
   if (!brought.crds.every(serves)) {
-    result.refuse(
+    yield problem(
       'FLUX_INCOMPATIBLE',
       `The cluster's Flux does not serve ${FLUX_API}, which the scheduler and its chart use. Flux 2.8 removed it.`,
       'Use a cluster with Flux 2.7, or with no Flux.',
     );
     return;
   }
-  const { kubernetes } = reached;
-  if (!state.has(ADDRESS.scheduler)) await checkFluxReach(context, kubernetes, brought.deployments);
+
+  if (!state.has(ADDRESS.scheduler)) yield* checkFluxReach(kubernetes, brought.deployments);
   const chain = config.environments.filter(({ ephemeral }) => !ephemeral).map(({ name }) => name);
-  reportStampObstacles(context, await obstaclesInFlux(kubernetes, brought, chain));
+  yield* reportStampObstacles(context, await obstaclesInFlux(kubernetes, brought, chain));
 }
 
-async function checkScheduler(
+/** Finds the scheduler. Returns whether it is ours to install. */
+export async function* checkScheduler(
   context: CheckContext,
   kubernetes: Kubernetes,
   controlPlane: RepositoryAddress | undefined,
-): Promise<void> {
-  const { result, config } = context;
+): Check<boolean> {
+  const { config } = context;
   const { namespace } = config.scheduler;
-  const [isOurs, source, sync] = await Promise.all([
-    ownsRelease(context, kubernetes, ADDRESS.scheduler, namespace, layout.SCHEDULER_RELEASE),
+  const release = { address: ADDRESS.scheduler, namespace, name: layout.SCHEDULER_RELEASE };
+  const isOurs = yield* ownsRelease(context, kubernetes, release, 'SCHEDULER_CONFLICT');
+  const [source, sync] = await Promise.all([
     kubernetes.get<kinds.GitRepository>(
       kinds.GIT_REPOSITORIES,
       layout.FLUX_NAMESPACE,
@@ -74,28 +76,31 @@ async function checkScheduler(
       layout.CONTROL_PLANE_SOURCE,
     ),
   ]);
-  if (!source || !sync) await findDeletedObjects(context, kubernetes, ADDRESS.scheduler);
+  if (!source || !sync) yield* findDeletedObjects(context, kubernetes, ADDRESS.scheduler);
   const install = isOurs || (!source && config.scheduler.install !== false);
-  if (install !== (config.scheduler.install ?? true))
-    result.settings['scheduler.install'] = install;
-  await settleNamespace(context, kubernetes, 'scheduler', namespace, install);
-  if (install || !controlPlane) return;
+  if (install !== (config.scheduler.install ?? true)) yield setting('scheduler.install', install);
+  const own = { address: ADDRESS.schedulerNamespace, name: namespace };
+  const createNamespace = yield* settleNamespace(context, kubernetes, own, install);
+  if (createNamespace !== (config.scheduler.createNamespace ?? install))
+    yield setting('scheduler.createNamespace', createNamespace);
+  if (install || !controlPlane) return install;
 
-  const refuse = (why: string, remedy: string): void =>
-    result.refuse('SCHEDULER_CONFLICT', why, remedy);
   const home = sync?.spec.targetNamespace;
   if (!source) {
-    refuse(
+    yield problem(
+      'SCHEDULER_CONFLICT',
       'scheduler.install is false, but the cluster runs no scheduler.',
       `Remove that key to have it installed. If only its GitRepository ${layout.CONTROL_PLANE_SOURCE} was deleted, upgrade its Helm release, which restores that.`,
     );
   } else if (!isUrlOf(source.spec.url, controlPlane)) {
-    refuse(
+    yield problem(
+      'SCHEDULER_CONFLICT',
       `The cluster already syncs the control plane ${source.spec.url}, and can hold only one scheduler.`,
       `Use another cluster, bring that repository with --control-plane-repo, or uninstall it with \`helm uninstall ${layout.SCHEDULER_RELEASE} --namespace ${home ?? namespace}\`.`,
     );
   } else if (home && home !== namespace) {
-    result.settings['scheduler.namespace'] = home;
-    result.settings['scheduler.createNamespace'] = false;
+    yield setting('scheduler.namespace', home);
+    yield setting('scheduler.createNamespace', false);
   }
+  return install;
 }

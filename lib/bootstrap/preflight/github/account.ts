@@ -3,7 +3,8 @@ import { scopesOf } from '../../../services/github/refusals.js';
 import { isHidden, statusOf, unlessAbsent } from '../../../services/http.js';
 import { type GitHubToken, tokenKind } from '../../../services/credentials/tokens.js';
 import { KalypsoError } from '../../../base/errors.js';
-import type { CheckContext, PreflightResult } from '../result.js';
+import { type Check, problem, type SyncCheck, warning } from '../check.js';
+import type { CheckContext } from '../context.js';
 
 export interface Account {
   /** Missing for an app's token, which is nobody's. */
@@ -57,15 +58,14 @@ export async function accountOf(
   }
 }
 
-export function requireScopes(
+export function* requireScopes(
   account: Account,
   needed: readonly string[],
   token: GitHubToken,
-  result: PreflightResult,
-): void {
+): SyncCheck {
   const missing = needed.filter((scope) => account.scopes && !account.scopes.includes(scope));
   if (missing.length === 0) return;
-  result.refuse(
+  yield problem(
     'GITHUB_TOKEN_SCOPE',
     `The token from ${token.source} lacks the scope ${missing.join(' and ')}.`,
     token.source === 'gh'
@@ -77,13 +77,13 @@ export function requireScopes(
 /** A first run plans twice over and seeds. Measured in the lab, with room to spare. */
 const CALLS = { base: 300, perEnvironment: 80 };
 
-export function checkRateLimit(
+export function* checkRateLimit(
   { callsLeft, resets }: Account,
-  { config, result }: CheckContext,
-): void {
+  { config }: CheckContext,
+): SyncCheck {
   const needed = CALLS.base + CALLS.perEnvironment * Math.min(config.environments.length, 50);
   if (callsLeft === undefined || callsLeft >= needed) return;
-  result.refuse(
+  yield problem(
     'GITHUB_RATE_LIMIT_LOW',
     `The GitHub token has ${callsLeft} calls left, and a run may need ${needed}.`,
     `Wait until ${resets?.toISOString() ?? 'it resets'}, or use another account's token.`,
@@ -100,44 +100,44 @@ export async function planOf(
   return (await unlessAbsent(github.orgs.get({ org: owner })))?.data.plan?.name;
 }
 
-export async function checkMayCreate(
+export async function* checkMayCreate(
   context: CheckContext,
   owner: string,
   account: Account,
-): Promise<void> {
-  const { services, result, config } = context;
-  const refuse = (message: string, remedy: string): void =>
-    result.refuse('GITHUB_OWNER_UNUSABLE', message, remedy);
+): Check {
+  const { services, config } = context;
   if (owner.toLowerCase() === account.login?.toLowerCase()) return;
   const organization = await unlessAbsent(services.github.orgs.get({ org: owner }));
   if (!organization) {
-    return refuse(
+    yield problem(
+      'GITHUB_OWNER_UNUSABLE',
       `${owner} is neither an organization on GitHub nor the token's own account.`,
       'Check the spelling of --org (github.org) or github.user.',
     );
+    return;
   }
   if (account.login === undefined) return;
   const membership = await unlessAbsent(
     services.github.orgs.getMembershipForAuthenticatedUser({ org: owner }),
   ).catch((error: unknown) => {
     if (!isHidden(error)) throw error;
-    result.warn(
+    return 'unknown' as const;
+  });
+  if (membership === 'unknown') {
+    yield warning(
       'ACCESS_UNKNOWN',
       `The token may not read ${owner}'s members, so its right to create repositories there was not checked.`,
     );
-    return 'unknown' as const;
-  });
-  if (
-    membership === 'unknown' ||
-    (membership?.data.role === 'admin' && membership.data.state === 'active')
-  )
     return;
+  }
+  if (membership?.data.role === 'admin' && membership.data.state === 'active') return;
   const { visibility } = config.repositories;
   const { data } = organization;
   const membersMay =
     data[`members_can_create_${visibility}_repositories`] ?? data.members_can_create_repositories;
   if (membership?.data.state === 'active' && membersMay !== false) return;
-  refuse(
+  yield problem(
+    'GITHUB_OWNER_UNUSABLE',
     `${owner} does not let ${account.login} create ${visibility} repositories.`,
     'Ask an owner for that right, or to create two empty ones, which you bring with --seed-empty.',
   );

@@ -1,24 +1,24 @@
 import { fullName } from '../../../../constructs/github/repository-address.js';
 import { at } from '../../../services/github/client.js';
 import { unlessAbsent } from '../../../services/http.js';
-import type { CheckContext } from '../result.js';
+import { type Check, problem, setting, together, warning } from '../check.js';
+import type { CheckContext } from '../context.js';
+import type { Declarations, FoundRepository } from '../facts.js';
 import { type Account, planOf } from './account.js';
-import type { Declarations } from './control-plane.js';
-import type { FoundRepository } from './repositories.js';
 import { repositoryRecord } from '../../../../constructs/terraform/state-addresses.js';
 import { checkReviewers } from './reviewers.js';
 import { ours } from '../ownership.js';
 
 /** Settles whether the chain lives in GitHub environments, and whether reviewers can be enforced. */
-export async function checkPlan(
+export async function* checkPlan(
   context: CheckContext,
   account: Account,
   controlPlane: FoundRepository,
   declarations: Declarations,
-): Promise<void> {
-  const { config, result, services, state } = context;
+): Check {
+  const { config, services, state } = context;
   const gated = declarations.environments.filter(({ reviewers }) => reviewers?.length);
-  // Decided once: a later change would move every link.
+  // This is decided once, because a later change would move every link.
   const isOpen =
     config.github.environments === undefined &&
     !state.has(repositoryRecord('controlPlane', 'address'));
@@ -27,37 +27,38 @@ export async function checkPlan(
   const { address, isPrivate } = controlPlane;
   const plan = isPrivate ? await planOf(services.github, address.owner, account) : undefined;
   if (gated.length === 0) {
-    result.settings['github.environments'] = !isPrivate || (plan !== undefined && plan !== 'free');
+    yield setting('github.environments', !isPrivate || (plan !== undefined && plan !== 'free'));
     return;
   }
 
-  result.settings['github.environments'] = true;
+  yield setting('github.environments', true);
   const names = gated.map(({ name }) => name).join(', ');
   if (isPrivate && plan === undefined) {
-    result.warn(
+    yield warning(
       'PLAN_UNKNOWN',
       `The token may not see the plan of ${address.owner}. Reviewers of a private repository need GitHub Enterprise.`,
       'Go on if you have it. To have it checked first, set GITHUB_TOKEN to a new token that also has the scope admin:org.',
     );
   } else if (isPrivate && !/enterprise|business/.test(plan ?? '')) {
-    return result.refuse(
+    yield problem(
       'GITHUB_PLAN_INSUFFICIENT',
       `${names} has reviewers, which the ${plan ?? ''} plan of ${address.owner} does not enforce in a private repository.`,
       'Remove the reviewers and protect the GitOps branch instead, or use GitHub Enterprise or a public repository.',
     );
+    return;
   }
-  await Promise.all(gated.map(({ name }) => checkGate(context, controlPlane, name, declarations)));
-  await checkReviewers(context, account, controlPlane, gated);
+  yield* together(gated.map(({ name }) => checkGate(context, controlPlane, name, declarations)));
+  yield* checkReviewers(context, account, controlPlane, gated);
 }
 
 /** What was there before is never overwritten, so a gate that we cannot set must not pass in silence. */
-async function checkGate(
+async function* checkGate(
   context: CheckContext,
   { address, kind }: FoundRepository,
   name: string,
   { added }: Declarations,
-): Promise<void> {
-  const { state, services, result } = context;
+): Check {
+  const { state, services } = context;
   const isOurs = ours(context).some(
     (one) => one.kind === 'github_repository_environment' && one.name === name,
   );
@@ -66,7 +67,7 @@ async function checkGate(
     services.github.repos.getEnvironment({ ...at(address), environment_name: name }),
   );
   if (!exists && (added.includes(name) || state.ownsEnvironment(name))) return;
-  result.refuse(
+  yield problem(
     'REVIEWERS_UNENFORCEABLE',
     `The environment ${name} of ${fullName(address)} was there before, so its reviewers are not ours to set.`,
     `Set them at https://github.com/${fullName(address)}/settings/environments and remove them from the file.`,

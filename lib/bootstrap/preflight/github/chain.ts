@@ -11,9 +11,9 @@ import { commandLine } from '../../../base/command-line.js';
 import { destinationsOf } from '../../../scheduler/index.js';
 import { meaningOf } from '../../resources/managed-resource.js';
 import { ours } from '../ownership.js';
-import type { CheckContext } from '../result.js';
-import type { Declarations } from './control-plane.js';
-import type { FoundRepositories } from './index.js';
+import { type Check, problem } from '../check.js';
+import type { CheckContext } from '../context.js';
+import type { Declarations, FoundRepositories } from '../facts.js';
 
 const USUAL_ORDER = [/^dev/, /^(test|qa|int)/, /^(stag|uat|pre)/, /^(?!prod)/, /^prod/];
 
@@ -38,15 +38,15 @@ export async function inChainOrder(
 }
 
 /** Finds links that are not Terraform's, but must lead to or past an environment of ours. */
-export async function findStaleLinks(
+export async function* findStaleLinks(
   context: CheckContext,
   { controlPlane: { address, hasCommits, mayWrite } }: FoundRepositories,
   { environments, added }: Declarations,
-): Promise<void> {
-  const { services, state, result, live } = context;
+): Check {
+  const { services, state, dropped } = context;
   if (!hasCommits || !mayWrite) return;
   const chain = environments.filter(({ ephemeral }) => !ephemeral).map(({ name }) => name);
-  const { dropped } = live.installation;
+
   const isOurs = (name = ''): boolean =>
     [...added, ...dropped].includes(name) || state.ownsEnvironment(name);
   const links = ours(context).filter((one) => meaningOf(one).purpose === 'link');
@@ -56,16 +56,16 @@ export async function findStaleLinks(
     if (!isOurs(from) && !isOurs(to) && dropped.length === 0) continue;
     const link = await readLink(services.github, address, from);
     if (link && link.to !== to && [from, to, link.to].some(isOurs))
-      result.staleLinks.push({ link, to });
+      yield { change: { type: 'relink', link, to } };
   }
 }
 
 /** A branch that exists is used as it is, so it must already send manifests to its own GitOps branch. */
-export async function checkReturningBranches(
+export async function* checkReturningBranches(
   context: CheckContext,
   found: FoundRepositories,
   { returning }: Declarations,
-): Promise<void> {
+): Check {
   const { address } = found.controlPlane;
   const isOurs = (name: string): boolean =>
     ours(context).some(
@@ -79,7 +79,7 @@ export async function checkReturningBranches(
         branch !== name || !repository || !sameRepository(repository, found.gitops.address),
     );
     if (destinations.length > 0 && !wrong) continue;
-    context.result.refuse(
+    yield problem(
       'GITOPS_MISMATCH',
       `${fullName(address)} already has a branch ${name}, which is never overwritten. It ${wrong ? `sends its manifests to the branch ${wrong.branch} of ${wrong.url}` : 'has no GitOpsRepo'}.`,
       `In ${wrong?.file ?? 'gitops-repo.yaml'} on that branch, name the branch ${name} of ${fullName(found.gitops.address)}. Or rename the branch, and a new one is made.`,
@@ -87,19 +87,19 @@ export async function checkReturningBranches(
   }
 }
 
-/** An environment that another state of this installation has seeded, such as an ephemeral one, has its owner. */
-export async function checkOneOwner(
+/** Refuses an environment that another state of this installation has seeded, such as an ephemeral one. */
+export async function* checkOneOwner(
   context: CheckContext,
   { controlPlane }: FoundRepositories,
   { environments }: Declarations,
-): Promise<void> {
-  const { state, services, result } = context;
+): Check {
+  const { state, services, imports } = context;
   if (state.isEmpty || !controlPlane.hasCommits) return;
-  const known = [...state.addresses, ...result.imports].map(({ environment }) => environment);
+  const known = [...state.addresses, ...imports].map(({ environment }) => environment);
   for (const { name } of environments.filter((one) => !one.brought && !known.includes(one.name))) {
     const marker = { ...at(controlPlane.address), name: seedingMarker(name).toUpperCase() };
     if (!(await unlessHidden(services.github.actions.getRepoVariable(marker)))) continue;
-    result.refuse(
+    yield problem(
       'ENVIRONMENT_TAKEN',
       `The environment ${name} belongs to another state, perhaps as an ephemeral one.`,
       `Pick another name, or first run \`${commandLine(`env remove ${name} --ephemeral`)}\`. To only link to it, list it with brought: true.`,

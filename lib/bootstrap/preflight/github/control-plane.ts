@@ -10,7 +10,16 @@ import { unlessAbsent } from '../../../services/http.js';
 import type { Environment } from '../../../config/environments.js';
 import { commandLine } from '../../../base/command-line.js';
 import { meaningOf } from '../../resources/managed-resource.js';
-import type { CheckContext } from '../result.js';
+import {
+  type Check,
+  type CheckOutput,
+  problem,
+  setting,
+  type SyncCheck,
+  warning,
+} from '../check.js';
+import type { CheckContext } from '../context.js';
+import type { Declarations, FoundRepositories } from '../facts.js';
 import {
   type ControlPlaneReport,
   type DeclaredEnvironment,
@@ -20,33 +29,18 @@ import {
   kubectlKustomize,
   type ModelOptions,
   validateRepository,
-  type WorkflowTraits,
 } from '../../../scheduler/index.js';
-import type { FoundRepositories } from './index.js';
 import { inChainOrder } from './chain.js';
-
-export interface Declarations {
-  /** The environments that this run works with. */
-  readonly environments: readonly Environment[];
-  /** The names of those that it will declare. */
-  readonly added: readonly string[];
-  /** Those among them whose branch is there already, from an earlier life. */
-  readonly returning: readonly string[];
-  /** What a brought control plane declares. */
-  readonly declared: readonly DeclaredEnvironment[];
-  /** The workflows of a brought control plane. */
-  readonly workflows?: WorkflowTraits;
-}
 
 export function modelOptions({ env, io: { signal } }: CheckContext): ModelOptions {
   return { kustomize: kubectlKustomize(env, signal), signal };
 }
 
 /** Compares the configured environments with those that the control plane declares. */
-export async function readDeclarations(
+export async function* readDeclarations(
   context: CheckContext,
   found: FoundRepositories,
-): Promise<Declarations> {
+): Check<Declarations> {
   const { config, services } = context;
   const { address, kind, hasCommits } = found.controlPlane;
   const report =
@@ -54,7 +48,7 @@ export async function readDeclarations(
       ? await validateRepository(services.github, address, modelOptions(context))
       : undefined;
   const environments = report
-    ? await adoptEnvironments(context, found, report)
+    ? yield* adoptEnvironments(context, found, report)
     : config.environments;
   const files =
     report?.environments.map(({ name }) => declarationPath(name)) ??
@@ -62,7 +56,7 @@ export async function readDeclarations(
   const undeclared = environments
     .map(({ name }) => name)
     .filter((name) => !files.includes(declarationPath(name)));
-  // One that the team has deleted does not return.
+  // An environment whose declaration the team has deleted is not declared again.
   const seeded = await Promise.all(
     undeclared.map(async (name) => kind !== 'new' && (await hasMarker(context, name))),
   );
@@ -77,8 +71,9 @@ export async function readDeclarations(
     declared: report?.environments ?? [],
     workflows: report?.workflows,
   };
-  if (report) judge(context, found, report, declarations);
-  return declarations;
+  return report
+    ? { ...declarations, errors: yield* checkReport(found, report, declarations) }
+    : declarations;
 }
 
 /** As in the stack, GitHub decides: a failed `env remove` leaves a deleted marker in state. */
@@ -104,13 +99,13 @@ async function declarationFiles(
   return Array.isArray(folder?.data) ? folder.data.map(({ path }) => path) : [];
 }
 
-/** The stack knows an environment by its file and branches. One laid out otherwise is marked. */
-async function adoptEnvironments(
+/** The stack expects the usual file and branches, so any other environment is marked as brought. */
+async function* adoptEnvironments(
   context: CheckContext,
   found: FoundRepositories,
   report: ControlPlaneReport,
-): Promise<Environment[]> {
-  const { config, given, result, services } = context;
+): Check<Environment[]> {
+  const { config, given, services } = context;
   const declared = report.environments.filter(({ name }) => !environmentNameProblem(name));
   const names = declared.map(({ name }) => name);
   const listed: readonly Environment[] =
@@ -129,29 +124,29 @@ async function adoptEnvironments(
     return isUsual ? environment : { ...environment, brought: true };
   });
   if (!('environments' in given) || environments.some((one, index) => one !== listed[index])) {
-    result.settings.environments = environments;
+    yield setting('environments', environments);
   }
   return environments;
 }
 
-function judge(
-  context: CheckContext,
+/** Returns the errors that stop only a first installation. */
+function* checkReport(
   found: FoundRepositories,
   report: ControlPlaneReport,
   { environments, added }: Declarations,
-): void {
-  const { result } = context;
+): SyncCheck<Declarations['errors']> {
   const name = fullName(found.controlPlane.address);
   const listed = report.environments.filter((one) =>
     environments.some((wanted) => wanted.name === one.name),
   );
-  if (!checkDestinations(context, found, report, listed)) return;
+  const readsItself = yield* checkDestinations(found, report, listed);
+  if (!readsItself) return [];
 
   const chain = environments.filter(({ ephemeral }) => !ephemeral).map((one) => one.name);
   for (const one of listed.filter(({ name: own, branch }) => branch !== own)) {
     const follower = chain[chain.indexOf(one.name) + 1];
     if (follower === undefined || !added.includes(follower)) continue;
-    result.refuse(
+    yield problem(
       'CONTROL_PLANE_INVALID',
       `${follower} would be cut from a branch named ${one.name}, but that environment's branch is ${one.branch}.`,
       `Add ${follower} after another environment, or declare it by hand.`,
@@ -168,29 +163,30 @@ function judge(
       ));
   const open = report.findings.filter((finding) => !isMended(finding));
   const errors = open.filter(({ severity }) => severity === 'error');
-  for (const error of errors) {
-    const message = `${name} ${describeFinding(error)}`;
-    // This one also stops a running installation, because a new token would leak too.
-    if (error.rule === HOST_RULE) result.refuse('CONTROL_PLANE_INVALID', message, error.fix);
-    else result.controlPlaneErrors.push({ message, fix: error.fix });
-  }
+  const described = errors.map((error) => ({
+    ...error,
+    message: `${name} ${describeFinding(error)}`,
+  }));
+  // This rule also stops a running installation, because a new token would leak too.
+  for (const { message, fix } of described.filter(({ rule }) => rule === HOST_RULE))
+    yield problem('CONTROL_PLANE_INVALID', message, fix);
   if (open.length > errors.length) {
-    result.warn(
+    yield warning(
       'CONTROL_PLANE_DOUBTFUL',
       `${name} has ${open.length - errors.length} findings that may not stop the scheduler.`,
       `See them with \`${commandLine(`validate ${name}`)}\`.`,
     );
   }
-  if (added.length > 0) warnOfWorkflows(context, name, report, environments);
+  if (added.length > 0) yield* warnOfWorkflows(name, report, environments);
+  return described.filter(({ rule }) => rule !== HOST_RULE);
 }
 
 /** Returns false for a fork that still reads its origin, whose other faults cannot be mended here. */
-function checkDestinations(
-  { result }: CheckContext,
+function* checkDestinations(
   { controlPlane, gitops }: FoundRepositories,
   { findings }: ControlPlaneReport,
   listed: readonly DeclaredEnvironment[],
-): boolean {
+): SyncCheck<boolean> {
   const name = fullName(controlPlane.address);
   let readsItself = true;
   for (const { branch, file, gitops: target } of listed) {
@@ -199,7 +195,7 @@ function checkDestinations(
     const sends = `sends its manifests to ${target.url}, not to ${fullName(gitops.address)}.`;
     const origin = findings.find((one) => one.rule === 'other-repository' && one.file === file);
     readsItself &&= !origin;
-    result.refuse(
+    yield problem(
       'GITOPS_MISMATCH',
       origin
         ? `${name} reads the branch ${branch} from another repository, as a new fork does. That branch ${sends}`
@@ -212,29 +208,29 @@ function checkDestinations(
   return readsItself;
 }
 
-function warnOfWorkflows(
-  { result }: CheckContext,
+function* warnOfWorkflows(
   name: string,
   { workflows }: ControlPlaneReport,
   environments: readonly Environment[],
-): void {
-  const warn = (message: string, remedy: string): void =>
-    result.warn('PROMOTION_WILL_NOT_FOLLOW', `${name} ${message}`, remedy);
+): SyncCheck {
+  const warn = (message: string, remedy: string): CheckOutput =>
+    warning('PROMOTION_WILL_NOT_FOLLOW', `${name} ${message}`, remedy);
   const first = workflows.hardCodedFirstEnvironment;
   if (!workflows.present) {
-    return warn(
+    yield warn(
       'lacks ci.yaml, cd.yaml or check-promote.yaml, so nothing is promoted.',
       'Copy them from templates/control-plane/main/.github/workflows in the kalypso-bootstrap package.',
     );
+    return;
   }
   if (first !== undefined && first !== environments[0]?.name) {
-    warn(
+    yield warn(
       `names ${first} as the first environment in ci.yaml.`,
       'Have it read ${{ vars.FIRST_ENVIRONMENT }}.',
     );
   }
   if (workflows.readsLinkAsSecretOnly) {
-    warn(
+    yield warn(
       'reads NEXT_ENVIRONMENT as a secret, and the link is written as a variable.',
       `Have its workflows read ${NEXT_EXPRESSION}.`,
     );

@@ -2,35 +2,36 @@ import { fullName } from '../../../../constructs/github/repository-address.js';
 import { at, headOf, openPullRequests, readFile } from '../../../services/github/client.js';
 import { fateOf, isGenerated, type Outcome } from '../../../scheduler/index.js';
 import { someOf } from '../../../base/words.js';
-import type { CheckContext } from '../result.js';
-import type { GitHubFacts } from './index.js';
+import { type Check, problem, together, warning } from '../check.js';
+import type { CheckContext } from '../context.js';
+import type { GitHubFacts } from '../facts.js';
 
 const WORKFLOW = '.github/workflows/check-promote.yaml';
 const SEEDED_CLUSTER_TYPE = 'default';
 const MOST_LISTED = 20;
 
 /** Looks at each GitOps branch that a scheduler is about to write to for the first time. */
-export async function checkContentAtRisk(
+export async function* checkContentAtRisk(
   context: CheckContext,
   facts: GitHubFacts,
   schedulerRuns: boolean,
-): Promise<void> {
+): Check {
   const { found, added, environments, declared } = facts;
   if (!found.gitops.hasCommits) return;
   const all = [
     ...environments.filter(({ brought }) => !brought).map(({ name }) => name),
     ...declared.flatMap(({ gitops }) => gitops?.branch ?? []),
   ];
-  await Promise.all(
+  yield* together(
     [...new Set(schedulerRuns ? added : all)].map((branch) => checkBranch(context, facts, branch)),
   );
 }
 
-async function checkBranch(
-  { services, result, allowDestroy }: CheckContext,
+async function* checkBranch(
+  { services, allowDestroy }: CheckContext,
   facts: GitHubFacts,
   branch: string,
-): Promise<void> {
+): Check {
   const { github } = services;
   const { gitops, controlPlane } = facts.repositories;
   const head = await headOf(github, gitops, branch);
@@ -45,7 +46,7 @@ async function checkBranch(
     facts.found.gitops.kind === 'brought' &&
     !workflow?.text.toLowerCase().includes(fullName(controlPlane).toLowerCase())
   ) {
-    result.warn(
+    yield warning(
       'PROMOTION_WILL_NOT_FOLLOW',
       `The branch ${place} ${workflow ? 'reports its merges to another control plane' : `has no ${WORKFLOW}`}, so promotion stops there.`,
       `Have its ${WORKFLOW} start the one of ${fullName(controlPlane)}.`,
@@ -64,7 +65,7 @@ async function checkBranch(
     fates.flatMap((fate) => fate.stale ?? []),
   );
   if (stale) {
-    result.warn(
+    yield warning(
       'GITOPS_FILE_STALE',
       `On ${place}, the scheduler keeps whatever is in a scheduled target's folder. ${stale}, which it did not write.`,
       'Delete that yourself. A second copy of an object fails the sync of every member cluster.',
@@ -84,9 +85,9 @@ async function checkBranch(
     ...losses.slice(0, MOST_LISTED),
     ...more,
   ].join('\n  ');
-  if (allowDestroy) result.warn('GITOPS_CONTENT_AT_RISK', message);
+  if (allowDestroy) yield warning('GITOPS_CONTENT_AT_RISK', message);
   else
-    result.refuse(
+    yield problem(
       'GITOPS_CONTENT_AT_RISK',
       message,
       'Merge or move them first, or add --allow-destroy to go on.',

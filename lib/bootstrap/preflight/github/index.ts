@@ -5,7 +5,9 @@ import { repositoryOf } from '../../../config/stack-props.js';
 import { KalypsoError } from '../../../base/errors.js';
 import { type Role, ROLES } from '../../../../constructs/terraform/state-addresses.js';
 import type { Repositories } from '../../../services/github/repositories.js';
-import type { CheckContext } from '../result.js';
+import { attempt, type Check, judged, setting, together } from '../check.js';
+import type { CheckContext } from '../context.js';
+import type { Declarations, FoundRepositories, GitHubFacts } from '../facts.js';
 import {
   type Account,
   accountOf,
@@ -13,40 +15,29 @@ import {
   checkRateLimit,
   requireScopes,
 } from './account.js';
-import { type Declarations, readDeclarations } from './control-plane.js';
+import { readDeclarations } from './control-plane.js';
 import { checkPlan } from './billing-plan.js';
 import { checkWritable } from './protection.js';
 import { checkOneOwner, checkReturningBranches, findStaleLinks } from './chain.js';
-import { findRepository, type FoundRepository, recordRepositories } from './repositories.js';
+import { findRepository, repositorySettings } from './repositories.js';
 import { checkGitHubOwnership } from './ownership.js';
 import { unlessAbsent } from '../../../services/http.js';
 import { checkStoredTokens } from './tokens.js';
 import { checkActions } from './actions.js';
 import { checkOrganization } from './organization.js';
-import { plannedWrites, seedsPreview } from './writes.js';
+import { seedsPreview } from './writes.js';
 
 interface Located {
   readonly account: Account;
   readonly repositories: Repositories;
 }
 
-export type FoundRepositories = Readonly<Record<Role, FoundRepository>>;
-
-export interface GitHubFacts extends Declarations {
-  readonly repositories: Repositories;
-  readonly found: FoundRepositories;
-  /** The main token's account. An app's token has none. */
-  readonly login?: string;
-  /** Whether the GitOps repository's secret is ours to write. */
-  readonly writesSecret: boolean;
-}
-
 /** Who the token is, and with that the full names of both repositories. */
-export async function locateRepositories(context: CheckContext): Promise<Located | undefined> {
-  const { githubToken, services, config, result } = context;
+export async function* locateRepositories(context: CheckContext): Check<Located | undefined> {
+  const { githubToken, services, config } = context;
   if (!githubToken) return undefined;
   const account = await accountOf(services.github, githubToken, 'token');
-  checkRateLimit(account, context);
+  yield* checkRateLimit(account, context);
   const locate = (role: Role): Repositories[Role] => {
     const { name, owner = account.login } = repositoryOf(config, role);
     if (owner === undefined) {
@@ -56,30 +47,29 @@ export async function locateRepositories(context: CheckContext): Promise<Located
         remedy: 'Add --org, or name the repository as owner/name.',
       });
     }
-    // Saved, so that a teammate's token means the same repositories.
-    if (repositoryOf(config, role).owner === undefined) result.settings['github.user'] = owner;
     return { owner, name };
   };
-  return {
-    account,
-    repositories: { controlPlane: locate('controlPlane'), gitops: locate('gitops') },
-  };
+  const repositories = { controlPlane: locate('controlPlane'), gitops: locate('gitops') };
+  // The owner is saved, so that a teammate's token means the same repositories.
+  if (ROLES.some((role) => repositoryOf(config, role).owner === undefined))
+    yield setting('github.user', account.login);
+  return { account, repositories };
 }
 
-export async function checkGitHub(
-  context: CheckContext,
-  { account, repositories }: Located,
-): Promise<GitHubFacts | undefined> {
-  const { result, githubToken } = context;
-  await checkGitHubOwnership(context, repositories);
-  const [controlPlane, gitops] = await Promise.all(
-    ROLES.map((role) =>
-      result.attempt('a repository', () => findRepository(context, role, repositories[role])),
-    ),
+export async function* checkGitHub(
+  start: CheckContext,
+  located: Located | undefined,
+): Check<GitHubFacts | undefined> {
+  if (!located) return undefined;
+  const { account, repositories } = located;
+  const context = yield* checkGitHubOwnership(start, repositories);
+  const { githubToken, imports } = context;
+  const [controlPlane, gitops] = yield* together(
+    ROLES.map((role) => attempt('a repository', findRepository(context, role, repositories[role]))),
   );
   const found = controlPlane && gitops && { controlPlane, gitops };
   const declarations =
-    found && (await result.attempt('the control plane', () => readDeclarations(context, found)));
+    found && (yield* attempt('the control plane', readDeclarations(context, found)));
   const seeds =
     found && ROLES.some((role) => found[role].kind === 'new' || !found[role].hasCommits);
   const writesWorkflows =
@@ -87,63 +77,45 @@ export async function checkGitHub(
     (found !== undefined && seedsPreview(context, found.controlPlane)) ||
     (declarations?.added.length ?? 0) > 0;
   if (githubToken)
-    requireScopes(account, ['repo', ...(writesWorkflows ? ['workflow'] : [])], githubToken, result);
+    yield* requireScopes(account, ['repo', ...(writesWorkflows ? ['workflow'] : [])], githubToken);
 
-  const owners = new Set(
-    [controlPlane, gitops].flatMap((one) => (one?.kind === 'new' ? [one.address.owner] : [])),
-  );
-  if (owners.size > 0 && lacksDeleteScope(account.scopes)) result.warnings.push(CANNOT_DELETE);
-  const mayCreate = Promise.all(
-    [...owners].map((owner) =>
-      result.attempt(owner, () => checkMayCreate(context, owner, account)),
-    ),
-  );
-  if (!found || !declarations) return mayCreate.then(() => undefined);
+  // New repositories have one owner, since both are given as bare names.
+  const owner = [controlPlane, gitops].find((one) => one?.kind === 'new')?.address.owner;
+  if (owner !== undefined) {
+    if (lacksDeleteScope(account.scopes)) yield { warning: CANNOT_DELETE };
+    const { passed: mayCreate } = yield* judged(
+      attempt(owner, checkMayCreate(context, owner, account)),
+    );
+    const isOrganization = owner.toLowerCase() !== account.login?.toLowerCase();
+    if (mayCreate && isOrganization && found && declarations)
+      yield* attempt(owner, checkOrganization(context, owner, found, declarations));
+  }
+  if (!found || !declarations) return undefined;
 
-  recordRepositories(context, found);
-  const [writesSecret = false] = await Promise.all([
-    result.attempt('the stored tokens', () => checkStoredTokens(context, found)),
-    result.attempt('the GitHub plan', () =>
-      checkPlan(context, account, found.controlPlane, declarations),
-    ),
-    result.attempt('branch protection', () => checkWritable(context, found, declarations.added)),
-    result.attempt('GitHub Actions', () => checkActions(context, found, declarations)),
-    mayCreate.then(() => checkOrganizations(context, account, found, declarations)),
-    result.attempt('the GitOps repository', () => findFirstCommits(context, found, declarations)),
-    ...[findStaleLinks, checkReturningBranches, checkOneOwner].map((check) =>
-      result.attempt('the promotion chain', () => check(context, found, declarations)),
-    ),
+  yield* repositorySettings(context, found);
+  const [writesSecret = false] = yield* together([
+    attempt('the stored tokens', checkStoredTokens(context, found)),
+    attempt('the GitHub plan', checkPlan(context, account, found.controlPlane, declarations)),
+    attempt('branch protection', checkWritable(context, found, declarations.added)),
+    attempt('GitHub Actions', checkActions(context, found, declarations)),
+    attempt('the GitOps repository', findFirstCommits(context, found, declarations)),
+    attempt('the promotion chain', findStaleLinks(context, found, declarations)),
+    attempt('the promotion chain', checkReturningBranches(context, found, declarations)),
+    attempt('the promotion chain', checkOneOwner(context, found, declarations)),
   ]);
-  return { ...declarations, repositories, found, writesSecret, login: account.login };
-}
-
-/** New repositories have one owner, since both are given as bare names. */
-async function checkOrganizations(
-  context: CheckContext,
-  { login }: Account,
-  found: FoundRepositories,
-  { added }: Declarations,
-): Promise<void> {
-  const { result } = context;
-  const made = ROLES.filter((role) => found[role].kind === 'new').map((role) => ({
-    address: found[role].address,
-    writes: plannedWrites(context, role, found[role], added),
-  }));
-  const owner = made[0]?.address.owner;
-  if (owner === undefined || owner.toLowerCase() === login?.toLowerCase()) return;
-  if (result.problems.some(({ code }) => code === 'GITHUB_OWNER_UNUSABLE')) return;
-  await result.attempt(owner, () => checkOrganization(context, owner, made));
+  return { ...declarations, repositories, found, writesSecret, login: account.login, imports };
 }
 
 /** Terraform can make neither a repository's first commit nor a branch with no history. */
-export async function findFirstCommits(
-  { result, services, config }: CheckContext,
+export async function* findFirstCommits(
+  { services, config }: CheckContext,
   found: FoundRepositories,
   { environments }: Declarations,
-): Promise<void> {
+): Check {
   const { github } = services;
   for (const { kind, hasCommits, address } of Object.values(found)) {
-    if (kind === 'empty' && !hasCommits) result.emptyRepositories.push(address);
+    if (kind === 'empty' && !hasCommits)
+      yield { change: { type: 'first-commit', repository: address } };
   }
   const { address, kind } = found.gitops;
   if (kind !== 'brought') return;
@@ -154,6 +126,7 @@ export async function findFirstCommits(
   const [seed, ...heads] = await Promise.all(branches.map((name) => headOf(github, address, name)));
   if (seed !== undefined || !heads.includes(undefined)) return;
   const known = config.repositories.gitopsBaseCommit;
-  result.needsBaseCommit =
-    !known || !(await unlessAbsent(github.git.getCommit({ ...at(address), commit_sha: known })));
+  if (known && (await unlessAbsent(github.git.getCommit({ ...at(address), commit_sha: known }))))
+    return;
+  yield { change: { type: 'base-commit' } };
 }

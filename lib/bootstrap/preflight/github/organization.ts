@@ -4,11 +4,15 @@ import {
   type RepositoryAddress,
 } from '../../../../constructs/github/repository-address.js';
 import { MAIN_BRANCH } from '../../../../constructs/layout.js';
+import { ROLES } from '../../../../constructs/terraform/state-addresses.js';
 import type { GitHub } from '../../../services/github/client.js';
 import { unlessHidden } from '../../../services/http.js';
 import { matchesGlob } from '../../../base/patterns.js';
-import type { CheckContext } from '../result.js';
-import { type BranchWrite, type Rule, stoppingRules } from './rules.js';
+import { type Check, problem, warning } from '../check.js';
+import type { CheckContext } from '../context.js';
+import type { Declarations, FoundRepositories } from '../facts.js';
+import { type Rule, stoppingRules } from './rules.js';
+import { plannedWrites } from './writes.js';
 
 interface Condition {
   readonly include?: readonly string[];
@@ -26,34 +30,33 @@ interface Ruleset {
   readonly rules?: readonly Rule[];
 }
 
-export interface NewRepository {
-  readonly address: RepositoryAddress;
-  readonly writes: readonly BranchWrite[];
-}
-
 /** Only an owner's token can read these. Otherwise they are checked once the repositories exist. */
-export async function checkOrganization(
-  { services: { github }, result }: CheckContext,
+export async function* checkOrganization(
+  context: CheckContext,
   org: string,
-  repositories: readonly NewRepository[],
-): Promise<void> {
+  found: FoundRepositories,
+  { added }: Declarations,
+): Check {
+  const { github } = context.services;
   const [rulesets, policy] = await Promise.all([
     unlessHidden(activeRulesets(github, org)),
     unlessHidden(github.actions.getGithubActionsPermissionsOrganization({ org })),
   ]);
   if (!policy) {
-    result.warn(
+    yield warning(
       'ACCESS_UNKNOWN',
       `The token may not read the rulesets and Actions policy of ${org}. They are checked once the empty repositories exist.`,
     );
   } else if (policy.data.enabled_repositories !== 'all') {
-    result.refuse(
+    yield problem(
       'ACTIONS_DISABLED',
       `${org} does not let a new repository run GitHub Actions, so nothing would be promoted.`,
       `Allow it at https://github.com/organizations/${org}/settings/actions, or have two empty repositories allowed there and bring them with --seed-empty.`,
     );
   }
-  for (const { address, writes } of repositories) {
+  for (const role of ROLES.filter((one) => found[one].kind === 'new')) {
+    const { address } = found[role];
+    const writes = plannedWrites(context, role, found[role], added);
     // Who may bypass a ruleset is known only for a repository that exists.
     for (const ruleset of (rulesets ?? []).filter((one) => !one.bypass_actors?.length)) {
       const [stop] = writes
@@ -62,7 +65,7 @@ export async function checkOrganization(
           stoppingRules(ruleset.rules ?? [], write).map((rule) => ({ ...write, rule })),
         );
       if (!stop) continue;
-      result.refuse(
+      yield problem(
         'BRANCH_PROTECTED',
         `The rule ${stop.rule.type} in the ruleset "${ruleset.name}" of ${org} forbids seeding the branch ${stop.branch} of ${fullName(address)}.`,
         `Let this token bypass it for one run, at https://github.com/organizations/${org}/settings/rules.`,

@@ -2,13 +2,14 @@ import { sameRepository } from '../../../../constructs/github/repository-address
 import type { Repositories } from '../../../services/github/repositories.js';
 import { type ManagedResource, meaningOf } from '../../resources/managed-resource.js';
 import { checkOwnership } from '../ownership.js';
-import type { CheckContext } from '../result.js';
+import type { Check } from '../check.js';
+import type { CheckContext } from '../context.js';
 
 /** Proves what this run could write to on GitHub: untracked resources, the secret, and unfinished branches. */
 export function checkGitHubOwnership(
   context: CheckContext,
   repositories: Repositories,
-): Promise<void> {
+): Check<CheckContext> {
   const { live, config } = context;
   const made = config.environments.filter(({ brought }) => !brought).map(({ name }) => name);
   const chain = config.environments.filter(({ ephemeral }) => !ephemeral).map(({ name }) => name);

@@ -8,19 +8,19 @@ import { archived } from '../../../services/github/refusals.js';
 import { unlessAbsent, unlessHidden } from '../../../services/http.js';
 import { KalypsoError, type Problem } from '../../../base/errors.js';
 import { ROLES } from '../../../../constructs/terraform/state-addresses.js';
-import type { CheckContext } from '../result.js';
-import type { FoundRepositories } from './index.js';
+import { type Check, problem } from '../check.js';
+import type { CheckContext } from '../context.js';
+import type { FoundRepositories } from '../facts.js';
 import { TITLES } from './repositories.js';
 import { type BranchWrite, type Rule, stoppingRules } from './rules.js';
 import { plannedWrites } from './writes.js';
 
 /** The token may write where this run has to. A control plane that gains nothing is only read. */
-export async function checkWritable(
+export async function* checkWritable(
   context: CheckContext,
   found: FoundRepositories,
   added: readonly string[],
-): Promise<void> {
-  const { result } = context;
+): Check {
   const { github } = context.services;
   for (const role of ROLES) {
     const { address, mayWrite, isArchived, hasCommits, kind } = found[role];
@@ -32,16 +32,16 @@ export async function checkWritable(
             message: `The token cannot write to the ${TITLES[role]} repository ${name}${role === 'gitops' ? '' : `, which does not declare ${added.join(', ')}`}.`,
             remedy: `Ask for write access, or fork it with \`gh repo fork ${name}\` and bring the fork.`,
           };
-      result.refuse('REPOSITORY_READ_ONLY', message, remedy);
+      yield problem('REPOSITORY_READ_ONLY', message, remedy);
     }
     if (!mayWrite || kind === 'new') continue;
     const purpose = added.length > 0 ? `adding ${added.join(', ')}` : 'seeding';
     for (const write of plannedWrites(context, role, found[role], added)) {
       // A branch that is there already is left alone.
       if (write.isNew && hasCommits && (await headOf(github, address, write.branch))) continue;
-      const problem = await whyProtected(github, address, write, purpose);
-      if (!problem) continue;
-      result.problems.push(problem);
+      const refusal = await whyProtected(github, address, write, purpose);
+      if (!refusal) continue;
+      yield { problem: refusal };
       break;
     }
   }
@@ -54,8 +54,8 @@ export async function requireWritableMain(
   purpose: string,
 ): Promise<void> {
   const write = { branch: MAIN_BRANCH, isNew: false, files: [declarationPath('any')] };
-  const problem = await whyProtected(github, address, write, purpose);
-  if (problem) throw new KalypsoError(problem);
+  const refusal = await whyProtected(github, address, write, purpose);
+  if (refusal) throw new KalypsoError(refusal);
 }
 
 async function whyProtected(

@@ -14,8 +14,10 @@ import {
   repositoryRecord,
   type Role,
 } from '../../../../constructs/terraform/state-addresses.js';
-import type { CheckContext } from '../result.js';
-import { isOurs, ours, warnOfMissingState } from '../ownership.js';
+import { type Check, type CheckOutput, setting, type SyncCheck, warning } from '../check.js';
+import type { CheckContext } from '../context.js';
+import type { FoundRepositories, FoundRepository } from '../facts.js';
+import { isOurs, ours, missingStateWarning } from '../ownership.js';
 import { markedHomepage } from '../../../../constructs/marks.js';
 import { meaningOf } from '../../resources/managed-resource.js';
 import { repositoryChanged } from '../../resources/locations.js';
@@ -28,22 +30,6 @@ const FLAGS: Readonly<Record<Role, string>> = {
   controlPlane: '--control-plane-repo',
   gitops: '--gitops-repo',
 };
-
-export interface FoundRepository {
-  readonly address: RepositoryAddress;
-  /** Missing while it does not exist. */
-  readonly id?: number;
-  /** `new` is yet to be created, `ours` was, and `empty` is brought and gets our starter files. */
-  readonly kind: 'new' | 'ours' | 'empty' | 'brought';
-  readonly isPrivate: boolean;
-  readonly mayWrite: boolean;
-  readonly isArchived?: boolean;
-  readonly hasIssues?: boolean;
-  /** For a new one, the renamed repository that its name still leads to. */
-  readonly redirectsTo?: string;
-  /** Whether it has a commit by now. */
-  readonly hasCommits: boolean;
-}
 
 /** GitHub reports no rights at all to an app's token, so that one is given the benefit of the doubt. */
 export function mayPush(
@@ -59,12 +45,12 @@ async function hasCommits(github: GitHub, address: RepositoryAddress): Promise<b
 }
 
 /** Settles whether a repository is created or brought. What is in state is ours, whatever the file says. */
-export async function findRepository(
+export async function* findRepository(
   context: CheckContext,
   role: Role,
   address: RepositoryAddress,
-): Promise<FoundRepository> {
-  const { config, state, result, services } = context;
+): Check<FoundRepository> {
+  const { config, state, services } = context;
   const pinned = state.record(repositoryRecord(role, 'address'))?.repository;
   if (typeof pinned === 'string' && pinned !== fullName(address).toLowerCase()) {
     throw new KalypsoError({
@@ -89,7 +75,7 @@ export async function findRepository(
           'Use a token that can, or restore it on GitHub. To start it anew from the starter files, add --allow-destroy.',
       });
     }
-    if (state.has(ADDRESS[role])) letGoOf(context, role, 'is gone');
+    if (state.has(ADDRESS[role])) yield forgetRepository(context, role, 'is gone');
     if (isCreated || wanted.create) return toCreate;
     throw new KalypsoError({
       code: 'REPOSITORY_NOT_FOUND',
@@ -101,7 +87,7 @@ export async function findRepository(
     const isNew = wanted.create && !pinned && !state.has(ADDRESS[role]);
     // An installation whose state is lost may still depend on the redirect.
     if (isNew && !(await wasSeededByUs(services.github, address))) {
-      result.warn(
+      yield warning(
         'NAME_REDIRECTS',
         `${fullName(address)} is the old name of ${found.full_name}. Once it is created, clones with that address reach the new repository.`,
         `To keep the redirect, give ${FLAGS[role]} another name.`,
@@ -117,7 +103,7 @@ export async function findRepository(
     });
   }
 
-  requireSameRepository(context, role, { address, id: found.id, homepage: found.homepage });
+  yield* requireSameRepository(context, role, { address, id: found.id, homepage: found.homepage });
 
   const facts = {
     address,
@@ -130,7 +116,7 @@ export async function findRepository(
   };
   if (isCreated) return { ...facts, kind: 'ours' };
   if (!pinned && facts.mayWrite && (await wasSeededByUs(services.github, address))) {
-    warnOfMissingState(result, `The repository ${fullName(address)}`);
+    yield missingStateWarning(`The repository ${fullName(address)}`);
   }
   if (facts.hasCommits)
     return {
@@ -152,11 +138,11 @@ export async function findRepository(
 }
 
 /** Refuses a repository that only has the name of the one that was recorded. */
-export function requireSameRepository(
+export function* requireSameRepository(
   context: CheckContext,
   role: Role,
   found: Pick<FoundRepository, 'address' | 'id'> & { readonly homepage?: string | null },
-): void {
+): SyncCheck {
   const { id, mark } = context.live.repository(role);
   if (
     id === undefined
@@ -164,15 +150,16 @@ export function requireSameRepository(
       : id === found.id
   )
     return;
-  if (context.allowDestroy) return letGoOf(context, role, 'is now another repository');
-  throw new KalypsoError(repositoryChanged(found.address));
+  if (!context.allowDestroy) throw new KalypsoError(repositoryChanged(found.address));
+  yield forgetRepository(context, role, 'is now another repository');
 }
 
-function letGoOf({ state, result, live }: CheckContext, role: Role, why: string): void {
-  result.stateEdits.push({
-    addresses: state.addresses.filter((one) => one.role === role).map(({ address }) => address),
-    description: `remove from state what was in ${fullName(live.repository(role))}, which ${why}`,
-  });
+function forgetRepository({ state, live }: CheckContext, role: Role, why: string): CheckOutput {
+  const addresses = state.addresses
+    .filter((one) => one.role === role)
+    .map(({ address }) => address);
+  const description = `remove from state what was in ${fullName(live.repository(role))}, which ${why}`;
+  return { stateEdit: { addresses, description } };
 }
 
 /** Whether it holds just one README, as after a run of `--seed-empty` that got no further. */
@@ -191,30 +178,27 @@ async function wasSeededByUs(github: GitHub, address: RepositoryAddress): Promis
 }
 
 /** The settings that make synthesis agree with what was found. */
-export function recordRepositories(
-  { config, result }: CheckContext,
-  found: Readonly<Record<Role, FoundRepository>>,
-): void {
+export function* repositorySettings({ config }: CheckContext, found: FoundRepositories): SyncCheck {
   const isCreated = ({ kind }: FoundRepository): boolean => kind === 'new' || kind === 'ours';
   const create = Object.values(found).some(isCreated);
-  if (create && !config.repositories.create) result.settings['repositories.create'] = true;
+  if (create && !config.repositories.create) yield setting('repositories.create', true);
   for (const [role, repository] of Object.entries(found) as [Role, FoundRepository][]) {
     const wanted = repositoryOf(config, role);
     const { owner, name } = repository.address;
     if (isCreated(repository) && !wanted.create) {
-      result.settings[`repositories.${role}`] = name;
-      if (config.github.org === undefined) result.settings['github.user'] = owner;
+      yield setting(`repositories.${role}`, name);
+      if (config.github.org === undefined) yield setting('github.user', owner);
     }
     if (
       !isCreated(repository) &&
       (create || config.repositories.create) &&
       config.repositories[role] === name
     ) {
-      result.settings[`repositories.${role}`] = fullName(repository.address);
+      yield setting(`repositories.${role}`, fullName(repository.address));
     }
     const seed = repository.kind === 'empty';
     if (seed !== (config.repositories[`${role}Seed`] ?? false))
-      result.settings[`repositories.${role}Seed`] = seed;
+      yield setting(`repositories.${role}Seed`, seed);
   }
 }
 

@@ -5,40 +5,31 @@ import type { Environment } from '../../../config/environments.js';
 import { refuse } from '../../../base/errors.js';
 import { githubEnvironment, reviewersValue } from '../../resources/github/settings.js';
 import type { ManagedResource } from '../../resources/managed-resource.js';
-import type { CheckContext } from '../result.js';
+import { attempt, type Check } from '../check.js';
+import type { CheckContext } from '../context.js';
+import type { FoundRepository, Reviewer } from '../facts.js';
 import type { Account } from './account.js';
-import type { FoundRepository } from './repositories.js';
-
-export interface Reviewer {
-  /** A login or `org/team`, as in the settings. */
-  readonly name: string;
-  readonly type: 'User' | 'Team';
-  readonly id: number;
-  /** Set for a team. */
-  readonly slug?: string;
-}
 
 /** Every reviewer exists, and can read the control plane or can be let in by this run. */
-export async function checkReviewers(
+export async function* checkReviewers(
   context: CheckContext,
   account: Account,
   controlPlane: FoundRepository,
   gated: readonly Environment[],
-): Promise<void> {
-  const { live, result } = context;
+): Check {
+  const { live } = context;
   const tracked = live.inState.filter(({ kind }) => kind === 'github_repository_environment');
   const names = new Set(gated.flatMap(({ reviewers = [] }) => reviewers));
   const known: Reviewer[] = [];
-  for (const name of names) {
-    await result.attempt(`the reviewer ${name}`, async () => {
-      const reviewer = await findReviewer(context, controlPlane, name);
-      known.push(reviewer);
-      if (name.toLowerCase() === account.login?.toLowerCase()) return;
-      if (await hasAccess(context, controlPlane, reviewer)) return;
-      await requireGrantable(context, controlPlane, reviewer, tracked);
-      result.reviewersWithoutAccess.push(reviewer);
-    });
+  async function* checkOne(name: string): Check {
+    const reviewer = await findReviewer(context, controlPlane, name);
+    known.push(reviewer);
+    if (name.toLowerCase() === account.login?.toLowerCase()) return;
+    if (await hasAccess(context, controlPlane, reviewer)) return;
+    await requireGrantable(context, controlPlane, reviewer, tracked);
+    yield { change: { type: 'grant-access', reviewer } };
   }
+  for (const name of names) yield* attempt(`the reviewer ${name}`, checkOne(name));
   for (const resource of tracked) {
     const wanted = gated.find(({ name }) => name === resource.name)?.reviewers;
     const found = wanted && (await githubEnvironment.find(resource, live));
@@ -47,7 +38,7 @@ export async function checkReviewers(
     if (!found || githubEnvironment.contentOf?.(found) !== none || resource.identity.value === none)
       continue;
     const reviewers = known.filter(({ name }) => wanted.includes(name));
-    result.unguardedEnvironments.push({ resource, reviewers });
+    yield { change: { type: 'require-reviewers', resource, reviewers } };
   }
 }
 

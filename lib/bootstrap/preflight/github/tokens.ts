@@ -17,9 +17,10 @@ import { commandLine } from '../../../base/command-line.js';
 import type { Warning } from '../../../base/io.js';
 import { isOurs } from '../ownership.js';
 import { ADDRESS, recordAddress, ROLES } from '../../../../constructs/terraform/state-addresses.js';
-import type { CheckContext } from '../result.js';
+import { attempt, type Check, problem, together, warning } from '../check.js';
+import type { CheckContext } from '../context.js';
+import type { FoundRepositories } from '../facts.js';
 import { type Account, accountOf, requireScopes } from './account.js';
-import type { FoundRepositories } from './index.js';
 import { excessPermissions, lackingRights } from '../../../health/promotion/token-rights.js';
 
 const WARN_DAYS = 14;
@@ -40,23 +41,22 @@ export const HOLDERS = {
 export type ControlPlanePurpose = keyof typeof HOLDERS;
 
 /** Tries the two tokens that outlive the run. Returns whether the promotion token is stored by us. */
-export async function checkStoredTokens(
+export async function* checkStoredTokens(
   context: CheckContext,
   found: FoundRepositories,
-): Promise<boolean> {
-  const { result, tokens } = context;
+): Check<boolean> {
+  const { tokens } = context;
   const writesSecret = await ownsSecret(context, found);
   const used = {
     scheduler: tokens.scheduler,
     promotion: writesSecret ? tokens.promotion : undefined,
   };
-  await Promise.all(
-    (['scheduler', 'promotion'] as const).map(async (purpose) => {
+  yield* together(
+    (['scheduler', 'promotion'] as const).flatMap((purpose) => {
       const token = used[purpose];
-      if (token)
-        await result.attempt(`the ${purpose} token`, () =>
-          checkToken(context, found, purpose, token),
-        );
+      return token
+        ? [attempt(`the ${purpose} token`, checkToken(context.services, found, purpose, token))]
+        : [];
     }),
   );
   return writesSecret;
@@ -73,35 +73,36 @@ async function ownsSecret(context: CheckContext, { gitops }: FoundRepositories):
   return (await unlessAbsent(secret)) === undefined;
 }
 
-export async function checkToken(
-  { services, result }: Pick<CheckContext, 'services' | 'result'>,
+export async function* checkToken(
+  services: Services,
   found: FoundRepositories,
   purpose: TokenPurpose,
   token: GitHubToken,
-): Promise<void> {
+): Check {
   if (tokenKind(token) === 'app-user') {
-    return result.refuse(
+    yield problem(
       'GITHUB_TOKEN_INVALID',
       `The ${purpose} token from ${token.source} is an app's user token, which lasts eight hours.`,
       `Set ${token.variable} to a personal access token.`,
     );
+    return;
   }
   const github = services.githubAs(token.value, `${purpose} token`);
   const account = await accountOf(github, token, `${purpose} token`);
   if (Object.values(found).some(({ isPrivate }) => isPrivate))
-    requireScopes(account, ['repo'], token, result);
+    yield* requireScopes(account, ['repo'], token);
   const expiry = expiryWarning(purpose, token, account);
-  if (expiry) result.warnings.push(expiry);
-  await checkRights({ services, result }, found, purpose, token);
+  if (expiry) yield { warning: expiry };
+  yield* checkRights(services, found, purpose, token);
 }
 
 /** A repository that this run creates is tried in the round after that. */
-async function checkRights(
-  { services, result }: Pick<CheckContext, 'services' | 'result'>,
+async function* checkRights(
+  services: Services,
   found: FoundRepositories,
   purpose: TokenPurpose,
   token: GitHubToken,
-): Promise<void> {
+): Check {
   for (const role of ROLES) {
     const { address, kind, mayWrite } = found[role];
     // A GitOps repository that nobody here can write to has been refused already.
@@ -111,8 +112,8 @@ async function checkRights(
     const message = `The ${purpose} token from ${token.source} cannot ${lacking}.`;
     const remedy = `Give it ${rightsFor(purpose)}, or set ${token.variable} to one that has them.`;
     // Someone else's control plane can be followed, although nothing is promoted in it.
-    if (purpose === 'promotion' && !mayWrite) result.warn('PROMOTION_WILL_NOT_FOLLOW', message);
-    else result.refuse('REPOSITORY_READ_ONLY', message, remedy);
+    if (purpose === 'promotion' && !mayWrite) yield warning('PROMOTION_WILL_NOT_FOLLOW', message);
+    else yield problem('REPOSITORY_READ_ONLY', message, remedy);
   }
 }
 

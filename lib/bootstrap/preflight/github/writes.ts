@@ -6,8 +6,8 @@ import {
 } from '../../../../constructs/layout.js';
 import { readFolder } from '../../../../constructs/templates.js';
 import type { Role } from '../../../../constructs/terraform/state-addresses.js';
-import type { CheckContext } from '../result.js';
-import type { FoundRepository } from './repositories.js';
+import type { CheckContext } from '../context.js';
+import type { FoundRepository } from '../facts.js';
 import type { BranchWrite } from './rules.js';
 
 const FOLDERS: Readonly<Record<Role, string>> = { controlPlane: 'control-plane', gitops: 'gitops' };

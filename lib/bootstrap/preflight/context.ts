@@ -1,0 +1,30 @@
+import type { Io } from '../../base/io.js';
+import type { Config, Settings } from '../../config/load.js';
+import type { StackCluster } from '../../config/stack-props.js';
+import type { GitHubToken, StoredTokens } from '../../services/credentials/tokens.js';
+import type { Services } from '../../services/services.js';
+import type { State } from '../../services/terraform/state.js';
+import type { LiveInstallation } from '../resources/live-installation.js';
+import type { ManagedResource } from '../resources/managed-resource.js';
+
+/** All that a check can reach. It has no way to the journal, the confirmation or Terraform. */
+export interface CheckContext {
+  readonly io: Io;
+  readonly env: NodeJS.ProcessEnv;
+  readonly config: Config;
+  /** The settings that were really given, without defaults. */
+  readonly given: Settings;
+  /** The cluster of the stack that is being checked. */
+  readonly cluster: StackCluster;
+  readonly state: State;
+  readonly live: LiveInstallation;
+  /** The resources outside state that earlier checks have proven ours. */
+  readonly imports: readonly ManagedResource[];
+  /** The environments that this run removes, because the file no longer lists them. */
+  readonly dropped: readonly string[];
+  readonly services: Services;
+  readonly githubToken?: GitHubToken;
+  readonly tokens: StoredTokens;
+  readonly allowDestroy: boolean;
+  readonly storeMainToken: boolean;
+}
