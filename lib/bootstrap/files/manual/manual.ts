@@ -12,6 +12,7 @@ import type { Role } from '../../../../constructs/terraform/state-addresses.js';
 import type { Repositories } from '../../../services/github/repositories.js';
 import { code, table } from '../../../base/markdown.js';
 import { referenceTables } from './reference.js';
+import { codesLeftOut, usesAzure } from './relevance.js';
 
 /** The manual of one installation. It names no path of this machine, so that it can be committed. */
 export function renderManual(
@@ -21,24 +22,31 @@ export function renderManual(
   unlinked: readonly string[] = [],
 ): string {
   const { config, folder, saveTo } = loaded;
-  const { cluster, environments } = config;
+  const { cluster, environments, members } = config;
+  const parts = partsOf(config, repositories);
   const file = path.basename(saveTo);
   const state = stateOf(loaded);
   const place = describeState(state);
   const context = shellWord(cluster.kubeContext ?? cluster.name);
   return renderFile('manual.md', {
-    ...referenceTables(),
+    ...referenceTables(codesLeftOut(config)),
     name: config.name,
     file: code(file),
     program,
     run: file === DEFAULT_FILE ? program : `${program} --config ${shellWord(file)}`,
-    parts: table(['Part', 'Is', 'Origin'], partsOf(config, repositories)),
+    parts: table(['Part', 'Is', 'Origin'], parts),
     chain: chainOf(config, unlinked),
     controlPlane: fullName(repositories.controlPlane),
     gitops: fullName(repositories.gitops),
     first: environments[0]?.name ?? '',
     last: environments.findLast(({ ephemeral }) => !ephemeral)?.name ?? '',
-    hasSample: repositoryOf(config, 'controlPlane').seed ? 'yes' : '',
+    hasSample: when(repositoryOf(config, 'controlPlane').seed),
+    hasBrought: when(parts.some(([, , origin]) => origin === 'brought')),
+    hasMembers: when(members.length > 0),
+    hasLocalState: when(state.backend === 'local'),
+    usesAzure: when(usesAzure(config)),
+    // The first workload's steps attach the member `first`, and must stay while someone follows them.
+    isStarting: when(members.every(({ name }) => name === 'first')),
     kubectl: `kubectl --context ${context}`,
     memberCluster: cluster.kubeContext
       ? `--member-context ${context}`
@@ -49,6 +57,11 @@ export function renderManual(
     state: state.backend === 'local' ? code(path.relative(folder, place)) : code(place),
     terraformRange: TERRAFORM_RANGE,
   });
+}
+
+/** A template's values are all text, so a condition that does not hold is the empty string. */
+function when(holds: boolean | undefined): string {
+  return holds ? 'yes' : '';
 }
 
 function partsOf(config: Config, repositories: Repositories): string[][] {

@@ -29,13 +29,19 @@ function settingRow(path: SettingPath): string[] {
   ];
 }
 
-export function referenceTables(): Record<
-  'settings' | 'commands' | 'flags' | 'errors' | 'warnings',
-  string
-> {
+/** `leftOut` are the error and warning codes that get no row. */
+export function referenceTables(
+  leftOut: readonly string[] = [],
+): Record<'settings' | 'commands' | 'flags' | 'errors' | 'warnings', string> {
+  const isListed = ([name]: [string, unknown]): boolean => !leftOut.includes(name);
+  // The table of settings names these flags already.
+  const settingFlags = Object.keys(FLAGS).map(flagName);
+  const otherFlags = SETTING_FLAGS.filter(
+    ({ flags }) => !settingFlags.includes(flags.replace(/ .*/, '')),
+  );
   const commands: [string, CommandUsage][] = Object.entries(COMMANDS);
   const flags = [
-    ...[...RUN_FLAGS, ...SETTING_FLAGS].map((flag) => ({ flag, names: 'all' })),
+    ...[...RUN_FLAGS, ...otherFlags].map((flag) => ({ flag, names: 'all' })),
     ...[...new Set(commands.flatMap(([, usage]) => usage.flags ?? []))].map((flag) => ({
       flag,
       names: commands
@@ -59,15 +65,15 @@ export function referenceTables(): Record<
     ),
     errors: table(
       ['Error', 'Exit', 'Meaning', 'What to do'],
-      Object.entries(ERROR_ADVICE).map(([name, advice]) => [
-        code(name),
-        String(ERROR_CODES[name as ErrorCode]),
-        ...advice,
-      ]),
+      Object.entries(ERROR_ADVICE)
+        .filter(isListed)
+        .map(([name, advice]) => [code(name), String(ERROR_CODES[name as ErrorCode]), ...advice]),
     ),
     warnings: table(
       ['Warning', 'Meaning', 'What to do'],
-      Object.entries(WARNING_ADVICE).map(([name, advice]) => [code(name), ...advice]),
+      Object.entries(WARNING_ADVICE)
+        .filter(isListed)
+        .map(([name, advice]) => [code(name), ...advice]),
     ),
   };
 }
