@@ -19,6 +19,7 @@ import { checkHosts } from './rules/hosts.js';
 import { checkNames } from './rules/names.js';
 import { checkDeclarationPlacement } from './rules/placement.js';
 import { checkReferences } from './rules/references.js';
+import { checkVersions } from './rules/targets.js';
 import type { Spec } from './read/schemas.js';
 import { follow, pointerAt, type Sources } from './read/sources.js';
 
@@ -92,7 +93,7 @@ export async function checkControlPlane(
   return {
     findings: [
       ...checkDeclarations(declarations, main),
-      ...(await checkNextPromotion(sources, main, environments)),
+      ...(await checkNextPromotion(sources, main, environments, names)),
       ...judged(followed, [declarations]),
     ],
     environments: environments.map((one) => {
@@ -145,6 +146,7 @@ async function checkNextPromotion(
   sources: Sources,
   main: Branch,
   environments: readonly Followed[],
+  declared: readonly string[],
 ): Promise<Finding[]> {
   const namespace = environments[0]?.declaration.name ?? 'default';
   const folderOf = ({ spec }: Manifest<Spec<'WorkloadRegistration'>>): string =>
@@ -161,7 +163,11 @@ async function checkNextPromotion(
       (one) => !followed.has(folderOf(one)),
     );
     const folders = await followRegistrations(sources, added, namespace);
-    return [...checkContents(next), ...folders.flatMap((one) => checkHosts(one.sync.manifests))];
+    return [
+      ...checkContents(next),
+      ...judged([...checkVersions(next.manifests, declared)], [next]),
+      ...folders.flatMap((one) => checkHosts(one.sync.manifests)),
+    ];
   };
   const bases = environments.flatMap(({ baseRepos }) => baseRepos);
   const onMain = bases.filter(({ spec }) => sources.isOwn(spec) && spec.branch === MAIN_BRANCH);

@@ -120,6 +120,6 @@ async function warnOfLostWorkloads(
     modelOptions(context),
   ).catch(() => []);
   const message = someOf(`${name} will lack these workloads of ${from}:`, lost);
-  const remedy = `Each target names one environment. Give each Workload a target with "environment: ${name}".`;
+  const remedy = `Each target names one environment. To run a workload there, add a DeploymentTarget with "environment: ${name}" on the branch ${name}.`;
   if (message) context.result.warn('CONTROL_PLANE_DOUBTFUL', `${message}.`, remedy);
 }

@@ -5,7 +5,7 @@ import { refuse } from '../errors.js';
 import { code, table } from '../markdown.js';
 import { type Draft, newErrors } from './draft.js';
 import type { Proposal } from './proposal.js';
-import { pinTargets, requireBuildable, requireRendered } from './workload/pins.js';
+import { pinsOf, pinTargets, requireBuildable, requireRendered } from './workload/pins.js';
 import {
   addTargets,
   type DeploymentTarget,
@@ -38,7 +38,8 @@ export async function proposeTargets(
     const copies = await targetsLike(draft, of(workload, neighbour), name, [...all, ...added]);
     const following = copies.filter(({ manifests }) => !manifests.commit);
     // That the neighbour follows a branch does not free the new environment from promotion.
-    const newlyPinned = await pinTargets(draft, following, {});
+    const kept = pinsOf(chain.flatMap((environment) => of(workload, environment)));
+    const newlyPinned = await pinTargets(draft, following, { kept });
     await requireBuildable(draft, newlyPinned);
     const targets = [...copies.filter((one) => !following.includes(one)), ...newlyPinned];
     await addTargets(draft, folder, targets);

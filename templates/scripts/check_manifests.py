@@ -8,9 +8,10 @@ from typing import Any
 
 from manifests import UNREADABLE, is_local, objects_in, sources_among, synced_files
 
-# The file that defines each object, by its group, kind and name.
-Seen = dict[tuple[str, str, str], Path]
+# Each object with its file, by its group, kind and name.
+Seen = dict[tuple[str, str, str], tuple[Path, Any]]
 
+GROUP = "scheduler.kalypso.io"
 # The spec of each kind. "?" marks an optional field, and "*" stands for any key.
 REF = {"repo": str, "branch": str, "path": str}
 SELECTOR = {"matchLabels?": {"*": str}, "matchExpressions?": [{"key": str, "operator": str, "values?": [str]}]}
@@ -90,8 +91,8 @@ def check_object(item: Any, path: Path, seen: Seen) -> Iterator[str]:
         return
     identity = (version.rpartition("/")[0], kind, name)
     if identity in seen:
-        yield f"{kind} {name} is also defined in {seen[identity]}"
-    seen[identity] = path
+        yield f"{kind} {name} is also defined in {seen[identity][0]}"
+    seen[identity] = path, item
     for field in ("labels", "annotations"):
         yield from check_shape(metadata.get(field) or {}, {"*": str}, f"metadata.{field}")
     if (version, kind) == ("v1", "ConfigMap"):
@@ -138,6 +139,25 @@ def check_source(path: Path, seen: Seen) -> Iterator[str]:
         yield str(error)
 
 
+def check_versions(seen: Seen) -> Iterator[tuple[Path, str]]:
+    """A version that only a later environment has would arrive there without having run."""
+    versions: dict[tuple[str, str, str], dict[str, set[str]]] = {}
+    files = {}
+    for (group, kind, _), (path, item) in seen.items():
+        if (group, kind) != (GROUP, "DeploymentTarget"):
+            continue
+        environment, manifests = item["spec"]["environment"], item["spec"]["manifests"]
+        if manifests.get("commit") and (GROUP, "Environment", environment) in seen:
+            repository = re.sub(r"(\.git)?/*$", "", manifests.get("repo") or "").lower()
+            source = ((item["metadata"].get("labels") or {}).get("workload", ""), repository, manifests.get("branch") or "main")
+            versions.setdefault(source, {}).setdefault(environment, set()).add(manifests["commit"])
+            files[source] = path
+    for source, commits in versions.items():
+        if len({frozenset(some) for some in commits.values()}) > 1:
+            listed = "; ".join(f"{name} has {', '.join(sorted(one[:7] for one in some))}" for name, some in commits.items())
+            yield files[source], f"the environments must get the same version, but {listed}. Run kalypso-bootstrap workload release {source[0]}"
+
+
 synced = synced_files(Path())
 problems: list[tuple[str | Path, str]] = [
     (".sourceignore", f"{folder}/ must be listed")
@@ -149,6 +169,8 @@ sources = sources_among({path for path in synced if path.parts[0] not in (".gith
 sources += sources_among(set(Path(".environments").rglob("*.y*ml")), Path(".environments"))
 seen: Seen = {}
 problems += [(path, problem) for path in sorted(sources) for problem in check_source(path, seen)]
+# This reads fields whose shape the checks above have found right.
+problems = problems or list(check_versions(seen))
 for file, problem in problems:
     print(f"::error file={file}::{file}:", *problem.split())
 print(f"Checked {len(seen)} objects and found {len(problems)} problems.")

@@ -15,6 +15,7 @@ from actions import WORKFLOWS, Clone, Failed, Repository, Status, exit_on_failur
 from chain import declared_environments, recorded_next
 from manifests import KUSTOMIZATIONS, UNREADABLE, is_local, objects_in, sources_among, synced_files
 from pin_commit import field_of, with_pin
+from restarts import require_restart
 from stamp import STAMP_FILE, Promotion, promotion_files
 
 ATTEMPTS = 6
@@ -91,6 +92,13 @@ class Promoter:
         if not status or not (status["state"] == "success" or (is_pinned and "/commit/" in status["target_url"])):
             self.report(self.commit, "pending", "Pinned; waiting for the GitOps pull request to be merged, and for the gate")
 
+    def pinned_objects(self, base: str) -> list[Any]:
+        """A pin that was moved by hand may name anything, and must not block the commit that mends it."""
+        try:
+            return self.branch.objects_at(field_of(base, "commit"), field_of(base, "path"))
+        except (Failed, *UNREADABLE):
+            return []
+
     def files(self, declared: str) -> dict[str, str]:
         if self.branch.has("promotion") and not self.branch.has(STAMP_FILE):
             raise Failed(f"This workflow needs the folder promotion/ on {self.environment} for itself. Rename yours, and re-run this job.")
@@ -98,7 +106,10 @@ class Promoter:
         run = f"{self.settings['GITHUB_RUN_ID']}-{self.settings.get('GITHUB_RUN_ATTEMPT', '1')}"
         promotion = Promotion(run, self.commit, self.environment, self.settings["NEXT"], declared)
         try:
-            files = promotion_files(promotion, self.branch.objects_at(self.commit, field_of(base, "path")))
+            objects = self.branch.objects_at(self.commit, field_of(base, "path"))
+            files = promotion_files(promotion, objects)
+            if self.settings["ROLLBACK"] != "true":
+                require_restart(self.pinned_objects(base), objects)
         except (*UNREADABLE, KeyError, TypeError) as error:
             raise Failed(f"Flux could not apply the manifests of {self.commit}. Its run of ci.yaml says why. {error}") from None
         return {"base-repo.yaml": with_pin(base, self.commit), **files}

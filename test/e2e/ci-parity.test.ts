@@ -156,6 +156,35 @@ test('in the address of each source, where both refuse the same ones', async () 
   expect([...new Set(found.map(({ file }) => file))].sort()).toEqual(expected);
 });
 
+test("in a workload's versions, which must be the same in each declared environment", async () => {
+  const target = (environment: string, digit: string, more = {}) =>
+    json(
+      object(
+        'DeploymentTarget',
+        `shop-${environment}`,
+        { environment, manifests: { ...AT, commit: digit.repeat(40), ...more } },
+        { workload: 'shop', workspace: 'a' },
+      ),
+    );
+  const beside = (other: string) =>
+    compare({
+      '.environments/prod.yaml': DECLARATION.replace('"dev"', 'prod'),
+      'shop.yaml': `${target('dev', 'a')}\n---\n${other}`,
+    });
+  const refused = await beside(target('prod', 'b', { repo: `${AT.repo}.git` }));
+  expect(refused.faulty).toEqual(['shop.yaml']);
+  expect(refused.findings.map(({ rule }) => rule)).toContain('versions-differ');
+  for (const other of [
+    target('prod', 'a'),
+    target('prod', 'b', { branch: 'next' }),
+    target('gone', 'b'),
+  ]) {
+    const { faulty, findings } = await beside(other);
+    expect(faulty).toEqual([]);
+    expect(findings.map(({ rule }) => rule)).not.toContain('versions-differ');
+  }
+});
+
 test('and ci.yaml passes what Flux accepts', async () => {
   const local = { name: 'local', annotations: { 'config.kubernetes.io/local-config': 'true' } };
   const { faulty } = await compare({

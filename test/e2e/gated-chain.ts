@@ -56,14 +56,18 @@ export async function gatedChain(
   await lab.setRepository({ name: gitops, workflowStates: {} });
   let count = 0;
 
-  async function mergeFiles(files: Record<string, string>, labels: string[]): Promise<string> {
+  async function proposeFiles(files: Record<string, string>, labels: string[]): Promise<number> {
     const head = `deployment/${++count}`;
     const { object } = await github('GET', `${gitops}/git/ref/heads/dev`);
     await github('POST', `${gitops}/git/refs`, { ref: `refs/heads/${head}`, sha: object.sha });
     await lab.setRepository({ name: gitops, branches: { [head]: files } });
     const pull = await github('POST', `${gitops}/pulls`, { title: 'Update', head, base: 'dev' });
     await github('POST', `${gitops}/issues/${pull.number}/labels`, { labels });
-    return (await chain.merge(pull.number)).sha;
+    return pull.number;
+  }
+
+  async function mergeFiles(files: Record<string, string>, labels: string[]): Promise<string> {
+    return (await chain.merge(await proposeFiles(files, labels))).sha;
   }
 
   const post = (sha: string, context: string, state: string, description: string) =>
@@ -78,6 +82,7 @@ export async function gatedChain(
   return {
     ...chain,
     post,
+    proposeFiles,
     mergeFiles,
 
     /** Merges a commit of main into dev, by default a new one, as the scheduler would propose it. */

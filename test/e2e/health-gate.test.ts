@@ -179,6 +179,16 @@ describe('with a few members', () => {
     expect(await chain.gateShows(unrequested)).toMatch(/^pending: Merged, but not pinned by cd/);
   });
 
+  // The gate says nothing of a wait for two minutes.
+  thorough('a merge from before its stamp names the open pull request that has it', async () => {
+    const { merged, stamp } = await chain.deliver({ isEarly: true });
+    const number = await chain.proposeFiles(stamp, []);
+    await lab.workflowRuns();
+    expect(await chain.gateShows(merged)).toBe(
+      `pending: Merged before it was fully rendered; merge GitOps pull request ${number}`,
+    );
+  });
+
   test("a member's token can neither pass a merge nor hold one up", async () => {
     const { commit, merged } = await stopped();
     await chain.post(merged, 'kalypso/override/dev', 'success', 'Overridden by nobody');

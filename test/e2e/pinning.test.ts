@@ -31,7 +31,7 @@ async function register(name: string, { comment = EARLIER, files = {}, prod = {}
 
 beforeAll(async () => {
   await install(lab, firstReleaseFolder, ['dev', 'prod']);
-  await register('shop');
+  await register('shop', { comment: `${EARLIER}# Ask retail before you change this.\n` });
   await register('trusted', { comment: '' });
   await register('twin', { prod: { name: 'test' } });
   await register('away', {
@@ -76,6 +76,8 @@ test('pins each target at the head of its own branch, and says why the others st
   const after = await onMain();
 
   expect(pinned).toEqual(['shop']);
+  expect(after['workloads/shop.yaml']).toContain('\n# Ask retail before you change this.\n');
+  expect(after['workloads/shop.yaml']).not.toContain(EARLIER);
   const targets = [...parseAllDocuments(after['workloads/shop.yaml']!)].map((one) => one.toJS());
   const labels = { workload: 'shop', workspace: 'retail' };
   const ownerReferences = [{ kind: 'KeepTarget' }];

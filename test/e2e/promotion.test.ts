@@ -269,6 +269,23 @@ describe('on the Free plan', () => {
     expect((await report(lab, 'status')).said).toContain(`${commit.slice(0, 7)} did not reach dev`);
   });
 
+  test('an edit of the config template is promoted only together with a restart', async () => {
+    const files = await lab.files({ repository: chain.controlPlane, branch: 'main' });
+    const edit = (path: string, from: string, to: string) =>
+      chain.push({ [path]: files[path]!.replace(from, () => to) });
+    const before = await chain.pins();
+    await edit('templates/config.yaml', 'name: platform-config', 'name: settings');
+    const [, run] = await chain.expectRuns('ci.yaml main: success', 'cd.yaml dev: failure');
+    expect(run!.log).toContain('Add one to $restarts in the Template flux');
+    await chain.pushChange();
+    await chain.expectRuns('ci.yaml main: success', 'cd.yaml dev: failure');
+    expect(await chain.pins()).toEqual(before);
+
+    const commit = await edit('templates/flux.yaml', '$restarts := 0', '$restarts := 1');
+    await chain.expectRuns('ci.yaml main: success', 'cd.yaml dev: success');
+    expect(await chain.pin('dev')).toBe(commit);
+  });
+
   test('a later commit supersedes one that was not merged, and only rollback goes back', async () => {
     const earlier = await chain.pushChange();
     await chain.newRuns();

@@ -95,6 +95,10 @@ describe('workload add', () => {
     ]);
 
     await commitTo(lab, PLANE, 'stage', { [policy]: placed });
+    expect(await unchanged(`workload add ${SHOP} --env prod --ref main`)).toMatchObject({
+      errors: ['WORKLOAD_UNUSABLE'],
+      said: expect.stringContaining('must get the same version of shop'),
+    });
     await succeed(lab, `workload add ${SHOP} --env prod`);
     await merge(lab, PLANE, 'merge');
     expect((await onMain())['workloads/shop.yaml']).toBe(text);

@@ -1,3 +1,4 @@
+import { groupBy } from '../collections.js';
 import { error, type Finding, type Place } from '../finding.js';
 import { type Manifest, validOfKind } from '../read/manifest.js';
 import type { Labels } from '../read/schemas.js';
@@ -30,4 +31,47 @@ function checkCommit(subject: string, { commit }: Labels, place: Place): Finding
       'Write all 40 hex digits of the id, in lowercase. "kalypso-bootstrap workload release" looks up the id of a tag.',
     ),
   ];
+}
+
+/** A version that only a later environment has would arrive there without having run. */
+export function* checkVersions(
+  manifests: readonly Manifest[],
+  environments: readonly string[],
+): Generator<Finding> {
+  const pinned = validOfKind(manifests, 'DeploymentTarget').filter(
+    ({ spec }) => spec.manifests.commit && environments.includes(spec.environment),
+  );
+  const bySource = groupBy(
+    pinned,
+    ({
+      labels,
+      spec: {
+        manifests: { repo = '', branch },
+      },
+    }) => [
+      JSON.stringify([
+        labels.workload,
+        repo.replace(/(\.git)?\/*$/, '').toLowerCase(),
+        branch || 'main',
+      ]),
+    ],
+  );
+  for (const targets of bySource.values()) {
+    const versions = [...groupBy(targets, ({ spec }) => [spec.environment])].map(([name, own]) => ({
+      name,
+      commits: [...new Set(own.map(({ spec }) => spec.manifests.commit ?? ''))].sort(),
+    }));
+    const last = targets.at(-1);
+    if (!last || new Set(versions.map(({ commits }) => commits.join())).size === 1) continue;
+    const workload = last.labels.workload ?? '';
+    const listed = versions.map(
+      ({ name, commits }) => `${name} has ${commits.map((id) => id.slice(0, 7)).join(', ')}`,
+    );
+    yield error(
+      'versions-differ',
+      last.placeOf('spec', 'manifests', 'commit'),
+      `The environments must get the same version of ${workload}, or one arrives untested: ${listed.join('; ')}.`,
+      `"kalypso-bootstrap workload release ${workload}" gives them all one.`,
+    );
+  }
 }

@@ -54,7 +54,8 @@ export async function draftPinnedTargets(
       // A member that cannot apply the head of a branch still runs an earlier commit.
       await requireBuildable(draft, targets);
       const workload = targets[0]?.labels.workload ?? '';
-      draft.put(draft.main, { path, before, after: replacementText(workload, targets) });
+      const text = replacementText(workload, targets, before.replace(FIRST_LINE, ''));
+      draft.put(draft.main, { path, before, after: text });
       const after = await draft.model('promoted');
       requireRendered(after, workload);
       requireSameDeployments(model, after, targets);

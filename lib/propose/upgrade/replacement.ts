@@ -1,4 +1,5 @@
 /** The file that takes a registration's place. */
+import { Lexer } from 'yaml';
 import { type DeploymentTarget, targetsText } from '../workload/target-file.js';
 import { editObject } from '../yaml-edit.js';
 
@@ -19,7 +20,12 @@ const EXPLANATION = `# Keep ownerReferences. These targets took the place of a W
 # would delete them as its leftovers, which stops the workload until Flux has made them again.
 `;
 
-export function replacementText(workload: string, targets: readonly DeploymentTarget[]): string {
+/** `registration` is the text that this replaces. The team's comments in it move to the top. */
+export function replacementText(
+  workload: string,
+  targets: readonly DeploymentTarget[],
+  registration: string,
+): string {
   const text = targets.reduce(
     (edited, { name }) => {
       const object = { kind: 'DeploymentTarget', name };
@@ -30,5 +36,7 @@ export function replacementText(workload: string, targets: readonly DeploymentTa
     },
     targetsText(workload, targets),
   );
-  return text.replace(/^(#.*\n)*/, (comment) => comment + EXPLANATION);
+  const comments = [...new Lexer().lex(registration)].filter((token) => token.startsWith('#'));
+  const kept = comments.map((comment) => `${comment}\n`).join('');
+  return text.replace(/^(#.*\n)*/, (comment) => comment + EXPLANATION + kept);
 }

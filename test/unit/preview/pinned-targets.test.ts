@@ -51,6 +51,8 @@ test.each<[string, Edits, string[], string]>([
   ['a commit under an older template', { ...FOLLOWS, [SHOP]: targets({ commit: COMMIT }) }, inBoth('error manifests-key-ignored'), 'kalypso-bootstrap upgrade'],
   ['a commit that a template only mentions', { ...reconciler(`{{ $_ := .Manifests.commit }}${REPO}\nb: {{ .Manifests.branch }}`), [SHOP]: targets({ commit: COMMIT }) }, inBoth('error manifests-key-ignored'), 'every push to main'],
   ['a tag under the seeded template', { [SHOP]: targets({ tag: 'v1' }) }, inBoth('warning manifests-key-ignored'), 'ignore manifests.tag'],
+  ['a version that only one environment has', { ...PINS, [SHOP]: targets({ commit: COMMIT }).replace(COMMIT, 'f'.repeat(40)) }, ['error versions-differ main:workloads/shop.yaml:3'], 'dev has fffffff; prod has 0123456'],
+  ['another version of another branch', { ...PINS, [SHOP]: targets({ commit: COMMIT }).replace(COMMIT, 'f'.repeat(40)).replace('"main"', '"next"') }, [], ''],
   ['a short commit', { ...PINS, [SHOP]: targets({ commit: 'abc1234' }) }, inBoth('error commit-invalid'), '"abc1234"'],
   ["a tag as the commit of a Workload's target", { ...PINS, [SHOP]: targets({ commit: COMMIT }), 'kalypso/sample/workload/sample.yaml': json(object('Workload', 'shop2', { deploymentTargets: [{ name: 'a', environment: 'dev', manifests: { commit: 'v1' } }] })) }, ['error commit-invalid kalypso/sample:workload/sample.yaml:1', 'warning target-unscheduled kalypso/sample:workload/sample.yaml:1'], 'The target a of Workload shop2'],
   ['a Workload of the same name', { ...PINS, [SHOP]: targets({ commit: COMMIT }), 'kalypso/sample/workload/sample.yaml': json(object('Workload', 'shop', {})) }, ['error target-duplicate main:workloads/shop.yaml:1'], 'the scheduler deletes it'],

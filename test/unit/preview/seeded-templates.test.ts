@@ -10,10 +10,19 @@ const scratch = scratchFolders();
 const SEEDED = renderFolder('control-plane/main', { controlPlane: 'a/b', gitops: 'a/c' });
 const FOLDER = 'edge/app-web';
 
-function seeded({ administrators = '', reconciler = 'flux', config = {}, manifests = {} } = {}) {
+function seeded({
+  administrators = '',
+  reconciler = 'flux',
+  config = {},
+  manifests = {},
+  restarts = 0,
+} = {}) {
   const templates = [reconciler, 'namespace', 'config'].map((name) =>
     parse(
-      SEEDED[`templates/${name}.yaml`]!.replace(':= list -}}', `:= list ${administrators} -}}`),
+      SEEDED[`templates/${name}.yaml`]!.replace(
+        ':= list -}}',
+        `:= list ${administrators} -}}`,
+      ).replace('restarts := 0', `restarts := ${restarts}`),
     ),
   );
   const type = clusterType('edge', {}, { reconciler, namespaceService: 'namespace' });
@@ -107,13 +116,14 @@ test('a changed Job is replaced, unless its team has said otherwise', async () =
   });
 });
 
-test("pod templates change with the target's configuration, and with nothing else", async () => {
+test("pod templates change with the target's configuration or the counter of restarts, and with nothing else", async () => {
   const patchOf = async (options: Parameters<typeof seeded>[0]) =>
     parse((await reconcilerOf(options)).Kustomization.spec.patches.at(-1).patch).spec.template;
   const first = await patchOf({});
 
   expect(await patchOf({ manifests: { commit: COMMIT }, administrators: '"team"' })).toEqual(first);
   expect(await patchOf({ config: { SIZE: 'large' } })).not.toEqual(first);
+  expect(await patchOf({ restarts: 1 })).not.toEqual(first);
   const config = { PATH: '{{ .Manifests.path }}' };
   expect(await patchOf({ config, manifests: { path: 'a' } })).not.toEqual(
     await patchOf({ config, manifests: { path: 'b' } }),

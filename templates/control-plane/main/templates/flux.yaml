@@ -81,7 +81,10 @@ spec:
       {{- $branch := index .Manifests "branch" | default "main" -}}
       {{- $commit := index .Manifests "commit" -}}
       {{- $config := omit .ConfigData "kalypsoPlatformService" -}}
+      {{- /* Add one to restart every target's pods. An edit of config.yaml is promoted only with that. */ -}}
+      {{- $restarts := 0 -}}
       {{- $text := toYaml $config -}}
+      {{- if $restarts }}{{ $text = print $text $restarts }}{{ end -}}
       {{- /* A value may be a template, which is rendered later. */ -}}
       {{- if contains ".Labels" $text }}{{ $text = print $text (toYaml .Labels) }}{{ end -}}
       {{- if contains ".Manifests" $text }}{{ $text = print $text (toYaml .Manifests) }}{{ end -}}
@@ -132,7 +135,7 @@ spec:
               metadata:
                 name: any
                 annotations: { kustomize.toolkit.fluxcd.io/force: enabled }
-          {{- if $config }}
+          {{- if or $config $restarts }}
           # A changed ConfigMap restarts no pod by itself, so nothing would show that it breaks them.
           - target:
               group: apps

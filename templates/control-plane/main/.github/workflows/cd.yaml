@@ -80,6 +80,9 @@ jobs:
           cat > "$RUNNER_TEMP/pin_commit.py" <<'PYTHON'
           # inline: pin_commit.py
           PYTHON
+          cat > "$RUNNER_TEMP/restarts.py" <<'PYTHON'
+          # inline: restarts.py
+          PYTHON
 
       - name: Pin the commit
         env:
