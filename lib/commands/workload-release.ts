@@ -6,7 +6,7 @@ import { openControlPlane } from '../fleet/proposals/open.js';
 import type { Warning } from '../base/io.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { propose } from '../fleet/proposals/propose.js';
-import { doubtsAbout } from '../fleet/workloads/doubts.js';
+import { doubtsAbout } from '../fleet/workloads/warnings.js';
 import { baseBranchesOf } from '../fleet/workloads/folders.js';
 import { requireRefName } from '../fleet/workloads/refs.js';
 import { releasePreview, releaseWords } from '../fleet/workloads/release-text.js';

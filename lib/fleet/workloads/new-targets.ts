@@ -11,7 +11,7 @@ import { commitsOf, heldAt, openProposals } from './earlier.js';
 import { type DeclaredTarget, findWorkloadFolder, type TeamBranch, unusable } from './find.js';
 import { basesOf } from './folders.js';
 import { addedAs, deployedFrom, type KnownWorkload } from './known.js';
-import { topicOf } from './namesakes.js';
+import { topicOf } from './same-name.js';
 import { pinTargets, type Pins, pinsOf, requireBuildable, requireFolder } from './pins.js';
 import type { Context, Drafted } from './plan.js';
 import { findCommit, isOnBranch } from './refs.js';

@@ -11,7 +11,7 @@ import { type BranchAddress, branchKey, type Draft } from '../proposals/draft.js
 import { CLUSTER_TYPE_LABEL } from '../proposals/objects.js';
 import type { Proposal } from '../proposals/proposal.js';
 import { oneLine } from '../proposals/quote.js';
-import { otherRepositories } from './borrowed.js';
+import { otherRepositories } from './other-repositories.js';
 import type { WorkloadPlan } from './plan.js';
 import { shortId } from './refs.js';
 import type { DeploymentTarget } from './target-file.js';
