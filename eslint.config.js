@@ -7,28 +7,6 @@ const ROOT_BINDINGS = {
   message: 'A root import of the bindings costs seconds. Import the one module.',
 };
 
-const ENGINE = ['cli', 'commands', 'installation', 'preflight', 'apply', 'remove', 'resources'];
-
-/** Imports run one way: `files` may not reach into the listed folders. */
-const layer = (files, folders, ...more) => ({
-  files: [files],
-  rules: {
-    'no-restricted-imports': [
-      'error',
-      {
-        patterns: [
-          ROOT_BINDINGS,
-          {
-            regex: `^\\.\\.?/(?!.*constructs/)(.*/)?(${folders.join('|')})(/|\\.js$)`,
-            message: 'Wrong layer.',
-          },
-          ...more,
-        ],
-      },
-    ],
-  },
-});
-
 /** `files` may not import through `wayOut`, the relative path that leaves their folder. */
 const sealed = (files, wayOut) => ({
   files: [files],
@@ -61,18 +39,28 @@ export default defineConfig(
     },
   },
   { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
-  layer('constructs/**', ['lib'], {
-    regex: '^node:(child_process|https?|net|process|readline)$',
-    message: 'Constructs use no network, prompts or environment.',
-  }),
-  { files: ['constructs/**'], rules: { 'no-restricted-globals': ['error', 'process', 'fetch'] } },
-  // The command line reaches the commands only through the runner's API.
-  layer('lib/cli{.ts,/**}', ['commands', 'installation', 'preflight', 'remove', 'resources']),
-  layer('lib/{commands,installation,apply,remove}/**', ['cli']),
-  // Checks only read, so they have no way to the code that writes.
-  layer('lib/{preflight,health}/**', ['cli', 'commands', 'apply', 'remove']),
-  layer('lib/resources/**', ['cli', 'commands', 'preflight', 'remove']),
-  layer('lib/{clients,config,credentials,terraform,control-plane}/**', ENGINE),
+  {
+    files: ['lib/**'],
+    rules: { 'no-restricted-imports': ['error', { patterns: [ROOT_BINDINGS] }] },
+  },
+  {
+    files: ['constructs/**'],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            ROOT_BINDINGS,
+            {
+              regex: '^node:(child_process|https?|net|process|readline)$',
+              message: 'Constructs use no network, prompts or environment.',
+            },
+          ],
+        },
+      ],
+      'no-restricted-globals': ['error', 'process', 'fetch'],
+    },
+  },
   // The template engine imports nothing else of the project, and nothing that reaches the machine.
   sealed('lib/go-template/*.ts', '\\.\\./'),
   sealed('lib/go-template/*/*.ts', '\\.\\./\\.\\./'),

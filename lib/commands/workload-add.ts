@@ -13,15 +13,19 @@ import { rightsOf } from '../fleet/proposals/manifests.js';
 import { openDraft } from '../fleet/proposals/open.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { propose } from '../fleet/proposals/propose.js';
-import { borrowedRepositories, otherRepositories } from '../fleet/workloads/other-repositories.js';
-import { doubtsAbout, type Unreached, unreachedBy } from '../fleet/workloads/warnings.js';
+import {
+  cautionOfOtherRepositories,
+  otherRepositories,
+} from '../fleet/workloads/other-repositories.js';
+import { warningsAbout, type Unreached, unreachedBy } from '../fleet/workloads/warnings.js';
 import { openTeamBranch } from '../fleet/workloads/find.js';
 import { inheritedData, requireOwnTopic, topicOf } from '../fleet/workloads/same-name.js';
-import { planWorkload, type WorkloadPlan } from '../fleet/workloads/plan.js';
+import { planWorkload } from '../fleet/workloads/plan.js';
+import type { WorkloadPlan } from '../fleet/workloads/request.js';
 import { previewOf, proposalsOf } from '../fleet/workloads/pull-requests.js';
 import { requireRefName } from '../fleet/workloads/refs.js';
 import type { TargetVersion } from '../fleet/workloads/release.js';
-import { wouldPublish } from '../fleet/workloads/visibility.js';
+import { wouldPublish } from '../fleet/workloads/other-repositories.js';
 
 /** Names, as an array or between commas. */
 type List = string | readonly string[];
@@ -96,8 +100,11 @@ export async function addWorkload(
   const { name } = plan.workload;
   if (!draft.isEmpty) await requireOwnTopic(draft, plan);
   if (workspace === undefined && !draft.isEmpty) requireNamedWorkspace(plan);
-  const cautions = [await borrowedRepositories(draft, plan), await inheritedData(draft, plan)];
-  const warnings = await doubtsAbout(draft, plan.model, name);
+  const cautions = [
+    await cautionOfOtherRepositories(draft, plan),
+    await inheritedData(draft, plan),
+  ];
+  const warnings = await warningsAbout(draft, plan.model, name);
   for (const warning of warnings) io.tell({ type: 'warning', ...warning });
   for (const message of plan.remarks) io.tell({ type: 'info', message, essential: true });
 

@@ -3,21 +3,19 @@ import { LABEL_VALUE } from '../scheduler/model/read/schemas.js';
 import { refuse } from '../base/errors.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { openControlPlane } from '../fleet/proposals/open.js';
-import type { Warning } from '../base/io.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { propose } from '../fleet/proposals/propose.js';
-import { doubtsAbout } from '../fleet/workloads/warnings.js';
+import { unplacedTargets, warningsAbout } from '../fleet/workloads/warnings.js';
 import { baseBranchesOf } from '../fleet/workloads/folders.js';
 import { requireRefName } from '../fleet/workloads/refs.js';
 import { releasePreview, releaseWords } from '../fleet/workloads/release-text.js';
 import {
   planRelease,
-  type ReleasePlan,
   releaseTopicOf,
   type TargetVersion,
   type VersionChange,
 } from '../fleet/workloads/release.js';
-import { wouldPublish } from '../fleet/workloads/visibility.js';
+import { wouldPublish } from '../fleet/workloads/other-repositories.js';
 
 export interface ReleaseWorkloadOptions extends CommonOptions {
   /** A tag or commit. @default - the head of each target's branch */
@@ -57,7 +55,10 @@ export async function releaseWorkload(
     return { workload, targets, changes, pullRequests: [] };
   }
 
-  const warnings = [...(await doubtsAbout(draft, plan.model, workload)), ...untested(plan)];
+  const warnings = [
+    ...(await warningsAbout(draft, plan.model, workload)),
+    ...unplacedTargets(plan),
+  ];
   for (const warning of warnings) io.tell({ type: 'warning', ...warning });
   const teams = changes.map(({ repository }) => parseRepositoryAddress(repository));
   const words = releaseWords(plan, { ref, warnings, isBrief: await wouldPublish(draft, teams) });
@@ -72,18 +73,4 @@ export async function releaseWorkload(
       `This goes backwards from ${newer.url}, which proposes a newer version and would be closed.`,
   });
   return { workload, targets, changes, pullRequests };
-}
-
-/** The gate passes a commit in an environment that runs nothing of it. */
-function untested({ model, targets }: ReleasePlan): Warning[] {
-  const assigned = model.environments.flatMap(({ outcome }) =>
-    outcome().schedule.assignments.map(({ target }) => target.name),
-  );
-  return targets
-    .filter(({ name, commit }) => commit && !assigned.includes(name))
-    .map(({ name, environment }) => ({
-      code: 'CONTROL_PLANE_DOUBTFUL',
-      message: `No policy places ${name}, so this version will pass ${environment} without having run there.`,
-      remedy: `Add a scheduling policy on the branch ${environment}, or delete the target.`,
-    }));
 }

@@ -93,11 +93,11 @@ export function addedAs(
   team: TeamBranch,
   source: Source,
 ): KnownWorkload | undefined {
-  const namesake = known.find(({ name }) => name === source.workload.name);
-  const { registration, targets = [] } = namesake ?? {};
+  const existing = known.find(({ name }) => name === source.workload.name);
+  const { registration, targets = [] } = existing ?? {};
   const isOwn = registration ? isRegisteredFrom(registration, team) : areFrom(targets, source);
   // Two applications of one repository can have folders of one name.
-  if (isOwn && (!source.isGenerated || targets.length === 0)) return namesake;
+  if (isOwn && (!source.isGenerated || targets.length === 0)) return existing;
   const folders = foldersIn(team, source.workload.spec.deploymentTargets ?? []);
   const others = source.isGenerated ? [] : workloadNamesIn(team);
   return known.find(

@@ -13,7 +13,7 @@ import { basesOf } from './folders.js';
 import { addedAs, deployedFrom, type KnownWorkload } from './known.js';
 import { topicOf } from './same-name.js';
 import { pinTargets, type Pins, pinsOf, requireBuildable, requireFolder } from './pins.js';
-import type { Context, Drafted } from './plan.js';
+import type { Context, Drafted } from './request.js';
 import { findCommit, isOnBranch } from './refs.js';
 import { readSource, type Source } from './source.js';
 import { addTargets, type DeploymentTarget, targetsIn } from './target-file.js';
@@ -197,8 +197,8 @@ function requireFreeName(
   known: readonly KnownWorkload[],
 ): string {
   if (isGenerated) return freeName(workload.name, (one) => known.some(({ name }) => name === one));
-  const namesake = known.find(({ name }) => name === workload.name);
-  const place = (namesake?.registration ?? namesake?.targets[0])?.placeOf();
+  const existing = known.find(({ name }) => name === workload.name);
+  const place = (existing?.registration ?? existing?.targets[0])?.placeOf();
   if (!place) return workload.name;
   return unusable(
     `The control plane has another repository's workload named ${workload.name}, in ${describePlace(place)}.`,

@@ -1,7 +1,4 @@
-/**
- * Targets that name a repository other than the team's. That is a common layout, but members read
- * with one token for all teams, so it could also bring a team another's manifests and Secrets.
- */
+/** Keeps the contents of private repositories from those who may not read them. */
 import {
   fullName,
   type RepositoryAddress,
@@ -12,7 +9,7 @@ import { unlessHidden } from '../../services/http.js';
 import type { Draft } from '../proposals/draft.js';
 import { folderOfManifests } from '../proposals/manifests.js';
 import { unusable } from './find.js';
-import type { WorkloadPlan } from './plan.js';
+import type { WorkloadPlan } from './request.js';
 
 export function otherRepositories({ added, folder }: WorkloadPlan): RepositoryAddress[] {
   const named = added.flatMap(({ manifests }) => folderOfManifests(manifests)?.repository ?? []);
@@ -20,8 +17,12 @@ export function otherRepositories({ added, folder }: WorkloadPlan): RepositoryAd
   return [...new Map(others.map((one) => [fullName(one).toLowerCase(), one])).values()];
 }
 
-/** Refuses the installation's own repositories, and says which private ones a person must allow. */
-export async function borrowedRepositories(
+/**
+ * A target may name a repository other than the team's. Members read with one token for all teams,
+ * so that could bring a team another's manifests and Secrets. This refuses the installation's own
+ * repositories, and says which private ones a person must allow.
+ */
+export async function cautionOfOtherRepositories(
   draft: Draft,
   plan: WorkloadPlan,
 ): Promise<string | undefined> {
@@ -42,4 +43,15 @@ export async function borrowedRepositories(
   }
   if (hidden.length === 0) return undefined;
   return `The Workload of ${team} deploys from ${hidden.join(', ')}, which is not public. Its team will get all that those manifests hold, so make sure that they are that team's.`;
+}
+
+/** Whether a pull request in the control plane that quotes these repositories would make them public. */
+export async function wouldPublish(
+  { github, controlPlane }: Draft,
+  repositories: readonly RepositoryAddress[],
+): Promise<boolean> {
+  const isPublic = async (repository: RepositoryAddress): Promise<boolean> =>
+    (await unlessHidden(github.repos.get(at(repository))))?.data.private === false;
+  if (!(await isPublic(controlPlane))) return false;
+  return (await Promise.all(repositories.map(isPublic))).includes(false);
 }

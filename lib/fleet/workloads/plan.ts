@@ -4,59 +4,15 @@ import { commandLine } from '../../base/command-line.js';
 import { describeFinding, describePlace, type Finding } from '../../scheduler/model/finding.js';
 import { IGNORED_KEY_RULE } from '../../scheduler/model/schedule/ignored-keys.js';
 import { KalypsoError, refuse } from '../../base/errors.js';
-import type { Prompts } from '../../base/io.js';
 import { type Draft, newErrors, newFindings } from '../proposals/draft.js';
-import { type TeamBranch, unusable } from './find.js';
-import { alongChain, type Folders, foldersByEnvironment } from './folders.js';
+import { unusable } from './find.js';
+import { alongChain, foldersByEnvironment } from './folders.js';
 import { type KnownWorkload, knownWorkloads } from './known.js';
 import { draftKnownWorkload, draftNewWorkload, identify } from './new-targets.js';
 import { requireRendered } from './pins.js';
 import { draftPlacement, hadPolicy } from './placement.js';
 import { draftRegistered } from './register.js';
-import type { Source } from './source.js';
-import type { DeploymentTarget } from './target-file.js';
-
-export interface WorkloadRequest {
-  readonly team: TeamBranch;
-  /** Whether the user named the team's branch. */
-  readonly isBranchGiven: boolean;
-  readonly chain: readonly string[];
-  readonly path?: string;
-  readonly workspace?: string;
-  readonly clusterTypes: readonly string[];
-  readonly ref?: string;
-  /** Those of `--env`. */
-  readonly environments?: readonly string[];
-  readonly follow: readonly string[];
-  readonly register: boolean;
-  readonly prompts?: Prompts;
-}
-
-/** A request, with what the control plane has. */
-export interface Context extends WorkloadRequest {
-  readonly folders: Folders;
-  readonly known: readonly KnownWorkload[];
-}
-
-export interface Drafted extends Source {
-  readonly workspace: string;
-  /** Why no target could be drafted into the team's own Workload. */
-  readonly obstacle?: string;
-  /** The targets that are drafted in the control plane. */
-  readonly added: readonly DeploymentTarget[];
-  /** False if the control plane has the workload. */
-  readonly isNew: boolean;
-  /** What the user may have expected, and does not get. */
-  readonly remarks: readonly string[];
-}
-
-export interface WorkloadPlan extends Drafted {
-  readonly isRegistered: boolean;
-  readonly folders: Folders;
-  /** The control plane once all is merged and promoted, with the findings that are new in it. */
-  readonly model: CheckedControlPlane;
-  readonly findings: readonly Finding[];
-}
+import type { WorkloadPlan, WorkloadRequest } from './request.js';
 
 export async function planWorkload(draft: Draft, request: WorkloadRequest): Promise<WorkloadPlan> {
   const { chain, clusterTypes, prompts, register } = request;

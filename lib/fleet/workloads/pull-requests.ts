@@ -12,7 +12,7 @@ import { CLUSTER_TYPE_LABEL } from '../proposals/objects.js';
 import type { Proposal } from '../proposals/proposal.js';
 import { oneLine } from '../proposals/quote.js';
 import { otherRepositories } from './other-repositories.js';
-import type { WorkloadPlan } from './plan.js';
+import type { WorkloadPlan } from './request.js';
 import { shortId } from './refs.js';
 import type { DeploymentTarget } from './target-file.js';
 

@@ -8,7 +8,7 @@ import { editManifest } from '../proposals/objects.js';
 import { findWorkloadFolder, readWorkload, type TeamBranch, unusable } from './find.js';
 import { basesOf } from './folders.js';
 import { generateWorkload } from './generate.js';
-import type { Context, Drafted } from './plan.js';
+import type { Context, Drafted } from './request.js';
 import { draftRegistration } from './registration.js';
 import { missingTargets } from './targets.js';
 

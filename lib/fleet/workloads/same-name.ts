@@ -9,7 +9,7 @@ import { folderPath } from '../proposals/objects.js';
 import { commitsOf, heldAt, openProposals } from './earlier.js';
 import { basesOf } from './folders.js';
 import { areFrom, isRegisteredFrom } from './known.js';
-import type { WorkloadPlan } from './plan.js';
+import type { WorkloadPlan } from './request.js';
 import { targetsIn, WORKLOADS_FOLDER } from './target-file.js';
 
 export function topicOf(workload: string): string {

@@ -7,7 +7,8 @@ import type { Draft } from '../proposals/draft.js';
 import { configurationOf, folderOfManifests, rightsOf } from '../proposals/manifests.js';
 import { refusedObjects } from '../proposals/refusals.js';
 import { unpinnedIn } from './images.js';
-import type { WorkloadPlan } from './plan.js';
+import type { ReleasePlan } from './release.js';
+import type { WorkloadPlan } from './request.js';
 
 export interface Unreached {
   readonly environment: string;
@@ -30,8 +31,22 @@ export function unreachedBy(plan: WorkloadPlan, chain: readonly string[]): Unrea
   });
 }
 
+/** The gate passes a commit in an environment that runs nothing of it. */
+export function unplacedTargets({ model, targets }: ReleasePlan): Warning[] {
+  const assigned = model.environments.flatMap(({ outcome }) =>
+    outcome().schedule.assignments.map(({ target }) => target.name),
+  );
+  return targets
+    .filter(({ name, commit }) => commit && !assigned.includes(name))
+    .map(({ name, environment }) => ({
+      code: 'CONTROL_PLANE_DOUBTFUL',
+      message: `No policy places ${name}, so this version will pass ${environment} without having run there.`,
+      remedy: `Add a scheduling policy on the branch ${environment}, or delete the target.`,
+    }));
+}
+
 /** A team's pipeline may write a followed branch later, so a fault in it is only a warning. */
-export async function doubtsAbout(
+export async function warningsAbout(
   draft: Draft,
   model: CheckedControlPlane,
   workload: string,
