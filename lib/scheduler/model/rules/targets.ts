@@ -1,4 +1,4 @@
-import { groupBy } from '../collections.js';
+import { groupBy } from '../../../base/collections.js';
 import { error, type Finding, type Place } from '../finding.js';
 import { type Manifest, validOfKind } from '../read/manifest.js';
 import type { Labels } from '../read/schemas.js';
