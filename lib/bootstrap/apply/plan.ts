@@ -3,7 +3,7 @@ import { commandLine } from '../../base/command-line.js';
 import type { Config } from '../../config/load.js';
 import { refuse } from '../../base/errors.js';
 import type { Installation } from '../stack/installation.js';
-import { mayBeStale } from '../stack/settings.js';
+import { mayBeStale } from '../../config/settings.js';
 import { type Preflight, preflight } from '../preflight/preflight.js';
 import type { StateEdit } from '../preflight/result.js';
 import {
@@ -15,7 +15,7 @@ import { type Kept, splitKept } from '../remove/kept.js';
 import type { Removal } from '../remove/remove.js';
 import type { Change, DirectChange } from '../resources/change.js';
 import { describe, kindOf } from '../resources/kinds.js';
-import { LiveInstallation } from '../resources/live-installation.js';
+import { LiveInstallation } from '../stack/live-installation.js';
 import { meaningOf } from '../resources/managed-resource.js';
 import type { State } from '../../services/terraform/state.js';
 import type { SavedPlan } from '../../services/terraform/workspace.js';

@@ -1,6 +1,6 @@
 /** The workloads that a control plane has, and which of them a team's repository is. */
 import { repositoryUrl } from '../../../constructs/github/repository-address.js';
-import { groupBy } from '../../scheduler/model/collections.js';
+import { groupBy } from '../../base/collections.js';
 import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
 import { repositoryKey } from '../../scheduler/model/read/addresses.js';
 import { type Manifest, validOfKind } from '../../scheduler/model/read/manifest.js';
@@ -93,11 +93,11 @@ export function addedAs(
   team: TeamBranch,
   source: Source,
 ): KnownWorkload | undefined {
-  const namesake = known.find(({ name }) => name === source.workload.name);
-  const { registration, targets = [] } = namesake ?? {};
+  const existing = known.find(({ name }) => name === source.workload.name);
+  const { registration, targets = [] } = existing ?? {};
   const isOwn = registration ? isRegisteredFrom(registration, team) : areFrom(targets, source);
   // Two applications of one repository can have folders of one name.
-  if (isOwn && (!source.isGenerated || targets.length === 0)) return namesake;
+  if (isOwn && (!source.isGenerated || targets.length === 0)) return existing;
   const folders = foldersIn(team, source.workload.spec.deploymentTargets ?? []);
   const others = source.isGenerated ? [] : workloadNamesIn(team);
   return known.find(

@@ -1,8 +1,8 @@
+import pMap from 'p-map';
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { DEFAULTS } from '../../../constructs/defaults.js';
 import { MAIN_BRANCH } from '../../../constructs/layout.js';
 import { addressIn } from './read/addresses.js';
-import { mapBounded } from './collections.js';
 import { refuse } from '../../base/errors.js';
 import { built } from '../sources/kustomize.js';
 import { checkTargetEnvironments } from './rules/unmatched.js';
@@ -19,6 +19,7 @@ import { checkHosts } from './rules/hosts.js';
 import { checkNames } from './rules/names.js';
 import { checkDeclarationPlacement } from './rules/placement.js';
 import { checkReferences } from './rules/references.js';
+import { checkVersions } from './rules/targets.js';
 import type { Spec } from './read/schemas.js';
 import { follow, pointerAt, type Sources } from './read/sources.js';
 
@@ -66,10 +67,10 @@ export async function checkControlPlane(
   const names = declared.map(({ name }) => name);
   if (only && !names.includes(only) && !fails(declarations))
     refuse('USAGE', `There is no environment ${only}.`, `Give --env one of: ${names.join(', ')}.`);
-  const environments = await mapBounded(
+  const environments = await pMap(
     declared.filter(({ name }) => !only || name === only),
-    ENVIRONMENTS_AT_ONCE,
     (declaration) => followEnvironment(sources, declaration),
+    { concurrency: ENVIRONMENTS_AT_ONCE },
   );
   const destinations = environments.flatMap(({ declaration, gitopsRepos }) =>
     gitopsRepos.map((gitops) => ({ environment: declaration.name, gitops })),
@@ -92,7 +93,7 @@ export async function checkControlPlane(
   return {
     findings: [
       ...checkDeclarations(declarations, main),
-      ...(await checkNextPromotion(sources, main, environments)),
+      ...(await checkNextPromotion(sources, main, environments, names)),
       ...judged(followed, [declarations]),
     ],
     environments: environments.map((one) => {
@@ -145,6 +146,7 @@ async function checkNextPromotion(
   sources: Sources,
   main: Branch,
   environments: readonly Followed[],
+  declared: readonly string[],
 ): Promise<Finding[]> {
   const namespace = environments[0]?.declaration.name ?? 'default';
   const folderOf = ({ spec }: Manifest<Spec<'WorkloadRegistration'>>): string =>
@@ -161,7 +163,11 @@ async function checkNextPromotion(
       (one) => !followed.has(folderOf(one)),
     );
     const folders = await followRegistrations(sources, added, namespace);
-    return [...checkContents(next), ...folders.flatMap((one) => checkHosts(one.sync.manifests))];
+    return [
+      ...checkContents(next),
+      ...judged([...checkVersions(next.manifests, declared)], [next]),
+      ...folders.flatMap((one) => checkHosts(one.sync.manifests)),
+    ];
   };
   const bases = environments.flatMap(({ baseRepos }) => baseRepos);
   const onMain = bases.filter(({ spec }) => sources.isOwn(spec) && spec.branch === MAIN_BRANCH);

@@ -1,33 +1,30 @@
-import { memberRelease } from '../../../constructs/member-layout.js';
-import { ADDRESS, MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import { FLUX_NAMESPACE } from '../../../constructs/layout.js';
-import { readRegistrations } from '../../services/github/registrations.js';
-import { commandLine } from '../../base/command-line.js';
-import { concurrently } from '../../base/concurrently.js';
-import { memberOf } from '../../config/member-settings.js';
-import type { Member } from '../../config/members.js';
-import { clusterNameOf, isOnControlPlane } from '../../config/stack-props.js';
-import { KalypsoError, messageOf, refuse } from '../../base/errors.js';
-import { classify } from '../../services/failure.js';
-import type { Installation } from '../../bootstrap/stack/installation.js';
-import { aboutMember, MEMBERS_AT_ONCE, memberIo, openMember } from './open.js';
-import { formerMembers, isRemoved } from './removed-members.js';
-import {
-  isAdmissionPolicy,
-  policiesOf,
-} from '../../bootstrap/resources/cluster/admission-policies.js';
-import { revisionsOf } from '../../bootstrap/resources/cluster/helm-records.js';
-import { keptWorkloads } from '../../bootstrap/resources/cluster/member.js';
-import { readTargets, type Target } from '../../bootstrap/resources/cluster/targets.js';
-import type { LiveInstallation } from '../../bootstrap/resources/live-installation.js';
-import { clusterUid } from '../../bootstrap/resources/locations.js';
-import type { ManagedResource } from '../../bootstrap/resources/managed-resource.js';
-import type { Kept } from '../../bootstrap/remove/kept.js';
+import pMap from 'p-map';
+import { memberRelease } from '../../../../constructs/member-layout.js';
+import { ADDRESS, MEMBER_ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
+import { FLUX_NAMESPACE } from '../../../../constructs/layout.js';
+import { damagedRegistration, readRegistrations } from '../../../services/github/registrations.js';
+import { commandLine } from '../../../base/command-line.js';
+import { memberOf } from '../../../config/member-settings.js';
+import type { Member } from '../../../config/members.js';
+import { clusterNameOf, isOnControlPlane } from '../../../config/stack-props.js';
+import { KalypsoError, messageOf, refuse } from '../../../base/errors.js';
+import { classify } from '../../../services/failure.js';
+import type { Installation } from '../../../bootstrap/stack/installation.js';
+import { aboutMember, MEMBERS_AT_ONCE, memberIo, openMember } from '../open.js';
+import { formerMembers, isRemoved } from '../removed-members.js';
+import { isAdmissionPolicy, policiesOf } from '../resources/admission-policies.js';
+import { revisionsOf } from '../../../bootstrap/resources/cluster/helm-records.js';
+import { keptWorkloads } from '../resources/workloads.js';
+import { readTargets, type Target } from '../resources/targets.js';
+import type { LiveInstallation } from '../../../bootstrap/stack/live-installation.js';
+import { clusterUid } from '../../../bootstrap/resources/locations.js';
+import type { ManagedResource } from '../../../bootstrap/resources/managed-resource.js';
+import type { Kept } from '../../../bootstrap/remove/kept.js';
 import { leftByMember, targetsAfter } from './left-on-members.js';
-import { letGoOfLost, requireMayLetGo } from '../../bootstrap/remove/lost.js';
-import { Removal } from '../../bootstrap/remove/remove.js';
-import type { RemovalRun } from '../../bootstrap/remove/run.js';
-import { openForRemoval, stateWithout, withDependents } from '../../bootstrap/remove/select.js';
+import { letGoOfLost, requireMayLetGo } from '../../../bootstrap/remove/lost.js';
+import { Removal } from '../../../bootstrap/remove/remove.js';
+import type { RemovalRun } from '../../../bootstrap/remove/run.js';
+import { openForRemoval, stateWithout, withDependents } from '../../../bootstrap/remove/select.js';
 
 interface MemberRemoval {
   readonly deleteWorkloads: boolean;
@@ -168,36 +165,43 @@ export async function planMemberRemovals(
     return [];
   };
   const opened = (
-    await concurrently([...config.members, ...former], MEMBERS_AT_ONCE, (one) =>
-      about(one, open(one)),
-    )
+    await pMap([...config.members, ...former], (one) => about(one, open(one)), {
+      concurrency: MEMBERS_AT_ONCE,
+    })
   ).flat();
 
   // Of several members on one cluster, the one that installed Flux and the Secret goes last.
   const owns = ({ live: { state } }: Opened): number =>
     Number(state.has(MEMBER_ADDRESS.flux)) + Number(state.has(MEMBER_ADDRESS.workloadsSecret));
   opened.sort((one, other) => owns(one) - owns(other));
-  const uids = await concurrently(opened, MEMBERS_AT_ONCE, ({ live }) => uidOf(live));
+  const uids = await pMap(opened, ({ live }) => uidOf(live), { concurrency: MEMBERS_AT_ONCE });
   const clusters = opened.map(({ member }, index) => uids[index] ?? clusterNameOf(member));
   const home = opened.length > 0 ? await uidOf(controlPlane) : undefined;
   const onControlPlane: ManagedResource[] = [];
-  const planned = await concurrently([...new Set(clusters)], MEMBERS_AT_ONCE, async (cluster) => {
-    const [runs, after] = [new Map<string, MemberRun>(), [] as ManagedResource[]];
-    const here = opened.filter((_, index) => clusters[index] === cluster);
-    for (const { member, live } of here) {
-      const isLast = member === here.at(-1)?.member;
-      const earlier = isLast ? [...runs.values()].map(({ removal }) => removal) : [];
-      const run = await about(
-        member,
-        planMemberRemoval(live, { ...request, after: [...after], earlier }),
-      );
-      const isShared = cluster === home || isOnControlPlane(config, member);
-      runs.set(member.name, { ...run, sharedCluster: isShared ? controlPlane.cluster : undefined });
-      after.push(...run.removal.going);
-      if (isShared) onControlPlane.push(...run.removal.going);
-    }
-    return [...runs];
-  });
+  const planned = await pMap(
+    [...new Set(clusters)],
+    async (cluster) => {
+      const [runs, after] = [new Map<string, MemberRun>(), [] as ManagedResource[]];
+      const here = opened.filter((_, index) => clusters[index] === cluster);
+      for (const { member, live } of here) {
+        const isLast = member === here.at(-1)?.member;
+        const earlier = isLast ? [...runs.values()].map(({ removal }) => removal) : [];
+        const run = await about(
+          member,
+          planMemberRemoval(live, { ...request, after: [...after], earlier }),
+        );
+        const isShared = cluster === home || isOnControlPlane(config, member);
+        runs.set(member.name, {
+          ...run,
+          sharedCluster: isShared ? controlPlane.cluster : undefined,
+        });
+        after.push(...run.removal.going);
+        if (isShared) onControlPlane.push(...run.removal.going);
+      }
+      return [...runs];
+    },
+    { concurrency: MEMBERS_AT_ONCE },
+  );
   const all = [...opened.map(({ member }) => member), ...outOfReach.keys()];
   const runs = new Map(planned.flat());
   const { github } = controlPlane.services;
@@ -208,8 +212,15 @@ export async function planMemberRemovals(
 
 /** Without its environment a member would sync a branch that is gone or abandoned. */
 export async function requireUnserved(live: LiveInstallation, environment: string): Promise<void> {
-  const registered = await readRegistrations(live.services.github, live.repository('gitops'));
-  const serving = [...(registered ?? []), ...live.config.members].filter(({ environments }) =>
+  const gitops = live.repository('gitops');
+  const registered = ((await readRegistrations(live.services.github, gitops)) ?? []).map(
+    ({ name, registration }) => {
+      if (registration) return { name, ...registration };
+      const { message, remedy } = damagedRegistration(gitops, name);
+      return refuse('ENVIRONMENT_IN_USE', `${name} may serve ${environment}. ${message}`, remedy);
+    },
+  );
+  const serving = [...registered, ...live.config.members].filter(({ environments }) =>
     environments.includes(environment),
   );
   const commands = serving.map(({ name, environments }) => {

@@ -1,16 +1,21 @@
+import { remembered } from '../../base/collections.js';
 import type { Role, StateAddress } from '../../../constructs/terraform/state-addresses.js';
 import type { RunRecord } from '../apply/run-record.js';
 import type { Kubernetes } from '../../services/kubernetes/client.js';
 import { reachInstalled } from '../../services/kubernetes/reach-cluster.js';
 import type { Services } from '../../services/services.js';
 import type { Config } from '../../config/load.js';
-import type { Installation } from '../stack/installation.js';
+import type { Installation } from './installation.js';
 import type { Attributes, State } from '../../services/terraform/state.js';
-import type { ReleaseObject } from './cluster/helm-records.js';
-import { kindOf, KINDS } from './kinds.js';
-import { clusterLocation, repositoryLocation, requireSameCluster } from './locations.js';
-import { clusterKey, type ClusterLocation, type ManagedResource } from './managed-resource.js';
-import { placeOf, type RepositoryLocation } from './managed-resource.js';
+import type { ReleaseObject } from '../resources/cluster/helm-records.js';
+import { kindOf, KINDS } from '../resources/kinds.js';
+import { clusterLocation, repositoryLocation, requireSameCluster } from '../resources/locations.js';
+import {
+  clusterKey,
+  type ClusterLocation,
+  type ManagedResource,
+} from '../resources/managed-resource.js';
+import { placeOf, type RepositoryLocation } from '../resources/managed-resource.js';
 
 /** `theirs` means that something has its name, and nothing proves that it is ours. */
 export type Ownership =
@@ -103,7 +108,7 @@ export class LiveInstallation {
   /** Here `ours` means that it is the repository that was recorded, which may be a brought one. */
   lookAtRepository(repository: RepositoryLocation): Promise<Ownership> {
     const { name } = repository;
-    return cached(this.#repositories, JSON.stringify(repository), () =>
+    return remembered(this.#repositories, JSON.stringify(repository), () =>
       this.look({ kind: 'github_repository', name, location: { repository }, identity: {} }),
     );
   }
@@ -121,7 +126,7 @@ export class LiveInstallation {
 
   /** Undefined when an AKS cluster of ours is gone. It throws when a cluster cannot be reached. */
   kubernetes(cluster: ClusterLocation = this.cluster): Promise<Kubernetes | undefined> {
-    return cached(this.#clusters, `${clusterKey(cluster)} ${cluster.uid ?? ''}`, async () => {
+    return remembered(this.#clusters, `${clusterKey(cluster)} ${cluster.uid ?? ''}`, async () => {
       const kubernetes = (await reachInstalled(this.services, cluster))?.kubernetes;
       await requireSameCluster(cluster, kubernetes);
       return kubernetes;
@@ -132,10 +137,4 @@ export class LiveInstallation {
   useCluster(cluster: ClusterLocation, kubernetes: Kubernetes): void {
     this.#clusters.set(`${clusterKey(cluster)} ${cluster.uid ?? ''}`, Promise.resolve(kubernetes));
   }
-}
-
-function cached<T>(cache: Map<string, T>, key: string, compute: () => T): T {
-  const value = cache.get(key) ?? compute();
-  cache.set(key, value);
-  return value;
 }
