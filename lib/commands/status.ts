@@ -1,5 +1,5 @@
 import { kubectlKustomize } from '../scheduler/index.js';
-import { withCauses } from '../fleet/status/causes.js';
+import { withCauses } from '../fleet/status/faults.js';
 import { leadingFaults } from '../fleet/status/leading-faults.js';
 import { storedTokenWarnings } from '../fleet/status/token.js';
 import { type HealthLink, unhealthy } from '../health/index.js';

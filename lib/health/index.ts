@@ -2,12 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from '../config/load.js';
 import type { Problem } from '../base/errors.js';
 import { commandLine } from '../base/command-line.js';
-import { environmentLink, sharedLinks } from './links.js';
+import { environmentLink, sharedLinks } from './installation.js';
 import { isProposing, isScheduling, schedulingLinks } from './scheduling.js';
 import { type HealthLink, isFault, isLate } from './verdict.js';
 import type { View } from './view.js';
 
-export { promotedCommit } from './links.js';
+export { promotedCommit } from './installation.js';
 export { type HealthLink, isFault } from './verdict.js';
 export { View } from './view.js';
 

@@ -12,7 +12,7 @@ jest.unstable_mockModule('node:timers/promises', () => ({
   ...timers,
   setTimeout: async (ms: number) => void (now += ms),
 }));
-const { observe } = await import('../../lib/health/observe.js');
+const { observe } = await import('../../lib/health/wait.js');
 const { schedulingLinks } = await import('../../lib/health/scheduling.js');
 const { readMembers } = await import('../../lib/fleet/members/health/index.js');
 const { View } = await import('../../lib/health/view.js');

@@ -4,7 +4,7 @@ import { repositoriesOf } from '../../services/github/repositories.js';
 import { type Promotion, readPromotion } from '../../health/promotion/index.js';
 import { gateLinks, readGates } from './gate/index.js';
 import { allLinks, type HealthLink, View } from '../../health/index.js';
-import { observe } from '../../health/observe.js';
+import { observe } from '../../health/wait.js';
 import { NO_GITHUB_TOKEN } from '../../services/credentials/tokens.js';
 import type { Config } from '../../config/load.js';
 import { KalypsoError } from '../../base/errors.js';

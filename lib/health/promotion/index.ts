@@ -11,7 +11,7 @@ import { readWorkflowsOf, type WorkflowTraits } from '../../scheduler/index.js';
 import type { Repositories } from '../../services/github/repositories.js';
 import type { Warning } from '../../base/io.js';
 import { type HealthLink, type Obstacle, ok, type Verdict } from '../verdict.js';
-import { actionsFaults, gitopsActionsFaults } from './actions.js';
+import { actionsFaults, gitopsActionsFaults } from '../checks/actions.js';
 import { readChain } from './chain.js';
 import { missingReviewers } from './reviewers.js';
 import { missingSecrets, secretNames } from './secrets.js';

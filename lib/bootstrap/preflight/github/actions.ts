@@ -1,6 +1,6 @@
 import { fullName } from '../../../../constructs/github/repository-address.js';
 import { ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
-import { actionsFaults } from '../../../health/promotion/actions.js';
+import { actionsFaults } from '../../../health/checks/actions.js';
 import { missingSecrets } from '../../../health/promotion/secrets.js';
 import type { CheckContext } from '../result.js';
 import type { Declarations } from './control-plane.js';

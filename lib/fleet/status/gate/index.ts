@@ -11,7 +11,7 @@ import {
 import type { Config } from '../../../config/load.js';
 import type { Repositories } from '../../../services/github/repositories.js';
 import type { Warning } from '../../../base/io.js';
-import { promotedCommit } from '../../../health/links.js';
+import { promotedCommit } from '../../../health/installation.js';
 import { isAboutToPropose } from '../../../health/scheduling.js';
 import { type HealthLink, isFault, type Verdict } from '../../../health/verdict.js';
 import type { View } from '../../../health/view.js';

@@ -2,7 +2,7 @@
 import { MAIN_BRANCH } from '../../../../constructs/layout.js';
 import { headOf } from '../../../services/github/client.js';
 import { ownStatus } from '../../../services/github/statuses.js';
-import { promotedCommit } from '../../../health/links.js';
+import { promotedCommit } from '../../../health/installation.js';
 import type { View } from '../../../health/view.js';
 import type { GateVerdict } from './judge.js';
 
