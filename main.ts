@@ -5,9 +5,8 @@ import { KalypsoStack } from './constructs/index.js';
 import { MemberStack } from './constructs/member-stack.js';
 import { kubeconfigPaths } from './lib/config/kubeconfig.js';
 import { loadConfig } from './lib/config/load.js';
-import { memberSettings, memberStackProps } from './lib/config/member-settings.js';
 import { missingSettings } from './lib/config/missing.js';
-import { localStackProps } from './lib/config/stack-props.js';
+import { localStackProps, memberCluster, memberStackProps } from './lib/config/stack-props.js';
 import { memberFiles, memberStateOf, withAccess } from './lib/config/state-location.js';
 import { KalypsoError, refuse } from './lib/base/errors.js';
 import { formatMessage } from './lib/cli/format.js';
@@ -38,10 +37,14 @@ try {
   new KalypsoStack(app, name, localStackProps(loaded, process.env, allowDestroy));
   for (const member of members) {
     prepareWorkingFiles(memberFiles(loaded, member.name));
-    const own = memberSettings(loaded, member);
+    const on = memberCluster(loaded.config, member);
     const state = withAccess(memberStateOf(loaded, member.name), cluster, process.env);
-    const props = { ...localStackProps(own, process.env, allowDestroy), state };
-    new MemberStack(app, `${name}-member-${member.name}`, memberStackProps(own.config, props));
+    const props = { ...localStackProps(loaded, process.env, allowDestroy, on), state };
+    new MemberStack(
+      app,
+      `${name}-member-${member.name}`,
+      memberStackProps(loaded.config, member, props),
+    );
   }
   // CDKTF leaves the other format's file behind, and Terraform would read both.
   for (const { node } of app.node.children) {

@@ -46,12 +46,12 @@ export async function readBack(
 /** Throws unless everything runs, is synced and can promote. */
 export async function verify(
   installation: Installation,
-  { facts, result }: Preflight,
+  { facts, cluster }: Preflight,
   announce: string | undefined,
 ): Promise<Verified> {
   const { io, config, services } = installation;
   const { signal } = io;
-  const kubernetes = result.kubernetes ?? (await services.kubernetes(config.cluster));
+  const kubernetes = cluster.kubernetes ?? (await services.kubernetes(config.cluster));
   const view = new View(kubernetes, services.github, facts.repositories);
   return step(io, 'verify', 'Verification', async (progress) => {
     await requireSettledReleases(installation, kubernetes);

@@ -1,13 +1,11 @@
 import type { Settings } from '../config/load.js';
 import type { Member } from '../config/members.js';
-import type { Installation } from '../bootstrap/stack/installation.js';
 import type { Invocation } from '../base/invocation.js';
 import { aboutMember } from '../fleet/members/open.js';
 import { openInstallation } from '../bootstrap/stack/open.js';
 import { readSettings, requireComplete } from '../config/settings.js';
 import type { Warning } from '../base/io.js';
-import { type Preflight, preflight } from '../bootstrap/preflight/preflight.js';
-import { LiveInstallation } from '../bootstrap/stack/live-installation.js';
+import { runChecksOf } from '../bootstrap/preflight/preflight.js';
 import { chosenMembers, Fleet, requireSuccess } from '../fleet/members/fleet.js';
 
 export interface CheckResult {
@@ -16,27 +14,16 @@ export interface CheckResult {
   readonly found: Settings;
 }
 
-export async function runChecksOf(installation: Installation): Promise<Preflight> {
-  const state = await installation.stack.idleState();
-  return preflight(new LiveInstallation(installation, state, installation.journal.record));
-}
-
-/** Whether a member serves an environment, or runs on a cluster, that `up` has yet to make. */
-export function isAhead(fleet: Fleet, { environments }: Member, own?: Preflight): boolean {
-  if (!own) fleet.requireInstalled();
-  return !fleet.isInstalled || environments.some((name) => own?.facts.added.includes(name));
-}
-
 export async function check(invocation: Invocation): Promise<CheckResult> {
   const loaded = requireComplete(readSettings(invocation));
   const chosen = chosenMembers(loaded, invocation.options);
   const installation = await openInstallation(invocation, loaded);
   const own = invocation.options.member === undefined ? await runChecksOf(installation) : undefined;
-  const { warnings = [], settings: found = {} } = own?.result ?? {};
+  const { warnings = [], settings: found = {} } = own ?? {};
   if (chosen.length === 0) return { warnings, found };
 
   const fleet = await Fleet.of(installation);
-  const ahead = chosen.filter((member) => isAhead(fleet, member, own));
+  const ahead = chosen.filter((member) => fleet.isAhead(member, own));
   for (const { name } of ahead) {
     const message = `Member ${name} can be checked only once the control plane has been applied.`;
     invocation.io.tell({ type: 'info', message, essential: true });
@@ -47,7 +34,7 @@ export async function check(invocation: Invocation): Promise<CheckResult> {
   );
   requireSuccess(attempts);
   const theirs = attempts.flatMap(
-    ({ name, value }) => value?.result.warnings.map((one) => aboutMember(name, one)) ?? [],
+    ({ name, value }) => value?.warnings.map((one) => aboutMember(name, one)) ?? [],
   );
   return { warnings: [...warnings, ...theirs], found };
 }

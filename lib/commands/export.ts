@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { KalypsoError } from '../base/errors.js';
 import { compareFolder, type Difference, writeFolder } from '../bootstrap/files/export/folder.js';
-import { rootModule } from '../bootstrap/files/export/root-module.js';
+import { rootModules } from '../fleet/members/export.js';
 import { shellWord, commandLine } from '../base/command-line.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { readSettings, requireComplete } from '../config/settings.js';
@@ -37,7 +37,7 @@ export function exportStack(invocation: Invocation<ExportOptions>): ExportResult
   const loaded = requireComplete(readSettings(invocation));
   const { name } = loaded.config;
   const folder = { path: path.resolve(invocation.cwd, out), label: out, installation: name };
-  const files = rootModule(loaded, format);
+  const files = rootModules(loaded, format);
   const differences = compareFolder(folder, files);
   const data = { name, format, folder: folder.path, files: [...files.keys()], ...differences };
 

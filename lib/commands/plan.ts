@@ -1,13 +1,11 @@
 import { describePlan, type PlanSummary } from '../bootstrap/apply/plan-text.js';
 import { describeCluster, type Plan, planUp, summarize } from '../bootstrap/apply/plan.js';
-import { memberSettings } from '../config/member-settings.js';
+import { memberCluster, type StackCluster } from '../config/stack-props.js';
 import type { Installation } from '../bootstrap/stack/installation.js';
 import type { Invocation } from '../base/invocation.js';
 import { openInstallation } from '../bootstrap/stack/open.js';
 import { readSettings, requireComplete } from '../config/settings.js';
-import type { LoadedConfig } from '../config/load.js';
 import { planRemovedMembers } from '../fleet/members/bring-up-removed.js';
-import { isAhead } from './check.js';
 import { chosenMembers, Fleet, requireSuccess } from '../fleet/members/fleet.js';
 
 async function planOnly(installation: Installation): Promise<Plan> {
@@ -16,8 +14,8 @@ async function planOnly(installation: Installation): Promise<Plan> {
   return planned;
 }
 
-function unplanned({ config }: LoadedConfig, partial: boolean): PlanSummary {
-  return { cluster: describeCluster(config), changes: [], repairs: [], switchedOff: [], partial };
+function unplanned(cluster: StackCluster, partial: boolean): PlanSummary {
+  return { cluster: describeCluster(cluster), changes: [], repairs: [], switchedOff: [], partial };
 }
 
 export async function plan(invocation: Invocation): Promise<PlanSummary> {
@@ -25,18 +23,18 @@ export async function plan(invocation: Invocation): Promise<PlanSummary> {
   const chosen = chosenMembers(loaded, invocation.options);
   const installation = await openInstallation(invocation, loaded);
   const own = invocation.options.member === undefined ? await planOnly(installation) : undefined;
-  const summary = own ? summarize(own) : unplanned(loaded, false);
+  const summary = own ? summarize(own) : unplanned(loaded.config.cluster, false);
   if (chosen.length === 0) return planRemovedMembers(installation, summary);
 
   const fleet = await Fleet.of(installation);
   const attempts = await fleet.each(
-    chosen.filter((one) => !isAhead(fleet, one, own?.preflight) && !fleet.awaitsNotifications(one)),
+    chosen.filter((one) => !fleet.isAhead(one, own?.preflight) && !fleet.awaitsNotifications(one)),
     async (member) => summarize(await planOnly(member)),
   );
   const members = chosen.flatMap((member) => {
     const { name } = member;
     const attempt = attempts.find((one) => one.name === name);
-    const planned = attempt ? attempt.value : unplanned(memberSettings(loaded, member), true);
+    const planned = attempt ? attempt.value : unplanned(memberCluster(loaded.config, member), true);
     return planned ? { name, ...planned } : [];
   });
   // The plans that could be made are still worth reading.

@@ -4,7 +4,7 @@ import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { listedMember, openMember } from '../fleet/members/open.js';
 import { openInstallation } from '../bootstrap/stack/open.js';
 import { readSettings, requireComplete } from '../config/settings.js';
-import { ephemeralEnvironment, wholeInstallation } from '../bootstrap/stack/stack-target.js';
+import { ephemeralEnvironment, wholeInstallation } from '../bootstrap/stack/targets.js';
 
 export interface UnlockOptions extends CommonOptions {
   /** The member whose state is locked. */

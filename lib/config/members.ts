@@ -54,3 +54,9 @@ export const memberList = z
   .array(memberEntry, expected('a list of members'))
   .max(MAX_MEMBERS, `More than ${MAX_MEMBERS} members are not supported.`)
   .superRefine(refusing((members: Member[]) => repeatedProblem(members.map((one) => one.name))));
+
+/** The list with this entry in place of the one of its name, or else at the end. */
+export function withEntry(members: readonly Member[], entry: Member): Member[] {
+  const index = members.findIndex(({ name }) => name === entry.name);
+  return index < 0 ? [...members, entry] : members.with(index, entry);
+}

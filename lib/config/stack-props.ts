@@ -3,6 +3,7 @@ import {
   parseRepositoryAddress,
 } from '../../constructs/github/repository-address.js';
 import type { KalypsoStackProps, StackRepository } from '../../constructs/index.js';
+import type { MemberStackProps } from '../../constructs/member-stack.js';
 import type { Role } from '../../constructs/terraform/state-addresses.js';
 import { kubeconfigPaths } from './kubeconfig.js';
 import type { Config, LoadedConfig } from './load.js';
@@ -27,6 +28,20 @@ export function repositoryOf(
   };
 }
 
+/** The cluster that one stack is on. Only the control plane's has the settings for creating it. */
+export type StackCluster = Partial<Config['cluster']> &
+  Pick<Config['cluster'], 'name' | 'resourceGroup' | 'create'>;
+
+/** A member's cluster is always brought. On AKS it defaults to the control plane's subscription. */
+export function memberCluster(
+  { cluster }: Config,
+  { name, kubeContext, aks }: Member,
+): StackCluster {
+  return aks
+    ? { ...aks, subscriptionId: aks.subscriptionId ?? cluster.subscriptionId, create: false }
+    : { name, resourceGroup: '', kubeContext, create: false };
+}
+
 /** Equal for two entries that name one cluster in the same way. */
 export function clusterNameOf({ kubeContext, aks }: Pick<Member, 'kubeContext' | 'aks'>): string {
   return kubeContext ?? `${aks?.resourceGroup ?? ''}/${aks?.name ?? ''}`.toLowerCase();
@@ -44,8 +59,11 @@ export function hasNotifications(config: Config): boolean {
 }
 
 /** The stack that a configuration describes, but for what depends on the machine. */
-export function stackProps(config: Config): KalypsoStackProps {
-  const { kubeContext, ...aks } = config.cluster;
+export function stackProps(
+  config: Config,
+  cluster: StackCluster = config.cluster,
+): KalypsoStackProps {
+  const { kubeContext, ...aks } = cluster;
   return {
     cluster: kubeContext
       ? { kubeContext }
@@ -68,8 +86,9 @@ export function localStackProps(
   loaded: LoadedConfig,
   env: NodeJS.ProcessEnv,
   allowDestroy: boolean,
+  on: StackCluster = loaded.config.cluster,
 ): KalypsoStackProps {
-  const props = stackProps(loaded.config);
+  const props = stackProps(loaded.config, on);
   const cluster =
     'kubeContext' in props.cluster
       ? { ...props.cluster, kubeconfigPaths: kubeconfigPaths(env) }
@@ -79,5 +98,23 @@ export function localStackProps(
     cluster,
     state: withAccess(stateOf(loaded), loaded.config.cluster, env),
     allowDestroy,
+  };
+}
+
+/** `props` are the installation's, with the member's cluster and state. */
+export function memberStackProps(
+  config: Config,
+  member: Member,
+  props: KalypsoStackProps,
+): MemberStackProps {
+  const { name, environments, clusterType, createSecret } = member;
+  const { cluster, gitops, state, writeDelayMs, allowDestroy } = props;
+  const { install, createNamespace } = member.flux ?? {};
+  return {
+    ...{ name, environments, clusterType, createSecret },
+    ...{ cluster, gitops, state, writeDelayMs, allowDestroy },
+    flux: { ...config.flux, install, createNamespace },
+    healthTimeoutMinutes: config.promotion.healthTimeoutMinutes,
+    timeoutMinutes: config.scheduler.timeoutMinutes,
   };
 }

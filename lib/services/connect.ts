@@ -2,7 +2,7 @@ import { Services } from './services.js';
 import { inSubscription } from './credentials/azure-cli.js';
 import { withSubscription } from './credentials/azure-login.js';
 import { findAzureLogin, findGitHubToken, type GitHubToken } from './credentials/tokens.js';
-import type { Config } from '../config/load.js';
+import type { StackCluster } from '../config/stack-props.js';
 import type { Invocation } from '../base/invocation.js';
 
 export interface Connection {
@@ -13,7 +13,7 @@ export interface Connection {
 /** Finds the credentials, and asks for none that are `known`. No service is called yet. */
 export async function connect(
   { env, io }: Invocation,
-  { cluster }: Config,
+  { cluster }: { readonly cluster: StackCluster },
   known?: Connection,
 ): Promise<Connection> {
   const githubToken = known ? known.githubToken : await findGitHubToken(env, io);

@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { loadConfig } from '../../lib/config/load.js';
-import { rootModule } from '../../lib/bootstrap/files/export/root-module.js';
+import { rootModules } from '../../lib/fleet/members/export.js';
 import { TOOLS_BIN } from '../lab/tools.js';
 import { moduleAt } from './stacks.js';
 import { bootstrap, cdktf, CLI, freshLabs, sharedLab, succeed, writeConfig } from './support.js';
@@ -109,7 +109,7 @@ describe('what is written', () => {
           ['json', 'backend.tf.json'],
         ] as const) {
           const module = moduleAt(lab, `${backend}-${format}`, 'terraform', CREDENTIALS);
-          const files = rootModule(loadConfig({ env: {}, cwd: lab.dir }), format);
+          const files = rootModules(loadConfig({ env: {}, cwd: lab.dir }), format);
           await module.write(file, files.get(file)!);
           await module.run('fmt', '-check', '-diff');
           expect(await module.diagnostics()).toEqual([]);

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
-import { withMember } from '../../lib/config/member-settings.js';
+import { withMember } from '../../lib/fleet/members/target.js';
 import { memberList } from '../../lib/config/members.js';
 import { judgeReport } from '../../lib/fleet/members/health/judge.js';
 import { RESTORED_KINDS } from '../../lib/bootstrap/resources/cluster/release-objects.js';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 import { Token } from 'cdktf';
 import { loadConfig } from '../../lib/config/load.js';
-import { rootModule } from '../../lib/bootstrap/files/export/root-module.js';
+import { rootModules } from '../../lib/fleet/members/export.js';
 
 const cwd = mkdtempSync(join(tmpdir(), 'kalypso-limits-'));
 afterAll(() => rmSync(cwd, { recursive: true }));
@@ -14,7 +14,7 @@ function load(text: string, env = {}) {
   return loadConfig({ env, cwd });
 }
 
-const exported = (text: string) => [...rootModule(load(text), 'hcl').values()].join('\n');
+const exported = (text: string) => [...rootModules(load(text), 'hcl').values()].join('\n');
 const nested = (depth: number) => `${'{ a: '.repeat(depth)}innermost${' }'.repeat(depth)}`;
 
 // CDKTF makes these itself, so the test follows its encoding if that changes.

@@ -142,7 +142,7 @@ async function apply(
   { saved, terraform, direct, preflight }: Plan,
 ): Promise<void> {
   await runDirect(installation, direct, 'before-apply');
-  const record = installation.journal.expect(terraform, preflight.result.crds);
+  const record = installation.journal.expect(terraform, preflight.cluster.crds);
   const progress = new Progress(installation.io, terraform);
   let inNewCluster: Promise<void> | undefined;
   let succeeded = false;

@@ -9,11 +9,11 @@ import type { DirectChange } from '../resources/change.js';
 import type { LiveInstallation } from '../stack/live-installation.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
 
-export function azureChanges({ live, result }: Preflight): DirectChange[] {
+export function azureChanges({ live, changes }: Preflight): DirectChange[] {
   return [
-    ...(result.needsRegistration ? [registerProvider(live)] : []),
-    ...(result.liftsRanges ? [liftRanges(live)] : []),
-    ...(result.failedCluster ? [repairCluster(live, result.failedCluster)] : []),
+    ...changesOfType(changes, 'register-provider').map(() => registerProvider(live)),
+    ...changesOfType(changes, 'lift-ranges').map(() => liftRanges(live)),
+    ...changesOfType(changes, 'repair-cluster').map(({ cluster }) => repairCluster(live, cluster)),
   ];
 }
 

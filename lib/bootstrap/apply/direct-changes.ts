@@ -7,7 +7,7 @@ import { at } from '../../services/github/client.js';
 import { statusOf } from '../../services/http.js';
 import { refuse } from '../../base/errors.js';
 import type { Preflight } from '../preflight/preflight.js';
-import type { UnfinishedRelease } from '../preflight/result.js';
+import { changesOfType, type Needed } from '../preflight/check.js';
 import type { DirectChange } from '../resources/change.js';
 import { environmentNamespace, namespace } from '../resources/cluster/namespaces-and-crds.js';
 import { relink } from '../resources/github/links.js';
@@ -19,9 +19,9 @@ import { createRepositories, reviewerChanges } from './direct-github.js';
 import { offInChain } from './switched-off.js';
 
 export async function directChanges(preflight: Preflight): Promise<DirectChange[]> {
-  const { live, result } = preflight;
+  const { live, changes } = preflight;
   const { stateMove } = live.installation;
-  const relinks = result.staleLinks.map(async ({ link, to }) => ({
+  const relinks = changesOfType(changes, 'relink').map(async ({ link, to }) => ({
     ...relink(live, link, to, 'after-apply'),
     switchesOff: await offInChain(link.from, link.to, preflight),
   }));
@@ -29,10 +29,14 @@ export async function directChanges(preflight: Preflight): Promise<DirectChange[
     ...(stateMove ? [stateMove] : []),
     ...createRepositories(preflight),
     ...reviewerChanges(preflight),
-    ...result.emptyRepositories.map((address) => firstCommit(live, address)),
-    ...(result.needsBaseCommit ? [baseCommit(preflight)] : []),
-    ...result.unfinishedReleases.map((release) => failRevisions(live, release)),
-    ...result.missingNamespaces.map((name) => createNamespace(preflight, name)),
+    ...changesOfType(changes, 'first-commit').map(({ repository }) =>
+      firstCommit(live, repository),
+    ),
+    ...changesOfType(changes, 'base-commit').map(() => baseCommit(preflight)),
+    ...changesOfType(changes, 'fail-release').map((release) => failRevisions(live, release)),
+    ...changesOfType(changes, 'create-namespace').map(({ name }) =>
+      createNamespace(preflight, name),
+    ),
     ...azureChanges(preflight),
     ...(await Promise.all(relinks)),
   ];
@@ -85,7 +89,7 @@ function baseCommit({ live, facts: { repositories } }: Preflight): DirectChange 
 /** The record stays, because it is what proves the release ours. */
 function failRevisions(
   live: LiveInstallation,
-  { release, revisions, missing }: UnfinishedRelease,
+  { release, revisions, missing }: Needed<'fail-release'>,
 ): DirectChange {
   return {
     action: 'update',
@@ -103,18 +107,18 @@ function failRevisions(
 }
 
 /** The scheduler would make the namespace itself, but then nothing would prove it ours. */
-function createNamespace({ live, result }: Preflight, name: string): DirectChange {
+function createNamespace({ live, cluster }: Preflight, name: string): DirectChange {
   const planned = environmentNamespace(live, name);
   const resource = {
     ...planned,
-    location: { cluster: { ...live.cluster, uid: result.clusterUid } },
+    location: { cluster: { ...live.cluster, uid: cluster.uid } },
   };
   const labels = { [MARK_LABEL]: namespaceMark(live.marks[0], name) };
   return {
     action: 'create',
     resource,
     description: `create the namespace ${name}`,
-    when: result.kubernetes ? 'before-apply' : 'cluster-exists',
+    when: cluster.kubernetes ? 'before-apply' : 'cluster-exists',
     async run() {
       await namespace
         .write?.(resource, JSON.stringify({ labels }), live)

@@ -6,9 +6,9 @@ import { markedHomepage } from '../../../constructs/marks.js';
 import { ADDRESS, type Role, ROLES } from '../../../constructs/terraform/state-addresses.js';
 import { at, headOf } from '../../services/github/client.js';
 import { unlessAbsent } from '../../services/http.js';
-import type { Reviewer } from '../preflight/github/reviewers.js';
+import type { Needed } from '../preflight/check.js';
+import type { Reviewer } from '../preflight/facts.js';
 import type { Preflight } from '../preflight/preflight.js';
-import type { UnguardedEnvironment } from '../preflight/result.js';
 import type { DirectChange } from '../resources/change.js';
 import { githubEnvironment, reviewersValue } from '../resources/github/settings.js';
 import { describe } from '../resources/kinds.js';
@@ -82,10 +82,14 @@ function createRepository(preflight: Preflight, role: Role): DirectChange {
 }
 
 export function reviewerChanges(preflight: Preflight): DirectChange[] {
-  const { reviewersWithoutAccess, unguardedEnvironments } = preflight.result;
+  const { changes } = preflight;
   return [
-    ...reviewersWithoutAccess.map((reviewer) => grantAccess(preflight, reviewer)),
-    ...unguardedEnvironments.map((environment) => requireReviewers(preflight, environment)),
+    ...changesOfType(changes, 'grant-access').map(({ reviewer }) =>
+      grantAccess(preflight, reviewer),
+    ),
+    ...changesOfType(changes, 'require-reviewers').map((environment) =>
+      requireReviewers(preflight, environment),
+    ),
   ];
 }
 
@@ -115,7 +119,7 @@ function grantAccess({ live, facts }: Preflight, { name, slug }: Reviewer): Dire
 /** The provider does not notice that an environment has lost all of its reviewers. */
 function requireReviewers(
   { live }: Preflight,
-  { resource: tracked, reviewers }: UnguardedEnvironment,
+  { resource: tracked, reviewers }: Needed<'require-reviewers'>,
 ): DirectChange {
   const value = reviewersValue(reviewers);
   const resource = { ...tracked, identity: { value } };

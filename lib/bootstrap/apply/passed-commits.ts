@@ -31,8 +31,8 @@ export async function passedCommits(preflight: Preflight): Promise<Record<string
 }
 
 /** Whether the environment's branch exists and is used as it is. */
-function isReused({ facts, live, result }: Preflight, name: string): boolean {
-  const isOurs = [...live.inState, ...result.imports].some(
+function isReused({ facts, live, imports }: Preflight, name: string): boolean {
+  const isOurs = [...live.inState, ...imports].some(
     (one) =>
       one.kind === 'github_branch' && one.name === name && meaningOf(one).role === 'controlPlane',
   );

@@ -1,11 +1,11 @@
 import { ADDRESS, environmentRecord } from '../../../constructs/terraform/state-addresses.js';
 import { commandLine } from '../../base/command-line.js';
-import type { Config } from '../../config/load.js';
+import type { StackCluster } from '../../config/stack-props.js';
 import { refuse } from '../../base/errors.js';
 import type { Installation } from '../stack/installation.js';
 import { mayBeStale } from '../../config/settings.js';
 import { type Preflight, preflight } from '../preflight/preflight.js';
-import type { StateEdit } from '../preflight/result.js';
+import type { StateEdit } from '../preflight/check.js';
 import {
   droppedEnvironments,
   environmentAddresses,
@@ -58,7 +58,7 @@ export function outsideTerraform({ removal, stateEdits, direct }: Plan): Change[
 export async function planUp(installation: Installation): Promise<Plan> {
   const { stack, journal } = installation;
   const live = new LiveInstallation(installation, await stack.idleState(), journal.record);
-  const { edits, ...dropped } = await planDropped(live);
+  const { edits, dropped, ...removing } = await planDropped(live);
   for (const resource of live.inState.filter(({ address = '' }) =>
     live.state.tainted.includes(address),
   ))
@@ -69,7 +69,7 @@ export async function planUp(installation: Installation): Promise<Plan> {
 
   // Terraform's plan can show that state needs another edit.
   for (let needed: readonly StateEdit[] = edits; ;) {
-    const checked = await preflight(live, needed);
+    const checked = await preflight(live, { edits: needed, dropped });
     const { state } = checked.live;
     const direct = await directChanges(checked);
     const stateEdits = checked.edits.map(({ description, switchesOff }: HandOver): Change => ({
@@ -77,10 +77,10 @@ export async function planUp(installation: Installation): Promise<Plan> {
       description,
       switchesOff,
     }));
-    const known = { live, preflight: checked, ...dropped, stateEdits, state, direct };
+    const known = { live, preflight: checked, ...removing, stateEdits, state, direct };
     // Terraform would plan on a repository with no commit, or on the one that an old name leads to.
     const isRedirected = Object.values(checked.facts.found).some(({ redirectsTo }) => redirectsTo);
-    if (checked.result.emptyRepositories.length > 0 || isRedirected)
+    if (checked.changes.some(({ type }) => type === 'first-commit') || isRedirected)
       return { ...known, terraform: [], isPartial: true };
 
     const saved = await planTerraform(checked, state !== live.state);
@@ -89,7 +89,7 @@ export async function planUp(installation: Installation): Promise<Plan> {
       const kept = handedOver(terraform);
       if (kept.length === 0) {
         await requireDeletable(checked.live, saved.changes, terraform);
-        return { ...known, terraform, saved, isPartial: checked.result.clusterFirst };
+        return { ...known, terraform, saved, isPartial: checked.cluster.comesFirst === true };
       }
       needed = [...checked.edits, ...kept];
     } catch (error) {
@@ -101,13 +101,13 @@ export async function planUp(installation: Installation): Promise<Plan> {
 }
 
 async function planTerraform(checked: Preflight, isPreview: boolean): Promise<SavedPlan> {
-  const { live, result } = checked;
+  const { live, cluster, imports } = checked;
   const { state, installation, marks } = live;
   // The cluster's providers cannot be configured while the cluster is being made or repaired.
-  const only = result.clusterFirst
+  const only = cluster.comesFirst
     ? [ADDRESS.group, ADDRESS.cluster, ADDRESS.clusterIdentity]
     : undefined;
-  const untracked = result.imports.filter(
+  const untracked = imports.filter(
     ({ address = '' }) => only?.some((one) => one === address) ?? true,
   );
   const inputs = {
@@ -135,7 +135,7 @@ async function planTerraform(checked: Preflight, isPreview: boolean): Promise<Sa
 /** An environment of ours that has left the file is removed as `env remove --delete-branches` would. */
 async function planDropped(
   live: LiveInstallation,
-): Promise<Pick<Plan, 'removal' | 'left'> & { edits: StateEdit[] }> {
+): Promise<Pick<Plan, 'removal' | 'left'> & { edits: StateEdit[]; dropped?: string[] }> {
   const dropped = droppedEnvironments(live);
   const [first] = dropped;
   if (first === undefined) return { edits: [] };
@@ -150,10 +150,11 @@ async function planDropped(
   const unlisted = dropped.filter(
     (name) => !live.config.environments.some((one) => one.name === name),
   );
-  live.installation.dropped.push(...unlisted);
+
   const requests = unlisted.map((name) => ({ name, deleteBranches: true }));
   return {
     ...(await planEnvironments(live, requests)),
+    dropped: unlisted,
     edits: dropped.map((name) => ({
       addresses: environmentAddresses(live.state, name),
       description: `take the environment ${name} out of state`,
@@ -161,7 +162,7 @@ async function planDropped(
   };
 }
 
-export function describeCluster({ cluster }: Config): string {
+export function describeCluster(cluster: StackCluster): string {
   const { kubeContext, name, resourceGroup, subscriptionId = '' } = cluster;
   return kubeContext
     ? `the kubeconfig context ${kubeContext}`
@@ -177,7 +178,7 @@ export function summarize(plan: Plan): PlanSummary {
       action !== 'create' || !terraform.some((one) => one.address === address),
   );
   return {
-    cluster: describeCluster(plan.live.config),
+    cluster: describeCluster(plan.live.installation.cluster),
     changes: terraform.map(({ action, address, description, detail }) => ({
       action,
       address,

@@ -28,7 +28,7 @@ export async function switchedOff(change: ResourceChange, checked: Preflight): P
   if (action !== 'update') return [];
   if (purpose === 'repository') return offInRepository(change, checked);
   if (address === ADDRESS.cluster) return offInRanges(rangesOf(before), rangesOf(after));
-  return offInValues(change, checked.live.config.members[0]?.name);
+  return offInValues(change, checked.live.installation.target.selector.member);
 }
 
 /**

@@ -4,7 +4,7 @@ import { commandLine } from '../../base/command-line.js';
 import { refuse } from '../../base/errors.js';
 import { mayBeStale } from '../../config/settings.js';
 import type { Preflight } from '../preflight/preflight.js';
-import type { StateEdit } from '../preflight/result.js';
+import type { StateEdit } from '../preflight/check.js';
 import { Removal } from '../remove/remove.js';
 import { withDependents } from '../remove/select.js';
 import { type Change, isDeletion } from '../resources/change.js';
@@ -66,7 +66,7 @@ function toChange(preflight: Preflight, planned: ResourceChange): Change | undef
 /** Adds what will prove a planned resource ours if Terraform never learns that it was made. */
 export function identified(
   resource: ManagedResource,
-  { live, result, facts }: Preflight,
+  { live, facts, cluster: { uid } }: Preflight,
 ): ManagedResource {
   const [mark] = live.marks;
   const { repository, cluster } = resource.location;
@@ -77,7 +77,7 @@ export function identified(
     ...(repository && {
       repository: { ...repository, id, mark: id === undefined ? mark : undefined },
     }),
-    ...(cluster && { cluster: { ...cluster, uid: result.clusterUid } }),
+    ...(cluster && { cluster: { ...cluster, uid } }),
   };
   return { ...resource, location, identity: { ...resource.identity, mark } };
 }

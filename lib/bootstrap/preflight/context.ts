@@ -4,7 +4,7 @@ import type { StackCluster } from '../../config/stack-props.js';
 import type { GitHubToken, StoredTokens } from '../../services/credentials/tokens.js';
 import type { Services } from '../../services/services.js';
 import type { State } from '../../services/terraform/state.js';
-import type { LiveInstallation } from '../resources/live-installation.js';
+import type { LiveInstallation } from '../stack/live-installation.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
 
 /** All that a check can reach. It has no way to the journal, the confirmation or Terraform. */

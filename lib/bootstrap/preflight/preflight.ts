@@ -1,54 +1,116 @@
 import { recordAddress } from '../../../constructs/terraform/state-addresses.js';
-import { knownTokens } from '../../services/credentials/tokens.js';
 import { KalypsoError } from '../../base/errors.js';
-import { step } from '../../base/io.js';
+import { step, type Warning } from '../../base/io.js';
+import type { Settings } from '../../config/load.js';
+import { knownTokens } from '../../services/credentials/tokens.js';
 import { LiveInstallation } from '../stack/live-installation.js';
-import type { GitHubFacts } from './github/index.js';
-import { PreflightResult, type StateEdit } from './result.js';
-import { supplyTokens } from './supply-tokens.js';
+import type { ManagedResource } from '../resources/managed-resource.js';
+import type { Installation } from '../stack/installation.js';
+import { type CheckReport, type NeededChange, runCheck, type StateEdit } from './check.js';
+import type { CheckContext } from './context.js';
+import type { ClusterFacts, GitHubFacts } from './facts.js';
 
 /** The services at one moment, which the checks found fit to work on. */
 export interface Preflight {
   /** The installation with `edits` made to its state. */
   readonly live: LiveInstallation;
   readonly edits: readonly StateEdit[];
-  readonly result: PreflightResult;
   readonly facts: GitHubFacts;
+  readonly cluster: ClusterFacts;
+  /** The resources outside state that are proven ours. */
+  readonly imports: readonly ManagedResource[];
+  readonly changes: readonly NeededChange[];
+  readonly warnings: readonly Warning[];
+  /** What the checks found out. The installation's settings have been amended with it. */
+  readonly settings: Settings;
+}
+
+export interface PreflightOptions {
+  /** The edits that the state is known to need. */
+  readonly edits?: readonly StateEdit[];
+  /** The environments that this run removes, because the file no longer lists them. */
+  readonly dropped?: readonly string[];
 }
 
 /**
- * Runs every check, throws all problems together, and amends the settings with what was found.
+ * Runs the stack's checks, throws all problems together, and amends the settings with what was found.
  * If state has resources that are no longer ours, the checks run again on a copy without them.
  */
 export async function preflight(
   saved: LiveInstallation,
-  edits: readonly StateEdit[] = [],
+  { edits = [], dropped = [] }: PreflightOptions = {},
 ): Promise<Preflight> {
+  const { installation } = saved;
+  const { io, target, missingPrerequisites } = installation;
   const forgotten = edits.flatMap(({ addresses }) => addresses);
   const edited = saved.state.untainted().without([...forgotten, ...forgotten.map(recordAddress)]);
-  const live = new LiveInstallation(saved.installation, edited, saved.record);
-  const { installation, state } = live;
-  const { io, invocation, connection, target } = installation;
-  const { env, options } = invocation;
-  const result = new PreflightResult();
-  result.problems.push(...installation.missingPrerequisites);
-  const facts = await step(io, 'checks', 'Checks', async () => {
-    const { config, given } = installation.loaded;
-    const found = await target.check({
-      ...connection,
-      ...{ io, env, config, given, state, live, result },
-      tokens: knownTokens(env, state),
-      allowDestroy: options.allowDestroy === true,
-    });
-    if (result.stateEdits.length > 0) return undefined;
-    for (const warning of result.warnings) installation.warnOnce(warning);
-    if (!found || result.problems.length > 0) throw new KalypsoError(result.problems);
+  const live = new LiveInstallation(installation, edited, saved.record);
+  const { value: facts, ...report } = await step(io, 'checks', 'Checks', async () => {
+    const found = await runCheck(target.check(checkContext(live, dropped)));
+    if (found.stateEdits.length === 0)
+      requirePassed(installation, {
+        ...found,
+        problems: [...missingPrerequisites, ...found.problems],
+      });
     return found;
   });
-  if (!facts) return preflight(saved, [...edits, ...result.stateEdits]);
-  installation.amend(result.settings);
-  await supplyTokens(live, facts, result);
-  for (const warning of result.warnings) installation.warnOnce(warning);
-  if (result.problems.length > 0) throw new KalypsoError(result.problems);
-  return { live, edits, result, facts };
+  if (report.stateEdits.length > 0)
+    return preflight(saved, { edits: [...edits, ...report.stateEdits], dropped });
+  if (!facts) throw new Error('The checks have ended early, and reported no problem.');
+  installation.amend(report.settings);
+
+  const { github, cluster } = facts;
+  // The context is made again, because the settings have been amended.
+  const tokens = await target.tokens(checkContext(live, dropped), github, installation.tokens);
+  requirePassed(installation, tokens);
+  installation.tokens = tokens.value;
+  return {
+    live,
+    edits,
+    facts: github,
+    cluster,
+    imports: [...github.imports, ...cluster.imports],
+    changes: report.changes,
+    warnings: [...report.warnings, ...(tokens.warnings ?? [])],
+    settings: report.settings,
+  };
+}
+
+/** The checks alone, for a command that plans nothing. */
+export async function runChecksOf(installation: Installation): Promise<Preflight> {
+  const state = await installation.stack.idleState();
+  return preflight(new LiveInstallation(installation, state, installation.journal.record));
+}
+
+export function checkContext(
+  live: LiveInstallation,
+  dropped: readonly string[] = [],
+): CheckContext {
+  const { installation, state } = live;
+  const { io, invocation, connection, cluster, loaded } = installation;
+  const { env, options } = invocation;
+  return {
+    ...connection,
+    io,
+    env,
+    config: loaded.config,
+    given: loaded.given,
+    cluster,
+    state,
+    live,
+    imports: [],
+    dropped,
+    tokens: knownTokens(env, state),
+    allowDestroy: options.allowDestroy === true,
+    storeMainToken: options.storeMainToken === true,
+  };
+}
+
+/** Tells the warnings, and throws the problems together. */
+export function requirePassed(
+  installation: Installation,
+  { warnings = [], problems = [] }: Partial<CheckReport<unknown>>,
+): void {
+  for (const warning of warnings) installation.warnOnce(warning);
+  if (problems.length > 0) throw new KalypsoError(problems);
 }

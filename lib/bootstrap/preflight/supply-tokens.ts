@@ -1,4 +1,6 @@
 /** Settles the values of the stack's token variables. No token reaches Terraform by another way. */
+import type { Problem } from '../../base/errors.js';
+import type { Warning } from '../../base/io.js';
 import { chooseToken } from '../../services/credentials/main-token.js';
 import {
   type GitHubToken,
@@ -13,6 +15,12 @@ import { accountOf } from './github/account.js';
 import { breadthWarning, checkToken, type ControlPlanePurpose, HOLDERS } from './github/tokens.js';
 
 export type TokenValues = Readonly<Partial<Record<TokenPurpose, string>>>;
+
+export interface SuppliedTokens {
+  readonly value: TokenValues;
+  readonly problems?: readonly Problem[];
+  readonly warnings?: readonly Warning[];
+}
 
 /** Terraform wants a value for a variable even where nothing reads it. */
 const UNUSED = 'unused';

@@ -75,16 +75,6 @@ export function repositoryChanged(repository: RepositoryLocation): Problem {
   };
 }
 
-/** A removed member's state outlives its entry in the file, where `up --member` would not find it. */
-export function memberMoved({ kubeContext, name }: ClusterLocation): Problem {
-  return {
-    code: 'CLUSTER_CHANGED',
-    message: `${kubeContext ?? name} is not the cluster that this member was made on.`,
-    remedy:
-      'Name the earlier cluster. To move on and let go of that one, add --allow-destroy to `member add`.',
-  };
-}
-
 export function clusterChanged({ kubeContext, name }: ClusterLocation): Problem {
   return {
     code: 'CLUSTER_CHANGED',

@@ -3,7 +3,6 @@ import { Confirmation } from '../apply/confirm.js';
 import { Journal } from '../apply/journal.js';
 import type { Services } from '../../services/services.js';
 import { amend, type Config, type LoadedConfig, type Settings } from '../../config/load.js';
-import type { TokenPurpose } from '../../services/credentials/tokens.js';
 import type { Problem } from '../../base/errors.js';
 import type { Io, Warning } from '../../base/io.js';
 import type { DirectChange } from '../resources/change.js';
@@ -11,6 +10,8 @@ import type { Connection } from '../../services/connect.js';
 import type { Invocation } from '../../base/invocation.js';
 import type { StackTarget } from './stack-target.js';
 import type { Stack } from './stack.js';
+import type { StackCluster } from '../../config/stack-props.js';
+import type { TokenValues } from '../preflight/supply-tokens.js';
 
 /** One installation as one command works on it: its settings, credentials, stack and journal. */
 export class Installation {
@@ -18,11 +19,9 @@ export class Installation {
   readonly confirmation: Confirmation;
   readonly journal = new Journal(this);
   /** The tokens that Terraform stores, once the preflight has settled them. */
-  readonly tokens: Partial<Record<TokenPurpose, string>> = {};
+  tokens: TokenValues = {};
   /** Set while the state is still where an earlier `state` setting put it. */
   stateMove?: DirectChange;
-  /** The environments that this run removes, because the file no longer lists them. */
-  readonly dropped: string[] = [];
   /** Whether this command has written to a service, a state or the configuration file. */
   hasWritten = false;
   readonly #told = new Set<string>();
@@ -49,7 +48,7 @@ export class Installation {
   }
 
   /** The cluster that this stack is on. Use it, and not `config.cluster`, in code for any stack. */
-  get cluster(): Config['cluster'] {
+  get cluster(): StackCluster {
     return this.target.cluster(this.config);
   }
 

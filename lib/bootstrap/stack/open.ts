@@ -3,14 +3,16 @@ import { amend, type LoadedConfig } from '../../config/load.js';
 import { githubApiUrl, NO_GITHUB_TOKEN } from '../../services/credentials/tokens.js';
 import { refuse } from '../../base/errors.js';
 import { findTerraform } from '../preflight/prerequisites.js';
-import { PreflightResult } from '../preflight/result.js';
+import { runCheck } from '../preflight/check.js';
 import { terraformEnvironment } from '../../services/terraform/environment.js';
 import { connect, type Connection } from '../../services/connect.js';
 import { Installation } from './installation.js';
 import type { Invocation } from '../../base/invocation.js';
-import { ephemeralEnvironment, type StackTarget, wholeInstallation } from './stack-target.js';
+import type { StackTarget } from './stack-target.js';
+import { ephemeralEnvironment, wholeInstallation } from './targets.js';
 import { findStateMove } from './state-move.js';
 import { TerraformStack } from './terraform-stack.js';
+import type { StackCluster } from '../../config/stack-props.js';
 
 export interface OpenOptions {
   readonly target?: StackTarget;
@@ -23,14 +25,14 @@ export interface OpenOptions {
 /** Finds the credentials and Terraform once, for any number of the installation's stacks. */
 async function prepare(
   invocation: Invocation,
-  loaded: LoadedConfig,
+  cluster: StackCluster,
   known?: Connection,
 ): Promise<(settings: LoadedConfig, target: StackTarget) => Installation> {
   const { env, io, options } = invocation;
-  const result = new PreflightResult();
-  const [command, connection] = await Promise.all([
-    findTerraform(env, result),
-    connect(invocation, loaded.config, known),
+
+  const [{ value: command, problems }, connection] = await Promise.all([
+    runCheck(findTerraform(env)),
+    connect(invocation, { cluster }, known),
   ]);
   const credentials = {
     githubToken: connection.githubToken?.value,
@@ -46,7 +48,7 @@ async function prepare(
           lockTimeout: options.lockTimeout,
           env: await terraformEnvironment(env, credentials, io),
         };
-  const missing = [...result.problems, ...(connection.githubToken ? [] : [NO_GITHUB_TOKEN])];
+  const missing = [...problems, ...(connection.githubToken ? [] : [NO_GITHUB_TOKEN])];
   return (settings, target) =>
     new Installation(
       invocation,
@@ -64,7 +66,8 @@ export async function openInstallation(
   loaded: LoadedConfig,
   { target = wholeInstallation(loaded), onMove = 'refuse', known }: OpenOptions = {},
 ): Promise<Installation> {
-  const installation = (await prepare(invocation, loaded, known))(loaded, target);
+  const open = await prepare(invocation, target.cluster(loaded.config), known);
+  const installation = open(loaded, target);
   if (onMove !== 'ignore')
     installation.stateMove = await findStateMove(installation, onMove === 'allow');
   return installation;
@@ -81,7 +84,7 @@ export async function openEphemeral(
   from?: string,
 ): Promise<{ installation: Installation; requireOneOwner: () => Promise<void> }> {
   const target = ephemeralEnvironment(loaded, name, from);
-  const open = await prepare(invocation, loaded);
+  const open = await prepare(invocation, loaded.config.cluster);
   const installation = open(amend(loaded, { environments: [{ name, ephemeral: true }] }), target);
   // `up` knows nothing of this state, so it moves when the environment is added again.
   installation.stateMove = await findStateMove(installation, true);

@@ -1,108 +1,32 @@
 import type { KalypsoStackProps, StateOptions } from '../../../constructs/index.js';
 import type { RunInputs } from '../../../constructs/terraform/run-inputs.js';
-import { ADDRESS, MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import { amend, type Config, type LoadedConfig } from '../../config/load.js';
-import { memberOf, memberStackProps, withMember } from '../../config/member-settings.js';
-import * as location from '../../config/state-location.js';
-import { type WorkingFiles, workingFiles } from '../../config/working-files.js';
-import type { TokenPurpose } from '../../services/credentials/tokens.js';
-import { checkEphemeral } from '../preflight/ephemeral.js';
-import type { GitHubFacts } from '../preflight/github/index.js';
-import { runChecks } from '../preflight/index.js';
-import { checkMember, type ControlPlaneFacts } from '../../fleet/members/checks/index.js';
-import type { CheckContext } from '../preflight/result.js';
-import {
-  synthesize,
-  synthesizeEphemeral,
-  synthesizeMember,
-} from '../../services/terraform/synthesize.js';
-import type { StackJson } from '../../services/terraform/workspace.js';
+import type { StackSelector } from '../../base/command-line.js';
 import type { Invocation } from '../../base/invocation.js';
-import { readSettings, saveSettings } from '../../config/settings.js';
+import type { Config, LoadedConfig } from '../../config/load.js';
+import type { StackCluster } from '../../config/stack-props.js';
+import type { WorkingFiles } from '../../config/working-files.js';
+import type { StackJson } from '../../services/terraform/workspace.js';
+import type { Check } from '../preflight/check.js';
+import type { CheckContext } from '../preflight/context.js';
+import type { Facts, GitHubFacts } from '../preflight/facts.js';
+import type { SuppliedTokens, TokenValues } from '../preflight/supply-tokens.js';
 
-/** Which stack a command works on: a whole installation, or an ephemeral environment or member of one. */
+/** One stack with a state of its own, and all that the runner does differently for it. */
 export interface StackTarget {
   readonly files: WorkingFiles;
+  /** How a suggested command names this stack. */
+  readonly selector: StackSelector;
   /** The name of an ephemeral environment, which the configuration file does not describe. */
   readonly ephemeral?: string;
-  /** Where the stack has Flux's release and namespace. */
-  readonly addresses: { readonly flux: string; readonly fluxNamespace: string };
-  /** The cluster in which the kubernetes backend keeps the state. */
-  readonly stateCluster: Config['cluster'];
   /** The cluster that the stack is on. */
-  cluster(config: Config): Config['cluster'];
+  cluster(config: Config): StackCluster;
+  /** `props` are the installation's, with this stack's cluster and state. */
   synthesize(config: Config, props: KalypsoStackProps, inputs?: RunInputs): StackJson;
   state(loaded: LoadedConfig): StateOptions;
-  check(context: CheckContext): Promise<GitHubFacts | undefined>;
-  /** The tokens that are variables of the stack, and whether it stores each. */
-  tokens(config: Config, facts: GitHubFacts): Partial<Record<TokenPurpose, boolean>>;
+  /** Returns no facts only after it has yielded a problem or an edit of the state. */
+  check(context: CheckContext): Check<Facts | undefined>;
+  /** Settles the stack's token variables. `earlier` is the result of this command's last round. */
+  tokens(context: CheckContext, facts: GitHubFacts, earlier: TokenValues): Promise<SuppliedTokens>;
   /** Writes what the run has found out to the configuration file. */
   save(invocation: Invocation, loaded: LoadedConfig): LoadedConfig;
-}
-
-export function wholeInstallation({ folder, config }: LoadedConfig): StackTarget {
-  return {
-    files: workingFiles(folder, config.name),
-    addresses: ADDRESS,
-    stateCluster: config.cluster,
-    cluster: ({ cluster }) => cluster,
-    synthesize: ({ name }, props, inputs) => synthesize(name, props, inputs),
-    state: location.stateOf,
-    check: runChecks,
-    tokens: ({ scheduler }, { writesSecret }) => ({
-      scheduler: scheduler.install !== false,
-      promotion: writesSecret,
-    }),
-    save: saveSettings,
-  };
-}
-
-export function ephemeralEnvironment(
-  settings: LoadedConfig,
-  name: string,
-  from = settings.config.environments[0]?.name ?? '',
-): StackTarget {
-  return {
-    ...wholeInstallation(settings),
-    files: location.ephemeralFiles(settings, name),
-    ephemeral: name,
-    synthesize: (config, props, inputs) =>
-      synthesizeEphemeral(config.name, props, { name, from }, inputs),
-    state: (loaded) => location.ephemeralStateOf(loaded, name),
-    check: (context) => checkEphemeral(context, name, from),
-    tokens: () => ({}),
-    save: (_, loaded) => loaded,
-  };
-}
-
-/** `settings` are the installation's, and every method gets the member's own. */
-export function memberTarget(
-  settings: LoadedConfig,
-  name: string,
-  controlPlane?: ControlPlaneFacts,
-): StackTarget {
-  let saved = settings.config.members.find((one) => one.name === name);
-  return {
-    files: location.memberFiles(settings, name),
-    addresses: MEMBER_ADDRESS,
-    stateCluster: settings.config.cluster,
-    cluster: ({ cluster }) => cluster,
-    synthesize: (config, props, inputs) =>
-      synthesizeMember(config.name, memberStackProps(config, props), inputs),
-    state: (loaded) => location.memberStateOf(loaded, name),
-    check: (context) => checkMember(context, controlPlane),
-    tokens: () => ({ member: true }),
-    save(invocation, loaded) {
-      const member = memberOf(loaded.config);
-      if (JSON.stringify(member) === JSON.stringify(saved)) return loaded;
-      // The file is read again, because other members of this run save to it too.
-      const now = readSettings({ ...invocation, io: { ...invocation.io, tell: () => undefined } });
-      saveSettings(
-        invocation,
-        amend(now, { members: withMember(now.config.members, saved, member) }),
-      );
-      saved = member;
-      return loaded;
-    },
-  };
 }

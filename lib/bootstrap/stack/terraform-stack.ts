@@ -11,6 +11,7 @@ import { KalypsoError } from '../../base/errors.js';
 import { step } from '../../base/io.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
 import { explainFailure, TerraformFailure } from '../../services/terraform/diagnostics.js';
+import { type GitHubToken, knownTokens } from '../../services/credentials/tokens.js';
 import { helmEnvironment } from '../../services/terraform/environment.js';
 import { GitHubWatch } from '../../services/terraform/github-watch.js';
 import type { Terraform } from '../../services/terraform/process.js';
@@ -38,8 +39,8 @@ export class TerraformStack implements Stack {
   async state(): Promise<State> {
     const file = this.#localFile;
     const state = file ? readLocalState(file) : await (await this.#initialized()).pullState();
-    for (const token of [state.schedulerToken, state.promotionToken, state.memberToken])
-      this.installation.io.secrets.conceal(token);
+    for (const token of Object.values<GitHubToken | undefined>(knownTokens({}, state)))
+      this.installation.io.secrets.conceal(token?.value);
     return state;
   }
 
@@ -182,9 +183,14 @@ export class TerraformStack implements Stack {
   }
 
   #synthesize(overrides: Partial<KalypsoStackProps> = {}, inputs?: RunInputs): StackJson {
-    const { loaded, config, invocation, target } = this.installation;
-    const state = withAccess(this.backend, target.stateCluster, invocation.env);
-    const props = { ...localStackProps(loaded, invocation.env, false), state, ...overrides };
+    const { loaded, config, invocation, target, cluster } = this.installation;
+    // The kubernetes backend keeps every stack's state in the control plane's cluster.
+    const state = withAccess(this.backend, config.cluster, invocation.env);
+    const props = {
+      ...localStackProps(loaded, invocation.env, false, cluster),
+      state,
+      ...overrides,
+    };
     return target.synthesize(config, props, inputs);
   }
 

@@ -10,8 +10,9 @@ import { KalypsoError } from '../../base/errors.js';
 import { reportFailure } from '../../services/failure.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';
 import { formerMembers, hasNoStateHere, isRemoved, saveRemoval } from './removed-members.js';
-import { checkTokenOfRemoved } from './checks/index.js';
-import { PreflightResult } from '../../bootstrap/preflight/result.js';
+import { checkMemberOnGitHub } from './checks/github.js';
+import { attempt, runCheck } from '../../bootstrap/preflight/check.js';
+import { checkContext, requirePassed } from '../../bootstrap/preflight/preflight.js';
 import type { DirectChange } from '../../bootstrap/resources/change.js';
 import { clusterOf } from '../../bootstrap/resources/cluster/waiting.js';
 import { describe } from '../../bootstrap/resources/kinds.js';
@@ -37,10 +38,11 @@ function withToken({ file }: State, address: string | undefined, password: strin
 /** Puts the member token that is set into each kept Secret that is proven ours and holds another. */
 async function planRotation(
   live: LiveInstallation,
+  member: Member,
   controlPlane: Installation,
 ): Promise<DirectChange[]> {
   const { installation, state } = live;
-  const { io, invocation, connection, config, loaded, stack } = installation;
+  const { io, invocation, stack } = installation;
   const { env } = invocation;
   const { member: token } = knownTokens(env, new State());
   const stale = live.inState.filter(({ address = '' }) => {
@@ -51,14 +53,13 @@ async function planRotation(
   });
   if (!token || stale.length === 0) return [];
 
-  const result = new PreflightResult();
-  const context = { ...connection, io, env, config, given: loaded.given, state, live, result };
-  await checkTokenOfRemoved(
-    { ...context, tokens: { member: token }, allowDestroy: false },
-    { tokens: knownTokens(env, await controlPlane.stack.state()) },
+  // A removed member serves no environment, and a new token for it must pass the same checks.
+  const check = checkMemberOnGitHub(
+    { ...checkContext(live), tokens: { member: token }, allowDestroy: false },
+    { ...member, environments: [] },
+    knownTokens(env, await controlPlane.stack.state()),
   );
-  for (const warning of result.warnings) installation.warnOnce(warning);
-  if (result.problems.length > 0) throw new KalypsoError(result.problems);
+  requirePassed(installation, await runCheck(attempt('GitHub', check)));
 
   const changes: DirectChange[] = [];
   for (const resource of stale) {
@@ -80,12 +81,12 @@ async function planRotation(
   return changes;
 }
 
-function summaryOf({ config }: Installation, planned: readonly DirectChange[]): PlanSummary {
+function summaryOf({ cluster }: Installation, planned: readonly DirectChange[]): PlanSummary {
   const changes = planned.map(({ action, address, description, detail }) => ({
     ...{ action, address, description, detail },
   }));
   return {
-    cluster: describeCluster(config),
+    cluster: describeCluster(cluster),
     changes,
     repairs: [],
     switchedOff: [],
@@ -104,7 +105,7 @@ async function eachRemoved<T>(
     ({ name }) => members !== false && name === (named ?? name),
   );
   if (chosen.length === 0) return [];
-  const attempt = async (installation: Installation, member: Member): Promise<T | undefined> => {
+  const ifRemoved = async (installation: Installation, member: Member): Promise<T | undefined> => {
     const state = await installation.stack.idleState();
     if (isRemoved(state))
       return work(new LiveInstallation(installation, state, installation.journal.record), member);
@@ -120,7 +121,8 @@ async function eachRemoved<T>(
   const fleet = await Fleet.of(controlPlane);
   const attempts: Attempt<T | undefined>[] = [];
   // One at a time, because a member that runs beside others cannot ask.
-  for (const member of chosen) attempts.push(...(await fleet.each([member], attempt, { onMove })));
+  for (const member of chosen)
+    attempts.push(...(await fleet.each([member], ifRemoved, { onMove })));
   return attempts;
 }
 
@@ -133,8 +135,8 @@ export async function planRemovedMembers(
   controlPlane: Installation,
   plan: PlanSummary,
 ): Promise<PlanSummary> {
-  const attempts = await eachRemoved(controlPlane, async (live) =>
-    summaryOf(live.installation, await planRotation(live, controlPlane)),
+  const attempts = await eachRemoved(controlPlane, async (live, member) =>
+    summaryOf(live.installation, await planRotation(live, member, controlPlane)),
   );
   requireSuccess(attempts);
   const planned = attempts.flatMap(({ name, value }) =>
@@ -146,7 +148,7 @@ export async function planRemovedMembers(
 async function rotate(live: LiveInstallation, controlPlane: Installation): Promise<PlanSummary> {
   const { installation } = live;
   const { confirmation, journal, stateMove } = installation;
-  const rotations = await planRotation(live, controlPlane);
+  const rotations = await planRotation(live, member, controlPlane);
   const changes = [...(stateMove ? [stateMove] : []), ...rotations];
   const summary = summaryOf(installation, rotations);
   if (changes.length === 0) return summary;
@@ -175,7 +177,7 @@ export async function bringUpRemovedMembers(
 ): Promise<UpResult> {
   const attempts = await eachRemoved(
     controlPlane,
-    async (live, member) => ({ member, ...(await rotate(live, controlPlane)) }),
+    async (live, member) => ({ member, ...(await rotate(live, member, controlPlane)) }),
     'allow',
   );
   requireSuccess(attempts, result.changed);

@@ -5,7 +5,7 @@ import { verifyMember } from './health/verify.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';
 import type { PlannedChange } from '../../base/io.js';
 import { bringUp } from '../../bootstrap/bring-up.js';
-import { runChecksOf } from '../../commands/check.js';
+import { runChecksOf } from '../../bootstrap/preflight/preflight.js';
 import { type Attempt, Fleet, requireSuccess } from './fleet.js';
 import { MAY_MOVE, type MemberPlans } from './plans.js';
 import { recoverably } from '../../bootstrap/recover.js';
@@ -63,15 +63,15 @@ async function applyAll(fleet: Fleet, plans: MemberPlans): Promise<Attempt<Attac
   });
   const applied = await fleet.each(
     members.filter(({ name }) => !failed.some((one) => one.name === name)),
-    (installation, { name }) => {
-      const agreed = plans.of(name)?.value;
+    (installation, member) => {
+      const agreed = plans.of(member.name)?.value;
       if (agreed) installation.confirmation.accept(agreed.changes);
       return recoverably(installation, async () => {
         // Terraform need not plan a second time where it has nothing to do.
         const { preflight, changes } = agreed?.isEmpty
           ? { preflight: await runChecksOf(installation), changes: [] }
           : await applyUp(installation);
-        await verifyMember(installation, preflight);
+        await verifyMember(installation, member, preflight);
         return { installation, changes };
       });
     },

@@ -17,7 +17,7 @@ import { aboutMember, listedMember, MEMBERS_AT_ONCE } from './open.js';
 import { memberIo, openMember } from './open.js';
 import type { OpenOptions } from '../../bootstrap/stack/open.js';
 import { closing, type Event } from '../../base/io.js';
-import { lacksNotifications } from './checks/index.js';
+import type { Preflight } from '../../bootstrap/preflight/preflight.js';
 import type { ControlPlaneFacts } from './checks/index.js';
 import { clusterUid } from '../../bootstrap/resources/locations.js';
 import type { State } from '../../services/terraform/state.js';
@@ -63,6 +63,12 @@ export class Fleet {
       `There is no state for ${this.controlPlane.config.name}, so there is nothing to attach a member to.`,
       `Run \`${commandLine('up')}\` first, or point \`state\` at the installation's state.`,
     );
+  }
+
+  /** Whether a member serves an environment, or runs on a cluster, that `up` has yet to make. */
+  isAhead({ environments }: Member, own?: Preflight): boolean {
+    if (!own) this.requireInstalled();
+    return !this.isInstalled || environments.some((name) => own?.facts.added.includes(name));
   }
 
   /** Whether the control plane's Flux must gain notification-controller for this member. */
@@ -124,6 +130,13 @@ export class Fleet {
   }
 }
 
+/** Whether the control plane's own Flux was installed without notification-controller. */
+function lacksNotifications(state: State): boolean {
+  const [values] = (state.attributes(ADDRESS.flux).values ?? []) as string[];
+  const parsed = JSON.parse(values ?? '{}') as { notificationController?: { create: boolean } };
+  return parsed.notificationController?.create === false;
+}
+
 /** Runs the work that is given for one key in order, and that for different keys at once. */
 function takingTurns(): <T>(key: string, work: () => Promise<T>) => Promise<T> {
   const turns = new Map<string, Promise<unknown>>();
@@ -135,8 +148,8 @@ function takingTurns(): <T>(key: string, work: () => Promise<T>) => Promise<T> {
 }
 
 /** Two members can have different names for one cluster. The checks report one that is out of reach. */
-function uidOf({ services, config, invocation }: Installation): Promise<string | undefined> {
-  return reachInstalled(services, withSubscription(config.cluster, invocation.env))
+function uidOf({ services, cluster, invocation }: Installation): Promise<string | undefined> {
+  return reachInstalled(services, withSubscription(cluster, invocation.env))
     .then((reached) => reached && clusterUid(reached.kubernetes))
     .catch(() => undefined);
 }

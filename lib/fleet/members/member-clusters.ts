@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import pMap from 'p-map';
 import { reachInstalled } from '../../services/kubernetes/reach-cluster.js';
 import type { LoadedConfig } from '../../config/load.js';
-import { memberSettings } from '../../config/member-settings.js';
+import { memberCluster } from '../../config/stack-props.js';
 import type { Member } from '../../config/members.js';
 import { withSubscription } from '../../services/credentials/azure-login.js';
 import { closing } from '../../base/io.js';
@@ -37,9 +37,9 @@ export async function readMemberClusters(
     (member) =>
       closing({ ...io, signal, prompts: undefined }, async (own) => {
         signal.throwIfAborted();
-        const { config } = memberSettings(loaded, member);
-        const { services } = await connect({ ...invocation, io: own }, config, connection);
-        const reached = await reachInstalled(services, withSubscription(config.cluster, env));
+        const cluster = memberCluster(loaded.config, member);
+        const { services } = await connect({ ...invocation, io: own }, { cluster }, connection);
+        const reached = await reachInstalled(services, withSubscription(cluster, env));
         if (reached) await read(member, reached);
       }).catch((error: unknown) => failures.set(member.name, error)),
     { concurrency: CLUSTERS_AT_ONCE },

@@ -1,8 +1,7 @@
 import { memberNameProblem } from '../../../constructs/names.js';
 import { commandLine, PROGRAM } from '../../base/command-line.js';
-import type { LoadedConfig } from '../../config/load.js';
-import { memberSettings } from '../../config/member-settings.js';
-import type { Member } from '../../config/members.js';
+import { amend, type LoadedConfig } from '../../config/load.js';
+import { type Member, withEntry } from '../../config/members.js';
 import { refuse } from '../../base/errors.js';
 import type { Event, Io } from '../../base/io.js';
 import type { ControlPlaneFacts } from './checks/index.js';
@@ -10,7 +9,7 @@ import type { Installation } from '../../bootstrap/stack/installation.js';
 import type { Invocation } from '../../base/invocation.js';
 import { openInstallation, type OpenOptions } from '../../bootstrap/stack/open.js';
 import { formerMembers } from './removed-members.js';
-import { memberTarget } from '../../bootstrap/stack/stack-target.js';
+import { memberTarget } from './target.js';
 
 /** Each runs Terraform with three providers. */
 export const MEMBERS_AT_ONCE = 4;
@@ -65,6 +64,10 @@ export function openMember(
   member: Member,
   { controlPlane, ...options }: MemberOptions = {},
 ): Promise<Installation> {
-  const target = memberTarget(loaded, member.name, controlPlane);
-  return openInstallation(invocation, memberSettings(loaded, member), { ...options, target });
+  const target = memberTarget(loaded, member, controlPlane);
+  const { members } = loaded.config;
+  // `member add` can give other values than the file has.
+  const isEdited = members.some((one) => one.name === member.name && one !== member);
+  const settings = isEdited ? amend(loaded, { members: withEntry(members, member) }) : loaded;
+  return openInstallation(invocation, settings, { ...options, target });
 }

@@ -7,7 +7,6 @@ import { foreseenFor } from '../../bootstrap/apply/switched-off-values.js';
 import type { Member } from '../../config/members.js';
 import { messageOf } from '../../base/errors.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';
-import { isAhead } from '../../commands/check.js';
 import { type Attempt, Fleet, requireSuccess } from './fleet.js';
 
 export const MAY_MOVE = { onMove: 'allow' } as const;
@@ -47,7 +46,7 @@ export class MemberPlans {
     }
     if (!fleet.isInstalled) return [];
     const planOrForesee = async (opened: Installation, member: Member): Promise<MemberPlan> => {
-      const mustWait = isAhead(fleet, member, own.preflight) || fleet.awaitsNotifications(member);
+      const mustWait = fleet.isAhead(member, own.preflight) || fleet.awaitsNotifications(member);
       // The control plane's changes may mend what fails here, so the member gets another try.
       const plan = mustWait ? undefined : await quietly(opened, planMember(opened, member));
       return plan ?? foresee(opened, member);

@@ -12,7 +12,7 @@ import { runFor } from '../../../lib/host.js';
 import { Installation } from '../../../lib/bootstrap/stack/installation.js';
 import type { Invocation } from '../../../lib/base/invocation.js';
 import { readSettings, saveSettings } from '../../../lib/config/settings.js';
-import { wholeInstallation } from '../../../lib/bootstrap/stack/stack-target.js';
+import { wholeInstallation } from '../../../lib/bootstrap/stack/targets.js';
 import type { Event, PlannedChange, Prompts } from '../../../lib/base/io.js';
 import { destroyInstallation } from '../../../lib/bootstrap/remove/destroy.js';
 import { removeOneEnvironment } from '../../../lib/bootstrap/remove/environment.js';

@@ -1,21 +1,18 @@
 import type { Config } from '../../../config/load.js';
-import { memberOf } from '../../../config/member-settings.js';
+import type { StackCluster } from '../../../config/stack-props.js';
 import { FORMATS } from './formats.js';
 import type { Subject } from './subjects.js';
 
-/** The page for whoever reviews and applies the module, and may never have run this tool. */
+/** The page for whoever reviews and applies the module, and may never have run this tool. `note` ends its first paragraph. */
 export function readme(
   config: Config,
   format: keyof typeof FORMATS,
   subjects: readonly Subject[],
+  note: string,
 ): string {
-  const members =
-    config.members.length > 0
-      ? ' Each member cluster is a root module of its own in `members/`, to be applied after this one.'
-      : '';
   return `# Kalypso installation \`${config.name}\`
 
-A root module for Terraform or OpenTofu, 1.7 or later. It sets up a [Kalypso](https://github.com/microsoft/kalypso-scheduler) control plane: two GitHub repositories, the promotion environments, Flux and the scheduler.${members}
+A root module for Terraform or OpenTofu, 1.7 or later. It sets up a [Kalypso](https://github.com/microsoft/kalypso-scheduler) control plane: two GitHub repositories, the promotion environments, Flux and the scheduler.${note}
 
 It is generated, and edits are overwritten. Change the configuration (\`kalypso.yaml\`), then run \`kalypso-bootstrap export --format ${format} --out <this folder>\`. Run \`terraform init\` again after each export. With \`--check\`, the export fails when this copy is stale. Files that you add here are left alone.
 
@@ -29,13 +26,13 @@ terraform init
 terraform apply
 \`\`\`
 
-${clusterAccess(config)} Leave \`GITHUB_OWNER\` and \`GITHUB_ORGANIZATION\` unset: they override the owner.
+${clusterAccess(config.cluster)} Leave \`GITHUB_OWNER\` and \`GITHUB_ORGANIZATION\` unset: they override the owner.
 
 Give the same two \`TF_VAR_\` tokens each time, since another value rotates the stored one. \`terraform destroy\` is refused; use \`kalypso-bootstrap destroy\`.
 
 ## State
 
-State holds those two tokens${config.cluster.kubeContext ? '' : " and the cluster's credentials"} in clear. ${state(config, localFile(config))}
+State holds those two tokens${config.cluster.kubeContext ? '' : " and the cluster's credentials"} in clear. ${stateAccess(config, config.state.backend, localFile(config))}
 
 ## What to review
 
@@ -78,44 +75,7 @@ That plan must destroy nothing but the record. To have Terraform make the resour
 `;
 }
 
-/** The same for one member. `own` are its settings, with the state that its module names. */
-export function memberReadme(
-  own: Config,
-  installation: Config,
-  format: keyof typeof FORMATS,
-  subjects: readonly Subject[],
-): string {
-  const { name } = memberOf(own);
-  const file = `<the configuration's folder>/.kalypso/${own.name}/members/${name}/terraform.tfstate`;
-  return `# Member \`${name}\` of \`${own.name}\`
-
-A root module that attaches one cluster to the installation [two folders up](../../README.md). It has its own state, so that a cluster which is out of reach blocks no other. It is generated with that module, and edits are overwritten.
-
-## Apply
-
-\`\`\`sh
-export GITHUB_TOKEN=...         # writes one Actions variable of the GitOps repository
-export TF_VAR_member_token=...  # for this cluster; never the scheduler's
-terraform init
-terraform apply
-\`\`\`
-
-${clusterAccess(own)}
-
-If the cluster has Flux or the Secret \`gh-repo-secret\` already, the apply fails and overwrites nothing. Then set \`flux: { install: false }\` or \`createSecret: false\` for this member, and export again. \`terraform destroy\` is refused; use \`kalypso-bootstrap member remove ${name}\`, which keeps the workloads.
-
-## State
-
-State holds the member's token${own.cluster.kubeContext ? '' : " and the cluster's credentials"} in clear. ${state({ ...own, cluster: installation.cluster }, file)}
-
-## What to review
-
-${fileList(format, subjects)}
-- \`modules/member/chart\`: The Helm chart of the root syncs. They apply the GitOps branches as a cluster administrator.
-`;
-}
-
-function fileList(format: keyof typeof FORMATS, subjects: readonly Subject[]): string {
+export function fileList(format: keyof typeof FORMATS, subjects: readonly Subject[]): string {
   const { ending } = FORMATS[format];
   return subjects.map(({ name, purpose }) => `- \`${name}${ending}\`: ${purpose}`).join('\n');
 }
@@ -126,7 +86,7 @@ function localFile({ name, state: { config } }: Config): string {
     : `<the configuration's folder>/.kalypso/${name}/terraform.tfstate`;
 }
 
-function clusterAccess({ cluster }: Config): string {
+export function clusterAccess(cluster: StackCluster): string {
   if (cluster.kubeContext) {
     return `The context \`${cluster.kubeContext}\` is looked for in the files of the variable \`kubeconfig_paths\`, by default \`~/.kube/config\`. Without that file, the providers read \`KUBE_CONFIG_PATH\` or \`KUBE_CONFIG_PATHS\`. To use one of those although the file exists, also set \`TF_VAR_kubeconfig_paths='[]'\`, or the plan fails. Set only one of the two.`;
   }
@@ -135,7 +95,7 @@ function clusterAccess({ cluster }: Config): string {
   return `Sign in to Azure with \`az login\` or the \`ARM_*\` variables${subscription}.${kubelogin}`;
 }
 
-function state({ cluster, state: { backend } }: Config, file: string): string {
+export function stateAccess({ cluster }: Config, backend: string, file: string): string {
   if (backend === 'kubernetes') {
     return `It is kept in the \`kubernetes\` backend, which this module and \`kalypso-bootstrap\` share, so they can take turns. Unless the backend's settings say how to reach that cluster, tell \`init\`, because the \`KUBE_*\` variables would redirect the providers too:
 

@@ -2,16 +2,14 @@ import { tmpdir } from 'node:os';
 import { App, type TerraformStack } from 'cdktf';
 import { blocksOf } from '../../../../constructs/hcl/blocks.js';
 import { KalypsoStack, type StateOptions } from '../../../../constructs/index.js';
-import { MemberStack } from '../../../../constructs/member-stack.js';
 import { LocalModules } from '../../../../constructs/terraform/module-call.js';
 import type { Files } from '../../../../constructs/terraform/module-files.js';
 import type { LoadedConfig } from '../../../config/load.js';
-import { memberSettings, memberStackProps } from '../../../config/member-settings.js';
 import { stackProps } from '../../../config/stack-props.js';
-import { memberStateOf, stateOf } from '../../../config/state-location.js';
+import { stateOf } from '../../../config/state-location.js';
 import { FORMATS } from './formats.js';
-import { memberReadme, readme } from './readme.js';
-import { bySubject, type Subject } from './subjects.js';
+import { readme } from './readme.js';
+import { bySubject, type OwnSubject, type Subject } from './subjects.js';
 
 const GITIGNORE = `# State, plans and variable files hold tokens. Do commit .terraform.lock.hcl.
 .terraform/
@@ -24,20 +22,25 @@ crash.log
 crash.*.log
 `;
 
-type Format = keyof typeof FORMATS;
+export type Format = keyof typeof FORMATS;
 
 /** A local state's path is a fact of this machine. */
-function portable(state: StateOptions): StateOptions {
+export function portable(state: StateOptions): StateOptions {
   return state.backend === 'local' ? { backend: 'local' } : state;
 }
 
-function filesOf(
+export function newApp(): App {
+  return new App({ outdir: tmpdir(), stackTraces: false });
+}
+
+export function moduleFiles(
   stack: TerraformStack,
   format: Format,
   page: (subjects: Subject[]) => string,
+  own?: OwnSubject,
 ): [string, string][] {
   stack.runAllValidations();
-  const subjects = bySubject(blocksOf(stack, stack.toTerraform() as object));
+  const subjects = bySubject(blocksOf(stack, stack.toTerraform() as object), own);
   const { ending, print } = FORMATS[format];
   return [
     ['README.md', page(subjects)],
@@ -46,29 +49,13 @@ function filesOf(
   ];
 }
 
-/** Every file of an installation's root module, and of each member's in `members/<name>`. */
-export function rootModule(loaded: LoadedConfig, format: Format): Files {
+/** Every file of an installation's root module. `note` ends the first paragraph of its README. */
+export function rootModule(loaded: LoadedConfig, format: Format, note = ''): Files {
   const { config } = loaded;
-  const app = new App({ outdir: tmpdir(), stackTraces: false });
   const state = portable(stateOf(loaded));
-  const stack = new KalypsoStack(app, config.name, { ...stackProps(config), state });
-  const members = config.members.flatMap((member) => {
-    const own = memberSettings(loaded, member).config;
-    const props = { ...stackProps(own), state: portable(memberStateOf(loaded, member.name)) };
-    const its = new MemberStack(
-      app,
-      `member-${member.name}-of-${config.name}`,
-      memberStackProps(own, props),
-    );
-    const page = (subjects: Subject[]): string =>
-      memberReadme({ ...own, state: { config: {}, ...props.state } }, config, format, subjects);
-    return filesOf(its, format, page).map(
-      ([file, text]) => [`members/${member.name}/${file}`, text] as const,
-    );
-  });
+  const stack = new KalypsoStack(newApp(), config.name, { ...stackProps(config), state });
   return new Map([
     ['.gitignore', GITIGNORE],
-    ...filesOf(stack, format, (subjects) => readme(config, format, subjects)),
-    ...members,
+    ...moduleFiles(stack, format, (subjects) => readme(config, format, subjects, note)),
   ]);
 }

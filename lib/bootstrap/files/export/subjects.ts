@@ -1,5 +1,4 @@
 import type { Block } from '../../../../constructs/hcl/blocks.js';
-import { MemberStack } from '../../../../constructs/member-stack.js';
 
 /** One file of the module. */
 export interface Subject {
@@ -7,6 +6,11 @@ export interface Subject {
   readonly name: string;
   readonly purpose: string;
   readonly blocks: Block[];
+}
+
+/** A file that only one kind of stack has, and the stack's children that go into it. */
+export interface OwnSubject extends Omit<Subject, 'blocks'> {
+  readonly constructs: readonly string[];
 }
 
 const PURPOSES: Readonly<Record<string, string>> = {
@@ -21,7 +25,6 @@ const PURPOSES: Readonly<Record<string, string>> = {
   environments:
     'The environments in promotion order, and a guard against dropping one by accident.',
   scheduler: 'Flux and the Kalypso scheduler.',
-  member: 'Flux, the Secrets, the root syncs with their reports, and the registration.',
   moved: 'Moves a state of the first layout into the modules. It changes nothing else.',
 };
 
@@ -44,17 +47,18 @@ const BY_CONSTRUCT: Readonly<Record<string, string>> = {
 };
 
 /** Sorts blocks into files: by kind where Terraform has a convention, else by their construct. */
-export function bySubject(blocks: readonly Block[]): Subject[] {
+export function bySubject(blocks: readonly Block[], own?: OwnSubject): Subject[] {
   const subjects = new Map<string, Subject>();
-  for (const [name, block] of blocks.flatMap(place)) {
-    const subject = subjects.get(name) ?? { name, purpose: PURPOSES[name] ?? '', blocks: [] };
+  for (const [name, block] of blocks.flatMap((one) => place(one, own))) {
+    const purpose = name === own?.name ? own.purpose : (PURPOSES[name] ?? '');
+    const subject = subjects.get(name) ?? { name, purpose, blocks: [] };
     subject.blocks.push(block);
     subjects.set(name, subject);
   }
   return [...subjects.values()];
 }
 
-function place(block: Block): [string, Block][] {
+function place(block: Block, own?: OwnSubject): [string, Block][] {
   if (block.kind === 'terraform') {
     const { required_version, required_providers, ...backend } = block.body;
     return [
@@ -65,8 +69,9 @@ function place(block: Block): [string, Block][] {
   // The path starts with the stack's own id.
   const child = block.element?.node.path.split('/')[1] ?? 'main';
   const construct = child.replace(/^environment_.*/, 'environments');
-  const isMembers = block.element?.cdktfStack instanceof MemberStack;
-  if (isMembers && child === 'gitops') return [['member', block]];
-  const name = BY_KIND[block.kind] ?? BY_CONSTRUCT[construct] ?? construct.replaceAll('_', '-');
+  const name =
+    BY_KIND[block.kind] ??
+    BY_CONSTRUCT[construct] ??
+    (own?.constructs.includes(child) ? own.name : construct.replaceAll('_', '-'));
   return [[name, block]];
 }

@@ -1,4 +1,4 @@
-import { FLUX_CONTROLLERS, NOTIFICATION_CONTROLLER } from '../../../services/kubernetes/kinds.js';
+import { NOTIFICATION_CONTROLLER } from '../../../services/kubernetes/kinds.js';
 import { commandLine } from '../../../base/command-line.js';
 import { flagOf, requireWatching } from '../../../bootstrap/preflight/cluster/flux-reach.js';
 import {
@@ -6,17 +6,14 @@ import {
   isOlderThan,
   syncFieldsOf,
 } from '../../../bootstrap/preflight/cluster/flux.js';
-import type { CheckContext } from '../../../bootstrap/preflight/result.js';
+import { problem, type SyncCheck } from '../../../bootstrap/preflight/check.js';
 
-/** The first with ValidatingAdmissionPolicy. */
+/** The first minor version with ValidatingAdmissionPolicy. */
 const OLDEST_MINOR = 30;
 
-export function checkMemberVersion(
-  { result }: Pick<CheckContext, 'result'>,
-  version: string,
-): void {
+export function* checkMemberVersion(version: string): SyncCheck {
   if (!isOlderThan(version, OLDEST_MINOR)) return;
-  result.refuse(
+  yield problem(
     'CLUSTER_TOO_OLD',
     `The cluster runs Kubernetes ${version}. A member needs 1.${OLDEST_MINOR}, for the admission policies that confine tenants and keep their data.`,
     'Upgrade the cluster.',
@@ -24,25 +21,27 @@ export function checkMemberVersion(
 }
 
 /** Someone else's Flux must be able to report, and to delete a root sync without its workloads. */
-export function checkMemberFlux(context: CheckContext, flux: BroughtFlux): void {
+export function* checkMemberFlux(flux: BroughtFlux): SyncCheck {
   const { deployments } = flux;
-  const refuse = (message: string, remedy: string): void =>
-    context.result.refuse('FLUX_INCOMPATIBLE', message, remedy);
-  const [, kustomize] = FLUX_CONTROLLERS.map((name) => requireWatching(context, deployments, name));
+  yield* requireWatching(deployments, 'source-controller');
+  const kustomize = yield* requireWatching(deployments, 'kustomize-controller');
   const spec = syncFieldsOf(flux);
   if (!spec || (spec.properties && !('deletionPolicy' in spec.properties))) {
-    refuse(
+    yield problem(
+      'FLUX_INCOMPATIBLE',
       "The cluster's Flux is older than 2.5, so deleting a root sync would delete its workloads.",
       'Upgrade that Flux.',
     );
   }
   if (!deployments.some(({ metadata }) => metadata.name === NOTIFICATION_CONTROLLER)) {
-    refuse(
+    yield problem(
+      'FLUX_INCOMPATIBLE',
       `The cluster's Flux has no ${NOTIFICATION_CONTROLLER}, which reports a member's health.`,
       `Add it to your Flux installation. If this is the control plane's Flux, set flux.notifications: true and run \`${commandLine('up')}\`.`,
     );
-  } else if (kustomize?.some((one) => !flagOf(one, 'events-addr'))) {
-    refuse(
+  } else if (kustomize.some((one) => !flagOf(one, 'events-addr'))) {
+    yield problem(
+      'FLUX_INCOMPATIBLE',
       `The cluster's kustomize-controller sends ${NOTIFICATION_CONTROLLER} no events.`,
       'Run it with --events-addr.',
     );

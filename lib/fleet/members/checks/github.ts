@@ -9,14 +9,17 @@ import { at, headOf, readFile } from '../../../services/github/client.js';
 import { unlessAbsent } from '../../../services/http.js';
 import { unregister } from '../../../services/github/registrations.js';
 import { commandLine } from '../../../base/command-line.js';
-import { memberOf } from '../../../config/member-settings.js';
-import { howToSet, rightsFor, variableFor } from '../../../services/credentials/tokens.js';
-import { lackingRights } from '../../../health/promotion/token-rights.js';
+import { attempt, type Check, problem, warning } from '../../../bootstrap/preflight/check.js';
+import type { CheckContext } from '../../../bootstrap/preflight/context.js';
+import type { FoundRepositories, GitHubFacts } from '../../../bootstrap/preflight/facts.js';
 import {
-  type FoundRepositories,
-  type GitHubFacts,
-  locateRepositories,
-} from '../../../bootstrap/preflight/github/index.js';
+  howToSet,
+  rightsFor,
+  type StoredTokens,
+  variableFor,
+} from '../../../services/credentials/tokens.js';
+import { lackingRights } from '../../../health/promotion/token-rights.js';
+import { locateRepositories } from '../../../bootstrap/preflight/github/index.js';
 import { checkGitHubOwnership } from '../../../bootstrap/preflight/github/ownership.js';
 import {
   asBrought,
@@ -24,55 +27,57 @@ import {
 } from '../../../bootstrap/preflight/github/repositories.js';
 import { checkToken } from '../../../bootstrap/preflight/github/tokens.js';
 import { isOurs } from '../../../bootstrap/preflight/ownership.js';
-import type { CheckContext } from '../../../bootstrap/preflight/result.js';
-import type { ControlPlaneFacts } from './index.js';
+import type { Member } from '../../../config/members.js';
 
 const SAMPLE_REGISTRATION = 'workloads/sample.yaml';
 
-export async function checkMemberOnGitHub(
-  context: CheckContext,
-  controlPlane: ControlPlaneFacts,
-): Promise<GitHubFacts | undefined> {
-  const { result, services, config } = context;
-  const { repositories } = (await locateRepositories(context)) ?? {};
+/** `others` are the tokens of the control plane, which no member may get. */
+export async function* checkMemberOnGitHub(
+  start: CheckContext,
+  member: Member,
+  others: StoredTokens,
+): Check<GitHubFacts | undefined> {
+  const { services } = start;
+  const { repositories } = (yield* locateRepositories(start)) ?? {};
   if (!repositories) return undefined;
   const { gitops } = repositories;
   const found = {
-    controlPlane: await asBrought(context, repositories.controlPlane),
-    gitops: await asBrought(context, gitops),
+    controlPlane: await asBrought(start, repositories.controlPlane),
+    gitops: await asBrought(start, gitops),
   };
-  requireSameRepository(context, 'gitops', found.gitops);
-  await checkGitHubOwnership(context, repositories);
-  await checkRegistration(context, found);
-  for (const environment of memberOf(config).environments) {
+  yield* requireSameRepository(start, 'gitops', found.gitops);
+  const context = yield* checkGitHubOwnership(start, repositories);
+  yield* checkRegistration(context, member, found);
+  for (const environment of member.environments) {
     if (await headOf(services.github, gitops, environment)) continue;
-    result.refuse(
+    yield problem(
       'GITOPS_MISMATCH',
       `${fullName(gitops)} has no branch ${environment}, so that is no environment to serve.`,
       `Choose among those of \`${commandLine('env list')}\`, or add it with \`${commandLine(`env add ${environment}`)}\`.`,
     );
   }
-  await result.attempt('the member token', () => checkMemberToken(context, found, controlPlane));
+  yield* attempt('the member token', checkMemberToken(context, found, others));
   const declarations = { environments: [], added: [], returning: [], declared: [] };
-  return { ...declarations, repositories, found, writesSecret: false };
+  return { ...declarations, repositories, found, writesSecret: false, imports: context.imports };
 }
 
-async function checkRegistration(
+async function* checkRegistration(
   context: CheckContext,
+  { name }: Member,
   { gitops }: FoundRepositories,
-): Promise<void> {
-  const { result, services, config } = context;
+): Check {
+  const { services } = context;
   if (isOurs(context, MEMBER_ADDRESS.registration)) return;
-  const { name } = memberOf(config);
+
   const variable = { ...at(gitops.address), name: registrationName(name) };
   if (!gitops.mayWrite) {
-    result.refuse(
+    yield problem(
       'REPOSITORY_READ_ONLY',
       `The token cannot write ${fullName(gitops.address)}, where an Actions variable registers each member.`,
       'Use a token that can.',
     );
   } else if (await unlessAbsent(services.github.actions.getRepoVariable(variable))) {
-    result.refuse(
+    yield problem(
       'MEMBER_TAKEN',
       `A member ${name} is registered in ${fullName(gitops.address)} already, and not by this state.`,
       `Pick another name, or run this where that one was added. If it is gone for good, run \`${unregister(gitops.address, name)}\`.`,
@@ -80,17 +85,17 @@ async function checkRegistration(
   }
 }
 
-async function checkMemberToken(
+async function* checkMemberToken(
   context: CheckContext,
   found: FoundRepositories,
-  { tokens: others }: ControlPlaneFacts,
-): Promise<void> {
-  const { result, services, tokens, githubToken, state } = context;
+  others: StoredTokens,
+): Check {
+  const { services, tokens, githubToken, state } = context;
   const { member: token } = tokens;
   const remedy = howToSet('member');
   if (!token) {
     const message = `${variableFor('member')} is unset, and no other token stands in for it.`;
-    return result.refuse('CREDENTIAL_MISSING', message, remedy);
+    yield problem('CREDENTIAL_MISSING', message, remedy);
   }
   const forbidden = {
     "the scheduler's": others.scheduler,
@@ -100,25 +105,26 @@ async function checkMemberToken(
   const same = Object.entries(forbidden).find(([, other]) => other?.value === token.value);
   if (same) {
     const message = `The member token from ${token.source} is also ${same[0]}, which no member may get.`;
-    return result.refuse('GITHUB_TOKEN_INVALID', message, remedy);
+    return yield problem('GITHUB_TOKEN_INVALID', message, remedy);
   }
-  await checkToken(context, found, 'member', token);
+  yield* checkToken(services, found, 'member', token);
   if (token.value === state.memberToken) return;
   const { address } = found.gitops;
   if (await lackingRights(services, token, 'member', 'gitops', address, ['write contents'])) return;
-  result.warn(
+  yield warning(
     'TOKEN_TOO_BROAD',
     `The member token can push to ${fullName(address)}, so whoever administers one member can change every other.`,
     `Use a fine-grained token with only ${rightsFor('member')}.`,
   );
+  return;
 }
 
 /** The sample's manifests are in the control plane, which people rarely think to give the token. */
-export async function checkSampleIsReadable(
-  { result, services, tokens, state, config }: CheckContext,
+export async function* checkSampleIsReadable(
+  { services, tokens, state }: CheckContext,
+  { clusterType }: Member,
   controlPlane: RepositoryAddress,
-): Promise<void> {
-  const { clusterType } = memberOf(config);
+): Check {
   const { member: token } = tokens;
   if (!token || token.value === state.memberToken) return;
   if (clusterType !== DEFAULTS.clusterType) return;
@@ -130,7 +136,7 @@ export async function checkSampleIsReadable(
     ]))
   )
     return;
-  result.warn(
+  yield warning(
     'MEMBER_UNHEALTHY',
     `The member token cannot read ${fullName(controlPlane)}, which holds the sample's manifests. The sample will fail on this member, and stop promotion.`,
     `Give the token Contents read there, or delete ${SAMPLE_REGISTRATION} from main.`,

@@ -10,7 +10,8 @@ import { ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
 import * as kinds from '../../../services/kubernetes/kinds.js';
 import type { Kubernetes } from '../../../services/kubernetes/client.js';
 import { commandLine } from '../../../base/command-line.js';
-import { memberOf } from '../../../config/member-settings.js';
+import { type Check, type CheckOutput, problem } from '../../../bootstrap/preflight/check.js';
+import type { CheckContext } from '../../../bootstrap/preflight/context.js';
 import { readReports } from '../health/reports.js';
 import { inventoryOf } from '../../../bootstrap/resources/cluster/flux.js';
 import { describeTarget, parseRootSync, targetsAmong } from '../resources/targets.js';
@@ -18,17 +19,18 @@ import { sourceOf, type Target } from '../resources/targets.js';
 import { clusterUid } from '../../../bootstrap/resources/locations.js';
 import type { State } from '../../../services/terraform/state.js';
 import { someOf } from '../../../base/words.js';
-import type { CheckContext } from '../../../bootstrap/preflight/result.js';
+import type { Member } from '../../../config/members.js';
 
-type StateOf = (member: string) => Promise<State | undefined>;
+/** Reads the state of another member, which may be a removed one. */
+export type StateOf = (member: string) => Promise<State | undefined>;
 
-export async function checkTargetNames(
+export async function* checkTargetNames(
   context: CheckContext,
+  { name, environments, clusterType }: Member,
   kubernetes: Kubernetes,
   gitops: RepositoryAddress,
   stateOf: StateOf | undefined,
-): Promise<void> {
-  const { name, environments, clusterType } = memberOf(context.config);
+): Check {
   const [sources, syncs, namespaces] = await Promise.all([
     kubernetes.list<kinds.GitRepository>(kinds.GIT_REPOSITORIES),
     kubernetes.list<kinds.Kustomization>(kinds.KUSTOMIZATIONS),
@@ -63,15 +65,14 @@ export async function checkTargetNames(
       );
     };
     for (const sync of syncs.filter((one) => one !== own && isRival(one)))
-      refuseRival(context, sync, sourceOf(sync, sources)?.spec.url, environment);
+      yield takenByRival(clusterType, sync, sourceOf(sync, sources)?.spec.url, environment);
     // A member that syncs this folder already takes over nothing new.
     if (own && isOfFolder(own)) continue;
     const left = targets.filter(({ member, isSynced }) => member && !isSynced);
     for (const member of new Set(left.flatMap((one) => one.member ?? []))) {
       const state = member === name ? context.state : await stateOf?.(member);
       if (await wasOurs(context, kubernetes, gitops, { member, environment, state })) continue;
-      refuseLeft(
-        context,
+      yield leftByStranger(
         member,
         left.filter((one) => one.member === member),
       );
@@ -92,32 +93,31 @@ async function wasOurs(
   return (await readReports(services.github, gitops, environment, [member])).reports.has(member);
 }
 
-function refuseRival(
-  { config, result }: CheckContext,
+function takenByRival(
+  clusterType: string,
   { metadata: { name, namespace = '' } }: kinds.Kustomization,
   url: string | undefined,
   environment: string,
-): void {
-  const { clusterType } = memberOf(config);
+): CheckOutput {
   const { member } = parseRootSync(name);
   const kubectl = `kubectl --namespace ${namespace}`;
-  const letGo = member
+  const release = member
     ? `run \`${commandLine(`member remove ${member}`)}\` in its installation`
     : `keep its workloads with \`${kubectl} patch kustomization ${name} --type merge --patch '{"spec":{"prune":false,"deletionPolicy":"Orphan"}}'\`, and then run \`${kubectl} delete kustomization ${name}\``;
-  result.refuse(
+  return problem(
     'MEMBER_TAKEN',
     `The Kustomization ${name} already syncs ${clusterType} of ${environment} on this cluster${url ? `, from ${url}` : ''}. Two syncs would take its workloads from each other.`,
-    `Choose another cluster, environment or --cluster-type. Or ${letGo}.`,
+    `Choose another cluster, environment or --cluster-type. Or ${release}.`,
   );
 }
 
-function refuseLeft({ result }: CheckContext, member: string, targets: readonly Target[]): void {
+function leftByStranger(member: string, targets: readonly Target[]): CheckOutput {
   const objects = targets.flatMap(({ name, namespace, sync }) => [
     ...(namespace ? [`namespace/${name}`] : []),
     ...(sync ? [`kustomization/${name}`] : []),
   ]);
   const lead = `A member ${member} that is not known to be this installation's has left the`;
-  result.refuse(
+  return problem(
     'MEMBER_TAKEN',
     `${someOf(lead, targets.map(describeTarget)) ?? ''} on this cluster. A target of the same name would take that over, with its data.`,
     `Choose another cluster, environment or --cluster-type, or have that installation delete it. To take it over, run \`kubectl --namespace ${FLUX_NAMESPACE} label ${objects.join(' ')} kustomize.toolkit.fluxcd.io/name-\`.`,

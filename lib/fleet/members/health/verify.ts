@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { commandLine } from '../../../base/command-line.js';
-import { memberOf } from '../../../config/member-settings.js';
+import type { Member } from '../../../config/members.js';
 import { KalypsoError } from '../../../base/errors.js';
 import type { Installation } from '../../../bootstrap/stack/installation.js';
 import { step } from '../../../base/io.js';
@@ -23,11 +23,12 @@ const WORKLOAD_PATIENCE_MS = 60_000;
 /** Throws unless the member fetches each of its branches and reports. Broken workloads only warn. */
 export async function verifyMember(
   installation: Installation,
-  { facts, result }: Preflight,
+  member: Member,
+  { facts, cluster }: Preflight,
 ): Promise<void> {
   const { io, config, services } = installation;
-  const { name, environments } = memberOf(config);
-  const kubernetes = result.kubernetes ?? (await services.kubernetes(config.cluster));
+  const { name, environments } = member;
+  const kubernetes = cluster.kubernetes ?? (await services.kubernetes(installation.cluster));
 
   const faultOf = async (environment: string, sync: MemberSync): Promise<Verdict | undefined> => {
     if (isFault(sync.attachment)) return sync.attachment;
@@ -83,7 +84,7 @@ export async function verifyMember(
     const view = await MemberView.read(kubernetes);
     const found = await Promise.all([
       confinementGaps(view, name, environments),
-      leftBehind(view, memberOf(config)),
+      leftBehind(view, member),
     ]);
     for (const warning of found.flat()) installation.warnOnce(warning);
   });
