@@ -12,7 +12,7 @@ const API_NAMES: Record<string, string> = {
 
 /** Three fine-grained tokens with exactly the permissions that the docs list. */
 export function documentedTokens(lab: Lab) {
-  const page = readFileSync(join(PROJECT, 'docs/requirements.md'), 'utf8');
+  const page = readFileSync(join(PROJECT, 'docs/security.md'), 'utf8');
   const rows = [...page.matchAll(/^\| ([\w ]+?) +\| (read|write) +\| (\w*) +\| (\w*) +\|/gm)];
   const keyOf = (name: string) => API_NAMES[name] ?? name.toLowerCase().replace(' ', '_');
   return Object.fromEntries(

@@ -1,4 +1,15 @@
-/** go-yaml v2's `Unmarshal` into an `interface{}`. The `yaml` package parses, and the types are go-yaml's. */
+/**
+ * go-yaml v2's `Unmarshal` into an `interface{}`. The `yaml` package parses, and the types are
+ * go-yaml's. The two can still disagree on whether a value is YAML, or on what it holds, if it has:
+ *
+ * - a tag or anchor with punctuation in its name, or on the line before its key or root;
+ * - a `?` key without content, or a `?` without a space after it, between brackets;
+ * - a comment directly after a bracket, comma or quote, with no space before it;
+ * - a `|` or `>` on a line of its own that is not indented;
+ * - unbalanced brackets after a complete `[…]` or `{…}`;
+ * - U+2028 or U+2029, which go-yaml takes for line breaks;
+ * - several `.nan` keys, which count as one here.
+ */
 import {
   Composer,
   isAlias,
