@@ -1,10 +1,16 @@
 import { setMaxListeners } from 'node:events';
-import { PROGRAM, spellCommands } from './base/command-line.js';
+import {
+  type CommandWords,
+  PROGRAM,
+  spellCommands,
+  SuggestedCommands,
+} from './base/command-line.js';
 import { Redactor } from './base/redactor.js';
-import { KalypsoError } from './base/errors.js';
+import { EXIT, KalypsoError } from './base/errors.js';
 import { reportFailure } from './services/failure.js';
 import type { Invocation, Options } from './base/invocation.js';
-import type { Event, Io, Prompts } from './base/io.js';
+import { type Event, type Io, type Prompts, Writes } from './base/io.js';
+import type { CommandName } from './base/usage.js';
 
 /** The program that calls the runner: a terminal, a pipeline or a test. */
 export interface Host {
@@ -24,11 +30,15 @@ export interface Host {
   readonly program?: string;
 }
 
-/** Runs one command. All that reaches the host is redacted, and all that was opened is closed. */
+/**
+ * Runs one command. All that reaches the host is redacted, and all that was opened is closed.
+ * `words` name the command, for the remedies that say to run it again.
+ */
 export async function runFor<O extends Options, T>(
   host: Host,
   options: O,
   command: (invocation: Invocation<O>) => Promise<T> | T,
+  words: CommandWords = ['up'],
 ): Promise<T> {
   const { env = process.env, cwd = process.cwd(), program = PROGRAM } = host;
   const secrets = new Redactor(env);
@@ -41,6 +51,8 @@ export async function runFor<O extends Options, T>(
   const io: Io = {
     signal,
     secrets,
+    commands: SuggestedCommands.after(words, options),
+    writes: new Writes(),
     forceSignal: host.forceSignal,
     prompts: host.prompts && cleanPrompts(host.prompts, clean),
     tell: (event) => host.onEvent?.(clean(event)),
@@ -49,12 +61,30 @@ export async function runFor<O extends Options, T>(
   try {
     return clean(await command({ io, options, env, cwd, program }));
   } catch (error) {
+    const failure = reportFailure(io, error);
+    const { problems, details, exitCode } = io.writes.any ? afterWrite(failure, words) : failure;
     // A new error, because the original's causes can quote a credential.
-    const { problems, details } = reportFailure(io, error);
-    throw new KalypsoError(clean(problems), { details: details && clean(details) });
+    throw new KalypsoError(clean(problems), { details: details && clean(details), exitCode });
   } finally {
     await Promise.allSettled(closers.map((close) => close()));
   }
+}
+
+/** The commands whose result has the field `changed`, which their failure then has too. */
+const STATE_IF_CHANGED: readonly CommandName[] = ['up', 'env add', 'member add'];
+
+/** Exit codes 2 and 3 promise that nothing was changed, so after a write a refusal is a failure. */
+function afterWrite(
+  { problems, details, exitCode }: KalypsoError,
+  [name]: CommandWords,
+): Pick<KalypsoError, 'problems' | 'details' | 'exitCode'> {
+  const isRefusal = exitCode === EXIT.usage || exitCode === EXIT.checkFailed;
+  const hasField = details ? 'changed' in details : STATE_IF_CHANGED.includes(name);
+  return {
+    problems,
+    details: { ...details, ...(hasField && { changed: true }) },
+    exitCode: isRefusal ? EXIT.failed : exitCode,
+  };
 }
 
 function cleanPrompts(prompts: Prompts, clean: <V>(value: V) => V): Prompts {

@@ -62,39 +62,55 @@ export type { EnvironmentPreview } from './scheduler/model/preview/environment.j
 
 /** Checks, plans, confirms, applies, verifies, and writes the manual. */
 export function up(options: UpOptions = {}, host: Host = {}): Promise<UpResult> {
-  return runFor(host, options, async (run) => (await import('./commands/up.js')).up(run));
+  return runFor(host, options, async (run) => (await import('./commands/up.js')).up(run), ['up']);
 }
 
 /** Writes the configuration file, and calls no service. */
 export function init(options: CommonOptions = {}, host: Host = {}): Promise<InitResult> {
-  return runFor(host, options, async (run) => (await import('./commands/init.js')).init(run));
+  return runFor(host, options, async (run) => (await import('./commands/init.js')).init(run), [
+    'init',
+  ]);
 }
 
 /** Runs the checks of `up`, and changes nothing. */
 export function check(options: PlanOptions = {}, host: Host = {}): Promise<CheckResult> {
-  return runFor(host, options, async (run) => (await import('./commands/check.js')).check(run));
+  return runFor(host, options, async (run) => (await import('./commands/check.js')).check(run), [
+    'check',
+  ]);
 }
 
 /** Says what `up` would do, and changes nothing. */
 export function plan(options: PlanOptions = {}, host: Host = {}): Promise<PlanSummary> {
-  return runFor(host, options, async (run) => (await import('./commands/plan.js')).plan(run));
+  return runFor(host, options, async (run) => (await import('./commands/plan.js')).plan(run), [
+    'plan',
+  ]);
 }
 
 /** Reads the health of each link from a commit to its workloads. */
 export function status(options: CommonOptions = {}, host: Host = {}): Promise<StatusResult> {
-  return runFor(host, options, async (run) => (await import('./commands/status.js')).status(run));
+  return runFor(host, options, async (run) => (await import('./commands/status.js')).status(run), [
+    'status',
+  ]);
 }
 
 /** Undoes the last run, if it failed. */
 export function rollback(options: RollbackOptions = {}, host: Host = {}): Promise<RemovalResult> {
-  return runFor(host, options, async (run) =>
-    (await import('./commands/rollback.js')).rollback(run),
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/rollback.js')).rollback(run),
+    ['rollback'],
   );
 }
 
 /** Removes what this installation created. Without prompts it needs `yes`. */
 export function destroy(options: DestroyOptions = {}, host: Host = {}): Promise<RemovalResult> {
-  return runFor(host, options, async (run) => (await import('./commands/destroy.js')).destroy(run));
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/destroy.js')).destroy(run),
+    ['destroy'],
+  );
 }
 
 export function addEnvironment(
@@ -102,8 +118,11 @@ export function addEnvironment(
   options: AddEnvironmentOptions = {},
   host: Host = {},
 ): Promise<UpResult> {
-  return runFor(host, options, async (run) =>
-    (await import('./commands/env-add.js')).addEnvironment(run, name),
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/env-add.js')).addEnvironment(run, name),
+    ['env add', name],
   );
 }
 
@@ -112,8 +131,11 @@ export function removeEnvironment(
   options: RemoveEnvironmentOptions = {},
   host: Host = {},
 ): Promise<RemoveEnvironmentResult> {
-  return runFor(host, options, async (run) =>
-    (await import('./commands/env-remove.js')).removeEnvironment(run, name),
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/env-remove.js')).removeEnvironment(run, name),
+    ['env remove', name],
   );
 }
 
@@ -121,8 +143,11 @@ export function listEnvironments(
   options: CommonOptions = {},
   host: Host = {},
 ): Promise<EnvironmentList> {
-  return runFor(host, options, async (run) =>
-    (await import('./commands/env-list.js')).listEnvironments(run),
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/env-list.js')).listEnvironments(run),
+    ['env list'],
   );
 }
 
@@ -132,8 +157,11 @@ export function addMember(
   options: AddMemberOptions = {},
   host: Host = {},
 ): Promise<AddMemberResult> {
-  return runFor(host, options, async (run) =>
-    (await import('./commands/member-add.js')).addMember(run, name),
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/member-add.js')).addMember(run, name),
+    ['member add', name],
   );
 }
 
@@ -143,15 +171,21 @@ export function removeMember(
   options: RemoveMemberOptions = {},
   host: Host = {},
 ): Promise<RemovalResult> {
-  return runFor(host, options, async (run) =>
-    (await import('./commands/member-remove.js')).removeMember(run, name),
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/member-remove.js')).removeMember(run, name),
+    ['member remove', name],
   );
 }
 
 /** Says which commit runs on which member. */
 export function listMembers(options: CommonOptions = {}, host: Host = {}): Promise<MemberList> {
-  return runFor(host, options, async (run) =>
-    (await import('./commands/member-list.js')).listMembers(run),
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/member-list.js')).listMembers(run),
+    ['member list'],
   );
 }
 
@@ -161,8 +195,11 @@ export function addWorkload(
   options: AddWorkloadOptions = {},
   host: Host = {},
 ): Promise<AddWorkloadResult> {
-  return runFor(host, options, async (run) =>
-    (await import('./commands/workload-add.js')).addWorkload(run, repository),
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/workload-add.js')).addWorkload(run, repository),
+    ['workload add', repository],
   );
 }
 
@@ -172,14 +209,22 @@ export function releaseWorkload(
   options: ReleaseWorkloadOptions = {},
   host: Host = {},
 ): Promise<ReleaseWorkloadResult> {
-  return runFor(host, options, async (run) =>
-    (await import('./commands/workload-release.js')).releaseWorkload(run, name),
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/workload-release.js')).releaseWorkload(run, name),
+    ['workload release', name, options.ref],
   );
 }
 
 /** Proposes this release's workflows and templates, in pull requests. */
 export function upgrade(options: CommonOptions = {}, host: Host = {}): Promise<UpgradeResult> {
-  return runFor(host, options, async (run) => (await import('./commands/upgrade.js')).upgrade(run));
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/upgrade.js')).upgrade(run),
+    ['upgrade'],
+  );
 }
 
 /** Checks a control plane: a folder, a repository, or with an empty `source` the installation's own. */
@@ -188,8 +233,11 @@ export function validate(
   options: ValidateOptions = {},
   host: Host = {},
 ): Promise<ValidateResult> {
-  return runFor(host, options, async (run) =>
-    (await import('./commands/validate.js')).validate(run, source),
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/validate.js')).validate(run, source),
+    ['validate', source],
   );
 }
 
@@ -199,15 +247,21 @@ export function preview(
   options: PreviewOptions = {},
   host: Host = {},
 ): Promise<PreviewResult> {
-  return runFor(host, options, async (run) =>
-    (await import('./commands/preview.js')).preview(run, source),
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/preview.js')).preview(run, source),
+    ['preview', source],
   );
 }
 
 /** Writes the stack as Terraform to commit. It needs no credentials. */
 export function exportTerraform(options: ExportOptions, host: Host = {}): Promise<ExportResult> {
-  return runFor(host, options, async (run) =>
-    (await import('./commands/export.js')).exportStack(run),
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/export.js')).exportStack(run),
+    ['export'],
   );
 }
 
@@ -217,8 +271,11 @@ export function unlock(
   options: UnlockOptions = {},
   host: Host = {},
 ): Promise<UnlockResult> {
-  return runFor(host, options, async (run) =>
-    (await import('./commands/unlock.js')).unlock(run, id),
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/unlock.js')).unlock(run, id),
+    ['unlock', id],
   );
 }
 
@@ -227,5 +284,7 @@ export function manual(
   options: CommonOptions = {},
   host: Host = {},
 ): Promise<{ readonly file: string }> {
-  return runFor(host, options, async (run) => (await import('./commands/manual.js')).manual(run));
+  return runFor(host, options, async (run) => (await import('./commands/manual.js')).manual(run), [
+    'manual',
+  ]);
 }

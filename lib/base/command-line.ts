@@ -1,11 +1,98 @@
+/**
+ * The commands that messages suggest. A message puts each in backquotes, and gets it from:
+ *
+ * - `io.commands.again` for the command that the user ran;
+ * - `io.commands.onStack(…)` for a command that must act on the stack that is being worked on;
+ * - `commandLine(…)` for a command that is the same whatever is running.
+ */
+import { type CommandName, COMMANDS, type CommandUsage, SETTING_FLAGS } from './usage.js';
+
 export const PROGRAM = 'kalypso-bootstrap';
 
-/** A command for a message to suggest, in backquotes. `spellCommands` adapts it to the host. */
 export function commandLine(command: string): string {
   return `${PROGRAM} ${command}`;
 }
 
-/** Rewrites suggested commands with the host's program, and the flags that chose the installation. */
+/** A command's name and its arguments. */
+export type CommandWords = readonly [name: CommandName, ...arguments: (string | undefined)[]];
+
+/** Which stack of an installation is meant. The control plane's has neither field. */
+export interface StackSelector {
+  readonly member?: string;
+  readonly ephemeral?: string;
+}
+
+/** What can be done to any one stack, named as the command that does it to the control plane. */
+type StackAction = 'up' | 'rollback' | 'unlock' | 'destroy';
+
+/** The suggested commands that depend on what the user ran, and on which stack. */
+export class SuggestedCommands {
+  static after(words: CommandWords, options: object): SuggestedCommands {
+    return new SuggestedCommands(commandLine(typed(words, options).join(' ')), {});
+  }
+
+  private constructor(
+    /** The command that the user ran, with its arguments and the flags that say what it does. */
+    readonly again: string,
+    private readonly stack: StackSelector,
+  ) {}
+
+  forStack(stack: StackSelector): SuggestedCommands {
+    return new SuggestedCommands(this.again, stack);
+  }
+
+  /** The command that does `action` to this stack and to no other. `rest` follows its name. */
+  onStack(action: StackAction, ...rest: string[]): string {
+    const { member, ephemeral } = this.stack;
+    const line = (...words: string[]): string => commandLine(words.join(' '));
+    if (member !== undefined) {
+      return action === 'destroy'
+        ? line('member remove', member, ...rest)
+        : line(action, ...rest, '--member', member);
+    }
+    if (ephemeral === undefined) return line(action, ...rest);
+    if (action === 'up') return line('env add', ephemeral, '--ephemeral', ...rest);
+    if (action === 'unlock') return line(action, ...rest, '--env', ephemeral);
+    // An ephemeral environment is made in one run, so to undo that is to remove it.
+    if (action === 'rollback') return line('env remove', ephemeral);
+    // It has no cluster or repository of its own to go on without.
+    return line(action, ...rest);
+  }
+}
+
+/** What to type for these options. It leaves out `--yes`, so that a new plan is confirmed anew. */
+function typed([name, ...values]: CommandWords, options: object): string[] {
+  const { flags = [] }: CommandUsage = COMMANDS[name];
+  const given = new Map<string, unknown>(Object.entries(options));
+  const word = (value: unknown): string => shellWord(withoutCredentials(String(value)));
+  const flagWords = [...flags, ...SETTING_FLAGS].flatMap(({ flags: spelling, repeats }) => {
+    const [flag = ''] = spelling.split(' ');
+    // `spellCommands` adds this one to every command.
+    if (flag === '--name') return [];
+    const value = given.get(optionName(flag));
+    if (flag.startsWith('--no-')) return value === false ? [flag] : [];
+    if (value === undefined || value === false) return [];
+    if (value === true) return [flag];
+    const list = [value].flat();
+    return (repeats ? list : [list.join(',')]).flatMap((one) => [flag, word(one)]);
+  });
+  return [name, ...values.filter(Boolean).map(word), ...flagWords];
+}
+
+function optionName(flag: string): string {
+  return flag
+    .replace(/^--(no-)?/, '')
+    .replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+}
+
+/** A repository's address is accepted with a token before its host or in its query. */
+function withoutCredentials(text: string): string {
+  return /github\.com/i.test(text)
+    ? text.replace(/^([a-z+]+:\/\/)?[^/]*@/i, '$1').replace(/[?#].*/s, '')
+    : text;
+}
+
+/** Spells the commands in a text with the host's program, and the flags that chose the installation. */
 export function spellCommands(
   text: string,
   program: string,

@@ -97,7 +97,7 @@ export interface Problem {
   readonly remedy: string;
 }
 
-/** What a command that failed after its first write adds to its error. */
+/** What a failed command says of the work that it had done. */
 export interface FailureDetails {
   readonly created?: readonly string[];
   readonly rollback?: Partial<RemovalResult>;
@@ -128,24 +128,24 @@ export interface RemovalResult {
 export class KalypsoError extends Error {
   readonly problems: readonly Problem[];
   readonly exitCode: number;
-  /** Set once the command has written something and has told these problems. */
+  /** The host sets it, if only to an empty object, once the command has written something. */
   readonly details?: FailureDetails;
 
   constructor(
     problems: Problem | readonly Problem[],
-    options?: ErrorOptions & { readonly details?: FailureDetails },
+    options?: ErrorOptions & { readonly details?: FailureDetails; readonly exitCode?: number },
   ) {
     const all = [problems].flat();
     super(all.map((problem) => problem.message).join('\n'), options);
     this.problems = all;
     this.details = options?.details;
-    const exitCode = Math.min(...all.map((problem) => ERROR_CODES[problem.code]));
-    // Exit codes 2 and 3 promise that nothing was changed.
-    const isRefusal = exitCode === EXIT.usage || exitCode === EXIT.checkFailed;
     this.exitCode =
-      this.details && this.details.changed !== false && isRefusal ? EXIT.failed : exitCode;
+      options?.exitCode ?? Math.min(...all.map((problem) => ERROR_CODES[problem.code]));
   }
 }
+
+/** An error whose problems have been told already. It is neither told again nor retried. */
+export class ReportedError extends KalypsoError {}
 
 export function refuse(code: ErrorCode, message: string, remedy: string): never {
   throw new KalypsoError({ code, message, remedy });

@@ -1,3 +1,4 @@
+import type { SuggestedCommands } from './command-line.js';
 import type { Redactor } from './redactor.js';
 import type { Problem } from './errors.js';
 
@@ -97,6 +98,24 @@ export interface Prompts {
   confirm(message: string, fallback: boolean): Promise<boolean>;
 }
 
+/** Whether a command has written to a service, a state or the configuration file. */
+export class Writes {
+  #any = false;
+
+  /** @param whole Set where this counts the writes of one part of a command. */
+  constructor(private readonly whole?: Writes) {}
+
+  get any(): boolean {
+    return this.#any;
+  }
+
+  /** From here on the command cannot exit with 2 or 3, which promise that nothing was changed. */
+  note(): void {
+    this.#any = true;
+    this.whole?.note();
+  }
+}
+
 /** A command's only way to its host. */
 export interface Io {
   tell(event: Event): void;
@@ -107,6 +126,8 @@ export interface Io {
   /** Aborted by a second one. */
   readonly forceSignal?: AbortSignal;
   readonly secrets: Redactor;
+  readonly commands: SuggestedCommands;
+  readonly writes: Writes;
   /** Has a connection or server closed when the command ends. */
   onClose(close: () => unknown): void;
 }

@@ -55,7 +55,7 @@ export function bringUp(installation: Installation, members?: Alongside): Promis
     );
     const { pullRequest, unlinked } = await verify(installation, preflight, announced?.name);
     const { repositories } = preflight.facts;
-    if (members && !installation.hasWritten)
+    if (members && !installation.io.writes.any)
       return { ...describe(installation, repositories, unlinked), changes, pullRequest };
     installation.save();
     const summary = await summarize(installation, repositories, unlinked);

@@ -1,5 +1,4 @@
-import { commandLine } from '../base/command-line.js';
-import { KalypsoError } from '../base/errors.js';
+import { ReportedError } from '../base/errors.js';
 import { reportFailure } from '../services/failure.js';
 import type { Installation } from './stack/installation.js';
 import { rollBack } from './remove/roll-back.js';
@@ -18,21 +17,12 @@ export async function recoverably<T extends object>(
     await journal.succeed();
     return { ...result, changed };
   } catch (error) {
-    throw journal.hasBegun ? await recover(installation, error) : afterWrites(installation, error);
+    throw journal.hasBegun ? await recover(installation, error) : error;
   }
 }
 
-/** An error as it must end a command. Exit codes 2 and 3 are only for one that has written nothing. */
-export function afterWrites({ io, hasWritten }: Installation, error: unknown): unknown {
-  if (!hasWritten) return error;
-  const { problems, details } = reportFailure(io, error);
-  return details && details.changed !== false
-    ? error
-    : new KalypsoError(problems, { details: { ...details, changed: true } });
-}
-
-async function recover(installation: Installation, error: unknown): Promise<KalypsoError> {
-  const { io, invocation, target, journal } = installation;
+async function recover(installation: Installation, error: unknown): Promise<ReportedError> {
+  const { io, invocation, journal } = installation;
   await journal.fail();
   const { problems } = reportFailure(io, error);
   const { created } = journal;
@@ -46,13 +36,12 @@ async function recover(installation: Installation, error: unknown): Promise<Kaly
     !io.signal.aborted &&
     (invocation.options.autoRollback ?? (await io.prompts?.confirm('Roll this run back?', false)));
   if (!isWanted) {
-    const undo = target.ephemeral ? `env remove ${target.ephemeral}` : 'rollback';
-    const message = `Run the same command again to finish, or \`${commandLine(undo)}\` to undo it.`;
+    const message = `Run the same command again to finish, or \`${io.commands.onStack('rollback')}\` to undo it.`;
     io.tell({ type: 'info', message, essential: true });
-    return new KalypsoError(problems, { details: { created } });
+    return new ReportedError(problems, { details: { created } });
   }
   const rollback = await rollBack(installation, { isConfirmed: true }).catch((cause: unknown) => ({
     errors: reportFailure(io, cause).problems,
   }));
-  return new KalypsoError(problems, { details: { created, rollback } });
+  return new ReportedError(problems, { details: { created, rollback } });
 }

@@ -5,7 +5,7 @@ import { ROLES } from '../../constructs/terraform/state-addresses.js';
 import { headOf, readFile } from '../services/github/client.js';
 import { commandLine } from '../base/command-line.js';
 import { amend, type LoadedConfig } from '../config/load.js';
-import { EXIT, KalypsoError, refuse, type RemovalResult } from '../base/errors.js';
+import { EXIT, refuse, type RemovalResult } from '../base/errors.js';
 import { isFault, unhealthy } from '../health/index.js';
 import { readBack } from '../bootstrap/verify.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
@@ -15,7 +15,6 @@ import { removeOneEnvironment } from '../bootstrap/remove/environment.js';
 import { removalResult } from '../bootstrap/remove/report.js';
 import { openForRemoval } from '../bootstrap/remove/select.js';
 import { summarize, type UpResult } from '../bootstrap/bring-up.js';
-import { reportFailure } from '../services/failure.js';
 
 export interface RemoveEnvironmentOptions extends CommonOptions {
   /** Also deletes the branches that were made for it, with their commits. */
@@ -79,9 +78,7 @@ export async function removeEnvironment(
     controlPlane: live.repository('controlPlane'),
     gitops: live.repository('gitops'),
   };
-  const { links, unlinked } = await readBack(installation, repositories).catch((error: unknown) => {
-    throw new KalypsoError(reportFailure(io, error).problems, { details: {} });
-  });
+  const { links, unlinked } = await readBack(installation, repositories);
   const broken = links.filter(({ id }) => id.endsWith(':promotion')).find(isFault);
   const errors = broken ? [unhealthy(broken)] : [];
   for (const error of errors) io.tell({ type: 'error', ...error });

@@ -5,7 +5,7 @@ import { clusterNameOf } from '../config/stack-props.js';
 import { memberStateOf } from '../config/state-location.js';
 import { askForToken, knownTokens, variableFor } from '../services/credentials/tokens.js';
 import { KalypsoError, refuse } from '../base/errors.js';
-import { reportFailure } from '../services/failure.js';
+import { reportWith } from '../services/failure.js';
 import { environmentsWithoutGate, gateMissingWarning } from '../fleet/status/gate/workflows.js';
 import type { Installation } from '../bootstrap/stack/installation.js';
 import type { Invocation, UpOptions } from '../base/invocation.js';
@@ -61,8 +61,7 @@ export async function addMember(
   const [{ changed, changes }] = (await bringUpMembers(plans)) as [MemberResult];
   const { environments, clusterType } = member;
   const pullRequests = await followUp(installation, member).catch((error: unknown) => {
-    const { problems, details } = reportFailure(invocation.io, error);
-    throw new KalypsoError(problems, { details: details ?? { changed: installation.hasWritten } });
+    throw reportWith(invocation.io, error, { changed: false });
   });
   return { name, environments, clusterType, changed, changes, pullRequests };
 }
@@ -149,7 +148,7 @@ async function followUp(
   const quiet = { ...invocation, io: { ...invocation.io, tell: () => undefined } };
   const manual = (): Promise<unknown> => writeManual(readSettings(quiet), repositories, invocation);
   // The proposal may yet be refused, and a command that has written nothing must then leave the manual.
-  const { hasWritten } = installation;
+  const hasWritten = invocation.io.writes.any;
   if (hasWritten) await manual();
   const exposed = await environmentsWithoutGate(github, repositories, member.environments);
   if (exposed.length > 0) installation.warnOnce(gateMissingWarning(exposed));

@@ -13,7 +13,6 @@ import { bringUpMembers } from '../fleet/members/bring-up.js';
 import { bringUp, summarize, type UpResult } from '../bootstrap/bring-up.js';
 import { chosenMembers } from '../fleet/members/fleet.js';
 import { MemberPlans } from '../fleet/members/plans.js';
-import { afterWrites } from '../bootstrap/recover.js';
 import { confirmReturning } from '../fleet/members/returning.js';
 
 export async function up(invocation: Invocation): Promise<UpResult> {
@@ -26,9 +25,7 @@ export async function up(invocation: Invocation): Promise<UpResult> {
   const installation = await openInstallation(invocation, loaded, {
     onMove: isWhole ? 'allow' : 'refuse',
   });
-  return bringUpAll(installation, chosen, isWhole).catch((error: unknown) => {
-    throw afterWrites(installation, error);
-  });
+  return bringUpAll(installation, chosen, isWhole);
 }
 
 async function bringUpAll(

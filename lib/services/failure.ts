@@ -1,5 +1,5 @@
 import { isNetworkError, statusOf } from './http.js';
-import { KalypsoError, messageOf } from '../base/errors.js';
+import { type FailureDetails, KalypsoError, messageOf, ReportedError } from '../base/errors.js';
 import type { Io } from '../base/io.js';
 import { explainFailure, TerraformFailure } from './terraform/diagnostics.js';
 
@@ -25,18 +25,18 @@ export function generalRemedy(error: unknown): string {
   return 'Mend the cause above, then run this again. --verbose shows each request.';
 }
 
-export function classify({ signal }: Io, error: unknown): KalypsoError {
+export function classify({ signal, commands }: Io, error: unknown): KalypsoError {
   if (signal.aborted) {
     const remedy = 'Run the same command again to go on.';
     return new KalypsoError({ code: 'INTERRUPTED', message: 'Interrupted.', remedy });
   }
   if (error instanceof KalypsoError) return error;
-  if (error instanceof TerraformFailure) return explainFailure(error, String);
+  if (error instanceof TerraformFailure) return explainFailure(error);
   // Each client's errors carry the HTTP status, and a failed connection its system code.
   const { status, code = '', path, request } = Object(error) as RequestFailure;
   if (status !== undefined && request) {
     const summary = `${request.method} ${request.url}: ${status} ${messageOf(error)}`;
-    return explainFailure(new TerraformFailure([{ severity: 'error', summary }]), String);
+    return explainFailure(new TerraformFailure([{ severity: 'error', summary }], commands));
   }
   if (status !== undefined || isNetworkError(error)) {
     return new KalypsoError({
@@ -60,10 +60,16 @@ export function classify({ signal }: Io, error: unknown): KalypsoError {
 }
 
 /** Explains an error and tells its problems, unless they have been told already. */
-export function reportFailure(io: Io, error: unknown): KalypsoError {
-  if (error instanceof KalypsoError && error.details) return error;
-  const failure = classify(io, error);
+export function reportFailure(io: Io, error: unknown): ReportedError {
+  if (error instanceof ReportedError) return error;
+  const { problems, details } = classify(io, error);
   if (error instanceof Error) io.tell({ type: 'debug', message: error.stack ?? '' });
-  for (const problem of failure.problems) io.tell({ type: 'error', ...problem });
-  return failure;
+  for (const problem of problems) io.tell({ type: 'error', ...problem });
+  return new ReportedError(problems, { details });
+}
+
+/** As `reportFailure`. The error gets these details, unless it has its own. */
+export function reportWith(io: Io, error: unknown, details: FailureDetails): ReportedError {
+  const reported = reportFailure(io, error);
+  return new ReportedError(reported.problems, { details: reported.details ?? details });
 }

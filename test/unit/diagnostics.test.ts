@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { SuggestedCommands } from '../../lib/base/command-line.js';
 import {
   explainFailure,
   isTransient,
@@ -21,7 +22,7 @@ const invalidIndex = (code: string): Diagnostic => ({
 const POSTCONDITION = invalidIndex('"condition": "${self.sha == self.source_sha}",');
 
 const problemsOf = (...diagnostics: Diagnostic[]) =>
-  explainFailure(new TerraformFailure(diagnostics), String).problems;
+  explainFailure(new TerraformFailure(diagnostics, SuggestedCommands.after(['up'], {}))).problems;
 
 test('the postcondition of a failed create neither adds an error nor prevents a retry', () => {
   const problems = problemsOf(DROPPED, POSTCONDITION);

@@ -2,6 +2,8 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
+import { refuse } from '../../lib/base/errors.js';
+import { type Io, Writes } from '../../lib/base/io.js';
 import { amend, loadConfig } from '../../lib/config/load.js';
 import { saveConfig } from '../../lib/config/save.js';
 import { runFor } from '../../lib/host.js';
@@ -92,12 +94,18 @@ describe('the runner as a library', () => {
     expect(readFileSync(join(cwd, 'KALYPSO.md'), 'utf8')).toBe('Our notes');
   });
 
-  test('never exits 2 or 3 after a write', () => {
-    const problem = { code: 'NAMESPACE_TAKEN', message: '', remedy: '' } as const;
-    expect(
-      [undefined, {}].map((details) => new KalypsoError(problem, { details }).exitCode),
-    ).toEqual([3, 1]);
-  });
+  test.each(['USAGE', 'NAMESPACE_TAKEN'] as const)(
+    'exits 1 on %s after any write',
+    async (code) => {
+      const failing = (writes: (io: Io) => void) =>
+        runFor({ env: {} }, {}, ({ io }) => (writes(io), refuse(code, 'No.', '')), [
+          'destroy',
+        ]).catch(({ exitCode, details }) => [exitCode, details]);
+      expect(await failing(() => undefined)).toEqual([code === 'USAGE' ? 2 : 3, undefined]);
+      expect(await failing((io) => io.writes.note())).toEqual([1, {}]);
+      expect(await failing((io) => new Writes(io.writes).note())).toEqual([1, {}]);
+    },
+  );
 });
 
 describe('saving onto a file that was edited since it was read', () => {

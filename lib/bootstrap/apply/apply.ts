@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import { commandLine } from '../../base/command-line.js';
-import { KalypsoError, refuse } from '../../base/errors.js';
+import { KalypsoError, refuse, ReportedError } from '../../base/errors.js';
 import { classify } from '../../services/failure.js';
 import type { Installation } from '../stack/installation.js';
 import { type PlannedChange, step } from '../../base/io.js';
@@ -87,8 +87,10 @@ async function waitOrThrow(
   error: unknown,
   waits: number[],
 ): Promise<void> {
-  const { problems, message, details } = classify(io, error);
-  const mayPass = !details && problems.every((one) => isTransient(one, journal.done > 0));
+  const { problems, message } = classify(io, error);
+  const mayPass =
+    !(error instanceof ReportedError) &&
+    problems.every((one) => isTransient(one, journal.done > 0));
   const seconds = mayPass ? waits.shift() : undefined;
   if (seconds === undefined) throw error;
   io.tell({
@@ -118,7 +120,7 @@ async function confirm(
   if (hasChanges && (await stack.idleState()).revision !== plan.live.state.revision) return false;
   // The file is saved with the first write. A run that makes none saves it once it has succeeded.
   installation.save();
-  installation.hasWritten = true;
+  installation.io.writes.note();
   if (hasChanges) installation.journal.begin(plan.live);
   return true;
 }
@@ -130,7 +132,7 @@ async function prepare(installation: Installation, plan: Plan): Promise<boolean>
   await removal?.run(journal.write);
   if (removal?.report.failed.length)
     throw new KalypsoError(
-      incomplete(removal.report.failed, removal.remedies, 'up --allow-destroy'),
+      incomplete(removal.report.failed, removal.remedies, installation.io.commands.again),
     );
   if (state !== live.state) await journal.editState(stateEdits, state);
   await runDirect(installation, direct, 'before-plan');

@@ -86,6 +86,7 @@ export class Journal {
     if (this.#own) return;
     const { files } = this.installation.target;
     const { state, untracked: earlier, marks } = live;
+    this.installation.io.writes.note();
     prepareWorkingFiles(files);
     rmSync(files.stateBeforeRun, { force: true });
     this.#stateBefore = state;

@@ -58,7 +58,7 @@ export async function removeOneEnvironment(
   }
   const controlPlane = live.repository('controlPlane');
   if (!ephemeral && (await live.lookAtRepository(controlPlane)).is === 'theirs')
-    throw new KalypsoError(repositoryChanged(controlPlane));
+    throw new KalypsoError(repositoryChanged(controlPlane, live.installation.io.commands));
   const { removal, left } = await planEnvironments(live, [request]);
   const relinks = ephemeral ? [] : await relinkPast(live, name);
   const branches = live.resources.filter(

@@ -1,23 +1,21 @@
-import { commandLine } from '../../base/command-line.js';
 import { EXIT, type Problem, type RemovalResult } from '../../base/errors.js';
 import { aboutMember } from '../../fleet/members/open.js';
 import type { Io } from '../../base/io.js';
 
 export type Report = Pick<RemovalResult, 'removed' | 'kept' | 'failed'>;
 
-/** `again` is the command that takes up what is left. */
+/** `again` is the command line that takes up what is left. */
 export function incomplete(
   left: readonly string[],
   remedies: readonly string[],
   again: string,
+  title = 'This could not be removed:',
 ): Problem {
   const first = remedies.length > 0 ? `${remedies.join(' ')} Then` : 'Mend the cause, then';
-  const title =
-    again === 'rollback' ? 'This is not as it was before the run:' : 'This could not be removed:';
   return {
     code: 'REMOVAL_INCOMPLETE',
     message: [title, ...left].join('\n  '),
-    remedy: `${first} run \`${commandLine(again)}\` again.`,
+    remedy: `${first} run \`${again}\` again.`,
   };
 }
 

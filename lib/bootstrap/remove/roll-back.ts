@@ -2,8 +2,7 @@ import { ADDRESS, recordAddress } from '../../../constructs/terraform/state-addr
 import { Confirmation } from '../apply/confirm.js';
 import { closeRunRecord, type RunRecord, writeRunRecord } from '../apply/run-record.js';
 import { commandLine } from '../../base/command-line.js';
-import { KalypsoError, refuse, type RemovalResult } from '../../base/errors.js';
-import { reportFailure } from '../../services/failure.js';
+import { refuse, type RemovalResult } from '../../base/errors.js';
 import type { Installation } from '../stack/installation.js';
 import { isAdmissionPolicy } from '../../fleet/members/resources/admission-policies.js';
 import { objectsOf, type Revision } from '../resources/cluster/helm-records.js';
@@ -55,41 +54,41 @@ export async function rollBack(
   });
   if (wasAsked) await recheckAfterPrompt(live);
 
-  try {
-    await restoration.run();
-    await removal.run((change, work) => (confirmation.require(change), work()));
-    const { removed, ...report } = removal.report;
-    const kept = [
-      ...report.kept,
-      ...staying.map((file) => `${describe(file)}: an earlier run made that branch`),
-    ];
-    const failed = [...report.failed, ...restoration.left];
-    // Policies stay only for namespaces that were there before, or whose Secret is left too.
-    const policies = all.filter(isAdmissionPolicy).map((one) => `${describe(one)}: `);
-    const left = [
-      ...kept.filter((line) => !policies.some((one) => line.startsWith(one))),
-      ...failed,
-    ];
-    const next = stateAfter(
-      live,
-      record,
-      removal,
-      left.length === 0 ? undefined : restoration.asBefore,
-    );
-    if (!next.hasContentsOf(state)) await stack.pushState(next);
-    if (left.length === 0) closeRunRecord(target.files, record, record.earlier);
-    else writeRunRecord(target.files, { ...record, stateRevision: (await stack.state()).revision });
-    const problem = incomplete(left, removal.remedies, 'rollback');
-    const remedy =
-      left.length === staying.length ? remedyForUnfinishedBranches(live, staying) : problem.remedy;
-    return removalResult(
-      io,
-      { restored: restoration.restored, removed, kept, failed },
-      left.length > 0 ? { ...problem, remedy } : undefined,
-    );
-  } catch (error) {
-    throw new KalypsoError(reportFailure(io, error).problems, { details: {} });
-  }
+  // A rollback keeps the failed run's record, so no journal notes its writes.
+  io.writes.note();
+  await restoration.run();
+  await removal.run((change, work) => (confirmation.require(change), work()));
+  const { removed, ...report } = removal.report;
+  const kept = [
+    ...report.kept,
+    ...staying.map((file) => `${describe(file)}: an earlier run made that branch`),
+  ];
+  const failed = [...report.failed, ...restoration.left];
+  // Policies stay only for namespaces that were there before, or whose Secret is left too.
+  const policies = all.filter(isAdmissionPolicy).map((one) => `${describe(one)}: `);
+  const left = [...kept.filter((line) => !policies.some((one) => line.startsWith(one))), ...failed];
+  const next = stateAfter(
+    live,
+    record,
+    removal,
+    left.length === 0 ? undefined : restoration.asBefore,
+  );
+  if (!next.hasContentsOf(state)) await stack.pushState(next);
+  if (left.length === 0) closeRunRecord(target.files, record, record.earlier);
+  else writeRunRecord(target.files, { ...record, stateRevision: (await stack.state()).revision });
+  const problem = incomplete(
+    left,
+    removal.remedies,
+    io.commands.onStack('rollback'),
+    'This is not as it was before the run:',
+  );
+  const remedy =
+    left.length === staying.length ? remedyForUnfinishedBranches(live, staying) : problem.remedy;
+  return removalResult(
+    io,
+    { restored: restoration.restored, removed, kept, failed },
+    left.length > 0 ? { ...problem, remedy } : undefined,
+  );
 }
 
 function failedRun(record: RunRecord | undefined, state: State): RunRecord {

@@ -1,6 +1,6 @@
 import { runDirect } from '../apply/apply.js';
 import type { Question } from '../apply/confirm.js';
-import { EXIT, KalypsoError, type RemovalResult } from '../../base/errors.js';
+import { EXIT, type RemovalResult } from '../../base/errors.js';
 import { reportFailure } from '../../services/failure.js';
 import type { Change, DirectChange } from '../resources/change.js';
 import type { LiveInstallation } from '../stack/live-installation.js';
@@ -138,12 +138,14 @@ async function carryOut(run: RemovalRun): Promise<RemovalResult> {
     await (isDone ? journal.succeed() : journal.fail());
   } catch (error) {
     await journal.fail();
-    throw new KalypsoError(reportFailure(io, error).problems, { details: {} });
+    throw reportFailure(io, error);
   }
   const { report } = removal;
   return removalResult(
     io,
     report,
-    report.failed.length > 0 ? incomplete(report.failed, removal.remedies, run.command) : undefined,
+    report.failed.length > 0
+      ? incomplete(report.failed, removal.remedies, io.commands.again)
+      : undefined,
   );
 }

@@ -8,7 +8,7 @@ import {
 import { clusterAt } from '../../services/azure/paths.js';
 import { NAMESPACES } from '../../services/kubernetes/kinds.js';
 import type { Kubernetes } from '../../services/kubernetes/client.js';
-import { commandLine } from '../../base/command-line.js';
+import type { SuggestedCommands } from '../../base/command-line.js';
 import type { Config } from '../../config/load.js';
 import { repositoryOf } from '../../config/stack-props.js';
 import { withSubscription } from '../../services/credentials/azure-login.js';
@@ -57,6 +57,7 @@ export async function clusterUid(kubernetes: Kubernetes): Promise<string | undef
 export async function requireSameCluster(
   cluster: ClusterLocation,
   kubernetes: Kubernetes | undefined,
+  commands: SuggestedCommands,
 ): Promise<void> {
   if (cluster.uid === undefined) return;
   if (!kubernetes) {
@@ -64,14 +65,17 @@ export async function requireSameCluster(
     refuse('CLUSTER_NOT_FOUND', message, 'Restore the cluster settings.');
   }
   if (cluster.uid !== (await clusterUid(kubernetes)))
-    throw new KalypsoError(clusterChanged(cluster));
+    throw new KalypsoError(clusterChanged(cluster, commands));
 }
 
-export function repositoryChanged(repository: RepositoryLocation): Problem {
+export function repositoryChanged(
+  repository: RepositoryLocation,
+  commands: SuggestedCommands,
+): Problem {
   return {
     code: 'REPOSITORY_CHANGED',
     message: `${fullName(repository)} is not the repository that this installation was made with. Only its name is the same.`,
-    remedy: `Give the earlier one its name back. To let go of that one and bring this one, run \`${commandLine('up --allow-destroy')}\`.`,
+    remedy: `Give the earlier one its name back. To let go of that one and bring this one, run \`${commands.onStack('up', '--allow-destroy')}\`.`,
   };
 }
 
@@ -85,10 +89,13 @@ export function memberMoved({ kubeContext, name }: ClusterLocation): Problem {
   };
 }
 
-export function clusterChanged({ kubeContext, name }: ClusterLocation): Problem {
+export function clusterChanged(
+  { kubeContext, name }: ClusterLocation,
+  commands: SuggestedCommands,
+): Problem {
   return {
     code: 'CLUSTER_CHANGED',
     message: `${kubeContext ?? name} is not the cluster that this installation was made on.`,
-    remedy: `Restore the cluster settings. To move on and let go of the earlier one, run \`${commandLine('up --allow-destroy')}\`.`,
+    remedy: `Restore the cluster settings. To move on and let go of the earlier one, run \`${commands.onStack('up', '--allow-destroy')}\`.`,
   };
 }

@@ -14,6 +14,8 @@ import type { Stack } from './stack.js';
 
 /** One installation as one command works on it: its settings, credentials, stack and journal. */
 export class Installation {
+  /** The command's, with suggested commands that act on this stack. */
+  readonly invocation: Invocation;
   readonly stack: Stack;
   readonly confirmation: Confirmation;
   readonly journal = new Journal(this);
@@ -23,12 +25,10 @@ export class Installation {
   stateMove?: DirectChange;
   /** The environments that this run removes, because the file no longer lists them. */
   readonly dropped: string[] = [];
-  /** Whether this command has written to a service, a state or the configuration file. */
-  hasWritten = false;
   readonly #told = new Set<string>();
 
   constructor(
-    readonly invocation: Invocation,
+    invocation: Invocation,
     public loaded: LoadedConfig,
     readonly target: StackTarget,
     readonly connection: Connection,
@@ -36,6 +36,9 @@ export class Installation {
     readonly missingPrerequisites: readonly Problem[],
     openStack: (installation: Installation) => Stack,
   ) {
+    const { io } = invocation;
+    const commands = io.commands.forStack(target.selector);
+    this.invocation = { ...invocation, io: { ...io, commands } };
     this.confirmation = new Confirmation(invocation, () => this.journal.hasBegun);
     this.stack = openStack(this);
   }
@@ -66,7 +69,7 @@ export class Installation {
     const text = (): string | false => existsSync(saveTo) && readFileSync(saveTo, 'utf8');
     const before = text();
     this.loaded = this.target.save(this.invocation, this.loaded);
-    this.hasWritten ||= text() !== before;
+    if (text() !== before) this.io.writes.note();
   }
 
   /** The preflight may run several times in one command. */

@@ -128,7 +128,7 @@ export class LiveInstallation {
   kubernetes(cluster: ClusterLocation = this.cluster): Promise<Kubernetes | undefined> {
     return remembered(this.#clusters, `${clusterKey(cluster)} ${cluster.uid ?? ''}`, async () => {
       const kubernetes = (await reachInstalled(this.services, cluster))?.kubernetes;
-      await requireSameCluster(cluster, kubernetes);
+      await requireSameCluster(cluster, kubernetes, this.installation.io.commands);
       return kubernetes;
     });
   }

@@ -17,12 +17,15 @@ import {
   synthesizeMember,
 } from '../../services/terraform/synthesize.js';
 import type { StackJson } from '../../services/terraform/workspace.js';
+import type { StackSelector } from '../../base/command-line.js';
 import type { Invocation } from '../../base/invocation.js';
 import { readSettings, saveSettings } from '../../config/settings.js';
 
 /** Which stack a command works on: a whole installation, or an ephemeral environment or member of one. */
 export interface StackTarget {
   readonly files: WorkingFiles;
+  /** How a suggested command names this stack. */
+  readonly selector: StackSelector;
   /** The name of an ephemeral environment, which the configuration file does not describe. */
   readonly ephemeral?: string;
   /** Where the stack has Flux's release and namespace. */
@@ -43,6 +46,7 @@ export interface StackTarget {
 export function wholeInstallation({ folder, config }: LoadedConfig): StackTarget {
   return {
     files: workingFiles(folder, config.name),
+    selector: {},
     addresses: ADDRESS,
     stateCluster: config.cluster,
     cluster: ({ cluster }) => cluster,
@@ -65,6 +69,7 @@ export function ephemeralEnvironment(
   return {
     ...wholeInstallation(settings),
     files: location.ephemeralFiles(settings, name),
+    selector: { ephemeral: name },
     ephemeral: name,
     synthesize: (config, props, inputs) =>
       synthesizeEphemeral(config.name, props, { name, from }, inputs),
@@ -84,6 +89,7 @@ export function memberTarget(
   let saved = settings.config.members.find((one) => one.name === name);
   return {
     files: location.memberFiles(settings, name),
+    selector: { member: name },
     addresses: MEMBER_ADDRESS,
     stateCluster: settings.config.cluster,
     cluster: ({ cluster }) => cluster,

@@ -10,7 +10,6 @@ import { prepareWorkingFiles } from '../../config/working-files.js';
 import { KalypsoError } from '../../base/errors.js';
 import { step } from '../../base/io.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
-import { explainFailure, TerraformFailure } from '../../services/terraform/diagnostics.js';
 import { helmEnvironment } from '../../services/terraform/environment.js';
 import { GitHubWatch } from '../../services/terraform/github-watch.js';
 import type { Terraform } from '../../services/terraform/process.js';
@@ -46,22 +45,9 @@ export class TerraformStack implements Stack {
   async idleState(): Promise<State> {
     const file = this.#localFile;
     const lock = file && path.join(path.dirname(file), `.${path.basename(file)}.lock.info`);
-    if (!lock || existsSync(lock)) await this.#awaitLock();
+    if (!lock || existsSync(lock)) await (await this.#initialized()).awaitLock();
     if (file) this.#restoreIfEmptied(file);
     return this.state();
-  }
-
-  async #awaitLock(): Promise<void> {
-    const { ephemeral } = this.installation.target;
-    await (await this.#initialized()).awaitLock().catch((error: unknown) => {
-      if (!ephemeral || !(error instanceof TerraformFailure)) throw error;
-      throw new KalypsoError(
-        explainFailure(error, String).problems.map((problem) => ({
-          ...problem,
-          remedy: problem.remedy.replace(/ unlock [^\s`]+/, `$& --env ${ephemeral}`),
-        })),
-      );
-    });
   }
 
   async pushState(state: State): Promise<void> {
@@ -167,7 +153,7 @@ export class TerraformStack implements Stack {
 
   #workspace(watch?: GitHubWatch): Workspace {
     const { terraform, installation } = this;
-    const { target } = installation;
+    const { target, io } = installation;
     if (!terraform) throw new KalypsoError(installation.missingPrerequisites);
     prepareWorkingFiles(target.files);
     const tokens = Object.entries(installation.tokens).map(
@@ -178,7 +164,7 @@ export class TerraformStack implements Stack {
       ...helmEnvironment(target.files.stack),
       ...Object.fromEntries(tokens),
     };
-    return new Workspace({ ...terraform, env, watch }, target.files.stack);
+    return new Workspace({ ...terraform, io, env, watch }, target.files.stack);
   }
 
   #synthesize(overrides: Partial<KalypsoStackProps> = {}, inputs?: RunInputs): StackJson {

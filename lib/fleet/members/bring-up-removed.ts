@@ -7,7 +7,6 @@ import { SECRETS } from '../../services/kubernetes/kinds.js';
 import type { Member } from '../../config/members.js';
 import { knownTokens } from '../../services/credentials/tokens.js';
 import { KalypsoError } from '../../base/errors.js';
-import { reportFailure } from '../../services/failure.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';
 import { formerMembers, hasNoStateHere, isRemoved, saveRemoval } from './removed-members.js';
 import { checkTokenOfRemoved } from './checks/index.js';
@@ -162,7 +161,7 @@ async function rotate(live: LiveInstallation, controlPlane: Installation): Promi
     await runDirect(installation, changes, 'before-apply');
   } catch (error) {
     await journal.fail();
-    throw new KalypsoError(reportFailure(installation.io, error).problems, { details: {} });
+    throw error;
   }
   await journal.succeed();
   return summary;
@@ -178,7 +177,7 @@ export async function bringUpRemovedMembers(
     async (live, member) => ({ member, ...(await rotate(live, controlPlane)) }),
     'allow',
   );
-  requireSuccess(attempts, result.changed);
+  requireSuccess(attempts);
   const done = attempts.flatMap(({ value }) => value ?? []);
   // A member that only this machine remembers goes into removedMembers, so that teammates learn of it.
   for (const { member } of done)

@@ -1,6 +1,5 @@
 import { applyUp } from '../../bootstrap/apply/apply.js';
-import { KalypsoError } from '../../base/errors.js';
-import { reportFailure } from '../../services/failure.js';
+import { reportWith } from '../../services/failure.js';
 import { verifyMember } from './health/verify.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';
 import type { PlannedChange } from '../../base/io.js';
@@ -21,7 +20,7 @@ interface Attached extends Pick<MemberResult, 'changed' | 'changes'> {
   readonly installation: Installation;
 }
 
-/** Attaches members or brings them in line. What they write counts in the control plane's `hasWritten`. */
+/** Attaches members or brings them in line. */
 export async function bringUpMembers(plans: MemberPlans): Promise<MemberResult[]> {
   const { controlPlane, members } = plans;
   if (members.length === 0) return [];
@@ -31,7 +30,7 @@ export async function bringUpMembers(plans: MemberPlans): Promise<MemberResult[]
     const waiting = members.filter((member) => fleet.awaitsNotifications(member));
     if (waiting.length > 0) {
       // The control plane is left alone if the member could not be attached anyway.
-      requireSuccess(await fleet.each(waiting, runChecksOf, MAY_MOVE), controlPlane.hasWritten);
+      requireSuccess(await fleet.each(waiting, runChecksOf, MAY_MOVE));
       controlPlane.amend({ 'flux.notifications': true });
       await bringUp(controlPlane, plans.alongside);
     }
@@ -39,18 +38,15 @@ export async function bringUpMembers(plans: MemberPlans): Promise<MemberResult[]
       waiting.length > 0 ? await Fleet.of(controlPlane) : fleet,
       plans,
     );
-    controlPlane.hasWritten ||= attempts.some(({ hasWritten }) => hasWritten);
-    requireSuccess(attempts, controlPlane.hasWritten);
+    requireSuccess(attempts);
     return attempts.flatMap(({ name, value }) => {
       if (!value) return [];
       const { installation, changed, changes } = value;
       installation.save();
-      controlPlane.hasWritten ||= installation.hasWritten;
       return { name, changed, changes, errors: [] };
     });
   } catch (error) {
-    const { problems, details } = reportFailure(controlPlane.io, error);
-    throw new KalypsoError(problems, { details: details ?? { changed: controlPlane.hasWritten } });
+    throw reportWith(controlPlane.io, error, { changed: false });
   }
 }
 

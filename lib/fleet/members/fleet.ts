@@ -8,7 +8,7 @@ import type { Member } from '../../config/members.js';
 import { clusterNameOf, isOnControlPlane } from '../../config/stack-props.js';
 import { withSubscription } from '../../services/credentials/azure-login.js';
 import { knownTokens } from '../../services/credentials/tokens.js';
-import { KalypsoError, type Problem, refuse } from '../../base/errors.js';
+import { KalypsoError, type Problem, refuse, ReportedError } from '../../base/errors.js';
 import { reportFailure } from '../../services/failure.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';
 import { formerMembers } from './removed-members.js';
@@ -109,11 +109,11 @@ export class Fleet {
           const options = { known, onMove, controlPlane };
           const opened = await openMember({ ...invocation, io }, loaded, member, options);
           const value = await work(opened, member);
-          return { name, value, errors: [], hasWritten: opened.hasWritten };
+          return { name, value, errors: [], hasWritten: io.writes.any };
         } catch (error) {
-          const { problems, details } = reportFailure(io, error);
+          const { problems } = reportFailure(io, error);
           const errors = problems.map((problem) => aboutMember(name, problem));
-          return { name, errors, hasWritten: details !== undefined };
+          return { name, errors, hasWritten: io.writes.any };
         }
       });
     return pMap(
@@ -141,8 +141,8 @@ function uidOf({ services, config, invocation }: Installation): Promise<string |
     .catch(() => undefined);
 }
 
-/** Throws the members' errors together. `hasWritten` is for what the command did before them. */
-export function requireSuccess(attempts: readonly Attempt<unknown>[], hasWritten = false): void {
+/** Throws the members' errors together. */
+export function requireSuccess(attempts: readonly Attempt<unknown>[]): void {
   const errors = attempts.flatMap((one) => one.errors);
   if (errors.length === 0) return;
   const members = attempts.map(({ name, errors: own, hasWritten: changed }) => ({
@@ -150,6 +150,6 @@ export function requireSuccess(attempts: readonly Attempt<unknown>[], hasWritten
     changed,
     errors: own,
   }));
-  const changed = hasWritten || members.some((one) => one.changed);
-  throw new KalypsoError(errors, { details: { members, changed } });
+  const changed = members.some((one) => one.changed);
+  throw new ReportedError(errors, { details: { members, changed } });
 }

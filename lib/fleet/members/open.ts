@@ -1,10 +1,10 @@
 import { memberNameProblem } from '../../../constructs/names.js';
-import { commandLine, PROGRAM } from '../../base/command-line.js';
+import { commandLine } from '../../base/command-line.js';
 import type { LoadedConfig } from '../../config/load.js';
 import { memberSettings } from '../../config/member-settings.js';
 import type { Member } from '../../config/members.js';
 import { refuse } from '../../base/errors.js';
-import type { Event, Io } from '../../base/io.js';
+import { type Event, type Io, Writes } from '../../base/io.js';
 import type { ControlPlaneFacts } from './checks/index.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';
 import type { Invocation } from '../../base/invocation.js';
@@ -15,26 +15,12 @@ import { memberTarget } from '../../bootstrap/stack/stack-target.js';
 /** Each runs Terraform with three providers. */
 export const MEMBERS_AT_ONCE = 4;
 
-/** The suggested commands that would otherwise act on the control plane, or on every stack. */
-const ON_ONE_STACK = new RegExp(
-  `\`${PROGRAM} (rollback|unlock [^\\s\`]+|up --allow-destroy)(?=\`)`,
-  'g',
-);
-
 /** A message as it must read where it may be about any of several stacks. */
-export function aboutMember<T extends { readonly message: string; readonly remedy?: string }>(
-  name: string,
-  said: T,
-): T {
-  const aimed = (text: string): string => text.replace(ON_ONE_STACK, `$& --member ${name}`);
-  return {
-    ...said,
-    message: aimed(said.message).replace(/^\n*/, `$&Member ${name}: `),
-    ...(said.remedy && { remedy: aimed(said.remedy) }),
-  };
+export function aboutMember<T extends { readonly message: string }>(name: string, said: T): T {
+  return { ...said, message: said.message.replace(/^\n*/, `$&Member ${name}: `) };
 }
 
-/** Names the member in everything that is told. */
+/** Names the member in everything that is told, and counts its writes apart. */
 export function memberIo(io: Io, name: string): Io {
   const tell = (event: Event): void =>
     io.tell(
@@ -42,7 +28,7 @@ export function memberIo(io: Io, name: string): Io {
         ? { ...event, id: `member:${name}:${event.id}`, title: `${name}: ${event.title}` }
         : aboutMember(name, event),
     );
-  return { ...io, tell };
+  return { ...io, tell, writes: new Writes(io.writes) };
 }
 
 /** The member of that name, which may be a removed one. */

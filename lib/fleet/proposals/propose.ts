@@ -4,7 +4,7 @@ import { fullName } from '../../../constructs/github/repository-address.js';
 import { Confirmation } from '../../bootstrap/apply/confirm.js';
 import { printable } from '../../scheduler/text/findings.js';
 import { at, type GitHub } from '../../services/github/client.js';
-import { KalypsoError } from '../../base/errors.js';
+import { ReportedError } from '../../base/errors.js';
 import { reportFailure } from '../../services/failure.js';
 import type { Invocation } from '../../base/invocation.js';
 import type { PlannedChange } from '../../base/io.js';
@@ -58,6 +58,10 @@ export async function propose(
     commits.set(one, await commit(github, one.proposal));
 
   const created: string[] = [];
+  const noteCreated = (what: string): void => {
+    invocation.io.writes.note();
+    created.push(what);
+  };
   const pullRequests: ProposedPullRequest[] = [];
   try {
     for (const one of planned) {
@@ -66,12 +70,12 @@ export async function propose(
       const sha = commits.get(one);
       if (sha) {
         await createBranch(github, topic, proposal, { branch, sha });
-        created.push(`branch ${branch} in ${repository}`);
+        noteCreated(`branch ${branch} in ${repository}`);
       }
       const paragraphs = bodyOf(proposal, pullRequests);
       const url =
         one.url ?? (await openPullRequest(github, topic, proposal, { branch, paragraphs }));
-      if (!one.url) created.push(url);
+      if (!one.url) noteCreated(url);
       for (const { number } of one.superseded)
         await github.pulls.update({
           ...at(proposal.repository),
@@ -87,7 +91,7 @@ export async function propose(
     const { problems } = reportFailure(invocation.io, error);
     const message = `Made so far: ${created.join(', ')}. The same command makes the rest.`;
     invocation.io.tell({ type: 'info', message, essential: true });
-    throw new KalypsoError(problems, { details: { created } });
+    throw new ReportedError(problems, { details: { created } });
   }
   await tellOfOthers(invocation, github, request, pullRequests);
   return pullRequests;
@@ -122,7 +126,7 @@ async function requireAccess(github: GitHub, pending: readonly Planned[]): Promi
       .flatMap(({ files }) => files.map(({ path }) => path));
     problems.push((await accessProblem(github, repository, paths)) ?? []);
   }
-  if (problems.flat().length > 0) throw new KalypsoError(problems.flat());
+  if (problems.flat().length > 0) throw new ReportedError(problems.flat());
 }
 
 function changesOf({ proposal, url, superseded }: Planned): PlannedChange[] {

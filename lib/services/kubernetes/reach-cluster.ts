@@ -3,7 +3,7 @@ import type { AksCluster } from '../azure/client.js';
 import { statusOf } from '../http.js';
 import type { Kubernetes } from './client.js';
 import { KalypsoError, messageOf, type Problem } from '../../base/errors.js';
-import { commandLine, shellWord } from '../../base/command-line.js';
+import { shellWord } from '../../base/command-line.js';
 import type { ClusterAccess, Services } from '../services.js';
 
 export interface Reached {
@@ -78,6 +78,6 @@ function whyNotRunning(place: AksLocation, { properties }: AksCluster): Problem 
   if (condition === 'Stopped')
     return problem(`Start it with \`az aks start ${azArguments(place)}\`.`);
   if (['Creating', 'Deleting', 'Starting', 'Stopping'].includes(condition))
-    return problem(`Wait until Azure has finished, then run \`${commandLine('up')}\` again.`);
+    return problem('Wait until Azure has finished, then run this again.');
   return undefined;
 }

@@ -1,7 +1,6 @@
 import { providerOf } from '../../../constructs/terraform/state-addresses.js';
 import type { GitHub } from '../github/client.js';
 import { KalypsoError } from '../../base/errors.js';
-import { commandLine } from '../../base/command-line.js';
 import type { TerraformEvent } from './events.js';
 import type { Io } from '../../base/io.js';
 
@@ -54,7 +53,7 @@ export class GitHubWatch {
   }
 
   #abort(message: string): void {
-    const remedy = `Wait, then run \`${commandLine('up')}\` again.`;
+    const remedy = `Wait, then run \`${this.io.commands.again}\` again.`;
     this.#giveUp.abort(new KalypsoError({ code: 'GITHUB_RATE_LIMITED', message, remedy }));
   }
 }

@@ -76,5 +76,8 @@ export async function runTerraform(
   if (!failed) return stdout;
   watch?.signal.throwIfAborted();
   const summary = stderr.trim().replace(/^Error: /, '') || String(shortMessage);
-  throw new TerraformFailure(errors.length > 0 ? errors : [{ severity: 'error', summary }]);
+  throw new TerraformFailure(
+    errors.length > 0 ? errors : [{ severity: 'error', summary }],
+    io.commands,
+  );
 }

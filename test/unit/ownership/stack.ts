@@ -134,7 +134,7 @@ export class MemoryStack implements Stack {
           const summary = `${action}: ${statusOf(error)} ${(error as Error).message}`;
           const diagnostic = { severity: 'error', summary, address } as const;
           onEvent({ type: 'diagnostic', '@message': '', diagnostic });
-          throw new TerraformFailure([diagnostic]);
+          throw new TerraformFailure([diagnostic], this.installation.io.commands);
         }
         onEvent({ type: 'apply_complete', '@message': '', hook });
         // The runner makes namespaces in a new cluster while Terraform goes on.

@@ -269,6 +269,6 @@ async function bringUp(installation: Installation): Promise<void> {
   } catch (error) {
     if (!journal.hasBegun) throw error;
     await journal.fail();
-    throw new KalypsoError(reportFailure(io, error).problems, { details: {} });
+    throw reportFailure(io, error);
   }
 }

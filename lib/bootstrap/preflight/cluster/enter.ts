@@ -41,7 +41,9 @@ export function leaveCluster(context: CheckContext, access: ClusterAccess): Prom
   const { allowDestroy, result, state } = context;
   if (!allowDestroy) {
     const isMember = addressesOf(context) === MEMBER_ADDRESS;
-    throw new KalypsoError(isMember ? memberMoved(access) : clusterChanged(access));
+    throw new KalypsoError(
+      isMember ? memberMoved(access) : clusterChanged(access, context.io.commands),
+    );
   }
   const left = state.addresses.filter(
     ({ part, role, address }) =>

@@ -165,7 +165,7 @@ export function requireSameRepository(
   )
     return;
   if (context.allowDestroy) return letGoOf(context, role, 'is now another repository');
-  throw new KalypsoError(repositoryChanged(found.address));
+  throw new KalypsoError(repositoryChanged(found.address, context.io.commands));
 }
 
 function letGoOf({ state, result, live }: CheckContext, role: Role, why: string): void {

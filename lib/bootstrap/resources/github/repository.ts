@@ -6,7 +6,7 @@ import { markedHomepage } from '../../../../constructs/marks.js';
 import { type GitHub, readFile } from '../../../services/github/client.js';
 import { CANNOT_DELETE, lacksDeleteScope, scopesOf } from '../../../services/github/refusals.js';
 import { unlessHidden } from '../../../services/http.js';
-import { commandLine } from '../../../base/command-line.js';
+import type { SuggestedCommands } from '../../../base/command-line.js';
 import { refuse } from '../../../base/errors.js';
 import { someOf } from '../../../base/words.js';
 import type { LiveInstallation } from '../../stack/live-installation.js';
@@ -69,7 +69,7 @@ export const repository: ResourceKind<Repository> = {
       !deletedBy(live).has(fullName(home)) &&
       !live.installation.invocation.options.allowDestroy
     )
-      await requireInSight(live.services.github, home);
+      await requireInSight(live.services.github, home, live.installation.io.commands);
     return found;
   },
   isOurs({ location: { repository: home } }, found) {
@@ -143,7 +143,11 @@ async function holdsOnlyOurs(
 }
 
 /** GitHub also answers 404 for a private repository that the token may not see. */
-async function requireInSight(github: GitHub, address: RepositoryAddress): Promise<void> {
+async function requireInSight(
+  github: GitHub,
+  address: RepositoryAddress,
+  commands: SuggestedCommands,
+): Promise<void> {
   const user = await unlessHidden(github.users.getAuthenticated());
   if (user?.headers['x-oauth-scopes']?.split(/, */).includes('repo')) {
     if (user.data.login.toLowerCase() === address.owner.toLowerCase()) return;
@@ -155,6 +159,6 @@ async function requireInSight(github: GitHub, address: RepositoryAddress): Promi
   refuse(
     'REPOSITORY_NOT_FOUND',
     `${fullName(address)} is gone, or this token cannot see it.`,
-    `Use its owner's token. If it is gone, \`${commandLine('destroy --allow-destroy')}\` goes on without it.`,
+    `Use its owner's token. If it is gone, \`${commands.onStack('destroy', '--allow-destroy')}\` goes on without it.`,
   );
 }
