@@ -14,3 +14,8 @@ export function someOf(lead: string, names: readonly string[]): string | undefin
 export function section(title: string, lines: readonly string[]): string[] {
   return lines.length > 0 ? [[title, ...lines].join('\n  ')] : [];
 }
+
+/** A commit id as Git abbreviates it. */
+export function shortId(commit: string): string {
+  return commit.slice(0, 7);
+}

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { awaitPullRequest, installationLinks, isFault, settle } from '../health/index.js';
+import { awaitPullRequest, installationSteps, isFault, settle } from '../health/index.js';
+import { blockingFault, type Promotion, readPromotion, requireRead } from '../health/index.js';
 import { unhealthy, View } from '../health/index.js';
 import { KalypsoError, messageOf } from '../base/errors.js';
 import { commandLine } from '../base/command-line.js';
@@ -7,8 +8,7 @@ import { step } from '../base/io.js';
 import type { Installation } from './stack/installation.js';
 import type { Repositories } from '../services/github/repositories.js';
 import type { Preflight } from './preflight/preflight.js';
-import { type Promotion, readPromotion } from '../health/promotion/index.js';
-import { blockingFault } from '../health/scheduling.js';
+import type { Kubernetes } from '../services/kubernetes/client.js';
 import { requireSettledReleases } from './releases.js';
 
 /** Three of Flux's retries. */
@@ -27,18 +27,21 @@ export interface Verified extends Pick<Promotion, 'unlinked'> {
 export async function readBack(
   installation: Installation,
   repositories: Repositories,
-): Promise<Pick<Promotion, 'links' | 'unlinked'>> {
+  kubernetes?: Kubernetes,
+): Promise<Pick<Promotion, 'steps' | 'unlinked'>> {
   const { io, config, services, journal, target } = installation;
-  if (target.ephemeral) return { links: [], unlinked: [] };
-  const read = (): Promise<Promotion> => readPromotion(services.github, repositories, config);
+  if (target.ephemeral) return { steps: [], unlinked: [] };
+  const read = (): Promise<Promotion> =>
+    readPromotion(services.github, repositories, config, kubernetes);
   let promotion = await read();
   for (let waited = 0; journal.hasBegun; waited += POLL_SECONDS) {
     const { stopped, pending } = REREAD_SECONDS;
-    const faults = promotion.links.filter(isFault);
+    const faults = requireRead(promotion.steps).filter(isFault);
     if (!faults.some(({ state }) => waited < (state === 'pending' ? pending : stopped))) break;
     await sleep(POLL_SECONDS * 1000, undefined, { signal: io.signal });
     promotion = await read();
   }
+  requireRead(promotion.steps);
   for (const warning of promotion.warnings) installation.warnOnce(warning);
   return promotion;
 }
@@ -55,15 +58,19 @@ export async function verify(
   const view = new View(kubernetes, services.github, facts.repositories);
   return step(io, 'verify', 'Verification', async (progress) => {
     await requireSettledReleases(installation, kubernetes);
-    const links = await settle(view, () => installationLinks(view, config), {
+    const steps = await settle(view, () => installationSteps(view, config), {
       pendingMs: config.scheduler.timeoutMinutes * 60_000,
       failedMs: FAILURE_PATIENCE_MS,
       signal,
       progress,
     });
-    const fault = links.find(isFault);
+    const fault = steps.find(isFault);
     if (fault) throw new KalypsoError(unhealthy(fault));
-    const { links: onGitHub, unlinked } = await readBack(installation, facts.repositories);
+    const { steps: onGitHub, unlinked } = await readBack(
+      installation,
+      facts.repositories,
+      kubernetes,
+    );
     if (onGitHub.some(isFault)) throw new KalypsoError(onGitHub.filter(isFault).map(unhealthy));
     // The team's own files must not fail the run, but neither may they pass in silence.
     for (const { name } of config.environments) {

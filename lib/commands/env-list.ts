@@ -1,5 +1,6 @@
 import { isFault, promotedCommit } from '../health/index.js';
 import type { Invocation } from '../base/invocation.js';
+import { unlessHidden } from '../services/http.js';
 import { readHealth } from '../fleet/status/read.js';
 import { readSettings, requireComplete } from '../config/settings.js';
 
@@ -30,14 +31,13 @@ export interface EnvironmentList {
 
 export async function listEnvironments(invocation: Invocation): Promise<EnvironmentList> {
   const { config } = requireComplete(readSettings(invocation));
-  const { links, view, promotion, unlisted } = await readHealth(invocation, config);
+  const { steps, view, promotion, unlisted } = await readHealth(invocation, config);
   const describe = async (name: string): Promise<ListedEnvironment> => {
-    const fault = links
-      .filter(({ id }) => !id.includes(':') || id.startsWith(`${name}:`))
-      .find(isFault);
+    const faults = steps.filter((step) => isFault(step) && (step.environment ?? name) === name);
+    const fault = faults.find(({ refusal }) => !refusal) ?? faults[0];
     return {
       name,
-      commit: (view && (await promotedCommit(view, name))) ?? null,
+      commit: (view && (await unlessHidden(promotedCommit(view, name)))) ?? null,
       healthy: !fault,
       problem: fault && `${fault.title}: ${fault.message}`,
     };

@@ -79,10 +79,10 @@ export async function removeEnvironment(
     controlPlane: live.repository('controlPlane'),
     gitops: live.repository('gitops'),
   };
-  const { links, unlinked } = await readBack(installation, repositories).catch((error: unknown) => {
+  const { steps, unlinked } = await readBack(installation, repositories).catch((error: unknown) => {
     throw new KalypsoError(reportFailure(io, error).problems, { details: {} });
   });
-  const broken = links.filter(({ id }) => id.endsWith(':promotion')).find(isFault);
+  const broken = steps.filter(({ stage }) => stage === 'promotion').find(isFault);
   const errors = broken ? [unhealthy(broken)] : [];
   for (const error of errors) io.tell({ type: 'error', ...error });
   const summary = await summarize(installation, repositories, unlinked);

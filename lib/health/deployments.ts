@@ -1,6 +1,7 @@
 import { SCHEDULER_DEPLOYMENT } from '../../constructs/layout.js';
 import { type Deployment, type Pod, PODS } from '../services/kubernetes/kinds.js';
 import type { Kubernetes } from '../services/kubernetes/client.js';
+import { unlessHidden } from '../services/http.js';
 import { commandLine } from '../base/command-line.js';
 import { ok, type Verdict } from './verdict.js';
 
@@ -39,7 +40,8 @@ export async function judgeDeployment(
   const selector = Object.entries(spec.selector.matchLabels)
     .map(([key, value]) => `${key}=${value}`)
     .join(',');
-  const pods = await kubernetes.list<Pod>(PODS, metadata.namespace, selector);
+  // The pods only give the reason, and the deployment is at fault without them too.
+  const pods = (await unlessHidden(kubernetes.list<Pod>(PODS, metadata.namespace, selector))) ?? [];
   const reasons = [
     ...pods
       .flatMap((pod) => pod.status?.containerStatuses ?? [])

@@ -1,26 +1,45 @@
+/** The steps inside the control plane's cluster. */
+import { fullName, isUrlOf } from '../../constructs/github/repository-address.js';
 import * as layout from '../../constructs/layout.js';
 import * as kinds from '../services/kubernetes/kinds.js';
 import type { KubeObject } from '../services/kubernetes/client.js';
 import type { Config } from '../config/load.js';
 import { commandLine } from '../base/command-line.js';
 import { judgeDeployment } from './deployments.js';
-import { judgeScheduled } from './scheduling.js';
+import { judgeScheduled, schedulingSteps } from './scheduling.js';
+import { type Step, stepAt } from './step.js';
 import {
   changedAt,
   conditionOf,
-  type HealthLink,
+  isBroken,
   isFault,
+  judged,
   ok,
   type Verdict,
   worst,
 } from './verdict.js';
 import type { View } from './view.js';
-import { judgeDestination } from './destination.js';
 
 type BaseRepo = KubeObject<{ commit?: string }>;
+type GitOpsRepo = KubeObject<{ repo: string; branch: string }>;
+
+/** The steps that make an installation work, in order. */
+export async function installationSteps(view: View, config: Config): Promise<Step[]> {
+  const environments = config.environments.map(({ name }) => syncStep(view, config, name));
+  return (await Promise.all([sharedSteps(view, config), ...environments])).flat();
+}
+
+/** Those, and the steps from each environment's sync to its pull request. */
+export async function allSteps(view: View, config: Config): Promise<Step[]> {
+  const environments = config.environments.map(async ({ name }) => {
+    const sync = await syncStep(view, config, name);
+    return isBroken(sync) ? [sync] : [sync, ...(await schedulingSteps(view, config, name))];
+  });
+  return (await Promise.all([sharedSteps(view, config), ...environments])).flat();
+}
 
 /** What every environment relies on: Flux, the scheduler, and the sync of `main`. */
-export async function sharedLinks(view: View, { scheduler }: Config): Promise<HealthLink[]> {
+async function sharedSteps(view: View, { scheduler }: Config): Promise<Step[]> {
   const [flux, operator, sync] = await Promise.all([
     judgeProgram(view, undefined, kinds.FLUX_CONTROLLERS, kinds.FLUX_CRDS),
     // Older charts, which a brought scheduler may be from, lack the newest kind.
@@ -32,7 +51,7 @@ export async function sharedLinks(view: View, { scheduler }: Config): Promise<He
         (name) => scheduler.install !== false || !name.startsWith('configschemas'),
       ),
     ),
-    view.sync(layout.CONTROL_PLANE_SOURCE, scheduler),
+    judged(view.sync(layout.CONTROL_PLANE_SOURCE, scheduler)),
   ]);
   return [
     { id: 'flux', title: 'Flux', ...flux },
@@ -48,7 +67,7 @@ async function judgeProgram(
   crds: readonly string[],
 ): Promise<Verdict> {
   const { kubernetes } = view;
-  const verdicts = await Promise.all([
+  const judging = [
     ...deployments.map(async (name) =>
       judgeDeployment(
         kubernetes,
@@ -66,36 +85,65 @@ async function judgeProgram(
         remedy,
       };
     }),
-  ]);
-  return worst(verdicts, ok('running'));
+  ];
+  return worst(await Promise.all(judging.map(judged)), ok('running'));
+}
+
+async function syncStep(view: View, config: Config, environment: string): Promise<Step> {
+  const verdict = await judged(judgeEnvironment(view, config, environment));
+  return stepAt({ environment, stage: 'sync' }, verdict);
 }
 
 /** The Environment is Ready and synced, and writes to its own GitOps branch. */
-export async function environmentLink(
-  view: View,
-  config: Config,
-  name: string,
-): Promise<HealthLink> {
+async function judgeEnvironment(view: View, config: Config, name: string): Promise<Verdict> {
   const { scheduler } = config;
-  const link = { id: `${name}:sync`, title: `${name}: sync` };
   const environment = await view.one(kinds.kalypso('environments'), scheduler.namespace, name);
   if (!environment) {
     const remedy = `Restore ${layout.declarationPath(name)} on main, or run \`${commandLine(`env remove ${name}`)}\`.`;
-    return { ...link, state: 'failed', message: `The cluster has no Environment ${name}.`, remedy };
+    return { state: 'failed', message: `The cluster has no Environment ${name}.`, remedy };
   }
   const declared = judgeScheduled('Environment', environment, scheduler.namespace);
   if (declared.state !== 'ok')
     return isFault(declared)
-      ? { ...link, ...declared }
-      : { ...link, ...declared, state: 'pending', since: changedAt(environment) };
+      ? declared
+      : { ...declared, state: 'pending', since: changedAt(environment) };
   const bases = await view.all<BaseRepo>(kinds.kalypso('baserepoes'), name);
   const [own, ...shared] = await Promise.all([
     view.sync(name, scheduler),
     ...bases.map((base) => view.sync(`${name}-${base.metadata.name}`, scheduler, base)),
   ]);
   const synced = worst([own, ...shared], own);
-  if (isFault(synced)) return { ...link, ...synced };
-  return { ...link, ...worst([await judgeDestination(view, config, name)], synced) };
+  if (isFault(synced)) return synced;
+  return worst([await judgeDestination(view, config, name)], synced);
+}
+
+/** An environment must write to its own branch of the GitOps repository, and no other's. */
+async function judgeDestination(
+  view: View,
+  { environments }: Config,
+  name: string,
+): Promise<Verdict> {
+  const all = await view.all<GitOpsRepo>(kinds.kalypso('gitopsrepoes'));
+  const { gitops } = view.repositories;
+  const isBrought = environments.some((one) => one.name === name && one.brought);
+  const isOwn = ({ spec: { repo, branch } }: GitOpsRepo): boolean =>
+    isUrlOf(repo, gitops) &&
+    (branch === name ||
+      (isBrought &&
+        !all.some(
+          ({ metadata, spec }) =>
+            metadata.namespace !== name && spec.repo === repo && spec.branch === branch,
+        )));
+  const own = all.filter(({ metadata }) => metadata.namespace === name);
+  const wrong = own.find((one) => !isOwn(one))?.spec;
+  if (own.length > 0 && !wrong) return ok('its own GitOps branch');
+  return {
+    state: 'stopped',
+    message: wrong
+      ? `${name} sends its manifests to the branch ${wrong.branch} of ${wrong.repo}.`
+      : `${name} has no GitOpsRepo, so the scheduler has nowhere to write.`,
+    remedy: `In gitops-repo.yaml on the branch ${name}, name the branch ${name} of ${fullName(gitops)}.`,
+  };
 }
 
 /** The commit of `main` that an environment is pinned to. */

@@ -5,15 +5,8 @@ import type { Config } from '../config/load.js';
 import { commandLine } from '../base/command-line.js';
 import { counted } from '../base/words.js';
 import { restartScheduler, schedulerLogs } from './deployments.js';
-import {
-  conditionOf,
-  type HealthLink,
-  isFault,
-  latest,
-  ok,
-  type Verdict,
-  worst,
-} from './verdict.js';
+import { type Step, stepAt } from './step.js';
+import { conditionOf, isFault, judged, latest, ok, type Verdict, worst } from './verdict.js';
 import type { View } from './view.js';
 
 type Target = KubeObject<{ environment: string }>;
@@ -60,74 +53,68 @@ export async function blockingFault(
   return (await Promise.all(verdicts)).flat().find(({ state }) => state === 'failed');
 }
 
-/** The links from an environment's synced objects to its pull request. */
-export async function schedulingLinks(
-  view: View,
-  { scheduler }: Config,
-  name: string,
-): Promise<HealthLink[]> {
-  const all = (plural: string): Promise<KubeObject[]> => view.all(kalypso(plural), name);
-  const judge = (kind: string, objects: KubeObject[], remedy?: string): Verdict[] =>
-    objects.map((object) => judgeScheduled(kind, object, scheduler.namespace, remedy));
-  const [registrations, workloads, policies, assignments, targets] = await Promise.all([
-    all('workloadregistrations'),
-    all('workloads'),
-    all('schedulingpolicies'),
-    all('assignments'),
-    all('gitopsrepoes'),
+const UNASSIGNED: Verdict = {
+  state: 'waiting',
+  message: 'No policy pairs a deployment target with a cluster type, so there are no manifests.',
+};
+
+/** The steps from an environment's synced objects to its pull request. */
+export function schedulingSteps(view: View, config: Config, environment: string): Promise<Step[]> {
+  const stages = [
+    ['workloads', judgeWorkloads],
+    ['assignments', judgeAssignments],
+    ['pull-request', judgePullRequest],
+  ] as const;
+  return Promise.all(
+    stages.map(async ([stage, judge]) =>
+      stepAt({ environment, stage }, await judged(judge(view, config, environment))),
+    ),
+  );
+}
+
+async function judgeWorkloads(view: View, { scheduler }: Config, name: string): Promise<Verdict> {
+  const [registrations, workloads, targets] = await Promise.all([
+    view.all(kalypso('workloadregistrations'), name),
+    view.all(kalypso('workloads'), name),
+    view.all<Target>(kalypso('deploymenttargets'), name),
   ]);
-  const pinned = (await view.all<Target>(kalypso('deploymenttargets'), name))
+  const pinned = targets
     .filter(({ spec }) => spec.environment === name)
     .flatMap(({ metadata }) => metadata.labels?.workload ?? []);
   const names = new Set([...workloads.map(({ metadata }) => metadata.name), ...pinned]);
   const syncs = await Promise.all(
     registrations.map((one) => view.sync(`${name}-${one.metadata.name}`, scheduler, one)),
   );
-  const validate = `Correct what it names and push. If \`${commandLine('preview')}\` finds no fault, look for objects in the namespace ${name} that are not in Git.`;
-  const unassigned: Verdict = {
-    state: 'waiting',
-    message: 'No policy pairs a deployment target with a cluster type, so there are no manifests.',
-  };
-  return [
-    {
-      id: `${name}:workloads`,
-      title: `${name}: workloads`,
-      ...worst(
-        [
-          ...judge('WorkloadRegistration', registrations),
-          ...syncs,
-          ...judge('Workload', workloads),
-        ],
-        ok(counted(names.size, 'workload')),
+  return worst(
+    [
+      ...registrations.map((one) =>
+        judgeScheduled('WorkloadRegistration', one, scheduler.namespace),
       ),
-    },
-    {
-      id: `${name}:assignments`,
-      title: `${name}: assignments`,
-      ...worst(
-        [
-          ...judge('SchedulingPolicy', policies, validate),
-          ...judge('Assignment', assignments, validate),
-        ],
-        assignments.length > 0 ? ok(counted(assignments.length, 'assignment')) : unassigned,
-      ),
-    },
-    {
-      id: `${name}:pull-request`,
-      title: `${name}: pull request`,
-      ...(targets[0]
-        ? await judgePullRequest(view, name, targets[0], scheduler.namespace)
-        : unassigned),
-    },
-  ];
+      ...syncs,
+      ...workloads.map((one) => judgeScheduled('Workload', one, scheduler.namespace)),
+    ],
+    ok(counted(names.size, 'workload')),
+  );
 }
 
-async function judgePullRequest(
-  view: View,
-  name: string,
-  target: KubeObject,
-  home: string,
-): Promise<Verdict & { url?: string }> {
+async function judgeAssignments(view: View, { scheduler }: Config, name: string): Promise<Verdict> {
+  const [policies, assignments] = await Promise.all([
+    view.all(kalypso('schedulingpolicies'), name),
+    view.all(kalypso('assignments'), name),
+  ]);
+  const remedy = `Correct what it names and push. If \`${commandLine('preview')}\` finds no fault, look for objects in the namespace ${name} that are not in Git.`;
+  const judge = (kind: string, objects: KubeObject[]): Verdict[] =>
+    objects.map((object) => judgeScheduled(kind, object, scheduler.namespace, remedy));
+  return worst(
+    [...judge('SchedulingPolicy', policies), ...judge('Assignment', assignments)],
+    assignments.length > 0 ? ok(counted(assignments.length, 'assignment')) : UNASSIGNED,
+  );
+}
+
+async function judgePullRequest(view: View, { scheduler }: Config, name: string): Promise<Verdict> {
+  const [target] = await view.all(kalypso('gitopsrepoes'), name);
+  if (!target) return UNASSIGNED;
+  const home = scheduler.namespace;
   const remedy = `Check that the GitOps branch exists and that the scheduler's token can write to it. To replace that, set KALYPSO_SCHEDULER_TOKEN and run \`${commandLine('up')}\`.`;
   const verdict = judgeScheduled('GitOpsRepo', target, home, remedy);
   if (isFault(verdict)) return verdict;

@@ -1,13 +1,17 @@
 import { CONTROL_PLANE_SOURCE } from '../../constructs/layout.js';
 import type { GitRepository, Kustomization } from '../services/kubernetes/kinds.js';
 import { commandLine } from '../base/command-line.js';
+import { shortId } from '../base/words.js';
 import type { Config } from '../config/load.js';
 import { restartScheduler } from './deployments.js';
 import { judgeFluxObject, KUBECTL } from './flux-object.js';
 import { changedAt, latest, ok, type Verdict } from './verdict.js';
 
-const short = (revision = ''): string =>
-  /[0-9a-f]{40}/.exec(revision)?.[0].slice(0, 7) ?? 'nothing';
+/** The commit in one of Flux's revisions, such as `main@sha1:…`. */
+function short(revision = ''): string {
+  const commit = /[0-9a-f]{40}/.exec(revision)?.[0];
+  return commit ? shortId(commit) : 'nothing';
+}
 
 export interface Wanted {
   /** Where it is unknown, whatever Flux last fetched will do. */

@@ -1,3 +1,5 @@
+import type { Warning } from '../base/io.js';
+import { isHidden } from '../services/http.js';
 import type { Condition, KubeObject } from '../services/kubernetes/client.js';
 
 export interface Verdict {
@@ -10,6 +12,10 @@ export interface Verdict {
   readonly remedy?: string;
   /** When a pending or failed state began, in milliseconds, where that is known. */
   readonly since?: number;
+  /** The pull request, commit or run that it is about. */
+  readonly url?: string;
+  /** Set where a read was refused, so that the true state is not known. */
+  readonly refusal?: Error;
 }
 
 /** How long Flux or the scheduler may take over one step. The gate waits as long for a stamp. */
@@ -17,13 +23,6 @@ export const CONTROLLER_MINUTES = 5;
 
 /** Something that stops promotion, with the way to mend it. */
 export type Obstacle = Required<Pick<Verdict, 'message' | 'remedy'>>;
-
-/** One link between a commit and its pull request. */
-export interface HealthLink extends Verdict {
-  readonly id: string;
-  readonly title: string;
-  readonly url?: string;
-}
 
 export function isFault({ state }: Verdict): boolean {
   return state !== 'ok' && state !== 'waiting';
@@ -43,10 +42,59 @@ export function ok(message: string): Verdict {
   return { state: 'ok', message };
 }
 
-/** The first fault that is more than progress, else the first that is not ok, else `otherwise`. */
+const GET_THE_RIGHT = 'Use credentials that may read it.';
+
+type Unread = Verdict & { readonly refusal: Error };
+
+/** What cannot be read is never healthy. */
+export function unread(refusal: Error): Unread {
+  const message = `Its health is not known, because a read was refused: ${refusal.message}`;
+  return { state: 'pending', message, remedy: GET_THE_RIGHT, refusal };
+}
+
+/** As `unread`, for something that would only have been a warning. */
+export function uncheckedWarning(subject: string, refusal?: Error): Warning {
+  return {
+    code: 'ACCESS_UNKNOWN',
+    message: `${subject} could not be checked, because a read was refused${refusal ? `: ${refusal.message}` : '.'}`,
+    remedy: GET_THE_RIGHT,
+  };
+}
+
+/** Keeps a refused read from costing more than its own result, which `instead` then makes. */
+export async function orUnread<T>(
+  reading: Promise<T>,
+  instead: (unknown: Unread) => T,
+): Promise<T> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (!isHidden(error)) throw error;
+    return instead(unread(error as Error));
+  }
+}
+
+/** `orUnread` for one verdict. */
+export function judged(judging: Promise<Verdict>): Promise<Verdict> {
+  return orUnread(judging, (unknown) => unknown);
+}
+
+/** Throws the first refusal, for a command that cannot go on without knowing. */
+export function requireRead<T extends readonly Verdict[]>(verdicts: T): T {
+  for (const { refusal } of verdicts) if (refusal) throw refusal;
+  return verdicts;
+}
+
+/** Whether something is known to be at fault, and is more than progress. */
+export function isBroken(verdict: Verdict): boolean {
+  return isFault(verdict) && !verdict.refusal && (verdict.state !== 'pending' || isLate(verdict));
+}
+
+/** The first that is broken, else unread, else at fault, else waiting, else `otherwise`. */
 export function worst(verdicts: readonly Verdict[], otherwise: Verdict): Verdict {
   return (
-    verdicts.find((one) => isFault(one) && (one.state !== 'pending' || isLate(one))) ??
+    verdicts.find(isBroken) ??
+    verdicts.find(({ refusal }) => refusal) ??
     verdicts.find(isFault) ??
     verdicts.find(({ state }) => state === 'waiting') ??
     otherwise

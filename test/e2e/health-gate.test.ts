@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { Octokit } from '@octokit/rest';
 import { Agent, fetch } from 'undici';
-import { gateLinks, readGates } from '../../lib/fleet/status/gate/index.js';
+import { gateSteps, readGates } from '../../lib/fleet/status/gate/index.js';
+import { stepAt } from '../../lib/health/step.js';
 import { View } from '../../lib/health/view.js';
 import { TRACKING_FILE } from '../lab/chain.js';
 import { eventually } from '../lab/eventually.js';
@@ -76,12 +77,14 @@ async function statusOf(commit: string) {
   };
   const pin = { metadata: { name: 'main', namespace: 'dev' }, spec: { commit } };
   const cluster: any = { list: async ([, kind]: string[]) => (kind === 'baserepoes' ? [pin] : []) };
-  const earlier = [{ id: 'dev:pull-request', title: '', state: 'ok', message: '' } as const];
+  const earlier = [
+    stepAt({ environment: 'dev', stage: 'pull-request' }, { state: 'ok', message: '' }),
+  ];
   await chain.pinByHand(commit);
   try {
     const { gates, warnings } = await readGates(github, repositories, ['dev']);
     const view = new View(cluster, github, repositories);
-    const [link] = await gateLinks(view, gates, earlier, { namespace: 'kalypso' } as any);
+    const [link] = await gateSteps(view, gates, earlier, { namespace: 'kalypso' } as any);
     return { ...link!, warnings: warnings.map(({ code }) => code) };
   } finally {
     await dispatcher.destroy();

@@ -34,7 +34,7 @@ test('up does not announce a pull request that the scheduler is about to replace
   };
 
   const view = new View(cluster, github, repositories);
-  const link = await awaitPullRequest(view, config, 'dev', new AbortController().signal);
+  const step = await awaitPullRequest(view, config, 'dev', new AbortController().signal);
 
-  expect(link?.url).toBe('pull/3');
+  expect(step?.url).toBe('pull/3');
 });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
-import { gateLinks, readGates } from '../../lib/fleet/status/gate/index.js';
+import { gateSteps, readGates } from '../../lib/fleet/status/gate/index.js';
 import { judgeGate } from '../../lib/fleet/status/gate/judge.js';
+import { reported, stepAt } from '../../lib/health/step.js';
 import { View } from '../../lib/health/view.js';
 
 const PIN = 'a'.repeat(40);
@@ -79,7 +80,7 @@ const object = (name: string, ready = 'True', annotations = {}) => ({
 const BOT = { login: 'github-actions[bot]' };
 
 /** The gate's link, for a cluster that has `objects` and repositories that have `files`. */
-async function linkOf({
+async function stepOf({
   minutes = 21,
   message = 'Seed base-repo.yaml',
   statuses = [{ context: 'kalypso/dev', state: 'pending', creator: BOT }] as object[],
@@ -112,9 +113,12 @@ async function linkOf({
     ...objects,
   };
   const cluster: any = { list: async ([, kind]: string[]) => all[kind!] ?? [] };
-  const earlier = { id: 'dev:pull-request', title: '', state: 'ok', message: '', url } as const;
+  const earlier = stepAt(
+    { environment: 'dev', stage: 'pull-request' },
+    { state: 'ok', message: '', url },
+  );
   const view = new View(cluster, github, repositories);
-  return (await gateLinks(view, [SETUP], [earlier], { namespace: 'kalypso' } as any))[0]!;
+  return reported((await gateSteps(view, [SETUP], [earlier], { namespace: 'kalypso' } as any))[0]!);
 }
 
 const pull = (minutes: number) => ({
@@ -195,7 +199,7 @@ describe('a pin that is not merged', () => {
     ['whose probe is not rendered', cluster({ probe: { failure: 'HealthCheckFailed' } }), /scheduler has not rendered the probe/, /rollout restart/],
     ['whose stamp waits its turn', cluster({ probe: {} }), /Flux has not applied the stamp\./, /describe kustomization kalypso-stamp/],
   ])('%s is progress, until it is late', async (_, objects, words, remedy) => {
-    const at = (minutes: number) => linkOf({ minutes, files: PROMOTION, objects, url: 'pull/7' });
+    const at = (minutes: number) => stepOf({ minutes, files: PROMOTION, objects, url: 'pull/7' });
     const message = expect.stringMatching(words);
     expect(await at(4)).toEqual({ id: 'dev:gate', title: expect.any(String), state: 'waiting', message });
     expect(await at(6)).toMatchObject({ state: 'stopped', message, remedy: expect.stringMatching(remedy) });
@@ -218,7 +222,7 @@ describe('a pin that is not merged', () => {
     ['copied from another environment', { files: { 'promotion.yaml': PROMOTION['promotion.yaml'].replace('dev', 'qa') } }, 'waiting', /not pinned by cd.yaml/],
     ['where statuses are hidden', { isHidden: true }, 'waiting', /may not read/],
   ])('%s', async (_, given, state, words) => {
-    const link = await linkOf({ files: PROMOTION, ...given });
+    const link = await stepOf({ files: PROMOTION, ...given });
     expect(link.state).toBe(state);
     expect(said(link)).toMatch(words);
   });
@@ -234,7 +238,7 @@ describe('a pin that is not merged', () => {
     ['whose promotion.yaml is not synced', { objects: {} }, 'stopped', /kustomization.yaml/],
     ['for no known reason', {}, 'stopped', /patch gitopsrepo out .*rollout restart/],
   ])('by an older cd.yaml, %s', async (_, given, state, words) => {
-    const link = await linkOf({ files: { 'promotion.yaml': PIN }, objects: { schedulingpolicies: [wakeUp] }, ...given });
+    const link = await stepOf({ files: { 'promotion.yaml': PIN }, objects: { schedulingpolicies: [wakeUp] }, ...given });
     expect(link.state).toBe(state);
     expect(said(link)).toMatch(words);
   });
@@ -252,7 +256,7 @@ test.each(['kalypso/dev', 'kalypso/gate/dev'])(
     const failure = { context: 'kalypso/gate/dev', state: 'failure', creator: BOT };
     const pass = { context, state: 'success', description: 'Healthy', target_url: MERGED };
     const stateWith = async (creator: object) =>
-      (await linkOf({ minutes: 1, files, statuses: [{ ...pass, creator }, failure] })).state;
+      (await stepOf({ minutes: 1, files, statuses: [{ ...pass, creator }, failure] })).state;
     expect([await stateWith({ login: 'east1' }), await stateWith(BOT)]).toEqual(['failed', 'ok']);
   },
 );

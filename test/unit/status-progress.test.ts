@@ -1,19 +1,23 @@
 /** What passes by itself is progress, until it is late. */
-import timers from 'node:timers/promises';
 import { describe, expect, jest, test } from '@jest/globals';
-import { leadingFaults } from '../../lib/fleet/status/leading-faults.js';
+import { leadingFaults } from '../../lib/fleet/status/faults.js';
 import { judgeWithCluster } from '../../lib/fleet/members/health/judge.js';
 import { versionReader } from '../../lib/fleet/members/health/version.js';
+import { stepAt } from '../../lib/health/step.js';
 
-// Time passes only while `observe` sleeps.
+// Time passes only while `observe` pauses.
 let now = Date.now();
 jest.spyOn(Date, 'now').mockImplementation(() => now);
-jest.unstable_mockModule('node:timers/promises', () => ({
-  ...timers,
-  setTimeout: async (ms: number) => void (now += ms),
+jest.unstable_mockModule('../../lib/base/poll.js', () => ({
+  async poll(read: any, { until, intervalMs, timeoutMs }: any) {
+    for (const deadline = now + timeoutMs; ; now += intervalMs) {
+      const answer = await read();
+      if (until(answer) || now >= deadline) return answer;
+    }
+  },
 }));
 const { observe } = await import('../../lib/health/wait.js');
-const { schedulingLinks } = await import('../../lib/health/scheduling.js');
+const { schedulingSteps } = await import('../../lib/health/scheduling.js');
 const { readMembers } = await import('../../lib/fleet/members/health/index.js');
 const { View } = await import('../../lib/health/view.js');
 
@@ -43,8 +47,8 @@ async function observed(id: string, world: World, committedAgo = 0) {
   };
   const view = new View(cluster, github, repositories);
   const patience = { signal: new AbortController().signal, progress: () => undefined };
-  const links = await observe(view, () => schedulingLinks(view, config, 'dev'), patience);
-  return { ...links.find((link) => link.id === id)!, seconds: (now - started) / 1000 };
+  const steps = await observe(view, () => schedulingSteps(view, config, 'dev'), patience);
+  return { ...steps.find((step) => step.id === id)!, seconds: (now - started) / 1000 };
 }
 
 const scheduled = (reason: string, lastTransitionTime: string, type = 'Ready') => ({
@@ -184,7 +188,13 @@ test('the latest environment that is broken leads, unless what all share is brok
   const environments = [{ name: 'dev' }, { name: 'prod' }, { name: 'pr1', ephemeral: true }];
   const leading = (...ids: string[]) =>
     leadingFaults(
-      ids.map((id) => ({ id, title: id, state: 'failed', message: '' })),
+      ids.map((id) => {
+        const [environment, stage, member] = id.split(':') as any[];
+        const failed = { state: 'failed', message: '' } as const;
+        return stage
+          ? stepAt({ environment, stage, member }, failed)
+          : { id, title: id, ...failed };
+      }),
       environments,
     ).map(({ id }) => id);
   const ids = ['dev:member:a', 'dev:gate', 'prod:member:b', 'prod:gate', 'pr1:sync'];

@@ -1,33 +1,54 @@
-/** The scheduler says that something failed. The model of the control plane says where. */
+/** Which faults `status` reports as errors, and where in the control plane they come from. */
+import type { Environment } from '../../config/environments.js';
+import type { Step } from '../../health/step.js';
+import { isFault } from '../../health/verdict.js';
+import type { View } from '../../health/view.js';
 import { describeFinding, type ModelOptions, validateRepository } from '../../scheduler/index.js';
 import { stopsScheduler } from '../../scheduler/model/schedule/limits.js';
-import type { HealthLink } from '../../health/verdict.js';
-import type { View } from '../../health/view.js';
 
-const EXPLAINED = /^(.*):(assignments|workloads)$/;
+/**
+ * The first fault of each environment, starting from the end of the chain, where a fault costs most.
+ * A fault in what all environments share explains theirs, and stands alone.
+ * A step that could not be read explains nothing, so it follows the others.
+ */
+export function leadingFaults(
+  steps: readonly Step[],
+  environments: readonly Pick<Environment, 'name' | 'ephemeral'>[],
+): Step[] {
+  const faults = steps.filter((step) => isFault(step) && !step.refusal);
+  const shared = faults.find(({ environment }) => !environment);
+  if (shared) return [shared];
+  const chain = environments.filter(({ ephemeral }) => !ephemeral).map(({ name }) => name);
+  const names = new Set([...chain.toReversed(), ...faults.map(({ environment }) => environment)]);
+  const unread = steps.filter(({ refusal }) => refusal);
+  return [
+    ...[...names].flatMap((name) => faults.find(({ environment }) => environment === name) ?? []),
+    ...unread.filter((step) => step === unread.find(({ message }) => message === step.message)),
+  ];
+}
 
-/** Adds the file, line and fix to each failed link whose fault the model finds too. */
+/** The scheduler says only that something failed. This adds the file, line and fix that the model finds. */
 export async function withCauses(
-  links: readonly HealthLink[],
+  steps: readonly Step[],
   { github, repositories }: View,
   options: ModelOptions,
-): Promise<readonly HealthLink[]> {
-  const isExplained = ({ id, state }: HealthLink): boolean =>
-    state === 'failed' && EXPLAINED.test(id);
-  if (!links.some(isExplained)) return links;
+): Promise<readonly Step[]> {
+  const isModelled = ({ stage, state }: Step): boolean =>
+    state === 'failed' && (stage === 'assignments' || stage === 'workloads');
+  if (!steps.some(isModelled)) return steps;
   // The cluster's own report stands, also where GitHub cannot be read.
   const report = await validateRepository(github, repositories.controlPlane, options).catch(
     () => undefined,
   );
   options.signal?.throwIfAborted();
-  return links.map((link) => {
-    const [, name, stage] = (isExplained(link) && EXPLAINED.exec(link.id)) || [];
-    const outcome = report?.environments.find((one) => one.name === name)?.outcome();
+  return steps.map((step) => {
+    if (!isModelled(step)) return step;
+    const outcome = report?.environments.find(({ name }) => name === step.environment)?.outcome();
     const faults =
-      stage === 'assignments' ? outcome?.schedule.faults.values() : outcome?.workloadFaults;
+      step.stage === 'assignments' ? outcome?.schedule.faults.values() : outcome?.workloadFaults;
     const cause = [...(faults ?? [])].find(stopsScheduler);
     return cause
-      ? { ...link, message: `${describeFinding(cause)} (${link.message})`, remedy: cause.fix }
-      : link;
+      ? { ...step, message: `${describeFinding(cause)} (${step.message})`, remedy: cause.fix }
+      : step;
   });
 }

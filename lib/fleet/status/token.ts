@@ -20,6 +20,7 @@ import { breadthWarning, expiryWarning } from '../../bootstrap/preflight/github/
 import { readLocalState } from '../../services/terraform/workspace.js';
 import { lackingRights } from '../../health/promotion/token-rights.js';
 import type { Health } from './read.js';
+import { orUnread, uncheckedWarning } from '../../health/verdict.js';
 import type { View } from '../../health/view.js';
 
 export async function storedTokenWarnings(
@@ -28,7 +29,9 @@ export async function storedTokenWarnings(
 ): Promise<Warning[]> {
   if (!view) return [];
   const [scheduler, promotion] = await Promise.all([
-    schedulerTokenWarnings(view, services, loaded.config),
+    orUnread(schedulerTokenWarnings(view, services, loaded.config), ({ refusal }) => [
+      uncheckedWarning('The scheduler token', refusal),
+    ]),
     promotionTokenWarning(loaded, services, view.repositories),
   ]);
   return [...scheduler, promotion].filter((one) => one !== undefined);

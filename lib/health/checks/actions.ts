@@ -1,10 +1,13 @@
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
-import { at, type GitHub } from '../../services/github/client.js';
+import { PROMOTION_SECRET } from '../../../constructs/layout.js';
+import { at, type GitHub, readFile } from '../../services/github/client.js';
 import { unlessHidden } from '../../services/http.js';
 import { commandLine } from '../../base/command-line.js';
 import type { WorkflowTraits } from '../../scheduler/index.js';
 import { matchesWildcard } from '../../base/patterns.js';
-import type { Obstacle } from '../verdict.js';
+import { secretNames } from '../promotion/secrets.js';
+import { type Obstacle, ok } from '../verdict.js';
+import type { Check, Finding, Subject } from './check.js';
 
 const GATE_WORKFLOW = '.github/workflows/health-gate.yaml';
 /** Nothing dispatches it, and the push that starts it also registers it. */
@@ -15,25 +18,85 @@ interface Policy {
   readonly sha_pinning_required?: boolean;
 }
 
-/** `mayPass` if GitHub may only be slow. */
-type ActionsFault = Obstacle & { readonly mayPass?: boolean };
+/** Nothing in either repository's settings keeps the workflows that promote from running. */
+export const actions: Check = {
+  id: 'actions',
+  title: 'GitHub Actions',
+  async judge(subject) {
+    const { github, repositories, workflows, isApplied, mayWrite } = subject;
+    const { controlPlane, gitops } = repositories;
+    if (workflows?.present === false)
+      return [{ state: 'waiting', message: 'The control plane has no workflows that promote.' }];
+    // Someone else's control plane can be followed, whatever its settings.
+    if (!mayWrite && !isApplied) return [];
+    const [own = [], others = [], ...secrets] = await Promise.all([
+      controlPlane && judgeSettings(github, controlPlane, workflows),
+      gitops && judgeGitOpsSettings(subject, gitops),
+      gitops && isApplied ? judgePromotionSecret(github, gitops) : [],
+      controlPlane ? judgeWorkflowSecrets(subject, controlPlane) : [],
+    ]);
+    const settings = [...own, ...others].map((one) =>
+      mayWrite || one === HIDDEN ? one : { ...one, ...ADVICE },
+    );
+    const all = [...settings, ...secrets.flat()];
+    const faults = all.filter((one) => one !== HIDDEN);
+    if (faults.length > 0) return faults;
+    const isKnown = workflows !== undefined && !all.includes(HIDDEN);
+    return [isKnown ? ok('no setting stops the workflows') : HIDDEN];
+  },
+};
 
-/** As `actionsFaults`, for the GitOps repository and its health gate, if it has one. */
-export async function gitopsActionsFaults(
-  github: GitHub,
-  address: RepositoryAddress,
-): Promise<ActionsFault[]> {
-  // With no ref, GitHub reads the default branch.
-  const gate = await unlessHidden(github.repos.getContent({ ...at(address), path: GATE_WORKFLOW }));
-  return actionsFaults(github, address, { files: gate ? [GATE_WORKFLOW] : [] });
+/** Few people may read these settings, so that is no fault. */
+const HIDDEN: Finding = {
+  state: 'waiting',
+  message: 'The token may not read all the settings that the workflows need.',
+};
+
+/** For what only the repository's own team can mend. */
+const ADVICE = { state: 'waiting', warning: 'PROMOTION_WILL_NOT_FOLLOW' } as const;
+
+function disabled(obstacle: Obstacle): Finding {
+  return { state: 'stopped', warning: 'ACTIONS_DISABLED', error: 'ACTIONS_DISABLED', ...obstacle };
 }
 
-/** Why workflows cannot run in a repository. What the token may not read is no fault. */
-export async function actionsFaults(
+async function judgePromotionSecret(github: GitHub, gitops: RepositoryAddress): Promise<Finding[]> {
+  const present = await secretNames(github, gitops, []);
+  if (!present) return [HIDDEN];
+  if (present.includes(PROMOTION_SECRET)) return [];
+  const message = `${fullName(gitops)} has no secret ${PROMOTION_SECRET}, so no merge is reported.`;
+  const remedy = `Run \`${commandLine('up')}\`, or set it at https://github.com/${fullName(gitops)}/settings/secrets/actions.`;
+  return [{ state: 'stopped', message, remedy }];
+}
+
+async function judgeWorkflowSecrets(
+  { github, workflows, environments }: Subject,
+  address: RepositoryAddress,
+): Promise<Finding[]> {
+  if (!workflows?.secrets.length) return [];
+  const present = await secretNames(github, address, environments);
+  if (!present) return [HIDDEN];
+  const missing = workflows.secrets.filter((name) => !present.includes(name.toUpperCase()));
+  if (missing.length === 0) return [];
+  const message = `The workflows of ${fullName(address)} read secrets that are not set: ${missing.join(', ')}.`;
+  const remedy = `Set them at https://github.com/${fullName(address)}/settings/secrets/actions.`;
+  return [{ ...ADVICE, message, remedy }];
+}
+
+async function judgeGitOpsSettings(
+  { github, isApplied }: Subject,
+  address: RepositoryAddress,
+): Promise<Finding[]> {
+  // With no ref, GitHub reads the default branch.
+  const gate = isApplied && (await readFile(github, address, undefined, GATE_WORKFLOW));
+  return judgeSettings(github, address, { files: gate ? [GATE_WORKFLOW] : [] });
+}
+
+/** Why these workflows cannot run in a repository. */
+async function judgeSettings(
   github: GitHub,
   address: RepositoryAddress,
-  { files = [], actions = [] }: Partial<WorkflowTraits> = {},
-): Promise<ActionsFault[]> {
+  { files = [], actions: used = [] }: Partial<WorkflowTraits> = {},
+): Promise<Finding[]> {
   const name = fullName(address);
   const settings = `https://github.com/${name}/settings/actions`;
   const [policy, listed] = await Promise.all([
@@ -46,10 +109,11 @@ export async function actionsFaults(
   ]);
   if (policy?.data.enabled === false) {
     const message = `GitHub Actions is turned off for ${name}, so nothing is promoted.`;
-    return [{ message, remedy: `Turn it on at ${settings}, or have the organization allow it.` }];
+    const remedy = `Turn it on at ${settings}, or have the organization allow it.`;
+    return [disabled({ message, remedy })];
   }
-  const faults: ActionsFault[] = [];
-  const forbidden = policy ? await forbiddenActions(github, address, policy.data, actions) : [];
+  const faults: Obstacle[] = [];
+  const forbidden = policy ? await forbiddenActions(github, address, policy.data, used) : [];
   if (forbidden.length > 0) {
     faults.push({
       message: `The Actions policy of ${name} forbids ${forbidden.join(', ')}, which its workflows use.`,
@@ -65,25 +129,25 @@ export async function actionsFaults(
       remedy: `Enable workflows at https://github.com/${name}/actions.`,
     });
   }
+  const findings = faults.map(disabled);
   const unknown = files.filter((file) => listed && !stateOf(file) && !CI_WORKFLOW.test(file));
   if (unknown.length > 0) {
-    faults.push({
-      message: `GitHub has not registered ${unknown.join(', ')} of ${name}, so nothing can start it.`,
-      remedy: `Push any edit of that file to the default branch, without [skip ci]. That takes a push trigger for the file's own path, which \`${commandLine('upgrade')}\` adds to an earlier release's workflows. In a fork, first enable workflows at https://github.com/${name}/actions.`,
-      mayPass: true,
-    });
+    const message = `GitHub has not registered ${unknown.join(', ')} of ${name}, so nothing can start it.`;
+    const remedy = `Push any edit of that file to the default branch, without [skip ci]. That takes a push trigger for the file's own path, which \`${commandLine('upgrade')}\` adds to an earlier release's workflows. In a fork, first enable workflows at https://github.com/${name}/actions.`;
+    // GitHub may only be slow.
+    findings.push({ ...disabled({ message, remedy }), state: 'pending' });
   }
-  return faults;
+  return !policy || (files.length > 0 && !listed) ? [...findings, HIDDEN] : findings;
 }
 
 async function forbiddenActions(
   github: GitHub,
   address: RepositoryAddress,
   { allowed_actions: allowed = 'all', sha_pinning_required: mustPin }: Policy,
-  actions: readonly string[],
+  used: readonly string[],
 ): Promise<string[]> {
   const selected =
-    allowed === 'selected' && actions.length > 0
+    allowed === 'selected' && used.length > 0
       ? (await github.actions.getAllowedActionsRepository(at(address))).data
       : {};
   const isAllowed = (action: string): boolean =>
@@ -93,5 +157,5 @@ async function forbiddenActions(
     // GitHub does not say who is a verified creator.
     (!/^(actions|github)\//.test(action) && selected.verified_allowed === true) ||
     matchesWildcard(selected.patterns_allowed, action);
-  return actions.filter((one) => !isAllowed(one) || (mustPin && !/@[0-9a-f]{40}$/.test(one)));
+  return used.filter((one) => !isAllowed(one) || (mustPin && !/@[0-9a-f]{40}$/.test(one)));
 }

@@ -5,21 +5,23 @@ import { unlessHidden } from '../../services/http.js';
 import { type Link, readLink } from '../../services/github/links.js';
 import { commandLine } from '../../base/command-line.js';
 import type { WorkflowTraits } from '../../scheduler/index.js';
-import { ok, type Verdict } from '../verdict.js';
+import type { Finding } from '../checks/index.js';
+import { ok } from '../verdict.js';
 import { secretNames } from './secrets.js';
 
-/** The link into one environment. `exists` is undefined where it cannot be read. */
-export interface ChainLink extends Verdict {
+/** A link is the Actions variable that leads promotion into an environment. */
+interface JudgedLink extends Finding {
+  /** Undefined where it cannot be read. */
   readonly exists?: boolean;
 }
 
 /** Judges the link into each environment of a chain, as the control plane's workflows would find it. */
-export async function readChain(
+export async function judgeLinks(
   github: GitHub,
   address: RepositoryAddress,
   chain: readonly string[],
   workflows: WorkflowTraits,
-): Promise<ChainLink[]> {
+): Promise<JudgedLink[]> {
   const listing = github.paginate(github.actions.listRepoVariables, {
     ...at(address),
     per_page: 30,
@@ -30,13 +32,14 @@ export async function readChain(
   const settings = `https://github.com/${fullName(address)}/settings/variables/actions`;
 
   return Promise.all(
-    chain.map(async (name, index): Promise<ChainLink> => {
+    chain.map(async (name, index): Promise<JudgedLink> => {
       const from = chain[index - 1];
       const source = from ?? layout.MAIN_BRANCH;
       // What the team has brought or edited is theirs to mend, so it is no fault of the installation.
-      const missing = (why: string, remedy: string, isOurs = false): ChainLink => ({
+      const missing = (why: string, remedy: string, isOurs = false): JudgedLink => ({
         exists: false,
         state: isOurs ? 'stopped' : 'waiting',
+        warning: 'PROMOTION_WILL_NOT_FOLLOW',
         message: `Nothing is promoted to ${name}: ${why}.`,
         remedy,
       });

@@ -1,7 +1,6 @@
 import { fullName } from '../../../../constructs/github/repository-address.js';
 import { ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
-import { actionsFaults } from '../../../health/checks/actions.js';
-import { missingSecrets } from '../../../health/promotion/secrets.js';
+import { requireRead, runSharedChecks } from '../../../health/index.js';
 import type { CheckContext } from '../result.js';
 import type { Declarations } from './control-plane.js';
 import type { FoundRepositories } from './index.js';
@@ -26,19 +25,18 @@ export async function checkActions(
       'Copy templates/control-plane/preview of the kalypso-bootstrap package onto main, set the Actions variable KALYPSO_PACKAGE, and remove the key.',
     );
   }
-  // Someone else's control plane, or one with no workflows, promotes nothing whatever its settings.
-  if (!controlPlane.mayWrite || workflows?.present === false) return;
-  const faults = await Promise.all([
-    controlPlane.kind === 'new' ? [] : actionsFaults(github, controlPlane.address, workflows),
-    gitops.kind === 'new' ? [] : actionsFaults(github, gitops.address),
-  ]);
-  for (const { message, remedy } of faults.flat()) {
-    // A running installation must still be able to get a new token.
-    if (state.has(ADDRESS.scheduler)) result.warn('ACTIONS_DISABLED', message, remedy);
-    else result.refuse('ACTIONS_DISABLED', message, remedy);
+  const findings = await runSharedChecks({
+    ...{ config, github, workflows },
+    isApplied: false,
+    repositories: {
+      controlPlane: controlPlane.kind === 'new' ? undefined : controlPlane.address,
+      gitops: gitops.kind === 'new' ? undefined : gitops.address,
+    },
+    environments: environments.map(({ name }) => name),
+    mayWrite: controlPlane.mayWrite,
+  });
+  for (const { warning, error, message, remedy = '' } of requireRead(findings)) {
+    if (error && !state.has(ADDRESS.scheduler)) result.refuse(error, message, remedy);
+    else if (warning) result.warn(warning, message, remedy);
   }
-  const names = environments.map(({ name }) => name);
-  const missing =
-    workflows && (await missingSecrets(github, controlPlane.address, workflows.secrets, names));
-  if (missing) result.warn('PROMOTION_WILL_NOT_FOLLOW', missing.message, missing.remedy);
 }

@@ -61,6 +61,9 @@ export class MemberView {
     return new MemberView(kubernetes, sources, syncs, deployments, namespaces);
   }
 
+  /** Set once `sync` has been refused the member's Helm release, and has judged without it. */
+  refusal?: Error;
+
   private constructor(
     readonly kubernetes: Kubernetes,
     readonly sources: readonly kinds.GitRepository[],
@@ -132,8 +135,9 @@ export class MemberView {
         .map(stopped);
     } catch (error) {
       // Helm's record is a Secret. Someone who may not read it still sees the syncs and pods.
-      if (isForbidden(error)) return [];
-      throw error;
+      if (!isForbidden(error)) throw error;
+      this.refusal = error as Error;
+      return [];
     }
   }
 

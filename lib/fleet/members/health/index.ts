@@ -1,7 +1,7 @@
 /** The health of each member in each of its environments. It needs neither Terraform nor state. */
 import type { RepositoryAddress } from '../../../../constructs/github/repository-address.js';
 import { at, type GitHub } from '../../../services/github/client.js';
-import { isHidden, unlessAbsent } from '../../../services/http.js';
+import { isHidden, unlessAbsent, unlessHidden } from '../../../services/http.js';
 import {
   damagedRegistration,
   mayServe,
@@ -16,13 +16,13 @@ import type { Invocation } from '../../../base/invocation.js';
 import { removedMembers, removedWarning } from '../removed-members.js';
 import type { Warning } from '../../../base/io.js';
 import { readProof } from '../../status/gate/proof.js';
-import { isFault, type Verdict } from '../../../health/verdict.js';
+import { isFault, uncheckedWarning, type Verdict } from '../../../health/verdict.js';
 import { judgeReport, judgeWithCluster, type MemberEnvironment } from './judge.js';
 import { lookAtMembers } from './look.js';
 import { readReports } from './reports.js';
 import { versionReader } from './version.js';
 
-export interface MemberHealth extends Omit<Verdict, 'since'> {
+export interface MemberHealth extends Pick<Verdict, 'state' | 'message' | 'remedy'> {
   readonly name: string;
   readonly environment: string;
   readonly clusterType: string;
@@ -170,7 +170,8 @@ export async function readMembers(
     const { state, message, remedy } = registrationFault(member, gitops, registered) ?? judged;
     const failing =
       judged === member ? cause?.split('/').at(-1) : judged === sync?.workloads && sync.target;
-    const version = state === 'failed' && failing && (await versionOf(member, failing));
+    const version =
+      state === 'failed' && failing && (await unlessHidden(versionOf(member, failing)));
     return {
       ...member,
       state,
@@ -185,6 +186,7 @@ export async function readMembers(
     ({ name }) => !registered?.some((one) => one.name === name),
   );
   const warnings = [
+    ...(registered || members.length === 0 ? [] : [uncheckedWarning("The members' registrations")]),
     ...unlistedWarnings(config, gitops, registered),
     ...removed.map(removedWarning),
     ...seen.warnings,

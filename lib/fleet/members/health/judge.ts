@@ -1,4 +1,5 @@
 import { commandLine } from '../../../base/command-line.js';
+import { shortId } from '../../../base/words.js';
 import { inProgress, isFault, isLate, ok, type Verdict } from '../../../health/verdict.js';
 import type { MemberSync } from './cluster.js';
 import type { BranchReports, Report } from './reports.js';
@@ -13,15 +14,13 @@ export interface MemberEnvironment {
 /** Two tries of a target's sync, which can start before its source, account or configuration is there. */
 const ROLLOUT_MS = 120_000;
 
-const short = (commit: string): string => commit.slice(0, 7);
-
 export function silenceRemedy(): string {
   return `Check that the cluster runs, and see \`kubectl --namespace flux-system events --types Warning\` on it. To replace its token, set KALYPSO_MEMBER_TOKEN and run \`${commandLine('up')}\`.`;
 }
 
 function describe({ commit, description, cause, isHealthy }: Report): string {
   const object = cause ? ` for ${cause.replace('/flux-system/', ' ')}` : '';
-  return `${isHealthy ? 'healthy' : description}${object} at ${short(commit)}`;
+  return `${isHealthy ? 'healthy' : description}${object} at ${shortId(commit)}`;
 }
 
 /** What a member's report alone says of its health. */
@@ -49,11 +48,14 @@ export function judgeReport(
   const minutes = Math.floor((Date.now() - Date.parse(head.time)) / 60_000);
   const earlier = report ? ` Its last report: ${describe(report)}.` : '';
   if (minutes >= healthTimeoutMinutes) {
-    const message = `It has not reported on ${short(head.commit)}, which is ${minutes} minutes old.${earlier}`;
+    const message = `It has not reported on ${shortId(head.commit)}, which is ${minutes} minutes old.${earlier}`;
     return { state: 'failed', message, remedy: silenceRemedy() };
   }
   // Flux reports a failure when a newer commit cancels a health check, so an earlier one says little.
-  return { state: 'waiting', message: `It has yet to report on ${short(head.commit)}.${earlier}` };
+  return {
+    state: 'waiting',
+    message: `It has yet to report on ${shortId(head.commit)}.${earlier}`,
+  };
 }
 
 /** Adds what a member's cluster shows, which is more than its report, and minutes sooner. */

@@ -7,7 +7,7 @@ import { step } from '../../../base/io.js';
 import type { Preflight } from '../../../bootstrap/preflight/preflight.js';
 import { unhealthy } from '../../../health/index.js';
 import { requireSettledReleases } from '../../../bootstrap/releases.js';
-import { type HealthLink, isFault, type Verdict } from '../../../health/verdict.js';
+import { isFault, type Verdict } from '../../../health/verdict.js';
 import { type MemberSync, MemberView } from './cluster.js';
 import { confinementGaps } from './confinement.js';
 import { silenceRemedy } from './judge.js';
@@ -49,11 +49,7 @@ export async function verifyMember(
     await requireSettledReleases(installation, kubernetes);
     const started = Date.now();
     for (const environment of environments) {
-      const link = (verdict: Verdict): HealthLink => ({
-        id: environment,
-        title: `The sync of ${environment}`,
-        ...verdict,
-      });
+      const title = `The sync of ${environment}`;
       for (let failedSince: number | undefined; ;) {
         const sync = await (await MemberView.read(kubernetes)).sync(name, environment);
         const fault = await faultOf(environment, sync);
@@ -65,7 +61,7 @@ export async function verifyMember(
           fault?.state === 'stopped' ||
           (fault?.state === 'failed' && now - (failedSince ?? now) > FAILURE_PATIENCE_MS) ||
           now - started > config.scheduler.timeoutMinutes * 60_000;
-        if (fault && isOver) throw new KalypsoError(unhealthy(link(fault)));
+        if (fault && isOver) throw new KalypsoError(unhealthy({ title, ...fault }));
         if (!fault && (workloads.state !== 'pending' || now - started > WORKLOAD_PATIENCE_MS)) {
           if (isFault(workloads)) {
             installation.warnOnce({

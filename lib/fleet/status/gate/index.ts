@@ -1,5 +1,7 @@
-/** The link `<env>:gate`: what has become of the pinned commit, and whether it may go on. */
-import type { GitHub } from '../../../services/github/client.js';
+/** The step `<env>:gate`: what has become of the pinned commit, and whether it may go on. */
+import { MAIN_BRANCH } from '../../../../constructs/layout.js';
+import { shortId } from '../../../base/words.js';
+import { type GitHub, headOf } from '../../../services/github/client.js';
 import { unlessHidden } from '../../../services/http.js';
 import { kalypso } from '../../../services/kubernetes/kinds.js';
 import type { KubeObject } from '../../../services/kubernetes/client.js';
@@ -13,18 +15,13 @@ import type { Repositories } from '../../../services/github/repositories.js';
 import type { Warning } from '../../../base/io.js';
 import { promotedCommit } from '../../../health/installation.js';
 import { isAboutToPropose } from '../../../health/scheduling.js';
-import { type HealthLink, isFault, type Verdict } from '../../../health/verdict.js';
+import { type Step, stepAt } from '../../../health/step.js';
+import { isFault, orUnread, type Verdict } from '../../../health/verdict.js';
 import type { View } from '../../../health/view.js';
-import {
-  type GateSetup,
-  type GateVerdict,
-  isOverdue,
-  judgeGate,
-  judgeInactiveGate,
-} from './judge.js';
+import { type GateSetup, isOverdue, judgeGate, judgeInactiveGate } from './judge.js';
 import { readProgress } from './progress.js';
 import { missingStamp } from './stamp.js';
-import { judgeUnpinned } from './unpinned.js';
+import { isFailedRun, readStatus } from './statuses.js';
 import { explainUnproposed } from './unproposed.js';
 import {
   environmentsWithoutGate,
@@ -33,17 +30,38 @@ import {
   workflowsProveRendering,
 } from './workflows.js';
 
+interface Gates {
+  readonly gates: readonly GateSetup[];
+  readonly warnings: readonly Warning[];
+}
+
 /** Each environment's workflows and members. This needs nothing from the cluster. */
-export async function readGates(
+export function readGates(
   github: GitHub,
   repositories: Repositories,
   chain: readonly string[],
-): Promise<{ gates: GateSetup[]; warnings: Warning[] }> {
+): Promise<Gates> {
+  return orUnread(readSetups(github, repositories, chain), (fault) => ({
+    gates: chain.map((name) => ({ name, isInstalled: false, provesRendering: false, fault })),
+    warnings: [],
+  }));
+}
+
+async function readSetups(
+  github: GitHub,
+  repositories: Repositories,
+  chain: readonly string[],
+): Promise<Gates> {
   const [lacking, provesRendering, members] = await Promise.all([
     environmentsWithoutGate(github, repositories, chain),
     workflowsProveRendering(github, repositories),
     readRegistrations(github, repositories.gitops),
   ]);
+  const damaged = members?.find(({ registration }) => !registration);
+  const fault: Verdict | undefined = damaged && {
+    state: 'stopped',
+    ...damagedRegistration(repositories.gitops, damaged.name),
+  };
   const gates = chain.map((name) => ({
     name,
     isInstalled: !lacking.includes(name),
@@ -51,58 +69,83 @@ export async function readGates(
     timeouts: members
       ?.filter((member) => mayServe(member, name))
       .map(({ registration }) => registration?.healthTimeoutMinutes ?? 0),
-    damagedMember: members?.find(({ registration }) => !registration)?.name,
+    fault: lacking.includes(name) ? undefined : fault,
   }));
   const exposed = gates.filter(({ isInstalled, timeouts }) => !isInstalled && timeouts?.length);
   const warnings = exposed.length > 0 ? [gateMissingWarning(exposed.map(({ name }) => name))] : [];
-  // Without the gate, its link already advises an upgrade.
+  // Without the gate, its step already advises an upgrade.
   if (!provesRendering && gates.some(({ isInstalled }) => isInstalled))
     warnings.push(PROOF_MISSING);
   return { gates, warnings };
 }
 
 /**
- * One link for each environment. A broken sync leaves the link to the pull request out of `earlier`,
- * and this one too, unless a stamp is missing. Looks only once, since a gate takes minutes to change.
+ * One step for each environment. After a broken sync, `earlier` has no step for the pull request, and
+ * then there is none for the gate either, unless a stamp is missing.
+ * It looks only once, since a gate takes minutes to change.
  */
-export async function gateLinks(
+export async function gateSteps(
   view: View,
   gates: readonly GateSetup[],
-  earlier: readonly HealthLink[],
+  earlier: readonly Step[],
   scheduler: Config['scheduler'],
-): Promise<HealthLink[]> {
-  const links = gates.map(async (setup, index) => {
+): Promise<Step[]> {
+  const judge = async (setup: GateSetup, previous?: string): Promise<Verdict | undefined> => {
     const { name } = setup;
-    const pullRequest = earlier.find(({ id }) => id === `${name}:pull-request`);
-    const [pinned, unpinned] = await Promise.all([
-      judgePin(view, setup, pullRequest, scheduler),
-      unlessHidden(judgeUnpinned(view, name, gates[index - 1]?.name)),
+    const pullRequest = earlier.find(
+      ({ environment, stage }) => environment === name && stage === 'pull-request',
+    );
+    const pin = await promotedCommit(view, name);
+    const [pinned, next] = await Promise.all([
+      judgePin(view, { ...setup, pin }, pullRequest, scheduler),
+      orUnread(judgeNextCommit(view, { name, pin }, previous), (unknown) => unknown),
     ]);
-    const damaged: Verdict | undefined =
-      setup.isInstalled && setup.damagedMember !== undefined
-        ? {
-            state: 'stopped',
-            ...damagedRegistration(view.repositories.gitops, setup.damagedMember),
-          }
-        : undefined;
-    const verdict = damaged ?? (pinned && isFault(pinned) ? pinned : (unpinned ?? pinned));
-    return verdict ? [{ id: `${name}:gate`, title: `${name}: health gate`, ...verdict }] : [];
+    // That the next commit cannot be read says less than anything but health does.
+    const isPinnedFirst = pinned && (next?.refusal ? pinned.state !== 'ok' : isFault(pinned));
+    return isPinnedFirst ? pinned : (next ?? pinned);
+  };
+  const steps = gates.map(async (setup, index) => {
+    const verdict =
+      setup.fault ?? (await orUnread(judge(setup, gates[index - 1]?.name), (unknown) => unknown));
+    return verdict ? [stepAt({ environment: setup.name, stage: 'gate' }, verdict)] : [];
   });
-  return (await Promise.all(links)).flat();
+  return (await Promise.all(steps)).flat();
+}
+
+/**
+ * A commit whose workflow failed before it was pinned leaves no trace in the environment. So this looks
+ * at the commit that is next in line: the pin of `previous`, or else the head of main.
+ */
+async function judgeNextCommit(
+  view: View,
+  { name, pin }: { readonly name: string; readonly pin?: string },
+  previous?: string,
+): Promise<Verdict | undefined> {
+  const { github, repositories } = view;
+  const { controlPlane } = repositories;
+  const next = await (previous
+    ? promotedCommit(view, previous)
+    : headOf(github, controlPlane, MAIN_BRANCH));
+  if (!next || next === pin) return undefined;
+  const status = await unlessHidden(readStatus(github, controlPlane, next, `kalypso/${name}`));
+  if (!status || !isFailedRun(status)) return undefined;
+  return {
+    state: 'stopped',
+    message: `${shortId(next)} did not reach ${name}. ${status.description}`,
+    remedy: `Correct what ${status.url} names, and then push the fix or re-run that job.`,
+    url: status.url,
+  };
 }
 
 async function judgePin(
   view: View,
-  setup: GateSetup,
-  pullRequest: HealthLink | undefined,
+  { pin, ...setup }: GateSetup & { readonly pin?: string },
+  pullRequest: Step | undefined,
   scheduler: Config['scheduler'],
-): Promise<GateVerdict | undefined> {
+): Promise<Verdict | undefined> {
   const { name } = setup;
   const { github, repositories } = view;
-  const [pin, [target]] = await Promise.all([
-    promotedCommit(view, name),
-    view.all<KubeObject<{ branch: string }>>(kalypso('gitopsrepoes'), name),
-  ]);
+  const [target] = await view.all<KubeObject<{ branch: string }>>(kalypso('gitopsrepoes'), name);
   const unknown = (message: string): Verdict | undefined =>
     pullRequest && (judgeInactiveGate(setup) ?? { state: 'waiting', message });
   if (!pin) return unknown('No commit is pinned.');
@@ -119,6 +162,7 @@ async function judgePin(
     (awaitsStamp || !merge) &&
     !missing &&
     !gate.pullRequest &&
+    !pullRequest?.refusal &&
     !(target && isAboutToPropose(target));
   if (isUnproposed && pinnedAt !== undefined && isOverdue(pinnedAt))
     return explainUnproposed(view, {

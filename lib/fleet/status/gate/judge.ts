@@ -1,8 +1,10 @@
 import { fullName } from '../../../../constructs/github/repository-address.js';
 import { commandLine } from '../../../base/command-line.js';
+import { shortId } from '../../../base/words.js';
 import type { Repositories } from '../../../services/github/repositories.js';
 import { CONTROLLER_MINUTES, isLate, ok, type Verdict } from '../../../health/verdict.js';
-import type { CommitStatus, Merge, Progress } from './progress.js';
+import type { Merge, Progress } from './progress.js';
+import { couldNotNotify, describeOutcome, hasPassedWith } from './statuses.js';
 
 /** How long a step of a workflow may take, since a job may wait for a runner. */
 export const PATIENCE_MINUTES = 20;
@@ -16,8 +18,8 @@ export interface GateSetup {
   readonly provesRendering: boolean;
   /** The time-out of each member, in minutes. Undefined where the token may not read them. */
   readonly timeouts?: readonly number[];
-  /** The first member whose registration is damaged. */
-  readonly damagedMember?: string;
+  /** The verdict whatever is pinned: a registration is damaged, or the workflows cannot be read. */
+  readonly fault?: Verdict;
 }
 
 export interface Gate extends GateSetup {
@@ -28,8 +30,6 @@ export interface Gate extends GateSetup {
   /** The first step to the stamp that the cluster has not taken. */
   readonly missing?: Verdict;
 }
-
-export type GateVerdict = Verdict & { readonly url?: string };
 
 export function isOverdue(since: number, extraMinutes = 0): boolean {
   return Date.now() - since > (PATIENCE_MINUTES + extraMinutes) * 60_000;
@@ -53,13 +53,12 @@ export function promoteAgain({ name, pin, repositories }: Gate): string {
 }
 
 /** What holds up the pinned commit, or else what the gate has to say. */
-export function judgeGate(gate: Gate, progress: Progress): GateVerdict {
+export function judgeGate(gate: Gate, progress: Progress): Verdict {
   const { shown, merge, request } = progress;
-  const short = gate.pin.slice(0, 7);
+  const short = shortId(gate.pin);
   if (request === 'replaced')
     return { state: 'waiting', message: `Flux has yet to apply the pin that follows ${short}.` };
-  // A success from before a rollback links to another merge.
-  const hasPassed = shown?.state === 'success' && merge && shown.url?.endsWith(merge.commit);
+  const hasPassed = shown && merge && hasPassedWith(shown, merge.commit);
   if (!hasPassed && merge?.gate?.state !== 'success') {
     const unproven = judgeProof(gate, progress);
     if (unproven) return unproven;
@@ -76,20 +75,13 @@ export function judgeGate(gate: Gate, progress: Progress): GateVerdict {
   if (!outcome) return { state: 'waiting', message: `The gate has not reported on ${short}.` };
   const state = outcome.state === 'success' ? 'ok' : 'waiting';
   const isProven = gate.provesRendering && merge.proof === 'stamped';
-  return { state, message: `${short}: ${describe(outcome, isProven)}`, url: outcome.url };
-}
-
-/** An older gate says "Healthy" without knowing what the members ran. */
-function describe({ description }: CommitStatus, isProven: boolean): string {
-  return isProven
-    ? description
-    : description.replace(/^Healthy(.*)/s, 'Ready$1; rendering was not proven');
+  return { state, message: `${short}: ${describeOutcome(outcome, isProven)}`, url: outcome.url };
 }
 
 /** What keeps the stamp from the GitOps branch. Undefined if it is there, or nothing waits for it. */
-function judgeProof(gate: Gate, { request, pinnedAt, merge }: Progress): GateVerdict | undefined {
+function judgeProof(gate: Gate, { request, pinnedAt, merge }: Progress): Verdict | undefined {
   const { name, pin, missing } = gate;
-  const short = pin.slice(0, 7);
+  const short = shortId(pin);
   if (request === 'for another' && gate.provesRendering) {
     return {
       state: 'waiting',
@@ -126,8 +118,8 @@ function faultOf(
   { name, pin, repositories, timeouts = [] }: Gate,
   { gate, time, headTime, isLabelled, pullRequest, commit }: Merge,
   looksPending: boolean,
-): GateVerdict | undefined {
-  const short = pin.slice(0, 7);
+): Verdict | undefined {
+  const short = shortId(pin);
   const gitops = fullName(repositories.gitops);
   const run = `gh workflow run health-gate.yaml --repo ${gitops} -f environment=${name}`;
   if (gate?.state === 'failure') {
@@ -139,8 +131,7 @@ function faultOf(
     };
   }
   if (gate?.state === 'error') {
-    // A later merge has taken its place, or else the gate could not notify the control plane.
-    if (gate.description.startsWith('Superseded')) return undefined;
+    if (!couldNotNotify(gate)) return undefined;
     return {
       state: 'stopped',
       message: `The gate stopped on ${short}. ${gate.description}`,

@@ -9,17 +9,10 @@ import {
   readFile,
 } from '../../../services/github/client.js';
 import { unlessAbsent } from '../../../services/http.js';
-import { ownStatus } from '../../../services/github/statuses.js';
 import { TRACKING_FILE } from '../../../scheduler/model/schedule/files.js';
 import type { Repositories } from '../../../services/github/repositories.js';
 import { type Proof, readProof, requests } from './proof.js';
-
-export interface CommitStatus {
-  readonly state: string;
-  readonly description: string;
-  readonly url?: string;
-  readonly time: number;
-}
+import { type CommitStatus, readStatus } from './statuses.js';
 
 /** The commit with which the GitOps branch took the pinned commit. */
 export interface Merge {
@@ -86,18 +79,6 @@ export async function readProgress(
   const last = await lastChange(github, controlPlane, head, PIN_FILE);
   const isPromotion = last?.message === `Promote ${pin} to ${name}`;
   return { shown, request: 'none', pinnedAt: isPromotion ? last.time : undefined };
-}
-
-async function readStatus(
-  github: GitHub,
-  repository: RepositoryAddress,
-  ref: string,
-  context: string,
-): Promise<CommitStatus | undefined> {
-  const found = await ownStatus(github, repository, ref, context);
-  if (!found) return undefined;
-  const { state, description, target_url: url, created_at: time } = found;
-  return { state, description: description ?? '', url: url ?? undefined, time: Date.parse(time) };
 }
 
 async function lastChange(

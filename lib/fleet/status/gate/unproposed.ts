@@ -3,6 +3,7 @@
  * policies and assignments are Ready, and its output differs from what it last proposed.
  */
 import { PROMOTION_ANNOTATION, PROMOTION_FILE } from '../../../../constructs/promotion-layout.js';
+import { shortId } from '../../../base/words.js';
 import { at, readFile } from '../../../services/github/client.js';
 import { kalypso } from '../../../services/kubernetes/kinds.js';
 import type { KubeObject } from '../../../services/kubernetes/client.js';
@@ -24,7 +25,7 @@ export interface Unproposed extends Gate {
 /** The fault for a pin that has had no pull request for too long, with its likely cause. */
 export async function explainUnproposed(view: View, pinned: Unproposed): Promise<Verdict> {
   const { message, remedy } = await likelyCause(view, pinned);
-  const lead = `${pinned.pin.slice(0, 7)} was pinned over ${PATIENCE_MINUTES} minutes ago and has no pull request.`;
+  const lead = `${shortId(pinned.pin)} was pinned over ${PATIENCE_MINUTES} minutes ago and has no pull request.`;
   return { state: 'stopped', message: `${lead} ${message}`, remedy };
 }
 
