@@ -1,4 +1,4 @@
-/** `npm run bench [group...]` prints the table of docs/performance.md. */
+/** `npm run bench [group...]` measures the figures of docs/performance.md. */
 import { table } from '../../lib/base/markdown.js';
 import { installTools } from '../lab/tools.js';
 import { atRealSpeed, firstAndSecondRun, manyEnvironments } from './applying.js';
