@@ -1,5 +1,4 @@
 import { repositoryUrl } from '../../constructs/github/repository-address.js';
-import { ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import { type Alongside, applyUp } from './apply/apply.js';
 import type { MemberOutcome } from '../base/errors.js';
 import { verify } from './verify.js';
@@ -8,7 +7,6 @@ import type { Repositories } from '../services/github/repositories.js';
 import type { PlannedChange } from '../base/io.js';
 import { writeManual } from './files/manual/write.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
-import { meaningOf } from './resources/managed-resource.js';
 import { recoverably } from './recover.js';
 import { requireNoMemberHoldsNewTokens } from '../fleet/members/shared-tokens.js';
 
@@ -44,18 +42,11 @@ export interface UpResult extends Summary {
 export function bringUp(installation: Installation, members?: Alongside): Promise<UpResult> {
   return recoverably(installation, async () => {
     await requireNoMemberHoldsNewTokens(installation);
-    const { preflight, changes } = await applyUp(installation, members);
-    const created = changes.filter(({ action }) => action === 'create').map(meaningOf);
-    const announced = installation.config.environments.find(({ name }) =>
-      created.some(
-        (one) =>
-          one.address === ADDRESS.scheduler ||
-          (one.purpose === 'marker' && one.environment === name),
-      ),
-    );
-    const { pullRequest, unlinked } = await verify(installation, preflight, announced?.name);
+    const applied = await applyUp(installation, members);
+    const { pullRequest, unlinked = [] } = await verify(installation, applied);
+    const { preflight, changes } = applied;
     const { repositories } = preflight.facts;
-    if (members && !installation.hasWritten)
+    if (members && !installation.io.writes.any)
       return { ...describe(installation, repositories, unlinked), changes, pullRequest };
     installation.save();
     const summary = await summarize(installation, repositories, unlinked);

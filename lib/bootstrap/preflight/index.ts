@@ -7,6 +7,7 @@ import type { Facts } from './facts.js';
 import { checkContentAtRisk } from './github/gitops-content.js';
 import { checkGitHub, locateRepositories } from './github/index.js';
 import { suggestTools } from './prerequisites.js';
+import { checkShared } from './shared.js';
 
 /** The checks of a whole installation: everything that can be known before the first write. */
 export async function* checkInstallation(context: CheckContext): Check<Facts | undefined> {
@@ -32,6 +33,9 @@ export async function* checkInstallation(context: CheckContext): Check<Facts | u
     (name) => !github.added.includes(name) || github.returning.includes(name),
   );
   if (!cluster.comesFirst) yield* checkEnvironmentNames(cluster.namesInUse, arriving, mayReuse);
-  yield* attempt('the GitOps branches', checkContentAtRisk(context, github, schedulerRuns));
+  yield* together([
+    attempt('GitHub Actions', checkShared(context, { github, cluster })),
+    attempt('the GitOps branches', checkContentAtRisk(context, github, schedulerRuns)),
+  ]);
   return { github, cluster };
 }

@@ -15,6 +15,8 @@ import type { TokenValues } from '../preflight/supply-tokens.js';
 
 /** One installation as one command works on it: its settings, credentials, stack and journal. */
 export class Installation {
+  /** The command's, with suggested commands that act on this stack. */
+  readonly invocation: Invocation;
   readonly stack: Stack;
   readonly confirmation: Confirmation;
   readonly journal = new Journal(this);
@@ -22,12 +24,10 @@ export class Installation {
   tokens: TokenValues = {};
   /** Set while the state is still where an earlier `state` setting put it. */
   stateMove?: DirectChange;
-  /** Whether this command has written to a service, a state or the configuration file. */
-  hasWritten = false;
   readonly #told = new Set<string>();
 
   constructor(
-    readonly invocation: Invocation,
+    invocation: Invocation,
     public loaded: LoadedConfig,
     readonly target: StackTarget,
     readonly connection: Connection,
@@ -35,6 +35,9 @@ export class Installation {
     readonly missingPrerequisites: readonly Problem[],
     openStack: (installation: Installation) => Stack,
   ) {
+    const { io } = invocation;
+    const commands = io.commands.forStack(target.selector);
+    this.invocation = { ...invocation, io: { ...io, commands } };
     this.confirmation = new Confirmation(invocation, () => this.journal.hasBegun);
     this.stack = openStack(this);
   }
@@ -65,7 +68,7 @@ export class Installation {
     const text = (): string | false => existsSync(saveTo) && readFileSync(saveTo, 'utf8');
     const before = text();
     this.loaded = this.target.save(this.invocation, this.loaded);
-    this.hasWritten ||= text() !== before;
+    if (text() !== before) this.io.writes.note();
   }
 
   /** The preflight may run several times in one command. */

@@ -10,6 +10,10 @@ import type { Check } from '../preflight/check.js';
 import type { CheckContext } from '../preflight/context.js';
 import type { Facts, GitHubFacts } from '../preflight/facts.js';
 import type { SuppliedTokens, TokenValues } from '../preflight/supply-tokens.js';
+import type { Io, PlannedChange, Warning } from '../../base/io.js';
+import type { Repositories } from '../../services/github/repositories.js';
+import type { Kubernetes } from '../../services/kubernetes/client.js';
+import type { Services } from '../../services/services.js';
 
 /** One stack with a state of its own, and all that the runner does differently for it. */
 export interface StackTarget {
@@ -27,6 +31,30 @@ export interface StackTarget {
   check(context: CheckContext): Check<Facts | undefined>;
   /** Settles the stack's token variables. `earlier` is the result of this command's last round. */
   tokens(context: CheckContext, facts: GitHubFacts, earlier: TokenValues): Promise<SuppliedTokens>;
+  /** Reads the applied stack back, and throws unless it works. */
+  verify(context: VerifyContext): Promise<Verified>;
   /** Writes what the run has found out to the configuration file. */
   save(invocation: Invocation, loaded: LoadedConfig): LoadedConfig;
+}
+
+export interface VerifyContext {
+  readonly io: Io;
+  readonly config: Config;
+  readonly services: Services;
+  /** The stack's cluster. */
+  readonly kubernetes: Kubernetes;
+  readonly repositories: Repositories;
+  /** Everything that Terraform set out to change. */
+  readonly changes: readonly PlannedChange[];
+  /** Whether this run has written to the stack. A service can take a moment to show a write. */
+  readonly hasWritten: boolean;
+  readonly progress: (detail: string) => void;
+  readonly warn: (warning: Warning) => void;
+}
+
+export interface Verified {
+  /** The environments that nothing is promoted to, because a brought link is missing. */
+  readonly unlinked?: readonly string[];
+  /** The URL of the new environment's first pull request, if it opened in time. */
+  readonly pullRequest?: string;
 }

@@ -7,6 +7,7 @@ import { runCheck } from '../preflight/check.js';
 import { checkEphemeral } from '../preflight/ephemeral.js';
 import { checkInstallation } from '../preflight/index.js';
 import { supplyTokens } from '../preflight/supply-tokens.js';
+import { verifyEphemeral, verifyInstallation } from '../verify.js';
 import type { StackTarget } from './stack-target.js';
 
 export function wholeInstallation({ folder, config }: LoadedConfig): StackTarget {
@@ -18,6 +19,7 @@ export function wholeInstallation({ folder, config }: LoadedConfig): StackTarget
     state: stateOf,
     check: checkInstallation,
     tokens: (context, facts, earlier) => runCheck(supplyTokens(context, facts, earlier)),
+    verify: verifyInstallation,
     save: saveSettings,
   };
 }
@@ -37,6 +39,7 @@ export function ephemeralEnvironment(
     state: (loaded) => ephemeralStateOf(loaded, name),
     check: (context) => checkEphemeral(context, name, from),
     tokens: () => Promise.resolve({ value: {} }),
+    verify: verifyEphemeral,
     save: (_, loaded) => loaded,
   };
 }

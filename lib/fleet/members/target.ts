@@ -7,6 +7,7 @@ import { memberCluster, memberStackProps } from '../../config/stack-props.js';
 import { memberFiles, memberStateOf } from '../../config/state-location.js';
 import { synthesizeMember } from '../../services/terraform/synthesize.js';
 import { checkMember, type ControlPlaneFacts } from './checks/index.js';
+import { verifyMember } from './health/verify.js';
 
 /**
  * A member's stack. `settings` need not list the member. Its checks put it into `members`, with
@@ -32,6 +33,7 @@ export function memberTarget(
     check: (context) => checkMember(context, entryIn(context.config), controlPlane),
     // The checks have required this token, and refused the main one.
     tokens: ({ tokens }) => Promise.resolve({ value: { member: tokens.member?.value } }),
+    verify: (context) => verifyMember(context, entryIn(context.config)),
     save(invocation, loaded) {
       const entry = entryIn(loaded.config);
       if (JSON.stringify(entry) === JSON.stringify(saved)) return loaded;

@@ -23,7 +23,7 @@ export interface Entered extends Reached {
 export async function* enterCluster(
   context: CheckContext,
   access: ClusterAccess,
-  changed: (cluster: ClusterAccess) => Problem,
+  changed: Problem,
 ): Check<Entered | undefined> {
   const { services, state, live } = context;
   const reached = await reachCluster(services, access);
@@ -39,7 +39,7 @@ export async function* enterCluster(
   const recorded = state.record(ADDRESS.clusterIdentity);
   const name = access.kubeContext ? undefined : `${access.resourceGroup}/${access.name}`;
   if (recorded && (recorded.name !== name || (recorded.uid ?? uid) !== uid)) {
-    yield forgetCluster(context, changed(access));
+    yield forgetCluster(context, changed);
     return undefined;
   }
   live.useCluster(live.cluster, kubernetes);

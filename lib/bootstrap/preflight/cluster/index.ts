@@ -60,7 +60,7 @@ async function* examine(
     case 'closed':
       return { comesFirst: true };
     case 'replaced':
-      yield forgetCluster(context, clusterChanged(context.cluster));
+      yield forgetCluster(context, clusterChanged(context.cluster, context.io.commands));
       return undefined;
     default:
       return yield* attempt('the cluster', inspect(context, access, controlPlane));
@@ -84,7 +84,7 @@ async function* inspect(
   access: ClusterAccess,
   controlPlane: RepositoryAddress | undefined,
 ): Check<Found | undefined> {
-  const entered = yield* enterCluster(start, access, clusterChanged);
+  const entered = yield* enterCluster(start, access, clusterChanged(access, start.io.commands));
   if (!entered) return undefined;
   const { kubernetes, uid } = entered;
   const context = yield* checkClusterOwnership(start, entered, 'SCHEDULER_CONFLICT');

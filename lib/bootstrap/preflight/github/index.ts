@@ -19,11 +19,10 @@ import { readDeclarations } from './control-plane.js';
 import { checkPlan } from './billing-plan.js';
 import { checkWritable } from './protection.js';
 import { checkOneOwner, checkReturningBranches, findStaleLinks } from './chain.js';
-import { findRepository, repositorySettings } from './repositories.js';
+import { checkBroughtRepositories, findRepository, repositorySettings } from './repositories.js';
 import { checkGitHubOwnership } from './ownership.js';
 import { unlessAbsent } from '../../../services/http.js';
 import { checkStoredTokens } from './tokens.js';
-import { checkActions } from './actions.js';
 import { checkOrganization } from './organization.js';
 import { seedsPreview } from './writes.js';
 
@@ -93,11 +92,12 @@ export async function* checkGitHub(
   if (!found || !declarations) return undefined;
 
   yield* repositorySettings(context, found);
+  yield* checkBroughtRepositories(context, found);
   const [writesSecret = false] = yield* together([
     attempt('the stored tokens', checkStoredTokens(context, found)),
     attempt('the GitHub plan', checkPlan(context, account, found.controlPlane, declarations)),
     attempt('branch protection', checkWritable(context, found, declarations.added)),
-    attempt('GitHub Actions', checkActions(context, found, declarations)),
+
     attempt('the GitOps repository', findFirstCommits(context, found, declarations)),
     attempt('the promotion chain', findStaleLinks(context, found, declarations)),
     attempt('the promotion chain', checkReturningBranches(context, found, declarations)),

@@ -150,7 +150,8 @@ export function* requireSameRepository(
       : id === found.id
   )
     return;
-  if (!context.allowDestroy) throw new KalypsoError(repositoryChanged(found.address));
+  if (!context.allowDestroy)
+    throw new KalypsoError(repositoryChanged(found.address, context.io.commands));
   yield forgetRepository(context, role, 'is now another repository');
 }
 
@@ -199,6 +200,27 @@ export function* repositorySettings({ config }: CheckContext, found: FoundReposi
     const seed = repository.kind === 'empty';
     if (seed !== (config.repositories[`${role}Seed`] ?? false))
       yield setting(`repositories.${role}Seed`, seed);
+  }
+}
+
+/** Warns of what a brought repository lacks, and this run does not add. */
+export function* checkBroughtRepositories(
+  { config }: CheckContext,
+  { controlPlane, gitops }: FoundRepositories,
+): SyncCheck {
+  if (gitops.hasIssues === false && gitops.kind !== 'ours') {
+    yield warning(
+      'ISSUES_DISABLED',
+      `${fullName(gitops.address)} has issues turned off, as a fork does, so the scheduler cannot report failures there.`,
+      `Turn them on at https://github.com/${fullName(gitops.address)}/settings.`,
+    );
+  }
+  if (config.ci.package !== undefined && controlPlane.kind === 'brought') {
+    yield warning(
+      'PREVIEW_NOT_SEEDED',
+      `ci.package has no effect, because ${fullName(controlPlane.address)} is brought and gets no starter files.`,
+      'Copy templates/control-plane/preview of the kalypso-bootstrap package onto main, set the Actions variable KALYPSO_PACKAGE, and remove the key.',
+    );
   }
 }
 

@@ -49,7 +49,7 @@ export async function* checkMemberCluster(
 ): Check<MemberClusterFacts | undefined> {
   yield* checkClusterType(start, member);
   const access = start.cluster.kubeContext ? start.cluster : yield* checkBroughtAks(start);
-  const entered = access && (yield* enterCluster(start, access, memberMoved));
+  const entered = access && (yield* enterCluster(start, access, memberMoved(access)));
   if (!entered) return undefined;
   const { kubernetes, version, uid } = entered;
   yield* checkMemberVersion(version);
