@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { opensEventPort, unenforcedPolicies } from '../../lib/fleet/members/health/confinement.js';
 import { kubectlFor } from '../../lib/fleet/members/health/left-behind.js';
 import { checkMemberVersion } from '../../lib/fleet/members/checks/flux.js';
-import { PreflightResult } from '../../lib/bootstrap/preflight/result.js';
+import { runCheck } from '../../lib/bootstrap/preflight/check.js';
 
 const EVERYONE = [{ namespaceSelector: {} }];
 const policy = (ingress: object[], app?: string): any => ({
@@ -31,9 +31,8 @@ test('an AKS cluster without a policy engine is named', () => {
 test.each([
   ['v1.29.9', ['CLUSTER_TOO_OLD']],
   ['v1.30.0-eks', []],
-])('a member on Kubernetes %s', (version, codes) => {
-  const result = new PreflightResult();
-  checkMemberVersion({ result }, version);
+])('a member on Kubernetes %s', async (version, codes) => {
+  const result = await runCheck(checkMemberVersion(version));
   expect(result.problems.map(({ code }) => code)).toEqual(codes);
 });
 

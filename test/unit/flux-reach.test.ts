@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { checkFluxReach } from '../../lib/bootstrap/preflight/cluster/flux-reach.js';
-import { PreflightResult } from '../../lib/bootstrap/preflight/result.js';
+import { runCheck } from '../../lib/bootstrap/preflight/check.js';
 
 test.each([
   ['gitops', ['--watch-all-namespaces=false'], 2],
@@ -8,11 +8,10 @@ test.each([
   ['gitops', [], 0],
   ['flux-system', ['--watch-all-namespaces=false'], 0],
 ])('controllers in %s with %j give %d problems', async (namespace, args, count) => {
-  const result = new PreflightResult();
   const deployments = ['source-controller', 'kustomize-controller'].map((name) => ({
     metadata: { name, namespace },
     spec: { template: { spec: { containers: [{ args }] } } },
   }));
-  await checkFluxReach({ result } as any, {} as any, deployments as any);
+  const result = await runCheck(checkFluxReach({} as any, deployments as any));
   expect(result.problems.map(({ code }) => code)).toEqual(Array(count).fill('FLUX_INCOMPATIBLE'));
 });

@@ -4,7 +4,7 @@ import {
   obstaclesInFlux,
   reportStampObstacles,
 } from '../../lib/bootstrap/preflight/cluster/flux-stamp.js';
-import { PreflightResult } from '../../lib/bootstrap/preflight/result.js';
+import { runCheck } from '../../lib/bootstrap/preflight/check.js';
 
 const fields = (...names: string[]) => ({
   properties: Object.fromEntries(names.map((name) => [name, {}])),
@@ -51,11 +51,10 @@ test.each([
   ['a first installation', true, false, ['FLUX_INCOMPATIBLE'], []],
   ['a running one', true, true, [], ['FLUX_CANNOT_STAMP']],
   ['a brought control plane', false, false, [], ['FLUX_CANNOT_STAMP']],
-])('%s', (_, create, isInstalled, problems, warnings) => {
-  const result = new PreflightResult();
+])('%s', async (_, create, isInstalled, problems, warnings) => {
   const config = { repositories: { controlPlane: 'plane', create }, github: {} };
-  const context: any = { result, config, state: { has: () => isInstalled } };
-  reportStampObstacles(context, obstaclesInChart('2.16.4'));
+  const context: any = { config, state: { has: () => isInstalled } };
+  const result = await runCheck(reportStampObstacles(context, obstaclesInChart('2.16.4')));
   const codes = [result.problems, result.warnings].map((all) => all.map(({ code }) => code));
   expect(codes).toEqual([problems, warnings]);
 });

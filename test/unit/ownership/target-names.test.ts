@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import type { CheckContext } from '../../../lib/bootstrap/preflight/result.js';
+import type { CheckContext } from '../../../lib/bootstrap/preflight/context.js';
 import { State } from '../../../lib/services/terraform/state.js';
 import './instant-sleep.js';
 import type { Cluster } from './kubernetes.js';
@@ -10,7 +10,7 @@ import { found } from './wire.js';
 
 const { installed } = await import('./worlds.js');
 const { checkTargetNames } = await import('../../../lib/fleet/members/checks/names.js');
-const { PreflightResult } = await import('../../../lib/bootstrap/preflight/result.js');
+const { runCheck } = await import('../../../lib/bootstrap/preflight/check.js');
 
 const SHOP = 'dev-default-shop';
 const GITOPS = { owner: 'acme', name: 'fleet-gitops' };
@@ -34,15 +34,9 @@ async function problemsWith(
     world.ledger.add(found(world.github.repository(GITOPS.name)), 'status', 'east', status);
   }
   return world.inspect(async (live) => {
-    const result = new PreflightResult();
-    const config = { ...live.config, members: [WEST] };
-    const context = { config, result, state: new State(), services: live.services };
-    await checkTargetNames(
-      context as CheckContext,
-      found(await live.kubernetes()),
-      GITOPS,
-      stateOf,
-    );
+    const context = { state: new State(), services: live.services } as CheckContext;
+    const kubernetes = found(await live.kubernetes());
+    const result = await runCheck(checkTargetNames(context, WEST, kubernetes, GITOPS, stateOf));
     return result.problems.map(({ code, message }) => `${code} ${message}`);
   });
 }
