@@ -4,13 +4,13 @@ import { API, clusterAt, clusterPath, groupPath } from '../../services/azure/pat
 import type { AksCluster, AzureResource } from '../../services/azure/client.js';
 import { someOf } from '../../base/words.js';
 import { othersObjects } from './cluster/contents.js';
-import { clusterKey, type ManagedResource } from './managed-resource.js';
+import { type InAzure, isSameCluster, type ManagedResource } from './managed-resource.js';
 import type { ResourceKind } from './resource-kind.js';
 
 type Tags = Readonly<Record<string, string>> | null | undefined;
 
-function idOf({ location }: ManagedResource): string {
-  return location.azureId ?? '';
+function idOf({ location }: ManagedResource<InAzure>): string {
+  return location.azureId;
 }
 
 function hasMark(
@@ -23,7 +23,7 @@ function hasMark(
 /** An Azure id is only a path of names, so it says where a resource is and not whose it is. */
 function inAzure<Found>(
   version: string,
-): Pick<ResourceKind<Found>, 'service' | 'find' | 'importId' | 'delete'> {
+): Pick<ResourceKind<Found, InAzure>, 'service' | 'find' | 'importId' | 'delete'> {
   return {
     service: 'azure',
     find: async (resource, live) =>
@@ -34,8 +34,9 @@ function inAzure<Found>(
   };
 }
 
-export const resourceGroup: ResourceKind<AzureResource> = {
+export const resourceGroup: ResourceKind<AzureResource, InAzure> = {
   ...inAzure(API.groups),
+  type: 'azurerm_resource_group',
   noun: 'resource group',
   identify({ id, name, tags }, { config }) {
     const path = groupPath({ ...config.cluster, resourceGroup: String(name) });
@@ -54,7 +55,7 @@ export const resourceGroup: ResourceKind<AzureResource> = {
       !(MARK_TAG in found.tags)),
   async othersContent(group, live, toDelete) {
     const inside = await (await live.services.azure()).list(`${idOf(group)}/resources`, API.groups);
-    const going = toDelete.map((resource) => idOf(resource).toLowerCase());
+    const going = toDelete.map(({ location }) => location.azureId?.toLowerCase());
     const others = inside.filter(({ id }) => !going.includes(id.toLowerCase()));
     return someOf(
       'it holds',
@@ -63,8 +64,9 @@ export const resourceGroup: ResourceKind<AzureResource> = {
   },
 };
 
-export const aksCluster: ResourceKind<AksCluster> = {
+export const aksCluster: ResourceKind<AksCluster, InAzure> = {
   ...inAzure(API.clusters),
+  type: 'azurerm_kubernetes_cluster',
   noun: 'AKS cluster',
   identify({ id, name, resource_group_name: group, identity, tags }, { config }) {
     // Azure gives each cluster a managed identity of its own, unless its create failed halfway.
@@ -83,9 +85,7 @@ export const aksCluster: ResourceKind<AksCluster> = {
   isOurs: (cluster, found) =>
     hasMark(cluster, found) ||
     (cluster.identity.id !== undefined && found.identity?.principalId === cluster.identity.id),
-  holds: (cluster, { location }) =>
-    location.cluster !== undefined &&
-    clusterKey(location.cluster) === clusterKey(clusterAt(idOf(cluster))),
+  holds: (cluster, place) => isSameCluster({ cluster: clusterAt(idOf(cluster)) }, place),
   async othersContent(cluster, live, toDelete) {
     const kubernetes = await live.kubernetes(clusterAt(idOf(cluster)));
     return kubernetes && someOf('it holds', await othersObjects(live, kubernetes, toDelete));

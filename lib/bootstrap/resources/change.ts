@@ -27,6 +27,16 @@ export interface DirectChange extends Change {
   run(): Promise<Settings | undefined> | Promise<void>;
 }
 
+/** What the record of a run says of resources. */
+export interface RecordedRun {
+  readonly mark?: string;
+  readonly changes: readonly (Pick<Change, 'action' | 'resource'> & {
+    readonly status: 'planned' | 'begun' | 'done' | 'refused';
+  })[];
+  readonly earlier: readonly ManagedResource[];
+  readonly crdsBefore?: readonly string[];
+}
+
 /** Records a change, and then makes it. */
 export type Write = <T>(change: Change, work: () => Promise<T>) => Promise<T>;
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fullName } from '../../../constructs/github/repository-address.js';
+import { fullName, sameRepository } from '../../../constructs/github/repository-address.js';
 import {
   currentAddress,
   parseAddress,
@@ -8,7 +8,7 @@ import {
 
 const text = z.string().optional();
 
-const repository = z.object({
+export const storedRepository = z.object({
   owner: z.string(),
   name: z.string(),
   id: z.number().optional(),
@@ -16,7 +16,7 @@ const repository = z.object({
   mark: text,
 });
 
-const cluster = z.object({
+export const storedCluster = z.object({
   name: z.string(),
   resourceGroup: z.string(),
   subscriptionId: text,
@@ -25,47 +25,90 @@ const cluster = z.object({
   uid: text,
 });
 
-/** Run records store these, so the schema is a stored format, and it holds no secret. */
-export const managedResource = z.object({
-  /** The key of its `ResourceKind`, which is the Terraform type where there is one. */
-  kind: z.string(),
-  /** What its service calls it. For a file, the path. */
-  name: z.string(),
-  /** Missing where Terraform does not know it. */
-  address: z.string().transform(currentAddress).optional(),
-  /** The environment that it belongs to. */
-  environment: text,
-  location: z.object({
-    repository: repository.optional(),
-    branch: text,
-    githubEnvironment: text,
-    cluster: cluster.optional(),
-    namespace: text,
-    azureId: text,
-  }),
-  /** What was recorded when it was made. Each kind says which of these prove that it is ours. */
-  identity: z.object({
-    /** What the service gave it: an id, a UID or a commit. */
-    id: text,
-    /** The random mark of the run that asked for it. */
-    mark: text,
-    /** Its whole content, for what can carry no mark. */
-    value: text,
-  }),
-});
+export type RepositoryLocation = z.output<typeof storedRepository>;
+export type ClusterLocation = z.output<typeof storedCluster>;
+
+/** As much as is known of where something is. */
+export interface Place {
+  readonly repository?: RepositoryLocation;
+  readonly branch?: string;
+  readonly githubEnvironment?: string;
+  readonly cluster?: ClusterLocation;
+  readonly namespace?: string;
+  readonly azureId?: string;
+}
+
+/** A place that has the `Needed` fields, may have the `Optional` ones, and has no other. */
+type PlaceWith<Needed extends keyof Place, Optional extends keyof Place = never> = Required<
+  Pick<Place, Needed>
+> &
+  Pick<Place, Optional> &
+  Partial<Record<Exclude<keyof Place, Needed | Optional>, undefined>>;
+
+export type OnGitHub = PlaceWith<'repository', 'branch' | 'githubEnvironment'>;
+export type OnBranch = PlaceWith<'repository' | 'branch'>;
+export type InCluster = PlaceWith<'cluster', 'namespace'>;
+export type InNamespace = PlaceWith<'cluster' | 'namespace'>;
+export type InAzure = PlaceWith<'azureId'>;
+
+/** A resource is in exactly one service. */
+export type Location = OnGitHub | InCluster | InAzure;
 
 /** One resource that this program made or was about to make, with its own location and identity. */
-export type ManagedResource = z.output<typeof managedResource>;
-export type RepositoryLocation = z.output<typeof repository>;
-export type ClusterLocation = z.output<typeof cluster>;
+export interface ManagedResource<Where extends Location = Location> {
+  /** The `type` of its `ResourceKind`. */
+  readonly kind: string;
+  /** What its service calls it. For a file, the path. */
+  readonly name: string;
+  /** Missing where Terraform does not know it. */
+  readonly address?: string;
+  /** The environment that it belongs to. */
+  readonly environment?: string;
+  readonly location: Where;
+  /** What was recorded when it was made. Each kind says which of these prove that it is ours. */
+  readonly identity: {
+    /** What the service gave it: an id, a UID or a commit. */
+    readonly id?: string;
+    /** The random mark of the run that asked for it. */
+    readonly mark?: string;
+    /** Its whole content, for what can carry no mark. */
+    readonly value?: string;
+  };
+}
+
+export type GitHubResource = ManagedResource<OnGitHub>;
+export type ClusterResource = ManagedResource<InCluster>;
+export type NamespacedResource = ManagedResource<InNamespace>;
+
+/** Run records store these, so the schema is a stored format, and it holds no secret. */
+export const managedResource: z.ZodType<ManagedResource> = z.object({
+  kind: z.string(),
+  name: z.string(),
+  address: z.string().transform(currentAddress).optional(),
+  environment: text,
+  location: z.union([
+    z.object({ repository: storedRepository, branch: text, githubEnvironment: text }),
+    z.object({ cluster: storedCluster, namespace: text }),
+    z.object({ azureId: z.string() }),
+  ]),
+  identity: z.object({ id: text, mark: text, value: text }),
+});
 
 /** Its purpose, its part, and the command that removes it. Empty without an address. */
 export function meaningOf({ address }: { readonly address?: string }): Partial<StateAddress> {
-  return parseAddress(address ?? '') ?? {};
+  return (address === undefined ? undefined : parseAddress(address)) ?? {};
 }
 
 export function clusterKey({ kubeContext, resourceGroup, name }: ClusterLocation): string {
   return kubeContext ?? `${resourceGroup}/${name}`.toLowerCase();
+}
+
+export function isSameCluster({ cluster: one }: Place, { cluster: other }: Place): boolean {
+  return one !== undefined && other !== undefined && clusterKey(one) === clusterKey(other);
+}
+
+export function isSameRepository({ repository: one }: Place, { repository: other }: Place): boolean {
+  return one !== undefined && other !== undefined && sameRepository(one, other);
 }
 
 /** Equal for two resources of one kind and name in one place, whoever made them. */

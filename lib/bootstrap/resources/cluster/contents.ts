@@ -1,8 +1,8 @@
 /** Who the objects in a namespace or cluster belong to. What is not accounted for is someone's. */
 import { KEEP_LABEL } from '../../../../constructs/member-layout.js';
 import type { ApiResource, KubeObject, Kubernetes } from '../../../services/kubernetes/client.js';
-import type { LiveInstallation } from '../../stack/live-installation.js';
 import type { ManagedResource } from '../managed-resource.js';
+import type { ResourceContext } from '../resource-kind.js';
 
 type Listed = KubeObject['metadata'] & { readonly type: ApiResource };
 
@@ -71,7 +71,7 @@ function isKeptClaim({ type, labels }: Listed): boolean {
 
 /** Lists every kind, and names what is neither the platform's nor a part or product of `toDelete`. */
 export async function othersObjects(
-  live: LiveInstallation,
+  live: ResourceContext,
   kubernetes: Kubernetes,
   toDelete: readonly ManagedResource[],
   {

@@ -1,7 +1,7 @@
 import * as kinds from '../../../services/kubernetes/kinds.js';
 import type { Kind, KubeObject, Kubernetes } from '../../../services/kubernetes/client.js';
-import type { LiveInstallation } from '../../stack/live-installation.js';
 import { until } from './waiting.js';
+import type { ResourceContext } from '../resource-kind.js';
 
 export type FluxObject = readonly [Kind, KubeObject['metadata']];
 
@@ -20,7 +20,7 @@ export function inventoryOf(
 
 /** Deletes Flux objects in order. Where Flux does not finalize one, its finalizers are removed. */
 export async function deleteFluxObjects(
-  live: LiveInstallation,
+  live: ResourceContext,
   kubernetes: Kubernetes,
   objects: readonly FluxObject[],
 ): Promise<void> {

@@ -3,18 +3,18 @@ import * as kinds from '../../../services/kubernetes/kinds.js';
 import type { Kind, KubeObject } from '../../../services/kubernetes/client.js';
 import { KalypsoError } from '../../../base/errors.js';
 import { someOf } from '../../../base/words.js';
-import type { LiveInstallation } from '../../stack/live-installation.js';
-import type { ManagedResource } from '../managed-resource.js';
-import type { ResourceKind } from '../resource-kind.js';
+import type { ClusterResource, InCluster } from '../managed-resource.js';
+import type { ResourceContext, ResourceKind } from '../resource-kind.js';
 import { othersObjects } from './contents.js';
 import { stillTerminating } from './terminating.js';
 import { clusterOf, until } from './waiting.js';
 import { FLUX_RELEASE } from '../../../../constructs/layout.js';
+import type { RecordedRun } from '../change.js';
 
 /** A kind of object that is in no namespace. */
 export function clusterObject(
   path: Kind,
-): Pick<ResourceKind<KubeObject>, 'service' | 'find' | 'delete'> {
+): Pick<ResourceKind<KubeObject, InCluster>, 'service' | 'find' | 'delete'> {
   return {
     service: 'cluster',
     find: async ({ name, location }, live) =>
@@ -39,8 +39,9 @@ export function hasMark(
   return mark !== undefined && labels?.[MARK_LABEL] === namespaceMark(mark, name);
 }
 
-export const namespace: ResourceKind<KubeObject> = {
+export const namespace: ResourceKind<KubeObject, InCluster> = {
   ...clusterObject(kinds.NAMESPACES),
+  type: 'kubernetes_namespace_v1',
   noun: 'namespace',
   identify({ metadata }, { state }) {
     const [{ name, uid }] = metadata as [{ name: string; uid?: string }];
@@ -68,16 +69,16 @@ export const namespace: ResourceKind<KubeObject> = {
 
 /** An environment's namespace is in no state. The runner makes it with the mark, before the scheduler can. */
 export function environmentNamespace(
-  live: LiveInstallation,
+  live: ResourceContext,
   name: string,
   mark = live.marks[0],
-): ManagedResource {
+): ClusterResource {
   const location = { cluster: live.cluster };
-  return { kind: 'kubernetes_namespace_v1', name, environment: name, location, identity: { mark } };
+  return { kind: namespace.type, name, environment: name, location, identity: { mark } };
 }
 
 /** The namespaces that carry this installation's mark. */
-export async function markedNamespaces(live: LiveInstallation): Promise<ManagedResource[]> {
+export async function markedNamespaces(live: ResourceContext): Promise<ClusterResource[]> {
   const all = (await (await live.kubernetes())?.metadata(kinds.NAMESPACES)) ?? [];
   return all.flatMap((one) => {
     const mark = live.marks.find((candidate) => hasMark(one, candidate));
@@ -86,8 +87,9 @@ export async function markedNamespaces(live: LiveInstallation): Promise<ManagedR
 }
 
 /** Helm never deletes the CRDs of a chart. A rollback does, by the UID that its run recorded. */
-export const crd: ResourceKind<KubeObject> = {
+export const crd: ResourceKind<KubeObject, InCluster> = {
   ...clusterObject(kinds.CRDS),
+  type: 'crd',
   noun: 'CRD',
   parts: ({ name }) => [{ kind: 'CustomResourceDefinition', name }],
   isOurs: ({ identity }, { metadata }) => identity.id === metadata.uid,
@@ -109,8 +111,10 @@ export const crd: ResourceKind<KubeObject> = {
 };
 
 /** The CRDs of our two charts that the cluster has gained since a run began to install a release. */
-export async function addedCrds(live: LiveInstallation): Promise<ManagedResource[]> {
-  const { changes = [], crdsBefore } = live.record ?? {};
+export async function addedCrds(
+  live: ResourceContext,
+  { changes, crdsBefore }: RecordedRun,
+): Promise<ClusterResource[]> {
   const { cluster } =
     changes.find(
       ({ resource, status }) => resource?.kind === 'helm_release' && status !== 'planned',
@@ -124,5 +128,5 @@ export async function addedCrds(live: LiveInstallation): Promise<ManagedResource
         annotations?.['meta.helm.sh/release-name'] === FLUX_RELEASE,
     )
     .filter(({ name }) => !crdsBefore.includes(name))
-    .map(({ name, uid }) => ({ kind: 'crd', name, location: { cluster }, identity: { id: uid } }));
+    .map(({ name, uid }) => ({ kind: crd.type, name, location: { cluster }, identity: { id: uid } }));
 }

@@ -3,9 +3,8 @@ import { isUrlOf } from '../../../../constructs/github/repository-address.js';
 import * as layout from '../../../../constructs/layout.js';
 import * as kinds from '../../../services/kubernetes/kinds.js';
 import type { Kubernetes } from '../../../services/kubernetes/client.js';
-import type { LiveInstallation } from '../../stack/live-installation.js';
-import type { ManagedResource } from '../managed-resource.js';
-import type { ResourceKind } from '../resource-kind.js';
+import type { InNamespace, NamespacedResource } from '../managed-resource.js';
+import type { ResourceContext, ResourceKind } from '../resource-kind.js';
 import { deleteFluxObjects, type FluxObject } from './flux.js';
 import { PROMOTION_KINDS, promotionObjects } from './promotion.js';
 import { clusterOf, until } from './waiting.js';
@@ -16,7 +15,7 @@ const SYNC_LAYERS = 3;
 
 async function runningScheduler(
   kubernetes: Kubernetes,
-  home?: string,
+  home: string,
 ): Promise<kinds.Deployment | undefined> {
   const found = await kubernetes.get<kinds.Deployment>(
     kinds.DEPLOYMENTS,
@@ -27,8 +26,10 @@ async function runningScheduler(
 }
 
 /** Left running, the scheduler would make its syncs again and propose to empty the GitOps branches. */
-export const schedulerPods: ResourceKind<kinds.Deployment> = {
-  noun: 'pods of',
+export const schedulerPods: ResourceKind<kinds.Deployment, InNamespace> = {
+  type: 'scheduler_pods',
+  noun: 'pods',
+  describe: ({ name }) => `pods of ${name}`,
   service: 'cluster',
   blocksRemoval: true,
   async find({ location }, live) {
@@ -56,9 +57,9 @@ export const schedulerPods: ResourceKind<kinds.Deployment> = {
  * What promotion has left comes last.
  */
 async function syncsOf(
-  live: LiveInstallation,
+  live: ResourceContext,
   kubernetes: Kubernetes,
-  resource: ManagedResource,
+  resource: NamespacedResource,
 ): Promise<FluxObject[]> {
   const { name: environment, location, identity } = resource;
   const [registrations, bases, declared, sources, syncs] = await Promise.all([
@@ -95,7 +96,7 @@ async function syncsOf(
 
 async function isServed(
   kubernetes: Kubernetes,
-  { name, location }: ManagedResource,
+  { name, location }: NamespacedResource,
 ): Promise<boolean> {
   const declared = await kubernetes.get(ENVIRONMENTS, location.namespace, name);
   return Boolean(declared && (await runningScheduler(kubernetes, location.namespace)));
@@ -107,7 +108,7 @@ async function isServed(
  */
 async function hasSyncsLeft(
   kubernetes: Kubernetes,
-  { name, location }: ManagedResource,
+  { name, location }: NamespacedResource,
 ): Promise<boolean> {
   if (!(await runningScheduler(kubernetes, location.namespace))) return false;
   const syncs = await kubernetes.list<kinds.Kustomization>(
@@ -120,8 +121,10 @@ async function hasSyncsLeft(
   );
 }
 
-export const environmentSyncs: ResourceKind<FluxObject[]> = {
-  noun: 'Flux syncs of',
+export const environmentSyncs: ResourceKind<FluxObject[], InNamespace> = {
+  type: 'environment_syncs',
+  noun: 'Flux syncs',
+  describe: ({ name }) => `Flux syncs of ${name}`,
   service: 'cluster',
   blocksRemoval: true,
   async find(resource, live) {
@@ -157,12 +160,12 @@ export const environmentSyncs: ResourceKind<FluxObject[]> = {
 };
 
 export async function syncsResource(
-  live: LiveInstallation,
+  live: ResourceContext,
   name: string,
-  home: ManagedResource['location'],
-): Promise<ManagedResource> {
+  home: InNamespace,
+): Promise<NamespacedResource> {
   const resource = {
-    kind: 'environment_syncs',
+    kind: environmentSyncs.type,
     name,
     environment: name,
     location: home,
@@ -175,16 +178,16 @@ export async function syncsResource(
 
 /** What must go before a scheduler's release: its pods, and the syncs of what it serves. */
 export async function schedulerResources(
-  live: LiveInstallation,
-  { location }: ManagedResource,
-): Promise<ManagedResource[]> {
+  live: ResourceContext,
+  { location }: NamespacedResource,
+): Promise<NamespacedResource[]> {
   const kubernetes = await live.kubernetes(location.cluster);
   const declared = (await kubernetes?.metadata(ENVIRONMENTS, location.namespace)) ?? [];
   const names = new Set([...declared, ...live.config.environments].map(({ name }) => name));
   const name = layout.SCHEDULER_DEPLOYMENT;
   const id = (await kubernetes?.get(kinds.DEPLOYMENTS, location.namespace, name))?.metadata.uid;
   return [
-    { kind: 'scheduler_pods', name, location, identity: { id } },
+    { kind: schedulerPods.type, name, location, identity: { id } },
     ...(await Promise.all([...names].map((one) => syncsResource(live, one, location)))),
   ];
 }

@@ -1,17 +1,16 @@
 import * as kinds from '../../../services/kubernetes/kinds.js';
 import type { KubeObject } from '../../../services/kubernetes/client.js';
 import { someOf } from '../../../base/words.js';
-import type { LiveInstallation } from '../../stack/live-installation.js';
-import type { ManagedResource } from '../managed-resource.js';
-import type { ResourceKind } from '../resource-kind.js';
+import type { InNamespace, ManagedResource, NamespacedResource } from '../managed-resource.js';
+import type { ResourceContext, ResourceKind } from '../resource-kind.js';
 import { othersObjects } from './contents.js';
 import { hasMark } from './namespaces-and-crds.js';
 import { clusterOf } from './waiting.js';
 
 /** The names of the sources that fetch with a Secret, and are no part of `toDelete`. */
 export async function sourcesUsing(
-  secret: ManagedResource,
-  live: LiveInstallation,
+  secret: NamespacedResource,
+  live: ResourceContext,
   toDelete: readonly ManagedResource[],
 ): Promise<string[]> {
   const { namespace } = secret.location;
@@ -30,7 +29,8 @@ export async function sourcesUsing(
 }
 
 /** A Secret with a token for Flux. Its value is never recorded, so it cannot be restored. */
-export const clusterSecret: ResourceKind<KubeObject> = {
+export const clusterSecret: ResourceKind<KubeObject, InNamespace> = {
+  type: 'kubernetes_secret_v1',
   noun: 'Secret',
   service: 'cluster',
   identify({ metadata }) {
@@ -44,7 +44,7 @@ export const clusterSecret: ResourceKind<KubeObject> = {
   parts: ({ name, location: { namespace } }) => [{ kind: 'Secret', name, namespace }],
   othersContent: async (resource, live, toDelete) =>
     someOf('its token is used by', await sourcesUsing(resource, live, toDelete)),
-  importId: ({ name, location }) => `${location.namespace ?? ''}/${name}`,
+  importId: ({ name, location }) => `${location.namespace}/${name}`,
   async delete(resource, { metadata }, live) {
     await (await clusterOf(resource, live)).delete(kinds.SECRETS, metadata);
   },

@@ -1,7 +1,7 @@
 import { markTrailer } from '../../../../constructs/marks.js';
-import type { LiveInstallation } from '../../stack/live-installation.js';
-import type { ManagedResource } from '../managed-resource.js';
-import { get, isSameHome } from './requests.js';
+import { type GitHubResource, isSameRepository } from '../managed-resource.js';
+import { get } from './requests.js';
+import type { ResourceContext } from '../resource-kind.js';
 
 export interface Commit {
   readonly sha: string;
@@ -15,12 +15,12 @@ export interface Commit {
  * file. Where the reply was lost, the commit has the run's mark and changes only that file.
  */
 export async function isOurCommit(
-  live: LiveInstallation,
-  near: ManagedResource,
+  live: ResourceContext,
+  near: GitHubResource,
   { sha, commit }: Commit,
 ): Promise<boolean> {
   const files = live.resources.filter(
-    (one) => one.kind === 'github_repository_file' && isSameHome(one, near),
+    (one) => one.kind === 'github_repository_file' && isSameRepository(one.location, near.location),
   );
   if (files.some(({ identity }) => identity.id === sha)) return true;
   const marked = files.filter(
@@ -32,8 +32,8 @@ export async function isOurCommit(
 }
 
 export async function areOurCommits(
-  live: LiveInstallation,
-  near: ManagedResource,
+  live: ResourceContext,
+  near: GitHubResource,
   commits: readonly Commit[],
 ): Promise<boolean> {
   for (const commit of commits) if (!(await isOurCommit(live, near, commit))) return false;

@@ -1,10 +1,10 @@
 import { headOf, openPullRequests, readFile } from '../../../services/github/client.js';
 import { someOf } from '../../../base/words.js';
-import type { LiveInstallation } from '../../stack/live-installation.js';
-import type { ManagedResource } from '../managed-resource.js';
-import type { ResourceKind } from '../resource-kind.js';
+import type { GitHubResource, OnBranch, OnGitHub } from '../managed-resource.js';
+import { isSameRepository } from '../managed-resource.js';
+import type { ResourceContext, ResourceKind } from '../resource-kind.js';
 import { areOurCommits, type Commit, isOurCommit } from './commits.js';
-import { get, homeOf, isSameHome, send } from './requests.js';
+import { get, homeOf, send } from './requests.js';
 
 interface Comparison {
   readonly behind_by: number;
@@ -14,47 +14,43 @@ interface Comparison {
 
 /** Undefined when the base is gone, or the two have no history in common. */
 function compare(
-  live: LiveInstallation,
-  branch: ManagedResource,
+  live: ResourceContext,
+  branch: GitHubResource,
   base: string,
 ): Promise<Comparison | undefined> {
   return get(live, branch, '/compare/{basehead}', { basehead: `${base}...${branch.name}` });
 }
 
 /** Whether the branch is what it was cut from, plus commits of ours. */
-async function holdsOnlyOurs(live: LiveInstallation, branch: ManagedResource): Promise<boolean> {
+async function holdsOnlyOurs(live: ResourceContext, branch: GitHubResource): Promise<boolean> {
   const source = branch.identity.value;
-  const comparison = source === undefined ? undefined : await compare(live, branch, source);
+  if (source === undefined) return false;
+  const comparison = await compare(live, branch, source);
   if (!comparison || comparison.commits.length < comparison.total_commits) return false;
   // A source branch may have moved on since, but a source commit must be in the history.
-  if (comparison.behind_by > 0 && /^[0-9a-f]{40}$/.test(source ?? '')) return false;
+  if (comparison.behind_by > 0 && /^[0-9a-f]{40}$/.test(source)) return false;
   return areOurCommits(live, branch, comparison.commits);
 }
 
-function addressOf(resource: ManagedResource): { owner: string; name: string } {
-  const { owner, repo } = homeOf(resource);
-  return { owner, name: repo };
-}
-
 /** A branch carries no mark. Its identity is a commit that we wrote on it, or else its source. */
-export const branch: ResourceKind<string> = {
+export const branch: ResourceKind<string, OnGitHub> = {
+  type: 'github_branch',
   noun: 'branch',
   service: 'github',
   identify: ({ branch: name, source_sha: commit, source_branch: source }) => ({
     name: String(name),
     identity: { value: typeof commit === 'string' && commit !== '' ? commit : String(source) },
   }),
-  find: (resource, live) => headOf(live.services.github, addressOf(resource), resource.name),
+  find: (resource, live) => headOf(live.services.github, resource.location.repository, resource.name),
   async isOurs(resource, _, live) {
-    const written = live.inState.find((one) => branch.holds?.(resource, one))?.identity.id;
+    const written = live.inState.find((one) => branch.holds?.(resource, one.location))?.identity.id;
     if (written === undefined) return holdsOnlyOurs(live, resource);
     return (await compare(live, resource, written))?.behind_by === 0;
   },
-  holds: (resource, other) =>
-    isSameHome(resource, other) && other.location.branch === resource.name,
+  holds: ({ name, location }, place) => isSameRepository(location, place) && place.branch === name,
   async othersContent(resource, live) {
     if (!(await holdsOnlyOurs(live, resource))) return "it has someone else's commits";
-    const pulls = await openPullRequests(live.services.github, addressOf(resource), resource.name);
+    const pulls = await openPullRequests(live.services.github, resource.location.repository, resource.name);
     return someOf(
       'deleting it would close',
       pulls.map(({ url }) => url),
@@ -68,9 +64,13 @@ export const branch: ResourceKind<string> = {
 };
 
 /** A file is ours while the last commit to it is. `env remove` knows a declaration by its text instead. */
-export const file: ResourceKind<{ readonly text: string; readonly sha: string }> = {
+export const file: ResourceKind<{ readonly text: string; readonly sha: string }, OnBranch> = {
+  type: 'github_repository_file',
   noun: 'file',
   service: 'github',
+  isCounted: true,
+  needsNoState: true,
+  isCreatedInSteps: true,
   // A declaration that is still there needs its branches and its namespace.
   blocksRemoval: true,
   identify: ({ file: path, branch: on, commit_sha: commit }) => ({
@@ -81,8 +81,8 @@ export const file: ResourceKind<{ readonly text: string; readonly sha: string }>
   find: (resource, live) =>
     readFile(
       live.services.github,
-      addressOf(resource),
-      resource.location.branch ?? '',
+      resource.location.repository,
+      resource.location.branch,
       resource.name,
     ),
   async isOurs(resource, { text }, live) {

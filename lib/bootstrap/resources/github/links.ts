@@ -3,18 +3,17 @@ import { unlessAbsent } from '../../../services/http.js';
 import type { Link } from '../../../services/github/links.js';
 import { refuse } from '../../../base/errors.js';
 import type { DirectChange } from '../change.js';
-import { describe } from '../kinds.js';
-import type { LiveInstallation } from '../../stack/live-installation.js';
-import { type ManagedResource, placeOf } from '../managed-resource.js';
-import { variable } from './settings.js';
+import { type GitHubResource, placeOf } from '../managed-resource.js';
+import { environmentVariable, variable } from './settings.js';
+import type { LiveResources } from '../live-resources.js';
 
-/** A link as it was read, with its state address if it is Terraform's. It is changed only while it reads so. */
+/** A link with the value that was read as its identity, so that a changed one is not ours. */
 export function linkResource(
-  live: LiveInstallation,
+  live: LiveResources,
   { name, githubEnvironment, from, to }: Link,
-): ManagedResource {
+): GitHubResource {
   const resource = {
-    kind: githubEnvironment ? 'github_actions_environment_variable' : 'github_actions_variable',
+    kind: (githubEnvironment ? environmentVariable : variable).type,
     name,
     environment: from,
     location: { repository: live.repository('controlPlane'), githubEnvironment },
@@ -26,7 +25,7 @@ export function linkResource(
 
 /** Points a link at another environment, or with none deletes it. */
 export function relink(
-  live: LiveInstallation,
+  live: LiveResources,
   link: Link,
   to: string | undefined,
   when: DirectChange['when'],
@@ -41,7 +40,7 @@ export function relink(
     when,
     async run() {
       if ((await live.look(resource)).is !== 'ours') {
-        const message = `Someone has changed the ${describe(resource)} during this run.`;
+        const message = `Someone has changed the ${live.kinds.describe(resource)} during this run.`;
         refuse('GITHUB_CONFLICT', message, 'Run the same command again to see the new plan.');
       }
       const found = { value: link.to };

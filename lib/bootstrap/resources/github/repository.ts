@@ -9,11 +9,13 @@ import { unlessHidden } from '../../../services/http.js';
 import { commandLine } from '../../../base/command-line.js';
 import { refuse } from '../../../base/errors.js';
 import { someOf } from '../../../base/words.js';
-import type { LiveInstallation } from '../../stack/live-installation.js';
-import type { ManagedResource } from '../managed-resource.js';
-import type { ResourceKind } from '../resource-kind.js';
+import { type GitHubResource, isSameRepository, type OnGitHub } from '../managed-resource.js';
+import type { ResourceContext, ResourceKind } from '../resource-kind.js';
 import { areOurCommits, type Commit } from './commits.js';
-import { get, homeOf, isSameHome, list, send } from './requests.js';
+import { gateBranch } from './gate-branches.js';
+import { branch, file } from './git.js';
+import { get, homeOf, list, send } from './requests.js';
+import { githubEnvironment, label, secret, variable } from './settings.js';
 
 interface Repository {
   readonly id: number;
@@ -36,27 +38,30 @@ const COLLECTIONS: readonly (readonly [path: string, noun: string, ourKind?: str
   ['/tags', 'tag'],
   ['/releases', 'release'],
   ['/issues?state=all', 'issue or pull request'],
-  ['/actions/variables', 'variable', 'github_actions_variable'],
-  ['/actions/secrets', 'secret', 'github_actions_secret'],
-  ['/environments', 'environment', 'github_repository_environment'],
-  ['/labels', 'label', 'github_issue_label'],
+  ['/actions/variables', 'variable', variable.type],
+  ['/actions/secrets', 'secret', secret.type],
+  ['/environments', 'environment', githubEnvironment.type],
+  ['/labels', 'label', label.type],
   ['/hooks', 'webhook'],
   ['/keys', 'deploy key'],
 ];
 
-const deleted = new WeakMap<LiveInstallation['installation'], Set<string>>();
+const deleted = new WeakMap<ResourceContext['installation'], Set<string>>();
 
 /** The repositories that this command has deleted. For those, a 404 cannot mean "no access". */
-function deletedBy({ installation }: LiveInstallation): Set<string> {
+function deletedBy({ installation }: ResourceContext): Set<string> {
   const names = deleted.get(installation) ?? new Set();
   deleted.set(installation, names);
   return names;
 }
 
 /** Its identity is in its location, because everything in it depends on the same proof. */
-export const repository: ResourceKind<Repository> = {
+export const repository: ResourceKind<Repository, OnGitHub> = {
+  type: 'github_repository',
   noun: 'repository',
   service: 'github',
+  describe: ({ location }) => `repository ${fullName(location.repository)}`,
+  isCreatedInSteps: true,
   identify: ({ name }) => ({ name: String(name), identity: {} }),
   async find(resource, live) {
     const found = await get<Repository>(live, resource, '');
@@ -64,7 +69,6 @@ export const repository: ResourceKind<Repository> = {
     // One that is known only by its mark may never have been made.
     if (
       !found &&
-      home &&
       home.mark === undefined &&
       !deletedBy(live).has(fullName(home)) &&
       !live.installation.invocation.options.allowDestroy
@@ -74,14 +78,16 @@ export const repository: ResourceKind<Repository> = {
   },
   isOurs({ location: { repository: home } }, found) {
     // GitHub redirects the old name of a repository that the team has renamed and kept.
-    if (!home || found.full_name.toLowerCase() !== fullName(home).toLowerCase()) return false;
+    if (found.full_name.toLowerCase() !== fullName(home).toLowerCase()) return false;
     if (home.id !== undefined) return found.id === home.id;
     // With neither, it is a brought one from a state that has no id yet, and its content must prove itself.
     return home.mark === undefined || found.homepage === markedHomepage(home.mark);
   },
-  holds: isSameHome,
+  holds: ({ location }, place) => isSameRepository(location, place),
+  // Every commit of every branch is read below.
+  answersFor: ({ kind }) => kind === file.type || kind === branch.type,
   async othersContent(resource, live, toDelete) {
-    const going = toDelete.filter((one) => isSameHome(resource, one));
+    const going = toDelete.filter((one) => isSameRepository(resource.location, one.location));
     const isGoing = (kind?: string, name?: string): boolean =>
       going.some((one) => one.kind === kind && one.name === name);
     const found = await send<Repository>(live, resource, 'GET', '');
@@ -90,7 +96,7 @@ export const repository: ResourceKind<Repository> = {
         return `its branch ${name} has someone else's commits`;
       if (
         name !== found.default_branch &&
-        !['github_branch', 'gate_branch'].some((kind) => isGoing(kind, name))
+        ![branch, gateBranch].some(({ type }) => isGoing(type, name))
       )
         return `it has the branch ${name}`;
     }
@@ -102,7 +108,7 @@ export const repository: ResourceKind<Repository> = {
       for (const { name, number, id } of items.filter(
         (item) => !item.default && !isGoing(kind, item.name),
       ))
-        others.push(`the ${noun} ${name ?? `#${number ?? id ?? ''}`}`);
+        others.push(`the ${noun} ${name ?? `#${String(number ?? id)}`}`);
     }
     return someOf('it has', others);
   },
@@ -114,20 +120,19 @@ export const repository: ResourceKind<Repository> = {
   },
   async delete(resource, _, live) {
     await send(live, resource, 'DELETE', '');
-    const { owner, repo } = homeOf(resource);
-    deletedBy(live).add(fullName({ owner, name: repo }));
+    deletedBy(live).add(fullName(resource.location.repository));
   },
 };
 
 /** Whether a branch has only our commits, on top of the README that GitHub itself commits. */
 async function holdsOnlyOurs(
-  live: LiveInstallation,
-  resource: ManagedResource,
+  live: ResourceContext,
+  resource: GitHubResource,
   { description }: Repository,
-  branch: string,
+  branchName: string,
 ): Promise<boolean> {
   const commits = await send<Commit[]>(live, resource, 'GET', '/commits', {
-    sha: branch,
+    sha: branchName,
     per_page: 100,
   });
   const root = commits.pop();

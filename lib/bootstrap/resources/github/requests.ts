@@ -1,18 +1,19 @@
 import { at } from '../../../services/github/client.js';
 import { unlessAbsent } from '../../../services/http.js';
-import type { LiveInstallation } from '../../stack/live-installation.js';
-import type { ManagedResource } from '../managed-resource.js';
+import type { GitHubResource } from '../managed-resource.js';
+import type { ResourceContext } from '../resource-kind.js';
+
+type InRepository = Pick<GitHubResource, 'location'>;
 
 /** The repository that a resource is in, in the parameters of Octokit's methods. */
-export function homeOf({ kind, name, location }: ManagedResource): { owner: string; repo: string } {
-  if (!location.repository) throw new Error(`The ${kind} ${name} is in no repository.`);
+export function homeOf({ location }: InRepository): { owner: string; repo: string } {
   return at(location.repository);
 }
 
 /** Calls a path below a resource's repository. Names are validated, so they need no escaping. */
 export async function send<T>(
-  live: LiveInstallation,
-  resource: ManagedResource,
+  live: ResourceContext,
+  resource: InRepository,
   method: string,
   path: string,
   parameters: object = {},
@@ -24,8 +25,8 @@ export async function send<T>(
 
 /** Undefined on a 404. */
 export function get<T>(
-  live: LiveInstallation,
-  resource: ManagedResource,
+  live: ResourceContext,
+  resource: InRepository,
   path: string,
   parameters?: object,
 ): Promise<T | undefined> {
@@ -34,17 +35,11 @@ export function get<T>(
 
 /** Every page of a listing. */
 export function list<T>(
-  live: LiveInstallation,
-  resource: ManagedResource,
+  live: ResourceContext,
+  resource: InRepository,
   path: string,
   parameters: object = {},
 ): Promise<T[]> {
   const all = { ...homeOf(resource), per_page: 100, ...parameters };
   return live.services.github.paginate<T>(`GET /repos/{owner}/{repo}${path}`, all);
-}
-
-export function isSameHome(first: ManagedResource, second: ManagedResource): boolean {
-  const name = ({ location: { repository } }: ManagedResource): string | undefined =>
-    repository && `${repository.owner}/${repository.name}`.toLowerCase();
-  return name(first) !== undefined && name(first) === name(second);
 }

@@ -1,16 +1,17 @@
 /** The settings of a repository. None can carry a mark, so most are known by their content. */
 import { PROMOTED_LABEL_STYLE } from '../../../../constructs/layout.js';
 import { someOf } from '../../../base/words.js';
-import type { ManagedResource } from '../managed-resource.js';
+import { isSameRepository, type ManagedResource } from '../managed-resource.js';
+import type { GitHubResource, OnGitHub } from '../managed-resource.js';
 import type { ResourceKind } from '../resource-kind.js';
-import { get, homeOf, isSameHome, list, send } from './requests.js';
+import { get, homeOf, list, send } from './requests.js';
 
-/** A kind that is one member of a REST collection, and is ours while it has the value we gave it. */
-function memberOf<Found>(
-  collection: (resource: ManagedResource) => string,
+/** A kind that is one item of a REST collection, and is ours while it has the value we gave it. */
+function itemOf<Found>(
+  collection: (resource: GitHubResource) => string,
   contentOf: (found: Found) => string,
-): Omit<ResourceKind<Found>, 'noun'> {
-  const path = (resource: ManagedResource): string => `${collection(resource)}/${resource.name}`;
+): Omit<ResourceKind<Found, OnGitHub>, 'type' | 'noun'> {
+  const path = (resource: GitHubResource): string => `${collection(resource)}/${resource.name}`;
   return {
     service: 'github',
     contentOf,
@@ -24,12 +25,13 @@ function memberOf<Found>(
   };
 }
 
-function variables({ location: { githubEnvironment: name } }: ManagedResource): string {
+function variables({ location: { githubEnvironment: name } }: GitHubResource): string {
   return name ? `/environments/${name}/variables` : '/actions/variables';
 }
 
-export const variable: ResourceKind<{ readonly value: string }> = {
-  ...memberOf(variables, ({ value }) => value),
+export const variable: ResourceKind<{ readonly value: string }, OnGitHub> = {
+  ...itemOf(variables, ({ value }) => value),
+  type: 'github_actions_variable',
   noun: 'variable',
   identify: ({ variable_name: name, environment, value }) => ({
     name: String(name),
@@ -43,12 +45,18 @@ export const variable: ResourceKind<{ readonly value: string }> = {
   },
 };
 
+export const environmentVariable: typeof variable = {
+  ...variable,
+  type: 'github_actions_environment_variable',
+};
+
 function labelValue({ color, description }: Readonly<Record<string, unknown>>): string {
   return JSON.stringify({ color, description });
 }
 
-export const label: ResourceKind<Readonly<Record<string, unknown>>> = {
-  ...memberOf(() => '/labels', labelValue),
+export const label: ResourceKind<Readonly<Record<string, unknown>>, OnGitHub> = {
+  ...itemOf(() => '/labels', labelValue),
+  type: 'github_issue_label',
   noun: 'label',
   // Terraform refreshes the attributes from whatever label has the name, so they prove nothing.
   identify: (attributes) => ({
@@ -63,8 +71,9 @@ export const label: ResourceKind<Readonly<Record<string, unknown>>> = {
 };
 
 /** A secret cannot be read back, imported or restored. State has the moment of its creation. */
-export const secret: ResourceKind<{ readonly created_at: string }> = {
-  ...memberOf(() => '/actions/secrets', String),
+export const secret: ResourceKind<{ readonly created_at: string }, OnGitHub> = {
+  ...itemOf(() => '/actions/secrets', String),
+  type: 'github_actions_secret',
   noun: 'secret',
   contentOf: undefined,
   importId: undefined,
@@ -102,7 +111,7 @@ export function reviewersValue(reviewers: readonly Reviewer[]): string {
 
 /** A GitHub environment as we made it, when we gave it no reviewers. State refreshes them from GitHub. */
 export function withoutReviewers(resource: ManagedResource): ManagedResource {
-  if (resource.kind !== 'github_repository_environment') return resource;
+  if (resource.kind !== githubEnvironment.type) return resource;
   return { ...resource, identity: { value: reviewersValue([]) } };
 }
 
@@ -115,8 +124,8 @@ function teamRules({ protection_rules: rules = [], can_admins_bypass }: Environm
   ];
 }
 
-export const githubEnvironment: ResourceKind<Environment> = {
-  ...memberOf<Environment>(
+export const githubEnvironment: ResourceKind<Environment, OnGitHub> = {
+  ...itemOf<Environment>(
     () => '/environments',
     ({ protection_rules: rules = [] }) =>
       reviewersValue(
@@ -125,6 +134,7 @@ export const githubEnvironment: ResourceKind<Environment> = {
         ),
       ),
   ),
+  type: 'github_repository_environment',
   noun: 'GitHub environment',
   isEmptiedFirst: true,
   identify({ environment, reviewers }) {
@@ -134,8 +144,8 @@ export const githubEnvironment: ResourceKind<Environment> = {
     );
     return { name: String(environment), identity: { value: reviewersValue(all) } };
   },
-  holds: (resource, other) =>
-    isSameHome(resource, other) && other.location.githubEnvironment === resource.name,
+  holds: ({ name, location }, place) =>
+    isSameRepository(location, place) && place.githubEnvironment === name,
   async othersContent(resource, live, toDelete) {
     const path = `/environments/${resource.name}`;
     const [settings, ...contents] = await Promise.all([
@@ -143,7 +153,7 @@ export const githubEnvironment: ResourceKind<Environment> = {
       list<{ name: string }>(live, resource, `${path}/variables`),
       list<{ name: string }>(live, resource, `${path}/secrets`),
     ]);
-    const going = toDelete.filter((one) => githubEnvironment.holds?.(resource, one));
+    const going = toDelete.filter((one) => githubEnvironment.holds?.(resource, one.location));
     return someOf('it holds', [
       ...contents[0]
         .map(({ name }) => name)

@@ -1,35 +1,36 @@
 /** A member's admission policies outlive its release, so that the workloads that stay are confined. */
 import { FLUX_NAMESPACE } from '../../../../constructs/layout.js';
-import { memberRelease } from '../../../../constructs/member-layout.js';
 import type { Kind, KubeObject } from '../../../services/kubernetes/client.js';
 import { someOf } from '../../../base/words.js';
-import type { LiveInstallation } from '../../../bootstrap/stack/live-installation.js';
 import type {
   ClusterLocation,
   ManagedResource,
 } from '../../../bootstrap/resources/managed-resource.js';
-import type { ResourceKind } from '../../../bootstrap/resources/resource-kind.js';
+import type { ResourceContext, ResourceKind } from '../../../bootstrap/resources/resource-kind.js';
 import { revisionsOf } from '../../../bootstrap/resources/cluster/helm-records.js';
 import { clusterObject } from '../../../bootstrap/resources/cluster/namespaces-and-crds.js';
 import { POLICIES, POLICY_BINDINGS } from '../../../bootstrap/resources/cluster/release-objects.js';
 import { readTargets } from './targets.js';
 import { clusterOf } from '../../../bootstrap/resources/cluster/waiting.js';
+import { isKind, ofKind } from '../../../bootstrap/resources/resource-kind.js';
+import { helmRelease } from '../../../bootstrap/resources/cluster/helm-release.js';
 
-const PATHS: Readonly<Record<string, Kind>> = {
-  admission_policy_binding: POLICY_BINDINGS,
-  admission_policy: POLICIES,
-};
+type PolicyKind = ResourceKind<KubeObject, InCluster> & { readonly path: Kind };
 
-function policyKind(noun: string, path: Kind): ResourceKind<KubeObject> {
+/** The identity of a policy has its UID as `id`, and the name of its Helm release as `value`. */
+function policyKind(type: string, noun: string, path: Kind): PolicyKind {
   return {
     ...clusterObject(path),
+    type,
     noun,
+    path,
+    isSafeguard: true,
     isOurs: ({ identity }, { metadata }) => identity.id === metadata.uid,
     async othersContent(resource, live, toDelete) {
       const kubernetes = await clusterOf(resource, live);
-      const { value: release = '' } = resource.identity;
-      const isGoing = toDelete.some((one) => one.kind === 'helm_release' && one.name === release);
-      if (!isGoing && (await revisionsOf(kubernetes, FLUX_NAMESPACE, release)).length > 0)
+      const { value: release } = resource.identity;
+      const isGoing = ofKind(toDelete, helmRelease).some(({ name }) => name === release);
+      if (release && !isGoing && (await revisionsOf(kubernetes, FLUX_NAMESPACE, release)).length > 0)
         return `it is part of the Helm release ${release}`;
       const going = await live.partsOf(toDelete);
       const goes = (kind: string, name?: string): boolean =>
@@ -44,22 +45,24 @@ function policyKind(noun: string, path: Kind): ResourceKind<KubeObject> {
   };
 }
 
-export const admissionPolicy = policyKind('admission policy', POLICIES);
-export const admissionPolicyBinding = policyKind('admission policy binding', POLICY_BINDINGS);
+/** In the order of deletion. */
+export const POLICY_KINDS = [
+  policyKind('admission_policy_binding', 'admission policy binding', POLICY_BINDINGS),
+  policyKind('admission_policy', 'admission policy', POLICIES),
+];
 
-export function isAdmissionPolicy({ kind }: ManagedResource): boolean {
-  return kind in PATHS;
+export function isAdmissionPolicy(resource: ManagedResource): boolean {
+  return POLICY_KINDS.some((kind) => isKind(resource, kind));
 }
 
 /** The policies and bindings that Helm has made for a member's release, which may be gone by now. */
 export async function policiesOf(
-  live: LiveInstallation,
-  member: string,
+  live: ResourceContext,
+  release: string,
   cluster: ClusterLocation = live.cluster,
 ): Promise<ManagedResource[]> {
   const kubernetes = await live.kubernetes(cluster);
-  const release = memberRelease(member);
-  const lists = Object.entries(PATHS).map(async ([kind, path]) =>
+  const lists = POLICY_KINDS.map(async ({ type: kind, path }) =>
     ((await kubernetes?.metadata(path)) ?? [])
       .filter(
         ({ annotations }) =>

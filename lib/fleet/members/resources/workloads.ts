@@ -8,9 +8,8 @@ import type {
   KubeObject,
   Kubernetes,
 } from '../../../services/kubernetes/client.js';
-import type { LiveInstallation } from '../../../bootstrap/stack/live-installation.js';
-import type { ManagedResource } from '../../../bootstrap/resources/managed-resource.js';
-import type { ResourceKind } from '../../../bootstrap/resources/resource-kind.js';
+import type { InNamespace, InCluster, ManagedResource, NamespacedResource } from '../../../bootstrap/resources/managed-resource.js';
+import type { ResourceContext, ResourceKind } from '../../../bootstrap/resources/resource-kind.js';
 import { appliedWith, syncOf } from '../../../bootstrap/resources/cluster/contents.js';
 import { deleteFluxObjects, inventoryOf } from '../../../bootstrap/resources/cluster/flux.js';
 import { namespace } from '../../../bootstrap/resources/cluster/namespaces-and-crds.js';
@@ -23,15 +22,16 @@ type Applied = KubeObject['metadata'] & { readonly type: ApiResource };
 type Inventory = ReturnType<typeof inventoryOf>;
 
 async function rootOf(
-  { name, location }: ManagedResource,
-  live: LiveInstallation,
+  { name, location }: NamespacedResource,
+  live: ResourceContext,
 ): Promise<kinds.Kustomization | undefined> {
   const kubernetes = await live.kubernetes(location.cluster);
   return kubernetes?.get<kinds.Kustomization>(kinds.KUSTOMIZATIONS, location.namespace, name);
 }
 
 /** Suspended, it applies nothing again, and Flux prunes nothing when it goes, whatever its settings. */
-export const runningSync: ResourceKind<kinds.Kustomization> = {
+export const runningSync: ResourceKind<kinds.Kustomization, InNamespace> = {
+  type: 'running_sync',
   noun: 'root sync',
   service: 'cluster',
   blocksRemoval: true,
@@ -83,7 +83,7 @@ async function lastInventory(kubernetes: Kubernetes, root: string): Promise<Inve
 }
 
 /** Empty once the name of the root sync has come to mean another. */
-async function inventoryFor(resource: ManagedResource, live: LiveInstallation): Promise<Inventory> {
+async function inventoryFor(resource: NamespacedResource, live: ResourceContext): Promise<Inventory> {
   const { id, value = '[]' } = resource.identity;
   const root = await rootOf(resource, live);
   if (root?.metadata.uid !== id) return [];
@@ -91,7 +91,7 @@ async function inventoryFor(resource: ManagedResource, live: LiveInstallation): 
 }
 
 /** The objects in a root sync's inventory that are still its own, and that no staying workload needs. */
-async function appliedBy(resource: ManagedResource, live: LiveInstallation): Promise<Applied[]> {
+async function appliedBy(resource: NamespacedResource, live: ResourceContext): Promise<Applied[]> {
   const entries = await inventoryFor(resource, live);
   if (entries.length === 0) return [];
   const kubernetes = await clusterOf(resource, live);
@@ -110,8 +110,10 @@ async function appliedBy(resource: ManagedResource, live: LiveInstallation): Pro
 /** A namespace and a claim are each judged and listed by themselves. A CRD and a volume stay. */
 const HOLD_DATA = /^(Namespace|PersistentVolume(Claim)?|CustomResourceDefinition)$/;
 
-export const workloads: ResourceKind<Applied[]> = {
-  noun: 'workloads of',
+export const workloads: ResourceKind<Applied[], InNamespace> = {
+  type: 'workloads',
+  noun: 'workloads',
+  describe: ({ name }) => `workloads of ${name}`,
   service: 'cluster',
   blocksRemoval: true,
   isRegenerated: true,
@@ -139,8 +141,10 @@ export const workloads: ResourceKind<Applied[]> = {
 };
 
 /** Flux is told to keep it, so that no merge deletes data. */
-export const workloadClaim: ResourceKind<KubeObject> = {
+export const workloadClaim: ResourceKind<KubeObject, InCluster> = {
+  type: 'workload_claim',
   noun: 'volume claim',
+  describe: ({ name, location }) => `volume claim ${name} in ${String(location.namespace)}`,
   service: 'cluster',
   blocksRemoval: true,
   find: async ({ name, location }, live) =>
@@ -156,8 +160,9 @@ export const workloadClaim: ResourceKind<KubeObject> = {
 };
 
 /** It goes while the root sync is still there, whose inventory is what proves it ours. */
-export const workloadNamespace: ResourceKind<KubeObject> = {
+export const workloadNamespace: ResourceKind<KubeObject, InCluster> = {
   ...namespace,
+  type: 'workload_namespace',
   identify: undefined,
   blocksRemoval: true,
   isRegenerated: true,
@@ -165,8 +170,8 @@ export const workloadNamespace: ResourceKind<KubeObject> = {
 
 /** The root sync of `resource` and those that it has made, but for any that stays. Some may be gone. */
 export async function syncsBelow(
-  resource: ManagedResource,
-  live: LiveInstallation,
+  resource: NamespacedResource,
+  live: ResourceContext,
 ): Promise<string[]> {
   const kubernetes = await clusterOf(resource, live);
   const staying = (await kubernetes.metadata(kinds.KUSTOMIZATIONS, FLUX_NAMESPACE))
@@ -180,8 +185,8 @@ export async function syncsBelow(
 
 /** The workloads of one root sync, with their claims and namespaces. */
 async function withData(
-  resource: ManagedResource,
-  live: LiveInstallation,
+  resource: NamespacedResource,
+  live: ResourceContext,
 ): Promise<ManagedResource[]> {
   const { cluster } = resource.location;
   const kubernetes = await clusterOf(resource, live);
@@ -211,39 +216,45 @@ async function withData(
     });
   return [
     resource,
-    ...claims.filter(isGoing).map(as('workload_claim')),
-    ...applied.filter(({ type }) => type.kind === 'Namespace').map(as('workload_namespace')),
+    ...claims.filter(isGoing).map(as(workloadClaim.type)),
+    ...applied.filter(({ type }) => type.kind === 'Namespace').map(as(workloadNamespace.type)),
   ];
 }
 
-/** What must go before a member's release: its root syncs and, if asked for, what they have applied. */
-export async function memberResources(
-  live: LiveInstallation,
-  release: ManagedResource,
-  deleteWorkloads: boolean,
-): Promise<ManagedResource[]> {
+/** The root syncs of a member's release, which are suspended before that release goes. */
+export async function rootSyncsOf(
+  live: ResourceContext,
+  release: NamespacedResource,
+): Promise<NamespacedResource[]> {
   const { location } = release;
-  const resources: ManagedResource[] = [];
+  const roots: NamespacedResource[] = [];
   for (const { kind, name } of await live.partsOf([release])) {
     const root = kind === 'Kustomization' && (await rootOf({ ...release, name }, live));
-    if (!root) continue;
-    const place = { name, location, identity: { id: root.metadata.uid } };
-    resources.push({ kind: 'running_sync', ...place });
-    if (deleteWorkloads) resources.push(...(await withData({ kind: 'workloads', ...place }, live)));
+    if (root) roots.push({ kind: runningSync.type, name, location, identity: { id: root.metadata.uid } });
   }
+  return roots;
+}
+
+/** What some root syncs have applied. */
+export async function syncedWorkloads(
+  live: ResourceContext,
+  roots: readonly NamespacedResource[],
+): Promise<ManagedResource[]> {
+  const resources: ManagedResource[] = [];
+  for (const root of roots) resources.push(...(await withData({ ...root, kind: workloads.type }, live)));
   return resources;
 }
 
 /** The workloads that an earlier removal of a member kept. They still have its root syncs' labels. */
 export async function keptWorkloads(
-  live: LiveInstallation,
+  live: ResourceContext,
   member: { readonly name: string; readonly environments: readonly string[] },
 ): Promise<ManagedResource[]> {
   const location = { cluster: live.cluster, namespace: FLUX_NAMESPACE };
   const resources: ManagedResource[] = [];
   for (const environment of member.environments) {
     const name = rootSync(member.name, environment);
-    const place = { kind: 'workloads', name, location, identity: {} };
+    const place = { kind: workloads.type, name, location, identity: {} };
     const value = JSON.stringify(await lastInventory(await clusterOf(place, live), name));
     resources.push(...(await withData({ ...place, identity: { value } }, live)));
   }
