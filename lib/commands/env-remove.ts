@@ -11,11 +11,12 @@ import { readBack } from '../bootstrap/verify.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { openEphemeral, openInstallation } from '../bootstrap/stack/open.js';
 import { readSettings, requireComplete, saveSettings } from '../config/settings.js';
-import { removeOneEnvironment } from '../bootstrap/remove/environment.js';
+import { removeOneEnvironment } from '../bootstrap/remove/remove-environment.js';
 import { removalResult } from '../bootstrap/remove/report.js';
 import { openForRemoval } from '../bootstrap/remove/select.js';
 import { summarize, type UpResult } from '../bootstrap/bring-up.js';
 import { reportFailure } from '../services/failure.js';
+import { findWorkloads } from '../fleet/members/remove/environment.js';
 
 export interface RemoveEnvironmentOptions extends CommonOptions {
   /** Also deletes the branches that were made for it, with their commits. */
@@ -69,7 +70,7 @@ export async function removeEnvironment(
     deleteBranches: options.deleteBranches === true,
     hasReviewers: Boolean(entry?.reviewers?.length),
   };
-  const result = await removeOneEnvironment(live, request, () => {
+  const result = await removeOneEnvironment(live, request, findWorkloads, () => {
     // The file is read again, since the removal may have taken minutes.
     saveSettings(invocation, without(readSettings(invocation), name));
   });
@@ -112,7 +113,7 @@ async function removeEphemeral(
   const isKnown = !live.state.isEmpty || live.record !== undefined;
   if (!isKnown && !invocation.options.ephemeral) return undefined;
   await requireOneOwner();
-  if (isKnown) return removeOneEnvironment(live, { name, deleteBranches: true });
+  if (isKnown) return removeOneEnvironment(live, { name, deleteBranches: true }, findWorkloads);
 
   const remedy = WHERE_ADDED;
   const { github } = live.services;

@@ -32,7 +32,7 @@ export async function removeMember(
   const command = `member remove ${name}${deleteWorkloads ? ' --delete-workloads' : ''}`;
   const live = await openMemberForRemoval(installation);
   if (live) {
-    const run = await planMemberRemoval(live, { deleteWorkloads, command });
+    const run = await planMemberRemoval(live, member, { deleteWorkloads, command });
     const finish = (): void => saveRemoval(invocation, member, run.keepsAnything());
     const isAttached = live.state.has(MEMBER_ADDRESS.release);
     const caution =
@@ -40,7 +40,7 @@ export async function removeMember(
         ? `${name} is attached, and is not among the file's members. ${mayBeStale(installation)}`
         : undefined;
     const needsYes = deleteWorkloads || caution !== undefined;
-    return runRemoval({ ...run, finish, question: `Remove ${name}?`, needsYes, caution });
+    return runRemoval({ ...run, finish }, { question: `Remove ${name}?`, needsYes, caution });
   }
   const isListedAsRemoved = loaded.config.removedMembers?.includes(member) === true;
   if (isListedAsRemoved && hasNoStateHere(installation, await installation.stack.state())) {

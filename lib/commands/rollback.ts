@@ -6,7 +6,7 @@ import type { Invocation } from '../base/invocation.js';
 import { listedMember, memberIo, openMember } from '../fleet/members/open.js';
 import { openInstallation } from '../bootstrap/stack/open.js';
 import { readSettings, requireComplete } from '../config/settings.js';
-import { combined } from '../bootstrap/remove/report.js';
+import { combined } from '../fleet/members/remove/run.js';
 import { rollBack } from '../bootstrap/remove/roll-back.js';
 import { reportFailure } from '../services/failure.js';
 import { EXIT } from '../base/errors.js';

@@ -6,13 +6,13 @@ import { ROLES } from '../../../constructs/terraform/state-addresses.js';
 import { at, headOf } from '../../services/github/client.js';
 import { unlessAbsent } from '../../services/http.js';
 import { messageOf } from '../../base/errors.js';
-import type { LiveInstallation } from '../stack/live-installation.js';
+import type { LiveResources } from '../resources/live-resources.js';
 import type { RepositoryLocation } from '../resources/managed-resource.js';
 import type { Kept } from './kept.js';
 
 /** A listing that fails stops no removal, and is reported in place of what it would have shown. */
 async function inRepositories(
-  live: LiveInstallation,
+  live: LiveResources,
   things: string,
   list: (repository: RepositoryLocation) => Promise<Kept[]>,
 ): Promise<Kept[]> {
@@ -30,7 +30,7 @@ async function inRepositories(
 }
 
 /** The open pull requests into the branch `base`, or into any. Deleting that branch closes them. */
-export function pullRequestsLeft(live: LiveInstallation, base?: string): Promise<Kept[]> {
+export function pullRequestsLeft(live: LiveResources, base?: string): Promise<Kept[]> {
   const { github } = live.services;
   return inRepositories(live, 'open pull requests', async (repository) => {
     const query = { ...at(repository), ...(base && { base }), per_page: 100 };
@@ -43,7 +43,7 @@ export function pullRequestsLeft(live: LiveInstallation, base?: string): Promise
 }
 
 /** The branches of the environments that `main` declares and this state does not have. */
-export async function otherEnvironmentsLeft(live: LiveInstallation): Promise<Kept[]> {
+export async function otherEnvironmentsLeft(live: LiveResources): Promise<Kept[]> {
   const { github } = live.services;
   const declared = async (): Promise<string[]> => {
     const folder = { path: declarationPath('').replace(/\/[^/]*$/, ''), ref: MAIN_BRANCH };

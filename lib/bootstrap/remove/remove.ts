@@ -1,9 +1,11 @@
 import { KalypsoError, messageOf } from '../../base/errors.js';
 import { step, type StepStatus } from '../../base/io.js';
 import type { Change, Write } from '../resources/change.js';
-import { describe, holds, inDeletionOrder, kindOf } from '../resources/kinds.js';
-import type { LiveInstallation } from '../stack/live-installation.js';
-import { clusterKey, type ManagedResource, placeOf } from '../resources/managed-resource.js';
+import { repository } from '../resources/github/repository.js';
+import type { Kinds } from '../resources/kinds.js';
+import type { LiveResources } from '../resources/live-resources.js';
+import { isSameCluster, type ManagedResource, placeOf } from '../resources/managed-resource.js';
+import { isKind, ofKind, type ResourceKind } from '../resources/resource-kind.js';
 import { type Kept, keptLine } from './kept.js';
 import type { Report } from './report.js';
 
@@ -16,14 +18,14 @@ export interface Outcome {
   readonly reason?: string;
   readonly error?: unknown;
   readonly found?: unknown;
-  /** Whether it is kept for a workload's sake, which is no reason to keep what else it holds. */
+  /** Whether it is kept because it is in use, which is no reason to keep what else it holds. */
   readonly isInUse?: boolean;
 }
 
 export interface RemovalOptions {
   /** The kinds of container that the user has asked to delete with all that they hold. */
-  readonly askedFor?: readonly string[];
-  /** Why a workload that stays needs a resource. See also `KEEP_UNLISTED`. */
+  readonly askedFor?: readonly ResourceKind[];
+  /** Why something that stays needs a resource. See also `KEEP_UNLISTED`. */
   readonly whyInUse?: (
     resource: ManagedResource,
   ) => Promise<string | undefined> | string | undefined;
@@ -44,30 +46,33 @@ const UNPROVEN =
 export class Removal {
   /** Only reads. */
   static async plan(
-    live: LiveInstallation,
+    live: LiveResources,
     resources: readonly ManagedResource[],
     options: RemovalOptions = {},
   ): Promise<Removal> {
     const unique = new Map(resources.toReversed().map((resource) => [placeOf(resource), resource]));
-    const removal = new Removal(live, inDeletionOrder([...unique.values()].reverse()), options);
+    const ordered = live.kinds.inDeletionOrder([...unique.values()].reverse());
+    const removal = new Removal(live, ordered, options);
     await step(live.installation.io, 'others-work', "Looking for others' work", async () => {
       // Contents come before their container, so a container sees which of them stay.
       for (const resource of removal.resources)
-        if (!removal.#isCommitOfRepository(resource)) await removal.#judge(resource, options.after);
+        if (!removal.#isJudgedWithContainer(resource)) await removal.#judge(resource, options.after);
     });
     removal.#keepRelated();
     for (const resource of removal.#having('to-delete'))
-      await kindOf(resource).warnBeforeDelete?.(resource, live);
+      await live.kinds.of(resource).warnBeforeDelete?.(resource, live);
     return removal;
   }
 
   readonly outcomes: Map<ManagedResource, Outcome>;
+  readonly #kinds: Kinds;
 
   private constructor(
-    private readonly live: LiveInstallation,
+    private readonly live: LiveResources,
     readonly resources: readonly ManagedResource[],
     private readonly options: RemovalOptions,
   ) {
+    this.#kinds = live.kinds;
     this.outcomes = new Map(resources.map((resource) => [resource, { is: 'to-delete' }]));
   }
 
@@ -75,7 +80,7 @@ export class Removal {
   get changes(): Change[] {
     return this.#having('to-delete')
       .filter((resource) => !resource.location.repository || !this.#goesWithContainer(resource))
-      .map((resource) => ({ action: 'delete', resource, description: describe(resource) }));
+      .map((resource) => ({ action: 'delete', resource, description: this.#kinds.describe(resource) }));
   }
 
   get going(): ManagedResource[] {
@@ -92,7 +97,7 @@ export class Removal {
 
   get report(): Report {
     return {
-      removed: this.deleted.map(describe),
+      removed: this.deleted.map((resource) => this.#kinds.describe(resource)),
       kept: this.kept.map(keptLine),
       failed: this.#explained('failed').map(keptLine),
     };
@@ -102,7 +107,7 @@ export class Removal {
     return this.#having(...states).flatMap((resource) => {
       const { reason: why } = this.outcomes.get(resource) ?? {};
       return why && !this.#goesWithContainer(resource)
-        ? { what: describe(resource), why, location: resource.location }
+        ? { what: this.#kinds.describe(resource), why, location: resource.location }
         : [];
     });
   }
@@ -118,7 +123,7 @@ export class Removal {
   /** Whether the resource, or its container, is gone or no longer ours. */
   shouldLeaveState(resource: ManagedResource): boolean {
     return this.#having('deleted', 'absent', 'theirs').some(
-      (one) => placeOf(one) === placeOf(resource) || holds(one, resource),
+      (one) => placeOf(one) === placeOf(resource) || this.#kinds.holds(one, resource),
     );
   }
 
@@ -126,15 +131,15 @@ export class Removal {
   async run(write: Write): Promise<void> {
     const { io } = this.live.installation;
     const changes = this.changes as readonly (Change & { resource: ManagedResource })[];
-    for (const kind of new Set(changes.map(({ resource }) => kindOf(resource)))) {
-      const batch = changes.filter(({ resource }) => kindOf(resource) === kind);
+    for (const kind of new Set(changes.map(({ resource }) => this.#kinds.of(resource)))) {
+      const batch = changes.filter(({ resource }) => this.#kinds.of(resource) === kind);
       const tell = (status: StepStatus): void =>
         io.tell({
           type: 'step',
           id: `remove:${kind.service}`,
           title: TITLES[kind.service],
           status,
-          detail: status === 'running' ? kind.noun.replace(/ of$/, '') : undefined,
+          detail: status === 'running' ? kind.noun : undefined,
         });
       tell('running');
       // A namespace takes seconds to go, and GitHub wants its writes one at a time.
@@ -152,13 +157,13 @@ export class Removal {
   async #delete(change: Change & { resource: ManagedResource }, write: Write): Promise<void> {
     const { live } = this;
     const { resource } = change;
-    const kind = kindOf(resource);
+    const kind = this.#kinds.of(resource);
     if (this.outcomes.get(resource)?.is !== 'to-delete') return;
-    const blocker = this.#having('failed').find((one) => blocks(one, resource));
+    const blocker = this.#having('failed').find((one) => this.#blocks(one, resource));
     if (blocker)
       this.outcomes.set(resource, {
         is: 'failed',
-        reason: `It waits for the ${describe(blocker)}.`,
+        reason: `It waits for the ${this.#kinds.describe(blocker)}.`,
       });
     const { is, found } = blocker
       ? { is: 'failed', found: undefined }
@@ -195,16 +200,12 @@ export class Removal {
 
   #goesWithContainer(resource: ManagedResource): boolean {
     return this.#having('to-delete', 'deleted').some(
-      (container) => holds(container, resource) && !kindOf(container).isEmptiedFirst,
+      (container) => this.#kinds.holds(container, resource) && !this.#kinds.of(container).isEmptiedFirst,
     );
   }
 
-  /** A repository's own check reads every commit, so its files and branches need none. */
-  #isCommitOfRepository(resource: ManagedResource): boolean {
-    return (
-      ['github_repository_file', 'github_branch'].includes(resource.kind) &&
-      this.resources.some((one) => one.kind === 'github_repository' && holds(one, resource))
-    );
+  #isJudgedWithContainer(resource: ManagedResource): boolean {
+    return this.resources.some((one) => this.#kinds.of(one).answersFor?.(resource) && this.#kinds.holds(one, resource));
   }
 
   #judge(resource: ManagedResource, after: readonly ManagedResource[] = []): Promise<Outcome> {
@@ -215,9 +216,9 @@ export class Removal {
       if (ownership.is !== 'ours') return { is: ownership.is, reason: UNPROVEN };
       const use = await options.whyInUse?.(resource);
       if (use !== undefined) return { is: 'kept', reason: use, isInUse: true };
-      const reason = options.askedFor?.includes(resource.kind)
+      const reason = options.askedFor?.some((kind) => isKind(resource, kind))
         ? undefined
-        : await kindOf(resource).othersContent?.(resource, live, [
+        : await this.#kinds.of(resource).othersContent?.(resource, live, [
             ...after,
             ...this.#having('to-delete'),
           ]);
@@ -235,67 +236,41 @@ export class Removal {
     return outcome;
   }
 
-  /** If a resource stays, also keep its contents, and the parts of its environment that it needs. */
+  /** If a resource stays, so do its contents, what it needs, and sometimes its whole environment. */
   #keepRelated(): void {
-    for (const container of this.#having('absent', 'theirs', 'kept', 'failed').reverse()) {
-      const { is = 'kept', isInUse } = this.outcomes.get(container) ?? {};
-      if (isInUse && container.kind !== 'helm_release') continue;
+    for (const staying of this.#having('absent', 'theirs', 'kept', 'failed').reverse()) {
+      const { is = 'kept', isInUse } = this.outcomes.get(staying) ?? {};
+      const kind = this.#kinds.of(staying);
+      const related = is === 'failed' ? is : 'kept';
       const keepsEnvironment =
         is !== 'absent' &&
-        container.environment !== undefined &&
-        kindOf(container).service === 'github' &&
-        (this.options.keepsEnvironments ?? kindOf(container).blocksRemoval);
+        !isInUse &&
+        staying.environment !== undefined &&
+        kind.service === 'github' &&
+        (this.options.keepsEnvironments ?? kind.blocksRemoval);
       for (const other of this.#having('to-delete')) {
-        if (holds(container, other)) this.outcomes.set(other, { is });
-        else if (
-          is !== 'absent' &&
-          isNamespaceOf(other, container) &&
-          !this.#goesWithContainer(other)
-        )
-          this.outcomes.set(other, {
-            is: is === 'failed' ? is : 'kept',
-            reason: `it holds the ${describe(container)}`,
-          });
+        if (!isInUse && this.#kinds.holds(staying, other)) this.outcomes.set(other, { is });
+        else if (is !== 'absent' && kind.needs?.(staying, other) && !this.#goesWithContainer(other))
+          this.outcomes.set(other, { is: related, reason: `it holds the ${this.#kinds.describe(staying)}` });
         else if (
           keepsEnvironment &&
-          other.environment === container.environment &&
+          other.environment === staying.environment &&
           !this.#goesWithRepository(other)
         )
-          this.outcomes.set(other, { is: is === 'failed' ? is : 'kept' });
+          this.outcomes.set(other, { is: related });
       }
     }
   }
 
   #goesWithRepository(resource: ManagedResource): boolean {
-    return this.#having('to-delete').some(
-      (one) => one.kind === 'github_repository' && holds(one, resource),
+    return ofKind(this.going, repository).some((one) => this.#kinds.holds(one, resource));
+  }
+
+  #blocks(failed: ManagedResource, next: ManagedResource): boolean {
+    return (
+      this.#kinds.of(failed).blocksRemoval === true &&
+      ((failed.environment !== undefined && failed.environment === next.environment) ||
+        isSameCluster(failed.location, next.location))
     );
   }
-}
-
-function isNamespaceOf(
-  { kind, name, location }: ManagedResource,
-  release: ManagedResource,
-): boolean {
-  return (
-    kind === 'kubernetes_namespace_v1' &&
-    release.kind === 'helm_release' &&
-    release.location.namespace === name &&
-    isSameCluster(location, release.location)
-  );
-}
-
-function isSameCluster(
-  { cluster: one }: ManagedResource['location'],
-  { cluster: other }: ManagedResource['location'],
-): boolean {
-  return one !== undefined && other !== undefined && clusterKey(one) === clusterKey(other);
-}
-
-function blocks(failed: ManagedResource, next: ManagedResource): boolean {
-  return (
-    kindOf(failed).blocksRemoval === true &&
-    ((failed.environment !== undefined && failed.environment === next.environment) ||
-      isSameCluster(failed.location, next.location))
-  );
 }

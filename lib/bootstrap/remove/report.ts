@@ -1,6 +1,5 @@
 import { commandLine } from '../../base/command-line.js';
 import { EXIT, type Problem, type RemovalResult } from '../../base/errors.js';
-import { aboutMember } from '../../fleet/members/open.js';
 import type { Io } from '../../base/io.js';
 
 export type Report = Pick<RemovalResult, 'removed' | 'kept' | 'failed'>;
@@ -30,23 +29,4 @@ export function removalResult(
   const errors = problem ? [problem] : [];
   for (const error of errors) io.tell({ type: 'error', ...error });
   return { exitCode: errors.length > 0 ? EXIT.failed : EXIT.done, restored: [], ...report, errors };
-}
-
-/** The results of several stacks as one. Each member's lines name it. */
-export function combined(results: ReadonlyMap<string | undefined, RemovalResult>): RemovalResult {
-  const lines = (key: 'removed' | 'restored' | 'kept' | 'failed'): string[] =>
-    [...results].flatMap(([member, result]) =>
-      result[key].map((line) => (member === undefined ? line : `${member}: ${line}`)),
-    );
-  const errors = [...results].flatMap(([member, result]) =>
-    result.errors.map((error) => (member === undefined ? error : aboutMember(member, error))),
-  );
-  return {
-    exitCode: errors.length > 0 ? EXIT.failed : EXIT.done,
-    removed: lines('removed'),
-    restored: lines('restored'),
-    kept: lines('kept'),
-    failed: lines('failed'),
-    errors,
-  };
 }

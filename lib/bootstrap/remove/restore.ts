@@ -1,8 +1,7 @@
 import type { RunRecord } from '../apply/run-record.js';
 import { messageOf } from '../../base/errors.js';
 import { type Change, isDestructive } from '../resources/change.js';
-import { describe, kindOf } from '../resources/kinds.js';
-import type { LiveInstallation } from '../stack/live-installation.js';
+import type { LiveResources } from '../resources/live-resources.js';
 import { type ManagedResource, placeOf } from '../resources/managed-resource.js';
 
 /** One resource that a run overwrote or deleted. */
@@ -12,13 +11,16 @@ interface Loss {
   readonly before?: string;
 }
 
-type Verdict = { readonly left: string } | { readonly found: unknown } | 'as-before';
+/** A loss whose earlier value is known, so that it can be put back. */
+type Restorable = Loss & { readonly before: string };
+
+type Verdict = { readonly left: string } | { readonly found: unknown; readonly before: string } | 'as-before';
 
 /** Puts back what a failed run overwrote or deleted, unless someone has changed it since. */
 export class Restoration {
   /** Only reads. `created` are the run's own resources, which a rollback deletes instead. */
   static async plan(
-    live: LiveInstallation,
+    live: LiveResources,
     record: RunRecord,
     created: readonly ManagedResource[],
   ): Promise<Restoration> {
@@ -33,7 +35,7 @@ export class Restoration {
     for (const { resource, action, before } of made.filter(isDestructive)) {
       if (
         !resource ||
-        kindOf(resource).isRegenerated ||
+        live.kinds.of(resource).isRegenerated ||
         created.some((one) => placeOf(one) === placeOf(resource))
       )
         continue;
@@ -48,8 +50,8 @@ export class Restoration {
     for (const loss of [...losses.values()].reverse()) {
       const verdict = await restoration.#judge(loss);
       if (verdict === 'as-before') restoration.asBefore.push(loss.resource);
-      else if ('found' in verdict) restoration.#losses.push(loss);
-      else restoration.left.push(`${describe(loss.resource)}: ${verdict.left}`);
+      else if ('found' in verdict) restoration.#losses.push({ ...loss, before: verdict.before });
+      else restoration.left.push(`${live.kinds.describe(loss.resource)}: ${verdict.left}`);
     }
     return restoration;
   }
@@ -58,24 +60,24 @@ export class Restoration {
   /** The resources that are as they were, so that state can have them as it did. */
   readonly asBefore: ManagedResource[] = [];
   readonly left: string[] = [];
-  readonly #losses: Loss[] = [];
+  readonly #losses: Restorable[] = [];
 
-  private constructor(private readonly live: LiveInstallation) {}
+  private constructor(private readonly live: LiveResources) {}
 
   get changes(): Change[] {
     return this.#losses.map(({ resource, wasDeleted }) => ({
       action: wasDeleted ? 'create' : 'update',
       resource,
-      description: describe(resource),
+      description: this.live.kinds.describe(resource),
     }));
   }
 
   async run(): Promise<void> {
     for (const loss of this.#losses) {
-      const { resource, before = '' } = loss;
+      const { resource, before } = loss;
       let verdict = await this.#judge(loss);
       if (verdict !== 'as-before' && 'found' in verdict) {
-        const write = kindOf(resource).write?.(resource, before, this.live, verdict.found);
+        const write = this.live.kinds.of(resource).write?.(resource, before, this.live, verdict.found);
         const error = await write?.catch((cause: unknown) => cause);
         const isBack = (await this.#judge(loss)) === 'as-before';
         verdict = isBack
@@ -83,9 +85,9 @@ export class Restoration {
           : { left: error instanceof Error ? messageOf(error) : 'it did not come back' };
       }
       if (verdict !== 'as-before' && 'left' in verdict)
-        this.left.push(`${describe(resource)}: ${verdict.left}`);
+        this.left.push(`${this.live.kinds.describe(resource)}: ${verdict.left}`);
       else {
-        this.restored.push(describe(resource));
+        this.restored.push(this.live.kinds.describe(resource));
         this.asBefore.push(resource);
       }
     }
@@ -93,7 +95,7 @@ export class Restoration {
 
   async #judge({ resource, wasDeleted, before }: Loss): Promise<Verdict> {
     const { live } = this;
-    const kind = kindOf(resource);
+    const kind = this.live.kinds.of(resource);
     const { repository } = resource.location;
     try {
       if (repository && (await live.lookAtRepository(repository)).is !== 'ours')
@@ -111,7 +113,7 @@ export class Restoration {
       if (now === before) return 'as-before';
       // A record of version 1 does not have the value that was written.
       const written = wasDeleted ? undefined : (resource.identity.value ?? now);
-      return now === written ? { found } : { left: 'someone has changed it since' };
+      return now === written ? { found, before } : { left: 'someone has changed it since' };
     } catch (error) {
       live.installation.io.signal.throwIfAborted();
       return { left: messageOf(error) };

@@ -5,11 +5,8 @@ import { commandLine } from '../../base/command-line.js';
 import { KalypsoError, refuse, type RemovalResult } from '../../base/errors.js';
 import { reportFailure } from '../../services/failure.js';
 import type { Installation } from '../stack/installation.js';
-import { isAdmissionPolicy } from '../../fleet/members/resources/admission-policies.js';
-import { objectsOf, type Revision } from '../resources/cluster/helm-records.js';
 import { addedCrds } from '../resources/cluster/namespaces-and-crds.js';
 import { syncsResource } from '../resources/cluster/scheduler.js';
-import { describe } from '../resources/kinds.js';
 import type { LiveInstallation } from '../stack/live-installation.js';
 import { type ManagedResource, meaningOf, placeOf } from '../resources/managed-resource.js';
 import type { State } from '../../services/terraform/state.js';
@@ -20,6 +17,7 @@ import { incomplete, removalResult } from './report.js';
 import { Restoration } from './restore.js';
 import { openForRemoval, recheckAfterPrompt, stateWithout, withDependents } from './select.js';
 import { filesOnUnfinishedBranches, remedyForUnfinishedBranches } from './unfinished-branches.js';
+import { schedulerLocation } from '../resources/cluster/helm-release.js';
 
 /** Undoes the last run if it failed. Its record stays until all is undone, so that a rerun goes on. */
 export async function rollBack(
@@ -34,7 +32,7 @@ export async function rollBack(
   const staying = await filesOnUnfinishedBranches(live, created);
   const all = [
     ...(await withDependents(live, created)),
-    ...(await productsOf(created, record, live)),
+    ...(await sideEffectsOf(created, record, live)),
   ].filter((one) => !staying.includes(one));
   const removal = await Removal.plan(live, all, { keepsEnvironments: true });
   const restoration = await Restoration.plan(live, record, created);
@@ -61,13 +59,14 @@ export async function rollBack(
     const { removed, ...report } = removal.report;
     const kept = [
       ...report.kept,
-      ...staying.map((file) => `${describe(file)}: an earlier run made that branch`),
+      ...staying.map((file) => `${live.kinds.describe(file)}: an earlier run made that branch`),
     ];
     const failed = [...report.failed, ...restoration.left];
-    // Policies stay only for namespaces that were there before, or whose Secret is left too.
-    const policies = all.filter(isAdmissionPolicy).map((one) => `${describe(one)}: `);
+    const safeguards = all
+      .filter((one) => live.kinds.of(one).isSafeguard)
+      .map((one) => `${live.kinds.describe(one)}: `);
     const left = [
-      ...kept.filter((line) => !policies.some((one) => line.startsWith(one))),
+      ...kept.filter((line) => !safeguards.some((one) => line.startsWith(one))),
       ...failed,
     ];
     const next = stateAfter(
@@ -124,15 +123,15 @@ function createdBy({ changes, before }: RunRecord, live: LiveInstallation): Mana
     // A kill can come before the runner has read of Terraform's last creates.
     if (status === 'planned')
       return live.inState.filter(
-        (one) => one.address === address && !before.includes(address ?? ''),
+        (one) => one.address === address && before.every((earlier) => earlier !== address),
       );
     const known = live.resources.find((one) => placeOf(one) === placeOf(resource));
     return known ?? (status === 'refused' ? [] : resource);
   });
 }
 
-/** What came of the run's resources: syncs that a scheduler made for its declarations, and its charts' CRDs. */
-async function productsOf(
+/** Objects that exist because of the run: the scheduler's syncs for its declarations, and its charts' CRDs. */
+async function sideEffectsOf(
   created: readonly ManagedResource[],
   record: RunRecord,
   live: LiveInstallation,
@@ -145,22 +144,22 @@ async function productsOf(
   const declared = created.filter(
     (one) => schedulerStays && meaningOf(one).purpose === 'declaration',
   );
-  const home = { cluster: live.cluster, namespace: scheduler.namespace };
+  const home = schedulerLocation(live);
   const syncs = await Promise.all(
-    declared.map(({ environment = '' }) => syncsResource(live, environment, home)),
+    declared.flatMap(({ environment }) => environment ?? []).map((name) => syncsResource(live, name, home)),
   );
   if (record.crdsAdded) return [...syncs, ...record.crdsAdded];
 
   // A killed run noted no UIDs, so a release that is proven ours must name each CRD.
   const named: string[] = [];
-  for (const release of created.filter(({ kind }) => kind === 'helm_release')) {
-    const ownership = await live.look(release).catch(() => undefined);
-    if (ownership?.is === 'ours')
-      named.push(...objectsOf(ownership.found as Revision[]).map(({ name }) => name));
+  for (const resource of created) {
+    const kind = live.kinds.of(resource);
+    const ownership = kind.crdsOf && (await live.look(resource).catch(() => undefined));
+    if (ownership?.is === 'ours') named.push(...(kind.crdsOf?.(ownership.found) ?? []));
   }
   record.crdsAdded =
     named.length > 0
-      ? (await addedCrds(live)).filter(({ name }) => named.includes(name))
+      ? (await addedCrds(live, record)).filter(({ name }) => named.includes(name))
       : undefined;
   return [...syncs, ...(record.crdsAdded ?? [])];
 }

@@ -2,30 +2,30 @@
 import { fullName, sameRepository } from '../../../constructs/github/repository-address.js';
 import {
   ADDRESS,
-  MEMBER_ADDRESS,
   type StateAddress,
 } from '../../../constructs/terraform/state-addresses.js';
-import { memberOf } from '../../config/member-settings.js';
 import { repositoryOf } from '../../config/stack-props.js';
 import { KalypsoError, refuse } from '../../base/errors.js';
 import type { Installation } from '../stack/installation.js';
 import { repositoriesOf } from '../../services/github/repositories.js';
-import { policiesOf } from '../../fleet/members/resources/admission-policies.js';
-import { memberResources } from '../../fleet/members/resources/workloads.js';
-import { schedulerResources } from '../resources/cluster/scheduler.js';
 import { gateBranches } from '../resources/github/gate-branches.js';
-import { KINDS } from '../resources/kinds.js';
 import { LiveInstallation } from '../stack/live-installation.js';
 import { type ManagedResource, meaningOf } from '../resources/managed-resource.js';
 import type { State } from '../../services/terraform/state.js';
+import type { Kinds } from '../resources/kinds.js';
+import { branch } from '../resources/github/git.js';
+import { ofKind } from '../resources/resource-kind.js';
+import type { LiveResources } from '../resources/live-resources.js';
 
+/** `kinds` is for a removal that must also know the resources of other stacks. */
 export async function openForRemoval(
   installation: Installation,
   state: State,
+  kinds?: Kinds,
 ): Promise<LiveInstallation> {
   const { missingPrerequisites, services, journal } = installation;
   if (missingPrerequisites.length > 0) throw new KalypsoError(missingPrerequisites);
-  const open = (): LiveInstallation => new LiveInstallation(installation, state, journal.record);
+  const open = (): LiveInstallation => new LiveInstallation(installation, state, journal.record, kinds);
   if (open().repository('controlPlane').owner === '' || open().repository('gitops').owner === '') {
     const { controlPlane, gitops } = await repositoriesOf(installation.config, services.github);
     const isUnnamed = repositoryOf(installation.config, 'controlPlane').owner === undefined;
@@ -45,46 +45,32 @@ export async function openForRemoval(
   return live;
 }
 
-/**
- * Adds the gate's branches for each GitOps branch, and what a scheduler's or a member's release has
- * brought about, if the release is proven ours.
- */
+/** Adds the gate's branches for each GitOps branch, and the dependents that each kind names. */
 export async function withDependents(
-  live: LiveInstallation,
+  live: LiveResources,
   resources: readonly ManagedResource[],
-  { deleteWorkloads = false } = {},
 ): Promise<ManagedResource[]> {
-  const dependents: Record<string, (release: ManagedResource) => Promise<ManagedResource[]>> = {
-    [ADDRESS.scheduler]: (release) => schedulerResources(live, release),
-    [MEMBER_ADDRESS.release]: (release) => memberResources(live, release, deleteWorkloads),
-  };
-  const environments = resources
-    .filter((one) => one.kind === 'github_branch' && meaningOf(one).role === 'gitops')
+  const environments = ofKind(resources, branch)
+    .filter((one) => meaningOf(one).role === 'gitops')
     .flatMap(({ environment }) => environment ?? []);
   const all = [...resources, ...(await gateBranches(live, environments))];
-  for (const release of resources) {
-    const find = dependents[release.address ?? ''];
-    if (!find) continue;
-    // A cluster that cannot be reached stays so for this command, and the removal reports it.
-    const isInReach = await live.kubernetes(release.location.cluster).then(Boolean, () => false);
-    const ownership = isInReach ? await live.look(release) : undefined;
-    if (ownership?.is === 'ours') all.push(...(await find(release)));
-    // Helm also leaves the policies when it undoes a first install that failed.
-    if (release.address === MEMBER_ADDRESS.release && ownership && ownership.is !== 'theirs')
-      all.push(...(await policiesOf(live, memberOf(live.config).name, release.location.cluster)));
-  }
+  for (const resource of resources)
+    all.push(...((await live.kinds.of(resource).dependents?.(resource, live)) ?? []));
   return all;
 }
 
-/** The state without some resources, and without those records that nothing needs and `mayGo`. */
+/**
+ * The state without some resources and their ownership records. Any other record or setting leaves
+ * too if no remaining resource needs it and `mayGo` agrees.
+ */
 export function stateWithout(
-  live: LiveInstallation,
+  live: LiveResources,
   shouldLeaveState: (resource: ManagedResource) => boolean,
   mayGo: (record: StateAddress) => boolean,
 ): State {
-  const over = live.inState.filter(shouldLeaveState).flatMap(({ address }) => address ?? []);
-  const rest = live.state.addresses.filter(({ address }) => !over.includes(address));
-  const resources = rest.filter(({ type }) => type in KINDS);
+  const leaving = live.inState.filter(shouldLeaveState).flatMap(({ address }) => address ?? []);
+  const rest = live.state.addresses.filter(({ address }) => !leaving.includes(address));
+  const resources = rest.filter(({ type }) => live.kinds.named(type));
   const needs = (
     resource: StateAddress,
     { recordOf, environment, role, part }: StateAddress,
@@ -96,13 +82,13 @@ export function stateWithout(
       ? resource.address === ADDRESS.scheduler
       : !resource.role && resource.address !== ADDRESS.group;
   };
-  const idle = rest
+  const unneeded = rest
     .filter(
       (record) =>
         !resources.includes(record) && !resources.some((resource) => needs(resource, record)),
     )
-    .filter((record) => over.includes(record.recordOf ?? '') || mayGo(record));
-  return live.state.without([...over, ...idle.map(({ address }) => address)]);
+    .filter((record) => leaving.some((address) => address === record.recordOf) || mayGo(record));
+  return live.state.without([...leaving, ...unneeded.map(({ address }) => address)]);
 }
 
 /** While a person read the plan, a repository or the state may have become another. */

@@ -1,8 +1,9 @@
 /** Starter files that a failed run wrote on a branch that an earlier failed run had made. */
 import { commandLine } from '../../base/command-line.js';
-import { holds } from '../resources/kinds.js';
-import type { LiveInstallation } from '../stack/live-installation.js';
+import { branch } from '../resources/github/git.js';
+import type { LiveResources } from '../resources/live-resources.js';
 import { type ManagedResource, meaningOf, placeOf } from '../resources/managed-resource.js';
+import { ofKind } from '../resources/resource-kind.js';
 
 /**
  * The files that a rollback must keep. A branch with no file in state is proven ours only while
@@ -10,20 +11,19 @@ import { type ManagedResource, meaningOf, placeOf } from '../resources/managed-r
  * then finish that branch or delete it.
  */
 export async function filesOnUnfinishedBranches(
-  live: LiveInstallation,
+  live: LiveResources,
   created: readonly ManagedResource[],
 ): Promise<ManagedResource[]> {
   const places = new Set(created.map(placeOf));
   const isEarlier = (one: ManagedResource): boolean => !places.has(placeOf(one));
-  const unfinished = live.resources.filter(
+  const unfinished = ofKind(live.resources, branch).filter(
     (one) =>
-      one.kind === 'github_branch' &&
       isEarlier(one) &&
-      !live.inState.some((file) => isEarlier(file) && holds(one, file)),
+      !live.inState.some((file) => isEarlier(file) && live.kinds.holds(one, file)),
   );
   const files: ManagedResource[] = [];
   for (const file of created) {
-    if (meaningOf(file).purpose !== 'starter' || !unfinished.some((one) => holds(one, file)))
+    if (meaningOf(file).purpose !== 'starter' || !unfinished.some((one) => live.kinds.holds(one, file)))
       continue;
     // The removal reports a file that was edited or cannot be read, and keeps its environment.
     const ownership = await live.look(file).catch(() => undefined);
@@ -34,7 +34,7 @@ export async function filesOnUnfinishedBranches(
 
 /** Another rollback would keep the same files, so the way on is another command. */
 export function remedyForUnfinishedBranches(
-  { config }: LiveInstallation,
+  { config }: LiveResources,
   files: readonly ManagedResource[],
 ): string {
   const finish =

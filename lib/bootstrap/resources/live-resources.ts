@@ -17,6 +17,7 @@ import type { InstallationAccess, Ownership, ResourceContext } from './resource-
 /** The part of `Installation` that its resources are found with. */
 export interface ResourceOwner extends InstallationAccess {
   readonly config: Config;
+  readonly cluster: Config['cluster'];
   readonly services: Services;
   readonly target: { readonly kinds: Kinds };
   readonly journal: InstallationAccess['journal'] & { markFor(state: State): string };
@@ -68,7 +69,8 @@ export class LiveResources<Owner extends ResourceOwner = ResourceOwner> implemen
   }
 
   get cluster(): ClusterLocation {
-    return clusterLocation(this.state, this.config, this.installation.invocation.env);
+    const { cluster, invocation } = this.installation;
+    return clusterLocation(this.state, cluster, invocation.env);
   }
 
   /** The marks that this installation's resources can carry. New ones get the first. */

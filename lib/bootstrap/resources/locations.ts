@@ -36,14 +36,14 @@ export function repositoryLocation(state: State, config: Config, role: Role): Re
 
 export function clusterLocation(
   state: State,
-  config: Config,
+  settings: Config['cluster'],
   env: NodeJS.ProcessEnv,
 ): ClusterLocation {
   const { id } = state.attributes(ADDRESS.cluster);
   if (typeof id === 'string') return clusterAt(id);
   const recorded = (state.record(ADDRESS.clusterIdentity) ?? {}) as { name?: string; uid?: string };
-  const { kubeContext, subscriptionId } = withSubscription(config.cluster, env);
-  const [resourceGroup = config.cluster.resourceGroup, name = config.cluster.name] =
+  const { kubeContext, subscriptionId } = withSubscription(settings, env);
+  const [resourceGroup = settings.resourceGroup, name = settings.name] =
     recorded.name?.split('/') ?? [];
   const context = recorded.name === undefined ? kubeContext : undefined;
   return { name, resourceGroup, subscriptionId, kubeContext: context, uid: recorded.uid };

@@ -4,6 +4,7 @@ import type { Kind, KubeObject } from '../../../services/kubernetes/client.js';
 import { someOf } from '../../../base/words.js';
 import type {
   ClusterLocation,
+  InCluster,
   ManagedResource,
 } from '../../../bootstrap/resources/managed-resource.js';
 import type { ResourceContext, ResourceKind } from '../../../bootstrap/resources/resource-kind.js';
