@@ -31,11 +31,9 @@ export async function destroyInstallation(
   const { config, invocation } = installation;
   // What a member deletes from the control plane's cluster decides whether a namespace there is empty.
   const live = await openForDestroy(installation, MEMBER_KINDS);
-  const flags = [deleteRepos && '--delete-repos', deleteWorkloads && '--delete-workloads'];
-  const command = ['destroy', ...flags].filter(Boolean).join(' ');
-  const members = await planMemberRemovals(live, { deleteWorkloads, command });
+  const members = await planMemberRemovals(live, { deleteWorkloads });
   const workloads = await findStayingWorkloads(live, members, deleteWorkloads);
-  const own = await planDestroy(live, { deleteRepos, command }, workloads);
+  const own = await planDestroy(live, deleteRepos, workloads);
   const question = { question: `Destroy ${config.name}?`, typed: config.name, needsYes: true };
   const result = await runWithMembers(own, members.runs, question);
   for (const member of config.removedMembers ?? []) {

@@ -29,10 +29,9 @@ export async function removeMember(
   const loaded = requireComplete(readSettings(invocation));
   const member = listedMember(loaded, name);
   const installation = await openMember(invocation, loaded, member);
-  const command = `member remove ${name}${deleteWorkloads ? ' --delete-workloads' : ''}`;
   const live = await openMemberForRemoval(installation);
   if (live) {
-    const run = await planMemberRemoval(live, member, { deleteWorkloads, command });
+    const run = await planMemberRemoval(live, member, { deleteWorkloads });
     const finish = (): void => saveRemoval(invocation, member, run.keepsAnything());
     const isAttached = live.state.has(MEMBER_ADDRESS.release);
     const caution =

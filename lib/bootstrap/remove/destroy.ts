@@ -44,7 +44,7 @@ export async function openForDestroy(
 
 export async function planDestroy(
   live: LiveInstallation,
-  { deleteRepos, command }: { readonly deleteRepos: boolean; readonly command: string },
+  deleteRepos: boolean,
   { after = [], whyInUse, kept }: Users,
 ): Promise<RemovalRun> {
   const repositories = live.resources.filter(
@@ -76,7 +76,6 @@ export async function planDestroy(
   return {
  live,
  removal,
-      command,
       alsoKept,
       stateAfter(isDone) {
         const shouldLeaveState = (one: ManagedResource): boolean =>

@@ -40,7 +40,7 @@ export async function removeOneEnvironment(
   }
   const controlPlane = live.repository('controlPlane');
   if (!ephemeral && (await live.lookAtRepository(controlPlane)).is === 'theirs')
-    throw new KalypsoError(repositoryChanged(controlPlane));
+    throw new KalypsoError(repositoryChanged(controlPlane, live.installation.io.commands));
   const { removal, left } = await planEnvironments(live, [request], findUsers);
   const relinks = ephemeral ? [] : await relinkPast(live, name);
   const branches = ofKind(live.resources, branch).filter(({ environment }) => environment === name);
@@ -59,7 +59,6 @@ export async function removeOneEnvironment(
     removal,
     relinks,
     alsoKept: [...alsoKept, ...left],
-    command: `env remove ${name}${deleteBranches && !ephemeral ? ' --delete-branches' : ''}`,
     finish: save,
     stateAfter(isDone) {
       // After a failure, the state must still say that the rest of the environment is ours.

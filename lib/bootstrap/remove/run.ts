@@ -1,5 +1,5 @@
 /** Confirms, records and carries out the removal of one stack. */
-import { KalypsoError, type RemovalResult } from '../../base/errors.js';
+import type { RemovalResult } from '../../base/errors.js';
 import { section } from '../../base/words.js';
 import { reportFailure } from '../../services/failure.js';
 import type { State } from '../../services/terraform/state.js';
@@ -21,8 +21,6 @@ export interface RemovalRun {
   readonly relinks?: readonly DirectChange[];
   /** What stays without being judged, as by the user's own choice, each with the reason. */
   readonly alsoKept: readonly Kept[];
-  /** The command that finishes the job after a failure. */
-  readonly command: string;
   /** The state to save, given whether every deletion succeeded. */
   stateAfter(isDone: boolean): State;
   /** The last step, once everything else has succeeded. */
@@ -86,12 +84,14 @@ export async function carryOut(run: RemovalRun): Promise<RemovalResult> {
     await (isDone ? journal.succeed() : journal.fail());
   } catch (error) {
     await journal.fail();
-    throw new KalypsoError(reportFailure(io, error).problems, { details: {} });
+    throw reportFailure(io, error);
   }
   const { report } = removal;
   return removalResult(
     io,
     report,
-    report.failed.length > 0 ? incomplete(report.failed, removal.remedies, run.command) : undefined,
+    report.failed.length > 0
+      ? incomplete(report.failed, removal.remedies, io.commands.again)
+      : undefined,
   );
 }

@@ -133,7 +133,7 @@ export class LiveResources<Owner extends ResourceOwner = ResourceOwner> implemen
   kubernetes(cluster: ClusterLocation = this.cluster): Promise<Kubernetes | undefined> {
     return remembered(this.#clusters, `${clusterKey(cluster)} ${cluster.uid ?? ''}`, async () => {
       const kubernetes = (await reachInstalled(this.services, cluster))?.kubernetes;
-      await requireSameCluster(cluster, kubernetes);
+      await requireSameCluster(cluster, kubernetes, this.installation.io.commands);
       return kubernetes;
     });
   }

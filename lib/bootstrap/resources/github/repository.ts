@@ -6,7 +6,7 @@ import { markedHomepage } from '../../../../constructs/marks.js';
 import { type GitHub, readFile } from '../../../services/github/client.js';
 import { CANNOT_DELETE, lacksDeleteScope, scopesOf } from '../../../services/github/refusals.js';
 import { unlessHidden } from '../../../services/http.js';
-import { commandLine } from '../../../base/command-line.js';
+import type { SuggestedCommands } from '../../../base/command-line.js';
 import { refuse } from '../../../base/errors.js';
 import { someOf } from '../../../base/words.js';
 import { type GitHubResource, isSameRepository, type OnGitHub } from '../managed-resource.js';
@@ -73,7 +73,7 @@ export const repository: ResourceKind<Repository, OnGitHub> = {
       !deletedBy(live).has(fullName(home)) &&
       !live.installation.invocation.options.allowDestroy
     )
-      await requireInSight(live.services.github, home);
+      await requireInSight(live.services.github, home, live.installation.io.commands);
     return found;
   },
   isOurs({ location: { repository: home } }, found) {
@@ -148,7 +148,11 @@ async function holdsOnlyOurs(
 }
 
 /** GitHub also answers 404 for a private repository that the token may not see. */
-async function requireInSight(github: GitHub, address: RepositoryAddress): Promise<void> {
+async function requireInSight(
+  github: GitHub,
+  address: RepositoryAddress,
+  commands: SuggestedCommands,
+): Promise<void> {
   const user = await unlessHidden(github.users.getAuthenticated());
   if (user?.headers['x-oauth-scopes']?.split(/, */).includes('repo')) {
     if (user.data.login.toLowerCase() === address.owner.toLowerCase()) return;
@@ -160,6 +164,6 @@ async function requireInSight(github: GitHub, address: RepositoryAddress): Promi
   refuse(
     'REPOSITORY_NOT_FOUND',
     `${fullName(address)} is gone, or this token cannot see it.`,
-    `Use its owner's token. If it is gone, \`${commandLine('destroy --allow-destroy')}\` goes on without it.`,
+    `Use its owner's token. If it is gone, \`${commands.onStack('destroy', '--allow-destroy')}\` goes on without it.`,
   );
 }

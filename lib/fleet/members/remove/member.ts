@@ -19,8 +19,6 @@ import { ofKind } from '../../../bootstrap/resources/resource-kind.js';
 
 export interface MemberRemoval {
   readonly deleteWorkloads: boolean;
-  /** The command that finishes the job after a failure. */
-  readonly command: string;
   /** What the members before it delete from the same cluster. */
   readonly after?: readonly ManagedResource[];
   /** The removals of the other members on its cluster, if it is the last. */
@@ -46,7 +44,7 @@ export async function openMemberForRemoval(
 export async function planMemberRemoval(
   live: LiveInstallation,
   member: Member,
-  { deleteWorkloads, command, after, earlier = [] }: MemberRemoval,
+  { deleteWorkloads, after, earlier = [] }: MemberRemoval,
 ): Promise<MemberRun> {
   const isAttached = live.state.has(ADDRESS.clusterIdentity);
   const kubernetes = await live.kubernetes().catch((error: unknown) => {
@@ -87,7 +85,6 @@ export async function planMemberRemoval(
   return {
     live,
     removal,
-    command,
     targets,
     keepsAnything,
     alsoKept: await leftByMember(live, targets, removal, deleteWorkloads),
