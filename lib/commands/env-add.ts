@@ -6,13 +6,14 @@ import { commandLine } from '../base/command-line.js';
 import type { Invocation, UpOptions } from '../base/invocation.js';
 import { bringUp, type UpResult } from '../bootstrap/bring-up.js';
 import { readSettings, requireComplete } from '../config/settings.js';
-import { openEphemeral, openInstallation } from '../bootstrap/stack/open.js';
+import { openEphemeral } from '../bootstrap/stack/open.js';
 import type { Installation } from '../bootstrap/stack/installation.js';
 import { repositoriesOf } from '../services/github/repositories.js';
 import { proposeTargets } from '../fleet/proposals/environment-targets.js';
 import { startDraft } from '../fleet/proposals/open.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { propose } from '../fleet/proposals/propose.js';
+import { openControlPlane } from '../fleet/members/open.js';
 
 export interface AddEnvironmentOptions extends UpOptions {
   /** The environment that promotes into it. @default - the last one */
@@ -38,7 +39,7 @@ export async function addEnvironment(invocation: Adding, name: string): Promise<
     refuse('USAGE', '--from is for an ephemeral environment.', 'Add --ephemeral, or use --after.');
 
   const environments = withEnvironment(loaded.config.environments, name, options);
-  const installation = await openInstallation(invocation, amend(loaded, { environments }));
+  const installation = await openControlPlane(invocation, amend(loaded, { environments }));
   if ((await installation.stack.idleState()).isEmpty) {
     throw new KalypsoError({
       code: 'NO_STATE',

@@ -9,7 +9,6 @@ import { reportWith } from '../services/failure.js';
 import { environmentsWithoutGate, gateMissingWarning } from '../fleet/status/gate/workflows.js';
 import type { Installation } from '../bootstrap/stack/installation.js';
 import type { Invocation, UpOptions } from '../base/invocation.js';
-import { openInstallation } from '../bootstrap/stack/open.js';
 import { repositoriesOf } from '../services/github/repositories.js';
 import { readSettings, requireComplete } from '../config/settings.js';
 import { writeManual } from '../bootstrap/files/manual/write.js';
@@ -18,6 +17,7 @@ import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { State } from '../services/terraform/state.js';
 import { bringUpMembers, type MemberResult } from '../fleet/members/bring-up.js';
 import { MemberPlans } from '../fleet/members/plans.js';
+import { openControlPlane } from '../fleet/members/open.js';
 
 export interface AddMemberOptions extends Omit<UpOptions, 'member' | 'members'> {
   /** The environments that it serves. */
@@ -52,7 +52,7 @@ export async function addMember(
   const loaded = requireComplete(readSettings(invocation));
   const listed = loaded.config.members.find((one) => one.name === name);
   const member = entryFor(name, invocation.options, listed);
-  const installation = await openInstallation(
+  const installation = await openControlPlane(
     listed ? invocation : await withToken(invocation),
     loaded,
   );

@@ -3,12 +3,12 @@ import { describeCluster, type Plan, planUp, summarize } from '../bootstrap/appl
 import { memberSettings } from '../config/member-settings.js';
 import type { Installation } from '../bootstrap/stack/installation.js';
 import type { Invocation } from '../base/invocation.js';
-import { openInstallation } from '../bootstrap/stack/open.js';
 import { readSettings, requireComplete } from '../config/settings.js';
 import type { LoadedConfig } from '../config/load.js';
 import { planRemovedMembers } from '../fleet/members/bring-up-removed.js';
 import { isAhead } from './check.js';
 import { chosenMembers, Fleet, requireSuccess } from '../fleet/members/fleet.js';
+import { openControlPlane } from '../fleet/members/open.js';
 
 async function planOnly(installation: Installation): Promise<Plan> {
   const planned = await planUp(installation);
@@ -23,7 +23,7 @@ function unplanned({ config }: LoadedConfig, partial: boolean): PlanSummary {
 export async function plan(invocation: Invocation): Promise<PlanSummary> {
   const loaded = requireComplete(readSettings(invocation));
   const chosen = chosenMembers(loaded, invocation.options);
-  const installation = await openInstallation(invocation, loaded);
+  const installation = await openControlPlane(invocation, loaded);
   const own = invocation.options.member === undefined ? await planOnly(installation) : undefined;
   const summary = own ? summarize(own) : unplanned(loaded, false);
   if (chosen.length === 0) return planRemovedMembers(installation, summary);

@@ -4,7 +4,6 @@ import type { Member } from '../config/members.js';
 import { unlistedWarnings } from '../fleet/members/health/index.js';
 import type { Installation } from '../bootstrap/stack/installation.js';
 import type { Invocation } from '../base/invocation.js';
-import { openInstallation } from '../bootstrap/stack/open.js';
 import { repositoriesOf } from '../services/github/repositories.js';
 import { askSettings } from '../bootstrap/stack/ask-settings.js';
 import { saveSettings } from '../config/settings.js';
@@ -14,6 +13,7 @@ import { bringUp, summarize, type UpResult } from '../bootstrap/bring-up.js';
 import { chosenMembers } from '../fleet/members/fleet.js';
 import { MemberPlans } from '../fleet/members/plans.js';
 import { confirmReturning } from '../fleet/members/returning.js';
+import { openControlPlane } from '../fleet/members/open.js';
 
 export async function up(invocation: Invocation): Promise<UpResult> {
   const { wasAsked, ...settings } = await askSettings(invocation);
@@ -22,7 +22,7 @@ export async function up(invocation: Invocation): Promise<UpResult> {
   const loaded = isNew ? saveSettings(invocation, settings) : settings;
   const chosen = chosenMembers(loaded, invocation.options);
   const isWhole = invocation.options.member === undefined;
-  const installation = await openInstallation(invocation, loaded, {
+  const installation = await openControlPlane(invocation, loaded, {
     onMove: isWhole ? 'allow' : 'refuse',
   });
   return bringUpAll(installation, chosen, isWhole);

@@ -7,7 +7,7 @@ import { refuse } from '../../base/errors.js';
 import type { Preflight } from '../preflight/preflight.js';
 import type { DirectChange } from '../resources/change.js';
 import type { LiveInstallation } from '../stack/live-installation.js';
-import type { ManagedResource } from '../resources/managed-resource.js';
+import type { InAzure, ManagedResource } from '../resources/managed-resource.js';
 
 export function azureChanges({ live, result }: Preflight): DirectChange[] {
   return [
@@ -52,7 +52,7 @@ function liftRanges({ services, config: { cluster } }: LiveInstallation): Direct
 /** `Failed` does not mean that a cluster is empty or broken, so it is repaired in place and never deleted. */
 function repairCluster(
   { services }: LiveInstallation,
-  { address, name, location }: ManagedResource,
+  { address, name, location }: ManagedResource<InAzure>,
 ): DirectChange {
   return {
     action: 'update',
@@ -61,7 +61,7 @@ function repairCluster(
     when: 'after-apply',
     async run() {
       const azure = await services.azure();
-      requireSuccess(name, await azure.update(location.azureId ?? '', API.clusters));
+      requireSuccess(name, await azure.update(location.azureId, API.clusters));
     },
   };
 }

@@ -11,8 +11,8 @@ import type { Preflight } from '../preflight/preflight.js';
 import type { UnguardedEnvironment } from '../preflight/result.js';
 import type { DirectChange } from '../resources/change.js';
 import { githubEnvironment, reviewersValue } from '../resources/github/settings.js';
-import { describe } from '../resources/kinds.js';
 import { identified } from './terraform-changes.js';
+import { repository } from '../resources/github/repository.js';
 
 const READABLE_WITHIN_MS = 30_000;
 const POLL_MS = 500;
@@ -35,7 +35,7 @@ function createRepository(preflight: Preflight, role: Role): DirectChange {
   const address = ADDRESS[role];
   const resource = identified(
     {
-      kind: 'github_repository',
+      kind: repository.type,
       name: home.name,
       address,
       location: { repository: home },
@@ -58,7 +58,7 @@ function createRepository(preflight: Preflight, role: Role): DirectChange {
     action: 'create',
     address,
     resource,
-    description: describe(resource),
+    description: live.kinds.describe(resource),
     detail: visibility,
     when: 'before-plan',
     async run() {
@@ -123,7 +123,7 @@ function requireReviewers(
     action: 'update',
     resource,
     before: reviewersValue([]),
-    description: `require the reviewers of the ${describe(resource)} again`,
+    description: `require the reviewers of the ${live.kinds.describe(resource)} again`,
     when: 'before-apply',
     async run() {
       const found = await githubEnvironment.find(resource, live);

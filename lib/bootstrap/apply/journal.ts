@@ -6,8 +6,6 @@ import { prepareWorkingFiles } from '../../config/working-files.js';
 import type { Installation } from '../stack/installation.js';
 import { type Change, isDestructive, type Write } from '../resources/change.js';
 import { addedCrds } from '../resources/cluster/namespaces-and-crds.js';
-import { describe, kindOf } from '../resources/kinds.js';
-import { LiveInstallation } from '../stack/live-installation.js';
 import { type ManagedResource, meaningOf, placeOf } from '../resources/managed-resource.js';
 import { refusalStatus } from '../../services/terraform/diagnostics.js';
 import type { TerraformEvent } from '../../services/terraform/events.js';
@@ -20,6 +18,8 @@ import {
   type RunRecord,
   writeRunRecord,
 } from './run-record.js';
+import { LiveResources } from '../resources/live-resources.js';
+import type { Kinds } from '../resources/kinds.js';
 
 /** Puts each write on disk before it is made, with the value it replaces, so that a kill loses nothing. */
 export class Journal {
@@ -53,10 +53,11 @@ export class Journal {
         resource &&
         meaningOf(resource).purpose !== 'marker',
     );
-    const named = made.filter(({ resource }) => resource?.kind !== 'github_repository_file');
+    const { kinds } = this.installation.target;
+    const named = made.filter(({ resource }) => resource && !kinds.of(resource).isCounted);
     const files = made.length - named.length;
     return [
-      ...named.flatMap(({ resource }) => (resource ? describe(resource) : [])),
+      ...named.flatMap(({ resource }) => (resource ? kinds.describe(resource) : [])),
       ...(files > 0 ? [counted(files, 'starter file')] : []),
     ];
   }
@@ -82,7 +83,7 @@ export class Journal {
   }
 
   /** Starts this run's record in place of the last one. `live` has the state before any edit. */
-  begin(live: LiveInstallation): void {
+  begin(live: LiveResources): void {
     if (this.#own) return;
     const { files } = this.installation.target;
     const { state, untracked: earlier, marks } = live;
@@ -110,7 +111,8 @@ export class Journal {
       entry.status = 'done';
       return result;
     } catch (error) {
-      if (provesNoChange(entry, statusOf(error))) entry.status = 'refused';
+      if (provesNoChange(this.installation.target.kinds, entry, statusOf(error)))
+        entry.status = 'refused';
       throw error;
     } finally {
       this.#save();
@@ -133,10 +135,11 @@ export class Journal {
   ): (event: TerraformEvent) => void {
     const own = this.#own;
     if (!own || changes.length === 0) return () => undefined;
+    const { kinds } = this.installation.target;
     own.stateRevision = undefined;
     if (
       changes.some(
-        ({ action, resource }) => action === 'create' && resource?.kind === 'helm_release',
+        ({ action, resource }) => action === 'create' && resource && kinds.of(resource).crdsOf,
       )
     )
       own.crdsBefore ??= crds && [...crds];
@@ -145,7 +148,7 @@ export class Journal {
     return ({ type, hook, diagnostic }) => {
       const entry = byAddress.get(hook?.resource.addr ?? diagnostic?.address);
       if (!entry) return;
-      const isRefused = diagnostic && provesNoChange(entry, refusalStatus(diagnostic));
+      const isRefused = diagnostic && provesNoChange(kinds, entry, refusalStatus(diagnostic));
       const status =
         type === 'apply_start'
           ? 'begun'
@@ -164,8 +167,8 @@ export class Journal {
     const state = own && (await this.installation.stack.state().catch(() => undefined));
     if (!own || !state) return;
     own.stateRevision = state.revision;
-    const live = new LiveInstallation(this.installation, state, own);
-    own.crdsAdded = await addedCrds(live).catch(() => undefined);
+    const live = new LiveResources(this.installation, state, own);
+    own.crdsAdded = await addedCrds(live, own).catch(() => undefined);
     this.#save();
   }
 
@@ -173,7 +176,7 @@ export class Journal {
   async succeed(): Promise<void> {
     const { installation, record } = this;
     if (!record) return;
-    const live = new LiveInstallation(installation, await installation.stack.state(), record);
+    const live = new LiveResources(installation, await installation.stack.state(), record);
     const untracked: ManagedResource[] = [];
     for (const resource of live.untracked) {
       const { removedBy = '', purpose = '' } = meaningOf(resource);
@@ -183,7 +186,7 @@ export class Journal {
       untracked.push(resource);
       installation.warnOnce({
         code: 'UNTRACKED_RESOURCE',
-        message: `A failed run ${ownership ? 'made' : 'may have made'} the ${describe(resource)}, which is not in state.`,
+        message: `A failed run ${ownership ? 'made' : 'may have made'} the ${live.kinds.describe(resource)}, which is not in state.`,
         remedy: `Delete it yourself, or with the rest in \`${commandLine(removedBy)}\`.`,
       });
     }
@@ -221,7 +224,7 @@ export class Journal {
 }
 
 /** Whether a failure with this HTTP status proves that nothing was changed. */
-function provesNoChange({ action, resource }: JournalEntry, status = 0): boolean {
+function provesNoChange(kinds: Kinds, { action, resource }: JournalEntry, status = 0): boolean {
   if (status < 400 || status >= 500) return false;
   // The delete of a replacement has happened, whatever the service says to the create.
   if (action === 'replace') return false;
@@ -229,7 +232,7 @@ function provesNoChange({ action, resource }: JournalEntry, status = 0): boolean
   if (action === 'delete' && [404, 409, 422].includes(status)) return false;
   if (!resource) return true;
   // A container or a release takes several requests, and only one of them was refused.
-  const { service } = kindOf(resource);
+  const { service, isCreatedInSteps } = kinds.of(resource);
   if (action !== 'create') return service !== 'cluster';
-  return service === 'github' && !/^github_repository(_file)?$/.test(resource.kind);
+  return service === 'github' && !isCreatedInSteps;
 }

@@ -1,6 +1,7 @@
 import { parseAddress, PARTS } from '../../../constructs/terraform/state-addresses.js';
 import type { PlannedChange } from '../../base/io.js';
 import { section } from '../../base/words.js';
+import { KINDS } from '../resources/kinds.js';
 
 const SIGNS: Readonly<Record<PlannedChange['action'], string>> = {
   create: '+ create',
@@ -43,7 +44,7 @@ function linesOf(changes: readonly PlannedChange[]): string[] {
   const created = changes.filter(({ action }) => action === 'create');
   const meaning = ({ address = '' }: PlannedChange): ReturnType<typeof parseAddress> =>
     parseAddress(address);
-  const files = created.filter((change) => meaning(change)?.type === 'github_repository_file');
+  const files = created.filter((change) => KINDS.named(meaning(change)?.type)?.isCounted);
   const counted = files.length > 1 ? files : [];
   // Nobody asked for these by name, and they come with what was asked for.
   const implied = created.filter((change) => /marker|setting/.test(meaning(change)?.purpose ?? ''));

@@ -14,7 +14,6 @@ import {
 import { type Kept, splitKept } from '../remove/kept.js';
 import type { Removal } from '../remove/remove.js';
 import type { Change, DirectChange } from '../resources/change.js';
-import { describe, kindOf } from '../resources/kinds.js';
 import { LiveInstallation } from '../stack/live-installation.js';
 import { meaningOf } from '../resources/managed-resource.js';
 import type { State } from '../../services/terraform/state.js';
@@ -64,7 +63,7 @@ export async function planUp(installation: Installation): Promise<Plan> {
   ))
     edits.push({
       addresses: [],
-      description: `keep ${describe(resource)}, which a failed run left half made`,
+      description: `keep ${live.kinds.describe(resource)}, which a failed run left half made`,
     });
 
   // Terraform's plan can show that state needs another edit.
@@ -117,10 +116,10 @@ async function planTerraform(checked: Preflight, isPreview: boolean): Promise<Sa
     moves: only ? [] : state.moves,
     // A starter file is the team's once it is written, so it need not be in state.
     imports: untracked
-      .filter(({ kind }) => kind !== 'github_repository_file')
+      .filter((resource) => !live.kinds.of(resource).needsNoState)
       .map((resource) => ({
         address: resource.address ?? '',
-        id: kindOf(resource).importId?.(resource),
+        id: live.kinds.of(resource).importId?.(resource),
       })),
     begunEnvironments: untracked
       .map(meaningOf)
@@ -139,7 +138,8 @@ async function planDropped(
   const dropped = droppedEnvironments(live);
   const [first] = dropped;
   if (first === undefined) return { edits: [] };
-  if (!live.installation.invocation.options.allowDestroy) {
+  const { findUsers } = live.installation.target;
+  if (!findUsers || !live.installation.invocation.options.allowDestroy) {
     refuse(
       'DESTROY_REFUSED',
       `${first} is no longer among the environments, which would delete its branches.`,
@@ -153,7 +153,7 @@ async function planDropped(
   live.installation.dropped.push(...unlisted);
   const requests = unlisted.map((name) => ({ name, deleteBranches: true }));
   return {
-    ...(await planEnvironments(live, requests)),
+    ...(await planEnvironments(live, requests, findUsers)),
     edits: dropped.map((name) => ({
       addresses: environmentAddresses(live.state, name),
       description: `take the environment ${name} out of state`,
@@ -170,7 +170,11 @@ export function describeCluster({ cluster }: Config): string {
 
 export function summarize(plan: Plan): PlanSummary {
   const { removal, left = [], stateEdits, direct, terraform, isPartial } = plan;
-  const { kept, removed } = splitKept([...(removal?.kept ?? []), ...left], removal?.going ?? []);
+  const { kept, removed } = splitKept(
+    plan.live.kinds,
+    [...(removal?.kept ?? []), ...left],
+    removal?.going ?? [],
+  );
   // A repository that the runner creates is shown once, in its place in Terraform's plan.
   const own = direct.filter(
     ({ action, address }) =>

@@ -1,6 +1,6 @@
 import type { Io, StepStatus } from '../../base/io.js';
 import type { Change } from '../resources/change.js';
-import { kindOf } from '../resources/kinds.js';
+import { KINDS } from '../resources/kinds.js';
 import { meaningOf } from '../resources/managed-resource.js';
 import type { TerraformEvent } from '../../services/terraform/events.js';
 import { type Part, partOf } from './plan-text.js';
@@ -36,14 +36,10 @@ export class Progress {
     const { resource, action } = change;
     if (type === 'apply_errored') return this.#show(row, 'failed');
     if (type === 'apply_start' && resource) {
+      const { noun, isCounted = false } = KINDS.of(resource);
       // Files and markers start all at once and wait their turn, so their names would mislead.
-      const isQueued =
-        resource.kind === 'github_repository_file' || meaningOf(resource).purpose === 'marker';
-      this.#show(
-        row,
-        'running',
-        isQueued ? 'starter files' : `${kindOf(resource).noun} ${resource.name}`,
-      );
+      const isQueued = isCounted || meaningOf(resource).purpose === 'marker';
+      this.#show(row, 'running', isQueued ? 'starter files' : `${noun} ${resource.name}`);
     }
     if (type !== 'apply_complete' || (hook?.action === 'delete' && action !== 'delete')) return;
     row.open.delete(address);

@@ -2,11 +2,17 @@
 import { z } from 'zod';
 import { currentAddress } from '../../../constructs/terraform/state-addresses.js';
 import { clusterPath, groupPath } from '../../services/azure/paths.js';
-import { describe, KINDS } from '../resources/kinds.js';
-import { type ManagedResource, managedResource, meaningOf } from '../resources/managed-resource.js';
+import { KINDS } from '../resources/kinds.js';
+import {
+  type ManagedResource,
+  meaningOf,
+  storedCluster,
+  storedRepository,
+} from '../resources/managed-resource.js';
 import type { JournalEntry, RunRecord } from './run-record.js';
+import { resourceGroup } from '../resources/azure.js';
+import { repository } from '../resources/github/repository.js';
 
-const { repository, cluster } = managedResource.shape.location.shape;
 const text = z.string().optional();
 const address = z.string().transform(currentAddress);
 const stored = z.object({
@@ -21,8 +27,8 @@ const stored = z.object({
 
 const schema = z.object({
   startedAt: z.string(),
-  repositories: z.object({ controlPlane: repository.unwrap(), gitops: repository.unwrap() }),
-  cluster: cluster.unwrap(),
+  repositories: z.object({ controlPlane: storedRepository, gitops: storedRepository }),
+  cluster: storedCluster,
   before: z.array(address),
   clusterBefore: z.array(z.string()),
   links: z.array(z.object({ variable: stored, to: z.string() })),
@@ -42,10 +48,9 @@ export function fromVersion1(json: unknown): RunRecord {
     ...within
   }: z.output<typeof stored>): ManagedResource => {
     // No real mark is empty, so a repository that was to be created stays unproven.
-    const mark = type === 'github_repository' ? '' : undefined;
-    const azureId =
-      type === 'azurerm_resource_group' ? groupPath(old.cluster) : clusterPath(old.cluster);
-    const service = KINDS[type]?.service;
+    const mark = type === repository.type ? '' : undefined;
+    const azureId = type === resourceGroup.type ? groupPath(old.cluster) : clusterPath(old.cluster);
+    const service = KINDS.named(type)?.service;
     const location = role
       ? {
           repository: { ...old.repositories[role], mark },
@@ -64,7 +69,7 @@ export function fromVersion1(json: unknown): RunRecord {
     one: z.output<typeof stored>,
   ): JournalEntry => {
     const resource = convert(one);
-    return { action, status, resource, description: describe(resource) };
+    return { action, status, resource, description: KINDS.describe(resource) };
   };
   const begun = old.begun.filter(({ address }) => !old.before.includes(address));
   const planned = old.planned.filter((address) => !begun.some((one) => one.address === address));

@@ -13,6 +13,7 @@ import { meaningOf } from '../resources/managed-resource.js';
 import type { ResourceChange } from '../../services/terraform/shown-plan.js';
 import type { Attributes } from '../../services/terraform/state.js';
 import { offInValues, olderVersion } from './switched-off-values.js';
+import { githubEnvironment } from '../resources/github/settings.js';
 
 /** From the fewest readers to the most. */
 const VISIBILITIES = ['private', 'internal', 'public'];
@@ -22,7 +23,7 @@ export async function switchedOff(change: ResourceChange, checked: Preflight): P
   if (!before) return [];
   const { type, purpose, environment } = meaningOf(change);
   if (purpose === 'link') return offInChain(environment, String(before.value), checked);
-  if (type === 'github_repository_environment') return offInEnvironment(change, checked);
+  if (type === githubEnvironment.type) return offInEnvironment(change, checked);
   if (before.variable_name === 'KALYPSO_PACKAGE') return offInPreview(before.value, after?.value);
   // Any other deletion says enough by itself.
   if (action !== 'update') return [];

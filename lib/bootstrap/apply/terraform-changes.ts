@@ -9,7 +9,6 @@ import { Removal } from '../remove/remove.js';
 import { withDependents } from '../remove/select.js';
 import { type Change, isDeletion } from '../resources/change.js';
 import { markedNamespaces } from '../resources/cluster/namespaces-and-crds.js';
-import { describe, holds } from '../resources/kinds.js';
 import type { LiveInstallation } from '../stack/live-installation.js';
 import { type ManagedResource, meaningOf } from '../resources/managed-resource.js';
 import { changedSettings, type ResourceChange } from '../../services/terraform/shown-plan.js';
@@ -57,7 +56,7 @@ function toChange(preflight: Preflight, planned: ResourceChange): Change | undef
     resource,
     before: was?.identity.value,
     description: resource
-      ? describe(isDeletion({ action }) ? (was ?? resource) : resource)
+      ? live.kinds.describe(isDeletion({ action }) ? (was ?? resource) : resource)
       : setting,
     detail: action === 'delete' ? undefined : detailOf(planned, live),
   };
@@ -69,16 +68,17 @@ export function identified(
   { live, result, facts }: Preflight,
 ): ManagedResource {
   const [mark] = live.marks;
-  const { repository, cluster } = resource.location;
   const { role } = meaningOf(resource);
   const id = role && facts.found[role].id;
-  const location = {
-    ...resource.location,
-    ...(repository && {
-      repository: { ...repository, id, mark: id === undefined ? mark : undefined },
-    }),
-    ...(cluster && { cluster: { ...cluster, uid: result.clusterUid } }),
-  };
+  const place = resource.location;
+  const location = place.repository
+    ? {
+        ...place,
+        repository: { ...place.repository, id, mark: id === undefined ? mark : undefined },
+      }
+    : place.cluster
+      ? { ...place, cluster: { ...place.cluster, uid: result.clusterUid } }
+      : place;
   return { ...resource, location, identity: { ...resource.identity, mark } };
 }
 
@@ -155,7 +155,9 @@ export async function requireDeletable(
   const candidates = going.some(({ address }) => address === ADDRESS.cluster)
     ? [...live.inState, ...(await markedNamespaces(live))]
     : [];
-  const inside = candidates.filter((one) => going.some((container) => holds(container, one)));
+  const inside = candidates.filter((one) =>
+    going.some((container) => live.kinds.holds(container, one)),
+  );
   const { kept, failed } = (
     await Removal.plan(live, await withDependents(live, [...going, ...inside]))
   ).report;

@@ -1,4 +1,3 @@
-import { describe } from '../resources/kinds.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
 import type { CheckContext, PreflightResult } from './result.js';
 
@@ -15,7 +14,7 @@ export async function checkOwnership(
       } else if (is === 'theirs') {
         result.stateEdits.push({
           addresses: [resource.address ?? ''],
-          description: `remove ${describe(resource)} from state, because it is not the one that this installation made`,
+          description: `remove ${live.kinds.describe(resource)} from state, because it is not the one that this installation made`,
         });
       }
     }),

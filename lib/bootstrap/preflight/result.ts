@@ -11,7 +11,12 @@ import type { RepositoryAddress } from '../../../constructs/github/repository-ad
 import type { Link } from '../../services/github/links.js';
 import type { Revision } from '../resources/cluster/helm-records.js';
 import type { LiveInstallation } from '../stack/live-installation.js';
-import type { ManagedResource } from '../resources/managed-resource.js';
+import type {
+  GitHubResource,
+  InAzure,
+  ManagedResource,
+  NamespacedResource,
+} from '../resources/managed-resource.js';
 import type { Reviewer } from './github/reviewers.js';
 import type { Services } from '../../services/services.js';
 
@@ -41,7 +46,7 @@ export interface StateEdit {
 }
 
 export interface UnfinishedRelease {
-  readonly release: ManagedResource;
+  readonly release: NamespacedResource;
   readonly revisions: readonly Revision[];
   /** For a release that was deployed, the objects that have since been deleted. */
   readonly missing?: readonly string[];
@@ -49,7 +54,7 @@ export interface UnfinishedRelease {
 
 /** A GitHub environment of ours that should have reviewers and has none. */
 export interface UnguardedEnvironment {
-  readonly resource: ManagedResource;
+  readonly resource: GitHubResource;
   readonly reviewers: readonly Reviewer[];
 }
 
@@ -70,7 +75,7 @@ export class PreflightResult {
   /** Whether the cluster must be made or repaired before the rest can be planned. */
   clusterFirst = false;
   /** An untracked AKS cluster of ours whose last operation failed. */
-  failedCluster?: ManagedResource;
+  failedCluster?: ManagedResource<InAzure>;
   /** Whether the subscription has yet to register the resource provider of AKS. */
   needsRegistration = false;
   /** Whether our cluster has authorized IP ranges, and the settings ask for none. */

@@ -74,25 +74,23 @@ export async function planDestroy(
   ];
 
   return {
- live,
- removal,
-      alsoKept,
-      stateAfter(isDone) {
-        const shouldLeaveState = (one: ManagedResource): boolean =>
-          removal.shouldLeaveState(one) || abandoned.includes(one);
-        // While a repository of ours remains, state must remember what was seeded in it.
-        const forgetsGitHub =
-          isDone &&
-          live.inState.every((one) => !repositories.includes(one) || shouldLeaveState(one));
-        const needsMark = !namespaces.every(shouldLeaveState);
-        return stateWithout(
-          live,
-          (one) =>
-            shouldLeaveState(one) || (forgetsGitHub && one.location.repository !== undefined),
-          ({ address, role, environment }) =>
-            address === ADDRESS.mark ? !needsMark : forgetsGitHub || (!role && !environment),
-        );
-      },
+    live,
+    removal,
+    alsoKept,
+    stateAfter(isDone) {
+      const shouldLeaveState = (one: ManagedResource): boolean =>
+        removal.shouldLeaveState(one) || abandoned.includes(one);
+      // While a repository of ours remains, state must remember what was seeded in it.
+      const forgetsGitHub =
+        isDone && live.inState.every((one) => !repositories.includes(one) || shouldLeaveState(one));
+      const needsMark = !namespaces.every(shouldLeaveState);
+      return stateWithout(
+        live,
+        (one) => shouldLeaveState(one) || (forgetsGitHub && one.location.repository !== undefined),
+        ({ address, role, environment }) =>
+          address === ADDRESS.mark ? !needsMark : forgetsGitHub || (!role && !environment),
+      );
+    },
   };
 }
 
@@ -121,7 +119,7 @@ async function environmentNamespaces(
   live: LiveInstallation,
   selected: readonly ManagedResource[],
 ): Promise<ManagedResource[]> {
-  const served = ofKind(selected, environmentSyncs)    .map(({ name }) => name);
+  const served = ofKind(selected, environmentSyncs).map(({ name }) => name);
   const isMarked = (live.state.mark ?? live.record?.mark) !== undefined;
   // If the cluster cannot be listed, the removal says so for the namespaces that the file names.
   const marked = isMarked

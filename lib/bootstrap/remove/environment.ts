@@ -82,7 +82,9 @@ async function selectEnvironment(
     ...(live.state.ownsEnvironment(name) ? [environmentNamespace(live, name)] : []),
     // Our link out of it goes, wherever it leads by now.
     ...(outgoing?.address ? [outgoing] : []),
-    ...own.filter((one) => meaningOf(one).purpose === 'link' || meaningOf(one).purpose === 'marker'),
+    ...own.filter(
+      (one) => meaningOf(one).purpose === 'link' || meaningOf(one).purpose === 'marker',
+    ),
     // With a marker left, even one from an earlier state, it could never be added again.
     ...ROLES.map((role) => ({
       kind: variable.type,
@@ -123,4 +125,3 @@ async function declarationOf(live: LiveInstallation, name: string): Promise<Mana
   const identity = { value: isAsked ? text : undefined };
   return { kind: file.type, name: path, environment: name, location, identity };
 }
-

@@ -19,7 +19,12 @@ import type { PlannedChange } from '../../base/io.js';
 import { branch } from '../resources/github/git.js';
 import { ofKind } from '../resources/resource-kind.js';
 import type { FindUsers } from './users.js';
-import { droppedEnvironments, environmentAddresses, type EnvironmentRemoval, planEnvironments } from './environment.js';
+import {
+  droppedEnvironments,
+  environmentAddresses,
+  type EnvironmentRemoval,
+  planEnvironments,
+} from './environment.js';
 
 /** The settings of `live` no longer list the environment. `save` takes it out of the file. */
 export async function removeOneEnvironment(
@@ -54,29 +59,32 @@ export async function removeOneEnvironment(
   for (const repository of ROLES.map((role) => live.repository(role)))
     if ((await live.lookAtRepository(repository)).is === 'absent')
       keep(`whatever ${name} had in ${fullName(repository)}`, 'it is not found');
-  const result = await runRemoval({
-    live,
-    removal,
-    relinks,
-    alsoKept: [...alsoKept, ...left],
-    finish: save,
-    stateAfter(isDone) {
-      // After a failure, the state must still say that the rest of the environment is ours.
-      if (!isDone) return live.state;
-      if (ephemeral)
-        return stateWithout(
-          live,
-          () => true,
-          () => true,
-        );
-      const links = unneededLinks(live, relinks);
-      return live.state.without([
-        ...environmentAddresses(live.state, name),
-        ...links,
-        ...links.map(recordAddress),
-      ]);
+  const result = await runRemoval(
+    {
+      live,
+      removal,
+      relinks,
+      alsoKept: [...alsoKept, ...left],
+      finish: save,
+      stateAfter(isDone) {
+        // After a failure, the state must still say that the rest of the environment is ours.
+        if (!isDone) return live.state;
+        if (ephemeral)
+          return stateWithout(
+            live,
+            () => true,
+            () => true,
+          );
+        const links = unneededLinks(live, relinks);
+        return live.state.without([
+          ...environmentAddresses(live.state, name),
+          ...links,
+          ...links.map(recordAddress),
+        ]);
+      },
     },
-  }, { question: `Remove ${name}?` });
+    { question: `Remove ${name}?` },
+  );
   const changes = relinks.map(({ action, resource, description }) => ({
     action,
     address: resource?.address,
@@ -141,7 +149,8 @@ function unneededLinks(live: LiveInstallation, relinks: readonly DirectChange[])
   );
   const isOurs = (name?: string): boolean => live.state.ownsEnvironment(name);
   // The link from `main` belongs to no environment, and leads to the first.
-  const next = (name?: string): string | undefined => chain[chain.findIndex((one) => one === name) + 1];
+  const next = (name?: string): string | undefined =>
+    chain[chain.findIndex((one) => one === name) + 1];
   return live.inState
     .filter((one) => meaningOf(one).purpose === 'link')
     .filter(

@@ -56,7 +56,8 @@ export class Removal {
     await step(live.installation.io, 'others-work', "Looking for others' work", async () => {
       // Contents come before their container, so a container sees which of them stay.
       for (const resource of removal.resources)
-        if (!removal.#isJudgedWithContainer(resource)) await removal.#judge(resource, options.after);
+        if (!removal.#isJudgedWithContainer(resource))
+          await removal.#judge(resource, options.after);
     });
     removal.#keepRelated();
     for (const resource of removal.#having('to-delete'))
@@ -80,7 +81,11 @@ export class Removal {
   get changes(): Change[] {
     return this.#having('to-delete')
       .filter((resource) => !resource.location.repository || !this.#goesWithContainer(resource))
-      .map((resource) => ({ action: 'delete', resource, description: this.#kinds.describe(resource) }));
+      .map((resource) => ({
+        action: 'delete',
+        resource,
+        description: this.#kinds.describe(resource),
+      }));
   }
 
   get going(): ManagedResource[] {
@@ -200,12 +205,15 @@ export class Removal {
 
   #goesWithContainer(resource: ManagedResource): boolean {
     return this.#having('to-delete', 'deleted').some(
-      (container) => this.#kinds.holds(container, resource) && !this.#kinds.of(container).isEmptiedFirst,
+      (container) =>
+        this.#kinds.holds(container, resource) && !this.#kinds.of(container).isEmptiedFirst,
     );
   }
 
   #isJudgedWithContainer(resource: ManagedResource): boolean {
-    return this.resources.some((one) => this.#kinds.of(one).answersFor?.(resource) && this.#kinds.holds(one, resource));
+    return this.resources.some(
+      (one) => this.#kinds.of(one).answersFor?.(resource) && this.#kinds.holds(one, resource),
+    );
   }
 
   #judge(resource: ManagedResource, after: readonly ManagedResource[] = []): Promise<Outcome> {
@@ -218,10 +226,9 @@ export class Removal {
       if (use !== undefined) return { is: 'kept', reason: use, isInUse: true };
       const reason = options.askedFor?.some((kind) => isKind(resource, kind))
         ? undefined
-        : await this.#kinds.of(resource).othersContent?.(resource, live, [
-            ...after,
-            ...this.#having('to-delete'),
-          ]);
+        : await this.#kinds
+            .of(resource)
+            .othersContent?.(resource, live, [...after, ...this.#having('to-delete')]);
       return reason ? { is: 'kept', reason } : { is: 'to-delete', found: ownership.found };
     });
   }
@@ -251,7 +258,10 @@ export class Removal {
       for (const other of this.#having('to-delete')) {
         if (!isInUse && this.#kinds.holds(staying, other)) this.outcomes.set(other, { is });
         else if (is !== 'absent' && kind.needs?.(staying, other) && !this.#goesWithContainer(other))
-          this.outcomes.set(other, { is: related, reason: `it holds the ${this.#kinds.describe(staying)}` });
+          this.outcomes.set(other, {
+            is: related,
+            reason: `it holds the ${this.#kinds.describe(staying)}`,
+          });
         else if (
           keepsEnvironment &&
           other.environment === staying.environment &&

@@ -14,7 +14,8 @@ interface Loss {
 /** A loss whose earlier value is known, so that it can be put back. */
 type Restorable = Loss & { readonly before: string };
 
-type Verdict = { readonly left: string } | { readonly found: unknown; readonly before: string } | 'as-before';
+type Verdict =
+  { readonly left: string } | { readonly found: unknown; readonly before: string } | 'as-before';
 
 /** Puts back what a failed run overwrote or deleted, unless someone has changed it since. */
 export class Restoration {
@@ -77,7 +78,9 @@ export class Restoration {
       const { resource, before } = loss;
       let verdict = await this.#judge(loss);
       if (verdict !== 'as-before' && 'found' in verdict) {
-        const write = this.live.kinds.of(resource).write?.(resource, before, this.live, verdict.found);
+        const write = this.live.kinds
+          .of(resource)
+          .write?.(resource, before, this.live, verdict.found);
         const error = await write?.catch((cause: unknown) => cause);
         const isBack = (await this.#judge(loss)) === 'as-before';
         verdict = isBack

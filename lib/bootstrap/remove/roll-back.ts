@@ -65,7 +65,10 @@ export async function rollBack(
   const safeguards = all
     .filter((one) => live.kinds.of(one).isSafeguard)
     .map((one) => `${live.kinds.describe(one)}: `);
-  const left = [...kept.filter((line) => !safeguards.some((one) => line.startsWith(one))), ...failed];
+  const left = [
+    ...kept.filter((line) => !safeguards.some((one) => line.startsWith(one))),
+    ...failed,
+  ];
   const next = stateAfter(
     live,
     record,
@@ -145,7 +148,9 @@ async function sideEffectsOf(
   );
   const home = schedulerLocation(live);
   const syncs = await Promise.all(
-    declared.flatMap(({ environment }) => environment ?? []).map((name) => syncsResource(live, name, home)),
+    declared
+      .flatMap(({ environment }) => environment ?? [])
+      .map((name) => syncsResource(live, name, home)),
   );
   if (record.crdsAdded) return [...syncs, ...record.crdsAdded];
 

@@ -34,12 +34,18 @@ const STATE_EDIT: Change = {
   description: 'what is removed or kept leaves the state',
 };
 
-export async function runRemoval(run: RemovalRun, question: RemovalQuestion): Promise<RemovalResult> {
+export async function runRemoval(
+  run: RemovalRun,
+  question: RemovalQuestion,
+): Promise<RemovalResult> {
   const { live, removal } = run;
   const left = (deleted: readonly ManagedResource[]): KeptLines =>
     splitKept(live.kinds, keptBy(run), deleted);
   const text = describeRun(run, left(removal.going));
-  const wasAsked = await live.installation.confirmation.obtain(changesOf(run), { ...question, text });
+  const wasAsked = await live.installation.confirmation.obtain(changesOf(run), {
+    ...question,
+    text,
+  });
   if (wasAsked) await recheckAfterPrompt(live);
   const result = await carryOut(run);
   // Only at the end is it known which containers have gone.
@@ -54,7 +60,10 @@ export function keptBy({ removal, alsoKept }: RemovalRun): Kept[] {
   return [...removal.kept, ...alsoKept];
 }
 
-export function describeRun({ relinks = [], removal }: RemovalRun, { kept, removed }: KeptLines): string {
+export function describeRun(
+  { relinks = [], removal }: RemovalRun,
+  { kept, removed }: KeptLines,
+): string {
   const lines = (changes: readonly Change[]): string[] => changes.map((one) => one.description);
   const text = [
     ...section('To change:', lines(relinks)),

@@ -1,9 +1,6 @@
 /** Opening an installation for a removal, and what a removal takes along. */
 import { fullName, sameRepository } from '../../../constructs/github/repository-address.js';
-import {
-  ADDRESS,
-  type StateAddress,
-} from '../../../constructs/terraform/state-addresses.js';
+import { ADDRESS, type StateAddress } from '../../../constructs/terraform/state-addresses.js';
 import { repositoryOf } from '../../config/stack-props.js';
 import { KalypsoError, refuse } from '../../base/errors.js';
 import type { Installation } from '../stack/installation.js';
@@ -25,7 +22,8 @@ export async function openForRemoval(
 ): Promise<LiveInstallation> {
   const { missingPrerequisites, services, journal } = installation;
   if (missingPrerequisites.length > 0) throw new KalypsoError(missingPrerequisites);
-  const open = (): LiveInstallation => new LiveInstallation(installation, state, journal.record, kinds);
+  const open = (): LiveInstallation =>
+    new LiveInstallation(installation, state, journal.record, kinds);
   if (open().repository('controlPlane').owner === '' || open().repository('gitops').owner === '') {
     const { controlPlane, gitops } = await repositoriesOf(installation.config, services.github);
     const isUnnamed = repositoryOf(installation.config, 'controlPlane').owner === undefined;

@@ -23,7 +23,10 @@ export async function filesOnUnfinishedBranches(
   );
   const files: ManagedResource[] = [];
   for (const file of created) {
-    if (meaningOf(file).purpose !== 'starter' || !unfinished.some((one) => live.kinds.holds(one, file)))
+    if (
+      meaningOf(file).purpose !== 'starter' ||
+      !unfinished.some((one) => live.kinds.holds(one, file))
+    )
       continue;
     // The removal reports a file that was edited or cannot be read, and keeps its environment.
     const ownership = await live.look(file).catch(() => undefined);

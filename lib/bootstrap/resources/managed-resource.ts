@@ -107,7 +107,10 @@ export function isSameCluster({ cluster: one }: Place, { cluster: other }: Place
   return one !== undefined && other !== undefined && clusterKey(one) === clusterKey(other);
 }
 
-export function isSameRepository({ repository: one }: Place, { repository: other }: Place): boolean {
+export function isSameRepository(
+  { repository: one }: Place,
+  { repository: other }: Place,
+): boolean {
   return one !== undefined && other !== undefined && sameRepository(one, other);
 }
 

@@ -20,6 +20,9 @@ import type { StackJson } from '../../services/terraform/workspace.js';
 import type { StackSelector } from '../../base/command-line.js';
 import type { Invocation } from '../../base/invocation.js';
 import { readSettings, saveSettings } from '../../config/settings.js';
+import { type Kinds, KINDS } from '../resources/kinds.js';
+import { MEMBER_KINDS } from '../../fleet/members/resources/kinds.js';
+import type { FindUsers } from '../remove/users.js';
 
 /** Which stack a command works on: a whole installation, or an ephemeral environment or member of one. */
 export interface StackTarget {
@@ -30,6 +33,10 @@ export interface StackTarget {
   readonly ephemeral?: string;
   /** Where the stack has Flux's release and namespace. */
   readonly addresses: { readonly flux: string; readonly fluxNamespace: string };
+  /** The kinds of resource that the stack can have. */
+  readonly kinds: Kinds;
+  /** Without this, the removal of an environment that has left the file is refused. */
+  readonly findUsers?: FindUsers;
   /** The cluster in which the kubernetes backend keeps the state. */
   readonly stateCluster: Config['cluster'];
   /** The cluster that the stack is on. */
@@ -48,6 +55,7 @@ export function wholeInstallation({ folder, config }: LoadedConfig): StackTarget
     files: workingFiles(folder, config.name),
     selector: {},
     addresses: ADDRESS,
+    kinds: KINDS,
     stateCluster: config.cluster,
     cluster: ({ cluster }) => cluster,
     synthesize: ({ name }, props, inputs) => synthesize(name, props, inputs),
@@ -91,6 +99,7 @@ export function memberTarget(
     files: location.memberFiles(settings, name),
     selector: { member: name },
     addresses: MEMBER_ADDRESS,
+    kinds: MEMBER_KINDS,
     stateCluster: settings.config.cluster,
     cluster: ({ cluster }) => cluster,
     synthesize: (config, props, inputs) =>

@@ -1,6 +1,6 @@
 import type { StateOptions } from '../../../constructs/index.js';
 import type { RunInputs } from '../../../constructs/terraform/run-inputs.js';
-import type { ManagedResource } from '../resources/managed-resource.js';
+import type { NamespacedResource } from '../resources/managed-resource.js';
 import type { State } from '../../services/terraform/state.js';
 import type { SavedPlan } from '../../services/terraform/workspace.js';
 
@@ -25,6 +25,6 @@ export interface Stack {
   moveTo(backend: StateOptions): Promise<void>;
   plan(request: PlanRequest): Promise<SavedPlan>;
   /** Uninstalls a Helm release without touching state. */
-  uninstall(release: ManagedResource): Promise<void>;
+  uninstall(release: NamespacedResource): Promise<void>;
   unlock(id: string): Promise<void>;
 }

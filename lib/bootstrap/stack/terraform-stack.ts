@@ -9,7 +9,7 @@ import { withAccess } from '../../config/state-location.js';
 import { prepareWorkingFiles } from '../../config/working-files.js';
 import { KalypsoError } from '../../base/errors.js';
 import { step } from '../../base/io.js';
-import type { ManagedResource } from '../resources/managed-resource.js';
+import type { NamespacedResource } from '../resources/managed-resource.js';
 import { helmEnvironment } from '../../services/terraform/environment.js';
 import { GitHubWatch } from '../../services/terraform/github-watch.js';
 import type { Terraform } from '../../services/terraform/process.js';
@@ -101,9 +101,9 @@ export class TerraformStack implements Stack {
     });
   }
 
-  async uninstall({ name, location: { cluster, namespace = '' } }: ManagedResource): Promise<void> {
+  async uninstall({ name, location: { cluster, namespace } }: NamespacedResource): Promise<void> {
     const { services, invocation } = this.installation;
-    const access = cluster && (await reachInstalled(services, cluster))?.access;
+    const access = (await reachInstalled(services, cluster))?.access;
     if (!access) return;
     const { kubeContext, ...aks } = access;
     const stack = this.#unchecked({

@@ -3,7 +3,6 @@ import { MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js
 import { runDirect } from '../../bootstrap/apply/apply.js';
 import { describePlan, type PlanSummary } from '../../bootstrap/apply/plan-text.js';
 import { describeCluster } from '../../bootstrap/apply/plan.js';
-import { SECRETS } from '../../services/kubernetes/kinds.js';
 import type { Member } from '../../config/members.js';
 import { knownTokens } from '../../services/credentials/tokens.js';
 import { KalypsoError } from '../../base/errors.js';
@@ -13,11 +12,13 @@ import { checkTokenOfRemoved } from './checks/index.js';
 import { PreflightResult } from '../../bootstrap/preflight/result.js';
 import type { DirectChange } from '../../bootstrap/resources/change.js';
 import { clusterOf } from '../../bootstrap/resources/cluster/waiting.js';
-import { describe } from '../../bootstrap/resources/kinds.js';
 import { LiveInstallation } from '../../bootstrap/stack/live-installation.js';
 import { State } from '../../services/terraform/state.js';
 import type { UpResult } from '../../bootstrap/bring-up.js';
 import { type Attempt, Fleet, requireSuccess } from './fleet.js';
+import { clusterSecret } from '../../bootstrap/resources/cluster/secret.js';
+import { ofKind } from '../../bootstrap/resources/resource-kind.js';
+import { SECRETS } from '../../services/kubernetes/kinds.js';
 
 const SECRET_ADDRESSES: readonly string[] = [MEMBER_ADDRESS.secret, MEMBER_ADDRESS.workloadsSecret];
 
@@ -42,7 +43,7 @@ async function planRotation(
   const { io, invocation, connection, config, loaded, stack } = installation;
   const { env } = invocation;
   const { member: token } = knownTokens(env, new State());
-  const stale = live.inState.filter(({ address = '' }) => {
+  const stale = ofKind(live.inState, clusterSecret).filter(({ address = '' }) => {
     if (!SECRET_ADDRESSES.includes(address)) return false;
     const stored = state.tokenIn(address);
     io.secrets.conceal(stored);
@@ -67,7 +68,7 @@ async function planRotation(
     const { uid } = (ownership.found as { metadata: { uid: string } }).metadata;
     changes.push({
       ...{ action: 'update', address, resource, when: 'before-apply' },
-      description: describe(resource),
+      description: live.kinds.describe(resource),
       detail: 'its token',
       async run() {
         const patch = { metadata: { uid }, data: { password: btoa(token.value) } };

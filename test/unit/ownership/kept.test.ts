@@ -174,7 +174,7 @@ describe("deleting a member's workloads", () => {
     world.inspect(async (live) => {
       const resources = [
         ...(await keptWorkloads(live, { name: 'east', environments: ['dev'] })),
-        ...(await policiesOf(live, 'east')),
+        ...(await policiesOf(live, 'kalypso-member-east')),
       ];
       const removal = await Removal.plan(live, resources);
       const all = await readTargets(found(await live.kubernetes()));

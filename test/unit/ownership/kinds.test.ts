@@ -12,7 +12,7 @@ const { Removal } = await import('../../../lib/bootstrap/remove/remove.js');
 const { withDependents } = await import('../../../lib/bootstrap/remove/select.js');
 const { markedNamespaces } =
   await import('../../../lib/bootstrap/resources/cluster/namespaces-and-crds.js');
-const { describe: describeResource } = await import('../../../lib/bootstrap/resources/kinds.js');
+const { KINDS } = await import('../../../lib/bootstrap/resources/kinds.js');
 
 const HOME = 'in acme/fleet-control-plane';
 const GITOPS = { repository: 'fleet-gitops' };
@@ -28,7 +28,7 @@ function outcomeOf(world: World, description: string, outage?: RegExp) {
       ({ kind }) => kind !== 'github_repository' || description.startsWith('repository'),
     );
     const { outcomes } = await Removal.plan(live, all);
-    return outcomes.get(found(all.find((one) => describeResource(one) === description)));
+    return outcomes.get(found(all.find((one) => KINDS.describe(one) === description)));
   }, outage);
 }
 

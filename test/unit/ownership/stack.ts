@@ -3,7 +3,7 @@ import { parseAddress } from '../../../constructs/terraform/state-addresses.js';
 import type { Installation } from '../../../lib/bootstrap/stack/installation.js';
 import type { PlanRequest, Stack } from '../../../lib/bootstrap/stack/stack.js';
 import { statusOf } from '../../../lib/services/http.js';
-import type { ManagedResource } from '../../../lib/bootstrap/resources/managed-resource.js';
+import type { NamespacedResource } from '../../../lib/bootstrap/resources/managed-resource.js';
 import { TerraformFailure } from '../../../lib/services/terraform/diagnostics.js';
 import type { TerraformEvent } from '../../../lib/services/terraform/events.js';
 import type { ResourceChange } from '../../../lib/services/terraform/shown-plan.js';
@@ -49,7 +49,7 @@ export class MemoryStack implements Stack {
     });
   }
 
-  async uninstall({ name, location: { cluster, namespace = '' } }: ManagedResource): Promise<void> {
+  async uninstall({ name, location: { cluster, namespace } }: NamespacedResource): Promise<void> {
     const host = found(this.world.cluster(found(cluster)));
     this.wire.write(`uninstall ${name}`, () => uninstall(host, { name, namespace }));
   }

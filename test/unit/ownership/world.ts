@@ -14,8 +14,8 @@ import type { Invocation } from '../../../lib/base/invocation.js';
 import { readSettings, saveSettings } from '../../../lib/config/settings.js';
 import { wholeInstallation } from '../../../lib/bootstrap/stack/stack-target.js';
 import type { Event, PlannedChange, Prompts } from '../../../lib/base/io.js';
-import { destroyInstallation } from '../../../lib/bootstrap/remove/destroy.js';
-import { removeOneEnvironment } from '../../../lib/bootstrap/remove/environment.js';
+import { destroyInstallation } from '../../../lib/commands/destroy.js';
+import { removeOneEnvironment } from '../../../lib/bootstrap/remove/remove-environment.js';
 import { rollBack } from '../../../lib/bootstrap/remove/roll-back.js';
 import { openForRemoval } from '../../../lib/bootstrap/remove/select.js';
 import type { LiveInstallation } from '../../../lib/bootstrap/stack/live-installation.js';
@@ -28,6 +28,8 @@ import { Cluster, KubernetesApi } from './kubernetes.js';
 import { child, Ledger, type Write } from './ledger.js';
 import { MemoryStack } from './stack.js';
 import { type Fault, found, Wire } from './wire.js';
+import { findWorkloads } from '../../../lib/fleet/members/remove/environment.js';
+import { MEMBER_KINDS } from '../../../lib/fleet/members/resources/kinds.js';
 
 export interface WorldOptions {
   /** Installs into the team's cluster, and not into a new AKS cluster. */
@@ -127,7 +129,7 @@ export class World {
   async inspect<T>(work: (live: LiveInstallation) => Promise<T>, outage?: RegExp): Promise<T> {
     let outcome: Promise<T> | undefined;
     await this.#execute({ name: 'destroy', outage }, async (invocation, open) => {
-      outcome = openForRemoval(open(readSettings(invocation)), this.state).then(work);
+      outcome = openForRemoval(open(readSettings(invocation)), this.state, MEMBER_KINDS).then(work);
       await outcome;
     });
     return found(outcome);
@@ -197,7 +199,8 @@ export class World {
       services: new MemoryServices(invocation.env, invocation.io, login, TOKEN),
     };
     const stack = (self: Installation) => new MemoryStack(self, this, wire, command.beforeApply);
-    return new Installation(invocation, loaded, wholeInstallation(loaded), connection, [], stack);
+    const target = { ...wholeInstallation(loaded), findUsers: findWorkloads };
+    return new Installation(invocation, loaded, target, connection, [], stack);
   }
 
   #reconcile(): void {
@@ -256,8 +259,11 @@ async function perform(
   if (state.isEmpty || (others.length === listed.length && !isKnown))
     refuse('NO_STATE', 'No state.', '');
   const live = await openForRemoval(installation, state);
-  return removeOneEnvironment(live, { name: environment, deleteBranches: deletesMore }, () =>
-    saveSettings(invocation, amend(readSettings(invocation), { environments: others })),
+  return removeOneEnvironment(
+    live,
+    { name: environment, deleteBranches: deletesMore },
+    findWorkloads,
+    () => saveSettings(invocation, amend(readSettings(invocation), { environments: others })),
   );
 }
 

@@ -19,6 +19,8 @@ import { noteOthersTags, noteRanges } from './drift.js';
 import { checkMayCreateCluster } from './permissions.js';
 import { findSubscription } from './subscription.js';
 import type { ManagedResource } from '../../resources/managed-resource.js';
+import { aksCluster } from '../../resources/azure.js';
+import { ofKind } from '../../resources/resource-kind.js';
 
 const CHECK_NAMES = 'Check the names with `az aks list --output table`';
 
@@ -64,7 +66,8 @@ export async function checkAks(
   noteOthersTags(context, [ownsGroup ? group : undefined, ownsCluster ? cluster : undefined]);
 
   // Helm cannot be planned against a cluster that does not work, so it is repaired first.
-  result.failedCluster = cluster && hasFailed(cluster) ? result.imports.find(isCluster) : undefined;
+  result.failedCluster =
+    cluster && hasFailed(cluster) ? ofKind(result.imports, aksCluster).find(isCluster) : undefined;
   if (result.failedCluster) {
     result.clusterFirst = true;
     return 'new';

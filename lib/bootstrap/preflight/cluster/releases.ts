@@ -6,9 +6,16 @@ import type { ErrorCode } from '../../../base/errors.js';
 import { revisionsOf } from '../../resources/cluster/helm-records.js';
 import { liveObjects } from '../../resources/cluster/release-objects.js';
 import { stillTerminating } from '../../resources/cluster/terminating.js';
-import { clusterKey, type ManagedResource, meaningOf } from '../../resources/managed-resource.js';
+import {
+  clusterKey,
+  type ManagedResource,
+  meaningOf,
+  type NamespacedResource,
+} from '../../resources/managed-resource.js';
 import { checkOwnership, ours } from '../ownership.js';
 import { addressesOf, type CheckContext } from '../result.js';
+import { helmRelease } from '../../resources/cluster/helm-release.js';
+import { ofKind } from '../../resources/resource-kind.js';
 
 function conflictAt(address: string | undefined): ErrorCode {
   const { part } = meaningOf({ address });
@@ -32,7 +39,7 @@ export async function checkClusterOwnership(
     ...live.inState.filter(({ location }) => location.cluster),
     ...live.untracked.filter(isHere),
   ]);
-  for (const release of ours(context).filter(({ kind }) => kind === 'helm_release'))
+  for (const release of ofKind(ours(context), helmRelease))
     await checkRevisions(context, kubernetes, release);
 }
 
@@ -40,12 +47,12 @@ export async function checkClusterOwnership(
 async function checkRevisions(
   { live, result }: CheckContext,
   kubernetes: Kubernetes,
-  release: ManagedResource,
+  release: NamespacedResource,
 ): Promise<void> {
   const {
     name,
     address,
-    location: { namespace = '' },
+    location: { namespace },
   } = release;
   const all = await revisionsOf(kubernetes, namespace, name);
   const isUntracked = result.imports.includes(release);
@@ -73,7 +80,7 @@ export async function findDeletedObjects(
   kubernetes: Kubernetes,
   address: string,
 ): Promise<void> {
-  const release = ours(context).find((one) => one.address === address);
+  const release = ofKind(ours(context), helmRelease).find((one) => one.address === address);
   if (!release) return;
   const last = (await revisionsOf(kubernetes, release.location.namespace, release.name)).at(-1);
   if (last?.status !== 'deployed') return;

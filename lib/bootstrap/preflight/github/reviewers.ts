@@ -4,10 +4,11 @@ import { unlessAbsent, unlessHidden } from '../../../services/http.js';
 import type { Environment } from '../../../config/environments.js';
 import { refuse } from '../../../base/errors.js';
 import { githubEnvironment, reviewersValue } from '../../resources/github/settings.js';
-import type { ManagedResource } from '../../resources/managed-resource.js';
+import type { GitHubResource } from '../../resources/managed-resource.js';
 import type { CheckContext } from '../result.js';
 import type { Account } from './account.js';
 import type { FoundRepository } from './repositories.js';
+import { ofKind } from '../../resources/resource-kind.js';
 
 export interface Reviewer {
   /** A login or `org/team`, as in the settings. */
@@ -26,7 +27,7 @@ export async function checkReviewers(
   gated: readonly Environment[],
 ): Promise<void> {
   const { live, result } = context;
-  const tracked = live.inState.filter(({ kind }) => kind === 'github_repository_environment');
+  const tracked = ofKind(live.inState, githubEnvironment);
   const names = new Set(gated.flatMap(({ reviewers = [] }) => reviewers));
   const known: Reviewer[] = [];
   for (const name of names) {
@@ -93,7 +94,7 @@ async function requireGrantable(
   { services: { github } }: CheckContext,
   { address, kind }: FoundRepository,
   { name, slug, id }: Reviewer,
-  tracked: readonly ManagedResource[],
+  tracked: readonly GitHubResource[],
 ): Promise<void> {
   const wasRequired = tracked.some(({ identity }) =>
     (JSON.parse(identity.value ?? '[]') as Reviewer[]).some((one) => one.id === id),

@@ -128,5 +128,10 @@ export async function addedCrds(
         annotations?.['meta.helm.sh/release-name'] === FLUX_RELEASE,
     )
     .filter(({ name }) => !crdsBefore.includes(name))
-    .map(({ name, uid }) => ({ kind: crd.type, name, location: { cluster }, identity: { id: uid } }));
+    .map(({ name, uid }) => ({
+      kind: crd.type,
+      name,
+      location: { cluster },
+      identity: { id: uid },
+    }));
 }

@@ -41,7 +41,8 @@ export const branch: ResourceKind<string, OnGitHub> = {
     name: String(name),
     identity: { value: typeof commit === 'string' && commit !== '' ? commit : String(source) },
   }),
-  find: (resource, live) => headOf(live.services.github, resource.location.repository, resource.name),
+  find: (resource, live) =>
+    headOf(live.services.github, resource.location.repository, resource.name),
   async isOurs(resource, _, live) {
     const written = live.inState.find((one) => branch.holds?.(resource, one.location))?.identity.id;
     if (written === undefined) return holdsOnlyOurs(live, resource);
@@ -50,7 +51,11 @@ export const branch: ResourceKind<string, OnGitHub> = {
   holds: ({ name, location }, place) => isSameRepository(location, place) && place.branch === name,
   async othersContent(resource, live) {
     if (!(await holdsOnlyOurs(live, resource))) return "it has someone else's commits";
-    const pulls = await openPullRequests(live.services.github, resource.location.repository, resource.name);
+    const pulls = await openPullRequests(
+      live.services.github,
+      resource.location.repository,
+      resource.name,
+    );
     return someOf(
       'deleting it would close',
       pulls.map(({ url }) => url),

@@ -12,7 +12,12 @@ import { classify } from '../../../services/failure.js';
 import { readRegistrations } from '../../../services/github/registrations.js';
 import { aboutMember, MEMBERS_AT_ONCE, memberIo, openMember } from '../open.js';
 import { formerMembers, isRemoved } from '../removed-members.js';
-import { type MemberRemoval, type MemberRun, openMemberForRemoval, planMemberRemoval } from './member.js';
+import {
+  type MemberRemoval,
+  type MemberRun,
+  openMemberForRemoval,
+  planMemberRemoval,
+} from './member.js';
 
 export interface MemberRemovals {
   /** The listed members, and the removed ones of which something was kept, in reach or not. */
@@ -116,4 +121,3 @@ export async function planMemberRemovals(
   const unlisted = (registered ?? []).map(({ name }) => name).filter((name) => !runs.has(name));
   return { all, runs, unlisted, onControlPlane, outOfReach };
 }
-

@@ -15,7 +15,9 @@ import { keptTarget } from './left-on-members.js';
 /** Refuses while a member serves one of the environments. Workloads that stay keep their branches. */
 export const findWorkloads: FindUsers = async (installation, live, environments) => {
   for (const environment of environments) await requireUnserved(live, environment);
-  const left = await Promise.all(environments.map((name) => leftOfEnvironment(installation, live, name)));
+  const left = await Promise.all(
+    environments.map((name) => leftOfEnvironment(installation, live, name)),
+  );
   const targets = left.flatMap((one) => one.targets);
   return {
     kept: left.flatMap(({ kept }) => kept),
@@ -62,7 +64,10 @@ async function leftOfEnvironment(
   const members = [...live.config.members, ...formerMembers(installation.loaded)];
   const unknown = await readMemberClusters(installation, members, async ({ name }, cluster) => {
     const all = await readTargets(cluster.kubernetes);
-    found.set(name, all.filter((one) => one.member === name && one.environment === environment));
+    found.set(
+      name,
+      all.filter((one) => one.member === name && one.environment === environment),
+    );
   });
   const byMember = [...found].sort(([one], [other]) => one.localeCompare(other));
   const targets = byMember.flatMap(([, own]) => own);

@@ -34,16 +34,16 @@ export async function findStayingWorkloads(
     after: members.onControlPlane,
     whyInUse: usesOf(live, members, clusterGoes ? [] : targets, deleteWorkloads),
     kept: [
-    ...members.unlisted.map((name) => ({
-      what: `member ${name}`,
-      why: 'it is not in the configuration file, or its state is elsewhere',
-      location: {},
-    })),
-    ...members.outOfReach.values(),
-    // A brought cluster stays in any case, so others' workloads on it need no mention.
-    ...(cluster ? targets : [])
-      .filter(({ member }) => member === undefined || !members.runs.has(member))
-      .map((one) => keptTarget(one, { cluster: live.cluster }, 'it goes on running')),
+      ...members.unlisted.map((name) => ({
+        what: `member ${name}`,
+        why: 'it is not in the configuration file, or its state is elsewhere',
+        location: {},
+      })),
+      ...members.outOfReach.values(),
+      // A brought cluster stays in any case, so others' workloads on it need no mention.
+      ...(cluster ? targets : [])
+        .filter(({ member }) => member === undefined || !members.runs.has(member))
+        .map((one) => keptTarget(one, { cluster: live.cluster }, 'it goes on running')),
     ],
   };
 }
@@ -91,13 +91,13 @@ export function whySourceStays(
   resource: ManagedResource,
   targets: readonly Target[],
 ): string | undefined {
+  const { name, location } = resource;
   const isWhole = isKind(resource, repository);
-  if (!isWhole && !isKind(resource, branch)) return undefined;
+  const home = isWhole || isKind(resource, branch) ? location.repository : undefined;
+  if (!home) return undefined;
   const users = targets.filter(
     ({ source }) =>
-      source &&
-      isUrlOf(source.spec.url, resource.location.repository) &&
-      (isWhole || source.spec.ref?.branch === resource.name),
+      source && isUrlOf(source.spec.url, home) && (isWhole || source.spec.ref?.branch === name),
   );
   return someOf('it has the manifests of the', users.map(describeTarget));
 }

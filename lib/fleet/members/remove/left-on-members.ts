@@ -22,7 +22,11 @@ export async function targetsAfter(
   targets: readonly Target[],
   going: readonly ManagedResource[],
 ): Promise<Target[]> {
-  const parts = await live.partsOf([...ofKind(going, workloads), ...ofKind(going, workloadClaim), ...ofKind(going, workloadNamespace)]);
+  const parts = await live.partsOf([
+    ...ofKind(going, workloads),
+    ...ofKind(going, workloadClaim),
+    ...ofKind(going, workloadNamespace),
+  ]);
   const goes = (name: string, isNamespace: boolean): boolean =>
     parts.some((one) => one.name === name && (one.kind === 'Namespace') === isNamespace);
   return targets.flatMap((target) => {
@@ -74,9 +78,7 @@ async function sharedObjectsLeft(live: LiveResources, removal: Removal): Promise
       ));
   const goesWithClaim = ({ spec }: Volume): boolean =>
     spec.persistentVolumeReclaimPolicy === 'Delete' &&
-    ofKind(removal.going, workloadClaim).some(
- ({ identity }) => identity.id === spec.claimRef?.uid,
-    );
+    ofKind(removal.going, workloadClaim).some(({ identity }) => identity.id === spec.claimRef?.uid);
   const location = { cluster: live.cluster };
   const [crds, volumes] = await Promise.all([
     kubernetes.metadata(kinds.CRDS),

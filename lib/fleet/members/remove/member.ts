@@ -52,7 +52,8 @@ export async function planMemberRemoval(
     return undefined;
   });
   const selected = await withDependents(live, live.resources);
-  if (deleteWorkloads) selected.push(...(await syncedWorkloads(live, ofKind(selected, runningSync))));
+  if (deleteWorkloads)
+    selected.push(...(await syncedWorkloads(live, ofKind(selected, runningSync))));
   const release = memberRelease(member.name);
   // The state proves that this member was on this cluster, and no other has its name there now.
   const wasRemoved =
@@ -97,4 +98,3 @@ export async function planMemberRemoval(
       ),
   };
 }
-

@@ -6,7 +6,10 @@ import { carryOut, changesOf, describeRun, keptBy } from '../../../bootstrap/rem
 import { type RemovalQuestion, type RemovalRun, withKept } from '../../../bootstrap/remove/run.js';
 import { recheckAfterPrompt } from '../../../bootstrap/remove/select.js';
 import type { Change } from '../../../bootstrap/resources/change.js';
-import type { ClusterLocation, ManagedResource } from '../../../bootstrap/resources/managed-resource.js';
+import type {
+  ClusterLocation,
+  ManagedResource,
+} from '../../../bootstrap/resources/managed-resource.js';
 import { aboutMember } from '../open.js';
 
 export interface StackRun extends RemovalRun {
@@ -38,7 +41,10 @@ export async function runWithMembers(
   const total = (): RemovalResult =>
     combined(
       new Map(
-        ended.map(({ name, run, result }) => [name, withKept(result, leftBy(run, removal.deleted))]),
+        ended.map(({ name, run, result }) => [
+          name,
+          withKept(result, leftBy(run, removal.deleted)),
+        ]),
       ),
     );
   for (const [name, run] of members) {

@@ -31,7 +31,11 @@ function policyKind(type: string, noun: string, path: Kind): PolicyKind {
       const kubernetes = await clusterOf(resource, live);
       const { value: release } = resource.identity;
       const isGoing = ofKind(toDelete, helmRelease).some(({ name }) => name === release);
-      if (release && !isGoing && (await revisionsOf(kubernetes, FLUX_NAMESPACE, release)).length > 0)
+      if (
+        release &&
+        !isGoing &&
+        (await revisionsOf(kubernetes, FLUX_NAMESPACE, release)).length > 0
+      )
         return `it is part of the Helm release ${release}`;
       const going = await live.partsOf(toDelete);
       const goes = (kind: string, name?: string): boolean =>

@@ -8,7 +8,12 @@ import type {
   KubeObject,
   Kubernetes,
 } from '../../../services/kubernetes/client.js';
-import type { InNamespace, InCluster, ManagedResource, NamespacedResource } from '../../../bootstrap/resources/managed-resource.js';
+import type {
+  InNamespace,
+  InCluster,
+  ManagedResource,
+  NamespacedResource,
+} from '../../../bootstrap/resources/managed-resource.js';
 import type { ResourceContext, ResourceKind } from '../../../bootstrap/resources/resource-kind.js';
 import { appliedWith, syncOf } from '../../../bootstrap/resources/cluster/contents.js';
 import { deleteFluxObjects, inventoryOf } from '../../../bootstrap/resources/cluster/flux.js';
@@ -83,7 +88,10 @@ async function lastInventory(kubernetes: Kubernetes, root: string): Promise<Inve
 }
 
 /** Empty once the name of the root sync has come to mean another. */
-async function inventoryFor(resource: NamespacedResource, live: ResourceContext): Promise<Inventory> {
+async function inventoryFor(
+  resource: NamespacedResource,
+  live: ResourceContext,
+): Promise<Inventory> {
   const { id, value = '[]' } = resource.identity;
   const root = await rootOf(resource, live);
   if (root?.metadata.uid !== id) return [];
@@ -230,7 +238,8 @@ export async function rootSyncsOf(
   const roots: NamespacedResource[] = [];
   for (const { kind, name } of await live.partsOf([release])) {
     const root = kind === 'Kustomization' && (await rootOf({ ...release, name }, live));
-    if (root) roots.push({ kind: runningSync.type, name, location, identity: { id: root.metadata.uid } });
+    if (root)
+      roots.push({ kind: runningSync.type, name, location, identity: { id: root.metadata.uid } });
   }
   return roots;
 }
@@ -241,7 +250,8 @@ export async function syncedWorkloads(
   roots: readonly NamespacedResource[],
 ): Promise<ManagedResource[]> {
   const resources: ManagedResource[] = [];
-  for (const root of roots) resources.push(...(await withData({ ...root, kind: workloads.type }, live)));
+  for (const root of roots)
+    resources.push(...(await withData({ ...root, kind: workloads.type }, live)));
   return resources;
 }
 
