@@ -11,7 +11,9 @@ import type { Repositories } from '../services/github/repositories.js';
 import type { Kubernetes } from '../services/kubernetes/client.js';
 import type { Applied } from './apply/apply.js';
 import { revisionsOf } from './resources/cluster/helm-records.js';
+import { helmRelease } from './resources/cluster/helm-release.js';
 import { meaningOf } from './resources/managed-resource.js';
+import { isKind } from './resources/resource-kind.js';
 import type { Installation } from './stack/installation.js';
 import type { Verified, VerifyContext } from './stack/stack-target.js';
 
@@ -57,7 +59,7 @@ async function requireSettledReleases(
 ): Promise<void> {
   const changes = journal.hasBegun ? (journal.record?.changes ?? []) : [];
   for (const { resource: release, status } of changes) {
-    if (release?.kind !== 'helm_release' || status !== 'done') continue;
+    if (!isKind(release, helmRelease) || status !== 'done') continue;
     const last = (await revisionsOf(kubernetes, release.location.namespace, release.name)).at(-1);
     if (last?.status.startsWith('pending-')) {
       const message = `The Helm release ${release.name} is still ${last.status}.`;

@@ -10,7 +10,12 @@ import type { SettingPath, Settings } from '../../config/load.js';
 import { generalRemedy } from '../../services/failure.js';
 import type { Link } from '../../services/github/links.js';
 import type { Revision } from '../resources/cluster/helm-records.js';
-import type { ManagedResource } from '../resources/managed-resource.js';
+import type {
+  GitHubResource,
+  InAzure,
+  ManagedResource,
+  NamespacedResource,
+} from '../resources/managed-resource.js';
 import type { Reviewer } from './facts.js';
 
 export type Check<T = void> = AsyncGenerator<CheckOutput, T, void>;
@@ -38,7 +43,7 @@ export type NeededChange =
   /** A GitHub environment of ours has lost all of its reviewers. */
   | {
       readonly type: 'require-reviewers';
-      readonly resource: ManagedResource;
+      readonly resource: GitHubResource;
       readonly reviewers: readonly Reviewer[];
     }
   /** A brought repository is to be seeded, and has no commit yet. */
@@ -48,7 +53,7 @@ export type NeededChange =
   /** Helm must go over a release again. `missing` lists the deleted objects of a deployed one. */
   | {
       readonly type: 'fail-release';
-      readonly release: ManagedResource;
+      readonly release: NamespacedResource;
       readonly revisions: readonly Revision[];
       readonly missing?: readonly string[];
     }
@@ -59,7 +64,7 @@ export type NeededChange =
   /** Our cluster has authorized IP ranges, and the settings ask for none. */
   | { readonly type: 'lift-ranges' }
   /** The last operation failed on an AKS cluster of ours that is not in state. */
-  | { readonly type: 'repair-cluster'; readonly cluster: ManagedResource }
+  | { readonly type: 'repair-cluster'; readonly cluster: ManagedResource<InAzure> }
   /** A link outside state leads elsewhere than it should. */
   | { readonly type: 'relink'; readonly link: Link; readonly to: string };
 

@@ -1,4 +1,3 @@
-import { describe } from '../resources/kinds.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
 import { type Check, type CheckOutput, warning } from './check.js';
 import type { CheckContext } from './context.js';
@@ -18,7 +17,7 @@ export async function* checkOwnership(
     const isInState = live.inState.includes(resource);
     if (!isInState && is === 'ours') imports.push(resource);
     if (isInState && is === 'theirs') {
-      const description = `remove ${describe(resource)} from state, because it is not the one that this installation made`;
+      const description = `remove ${live.describe(resource)} from state, because it is not the one that this installation made`;
       yield { stateEdit: { addresses: [resource.address ?? ''], description } };
     }
   }

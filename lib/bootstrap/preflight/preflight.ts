@@ -3,11 +3,12 @@ import { KalypsoError } from '../../base/errors.js';
 import { step, type Warning } from '../../base/io.js';
 import type { Settings } from '../../config/load.js';
 import { knownTokens } from '../../services/credentials/tokens.js';
+import { markedNamespaces } from '../resources/cluster/namespaces-and-crds.js';
 import { LiveInstallation } from '../stack/live-installation.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
 import type { Installation } from '../stack/installation.js';
 import { type CheckReport, type NeededChange, runCheck, type StateEdit } from './check.js';
-import type { CheckContext } from './context.js';
+import type { CheckContext, ResourceReader } from './context.js';
 import type { ClusterFacts, GitHubFacts } from './facts.js';
 
 /** The services at one moment, which the checks found fit to work on. */
@@ -97,12 +98,30 @@ export function checkContext(
     given: loaded.given,
     cluster,
     state,
-    live,
+    live: readerOf(live),
     imports: [],
     dropped,
     tokens: knownTokens(env, state),
     allowDestroy: options.allowDestroy === true,
     storeMainToken: options.storeMainToken === true,
+  };
+}
+
+function readerOf(live: LiveInstallation): ResourceReader {
+  const { inState, untracked, resources, record, cluster, kinds } = live;
+  return {
+    ...{ inState, untracked, resources, record, cluster },
+    repository: (role) => live.repository(role),
+    look: (resource) => live.look(resource),
+    kubernetes: (location) => live.kubernetes(location),
+    useCluster: (location, kubernetes) => live.useCluster(location, kubernetes),
+    describe: (resource) => kinds.describe(resource),
+    async contentOf(resource) {
+      const kind = kinds.of(resource);
+      const found = await kind.find(resource, live);
+      return found === undefined ? undefined : kind.contentOf?.(found);
+    },
+    markedNamespaces: () => markedNamespaces(live),
   };
 }
 

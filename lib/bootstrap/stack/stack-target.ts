@@ -14,6 +14,8 @@ import type { Io, PlannedChange, Warning } from '../../base/io.js';
 import type { Repositories } from '../../services/github/repositories.js';
 import type { Kubernetes } from '../../services/kubernetes/client.js';
 import type { Services } from '../../services/services.js';
+import type { FindUsers } from '../remove/users.js';
+import type { Kinds } from '../resources/kinds.js';
 
 /** One stack with a state of its own, and all that the runner does differently for it. */
 export interface StackTarget {
@@ -22,6 +24,10 @@ export interface StackTarget {
   readonly selector: StackSelector;
   /** The name of an ephemeral environment, which the configuration file does not describe. */
   readonly ephemeral?: string;
+  /** The kinds of resource that the stack can have. */
+  readonly kinds: Kinds;
+  /** Without this, the removal of an environment that has left the file is refused. */
+  readonly findUsers?: FindUsers;
   /** The cluster that the stack is on. */
   cluster(config: Config): StackCluster;
   /** `props` are the installation's, with this stack's cluster and state. */

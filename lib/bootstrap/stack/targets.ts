@@ -7,6 +7,7 @@ import { runCheck } from '../preflight/check.js';
 import { checkEphemeral } from '../preflight/ephemeral.js';
 import { checkInstallation } from '../preflight/index.js';
 import { supplyTokens } from '../preflight/supply-tokens.js';
+import { KINDS } from '../resources/kinds.js';
 import { verifyEphemeral, verifyInstallation } from '../verify.js';
 import type { StackTarget } from './stack-target.js';
 
@@ -14,6 +15,7 @@ export function wholeInstallation({ folder, config }: LoadedConfig): StackTarget
   return {
     files: workingFiles(folder, config.name),
     selector: {},
+    kinds: KINDS,
     cluster: ({ cluster }) => cluster,
     synthesize: ({ name }, props, inputs) => synthesize(name, props, inputs),
     state: stateOf,

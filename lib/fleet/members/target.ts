@@ -8,6 +8,7 @@ import { memberFiles, memberStateOf } from '../../config/state-location.js';
 import { synthesizeMember } from '../../services/terraform/synthesize.js';
 import { checkMember, type ControlPlaneFacts } from './checks/index.js';
 import { verifyMember } from './health/verify.js';
+import { MEMBER_KINDS } from './resources/kinds.js';
 
 /**
  * A member's stack. `settings` need not list the member. Its checks put it into `members`, with
@@ -26,6 +27,7 @@ export function memberTarget(
   return {
     files: memberFiles(settings, name),
     selector: { member: name },
+    kinds: MEMBER_KINDS,
     cluster: (config) => memberCluster(config, entryIn(config)),
     synthesize: (config, props, inputs) =>
       synthesizeMember(config.name, memberStackProps(config, entryIn(config), props), inputs),

@@ -20,6 +20,8 @@ import { checkOthersTags, checkRanges } from './drift.js';
 import { checkMayCreateCluster } from './permissions.js';
 import { findSubscription } from './subscription.js';
 import type { ManagedResource } from '../../resources/managed-resource.js';
+import { aksCluster } from '../../resources/azure.js';
+import { ofKind } from '../../resources/resource-kind.js';
 
 const CHECK_NAMES = 'Check the names with `az aks list --output table`';
 
@@ -75,7 +77,8 @@ export async function* checkAks(context: CheckContext): Check<FoundAks | undefin
   ]);
 
   const { imports } = proven;
-  const failed = cluster && hasFailed(cluster) ? imports.find(isCluster) : undefined;
+  const failed =
+    cluster && hasFailed(cluster) ? ofKind(imports, aksCluster).find(isCluster) : undefined;
   if (failed) {
     yield { change: { type: 'repair-cluster', cluster: failed } };
     return { access: 'failed', imports };

@@ -3,7 +3,6 @@ import { FLUX_NAMESPACE, MAIN_BRANCH, SCHEDULER_SECRET } from '../../../../const
 import type { Problem } from '../../../base/errors.js';
 import type { Kubernetes } from '../../../services/kubernetes/client.js';
 import * as kinds from '../../../services/kubernetes/kinds.js';
-import { markedNamespaces } from '../../resources/cluster/namespaces-and-crds.js';
 import { stillTerminating } from '../../resources/cluster/terminating.js';
 import { problem, type SyncCheck } from '../check.js';
 import type { CheckContext } from '../context.js';
@@ -24,7 +23,7 @@ export async function readNamesInUse(
 ): Promise<NamesInUse> {
   const [all, marked, crds, syncs, sources] = await Promise.all([
     kubernetes.metadata(kinds.NAMESPACES),
-    markedNamespaces(live),
+    live.markedNamespaces(),
     kubernetes.metadata(kinds.CRDS),
     kubernetes.list<kinds.Kustomization>(kinds.KUSTOMIZATIONS, FLUX_NAMESPACE),
     kubernetes.list<kinds.GitRepository>(kinds.GIT_REPOSITORIES, FLUX_NAMESPACE),

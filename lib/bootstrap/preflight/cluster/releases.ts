@@ -7,9 +7,16 @@ import type { ErrorCode } from '../../../base/errors.js';
 import { revisionsOf } from '../../resources/cluster/helm-records.js';
 import { liveObjects } from '../../resources/cluster/release-objects.js';
 import { stillTerminating } from '../../resources/cluster/terminating.js';
-import { clusterKey, type ManagedResource, meaningOf } from '../../resources/managed-resource.js';
+import {
+  clusterKey,
+  type ManagedResource,
+  meaningOf,
+  type NamespacedResource,
+} from '../../resources/managed-resource.js';
 import { checkOwnership, ours } from '../ownership.js';
 import type { Entered } from './enter.js';
+import { helmRelease } from '../../resources/cluster/helm-release.js';
+import { ofKind } from '../../resources/resource-kind.js';
 
 /**
  * Proves the stack's resources in the cluster, and returns the context as `checkOwnership` does.
@@ -32,7 +39,7 @@ export async function* checkClusterOwnership(
     ...live.inState.filter(({ location }) => location.cluster),
     ...live.untracked.filter(isHere),
   ]);
-  for (const release of ours(proven).filter(({ kind }) => kind === 'helm_release')) {
+  for (const release of ofKind(ours(proven), helmRelease)) {
     const code = meaningOf(release).part === 'flux' ? 'FLUX_INCOMPATIBLE' : conflict;
     yield* checkRevisions(proven, kubernetes, release, code);
   }
@@ -43,13 +50,13 @@ export async function* checkClusterOwnership(
 async function* checkRevisions(
   { live, imports }: CheckContext,
   kubernetes: Kubernetes,
-  release: ManagedResource,
+  release: NamespacedResource,
   conflict: ErrorCode,
 ): Check {
   const {
     name,
     address,
-    location: { namespace = '' },
+    location: { namespace },
   } = release;
   const all = await revisionsOf(kubernetes, namespace, name);
   const isUntracked = imports.includes(release);
@@ -77,7 +84,7 @@ export async function* findDeletedObjects(
   kubernetes: Kubernetes,
   address: string,
 ): Check {
-  const release = ours(context).find((one) => one.address === address);
+  const release = ofKind(ours(context), helmRelease).find((one) => one.address === address);
   if (!release) return;
   const last = (await revisionsOf(kubernetes, release.location.namespace, release.name)).at(-1);
   if (last?.status !== 'deployed') return;

@@ -4,11 +4,12 @@ import { unlessAbsent, unlessHidden } from '../../../services/http.js';
 import type { Environment } from '../../../config/environments.js';
 import { refuse } from '../../../base/errors.js';
 import { githubEnvironment, reviewersValue } from '../../resources/github/settings.js';
-import type { ManagedResource } from '../../resources/managed-resource.js';
+import type { GitHubResource } from '../../resources/managed-resource.js';
 import { attempt, type Check } from '../check.js';
 import type { CheckContext } from '../context.js';
 import type { FoundRepository, Reviewer } from '../facts.js';
 import type { Account } from './account.js';
+import { ofKind } from '../../resources/resource-kind.js';
 
 /** Every reviewer exists, and can read the control plane or can be let in by this run. */
 export async function* checkReviewers(
@@ -18,7 +19,7 @@ export async function* checkReviewers(
   gated: readonly Environment[],
 ): Check {
   const { live } = context;
-  const tracked = live.inState.filter(({ kind }) => kind === 'github_repository_environment');
+  const tracked = ofKind(live.inState, githubEnvironment);
   const names = new Set(gated.flatMap(({ reviewers = [] }) => reviewers));
   const known: Reviewer[] = [];
   async function* checkOne(name: string): Check {
@@ -32,11 +33,10 @@ export async function* checkReviewers(
   for (const name of names) yield* attempt(`the reviewer ${name}`, checkOne(name));
   for (const resource of tracked) {
     const wanted = gated.find(({ name }) => name === resource.name)?.reviewers;
-    const found = wanted && (await githubEnvironment.find(resource, live));
     const none = reviewersValue([]);
+    if (!wanted || (await live.contentOf(resource)) !== none) continue;
     // Where state has none either, Terraform adds them.
-    if (!found || githubEnvironment.contentOf?.(found) !== none || resource.identity.value === none)
-      continue;
+    if (resource.identity.value === none) continue;
     const reviewers = known.filter(({ name }) => wanted.includes(name));
     yield { change: { type: 'require-reviewers', resource, reviewers } };
   }
@@ -84,7 +84,7 @@ async function requireGrantable(
   { services: { github } }: CheckContext,
   { address, kind }: FoundRepository,
   { name, slug, id }: Reviewer,
-  tracked: readonly ManagedResource[],
+  tracked: readonly GitHubResource[],
 ): Promise<void> {
   const wasRequired = tracked.some(({ identity }) =>
     (JSON.parse(identity.value ?? '[]') as Reviewer[]).some((one) => one.id === id),
