@@ -3,7 +3,7 @@
  * rejects with a `KalypsoError`. A command's modules load when it runs, because they take a second.
  */
 import type { PlanSummary } from './bootstrap/apply/plan-text.js';
-import type { UpResult } from './bootstrap/bring-up.js';
+import type { UpResult } from './fleet/members/control-plane.js';
 import type { CheckResult } from './commands/check.js';
 import type { DestroyOptions } from './commands/destroy.js';
 import type { AddEnvironmentOptions } from './commands/env-add.js';

@@ -1,14 +1,11 @@
 import { repositoryUrl } from '../../constructs/github/repository-address.js';
 import { type Alongside, applyUp } from './apply/apply.js';
-import type { MemberOutcome } from '../base/errors.js';
 import { verify } from './verify.js';
 import type { Installation } from './stack/installation.js';
 import type { Repositories } from '../services/github/repositories.js';
 import type { PlannedChange } from '../base/io.js';
 import { writeManual } from './files/manual/write.js';
-import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { recoverably } from './recover.js';
-import { requireNoMemberHoldsNewTokens } from '../fleet/members/shared-tokens.js';
 
 export interface Summary {
   readonly name: string;
@@ -16,37 +13,32 @@ export interface Summary {
   readonly controlPlane: string;
   readonly gitops: string;
   readonly environments: readonly string[];
-  /** Those of them that are outside the chain. */
+  /** The environments that are outside the chain. */
   readonly ephemeral: readonly string[];
-  /** Those of the chain that nothing is promoted to, because a brought link is missing. */
+  /** The environments that nothing is promoted to, because a brought link is missing. */
   readonly unlinked: readonly string[];
   /** The manual's path, from the working folder. */
   readonly manual?: string;
 }
 
-export interface UpResult extends Summary {
+export interface BroughtUp extends Summary {
   readonly changed: boolean;
   readonly changes: readonly PlannedChange[];
   /** The first pull request of a new scheduler or environment, if one opened in time. */
   readonly pullRequest?: string;
-  /** Set by `env add`: the one that gives the new environment its targets, if it lacks any. */
-  readonly pullRequests?: readonly ProposedPullRequest[];
-  /** Set by `up`, where there are members. */
-  readonly members?: readonly MemberOutcome[];
 }
 
 /**
- * Applies, verifies and writes the manual. With `members`, more of the command follows and may yet
+ * Applies, verifies and writes the manual. With `alongside`, other stacks follow and may yet
  * be refused, so a run that has written nothing leaves the file and the manual to its caller.
  */
-export function bringUp(installation: Installation, members?: Alongside): Promise<UpResult> {
+export function bringUp(installation: Installation, alongside?: Alongside): Promise<BroughtUp> {
   return recoverably(installation, async () => {
-    await requireNoMemberHoldsNewTokens(installation);
-    const applied = await applyUp(installation, members);
+    const applied = await applyUp(installation, alongside);
     const { pullRequest, unlinked = [] } = await verify(installation, applied);
     const { preflight, changes } = applied;
     const { repositories } = preflight.facts;
-    if (members && !installation.io.writes.any)
+    if (alongside && !installation.io.writes.any)
       return { ...describe(installation, repositories, unlinked), changes, pullRequest };
     installation.save();
     const summary = await summarize(installation, repositories, unlinked);

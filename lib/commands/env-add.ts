@@ -4,7 +4,7 @@ import { amend, type LoadedConfig } from '../config/load.js';
 import { KalypsoError, messageOf, refuse } from '../base/errors.js';
 import { commandLine } from '../base/command-line.js';
 import type { Invocation, UpOptions } from '../base/invocation.js';
-import { bringUp, type UpResult } from '../bootstrap/bring-up.js';
+import { bringUp } from '../bootstrap/bring-up.js';
 import { readSettings, requireComplete } from '../config/settings.js';
 import { openEphemeral } from '../bootstrap/stack/open.js';
 import type { Installation } from '../bootstrap/stack/installation.js';
@@ -13,7 +13,11 @@ import { proposeTargets } from '../fleet/proposals/environment-targets.js';
 import { startDraft } from '../fleet/proposals/open.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { propose } from '../fleet/proposals/propose.js';
-import { openControlPlane } from '../fleet/members/open.js';
+import {
+  bringUpControlPlane,
+  openControlPlane,
+  type UpResult,
+} from '../fleet/members/control-plane.js';
 
 export interface AddEnvironmentOptions extends UpOptions {
   /** The environment that promotes into it. @default - the last one */
@@ -47,7 +51,7 @@ export async function addEnvironment(invocation: Adding, name: string): Promise<
       remedy: `Run \`${commandLine('up')}\` first, or point \`state\` at the installation's state.`,
     });
   }
-  const result = await bringUp(installation);
+  const result = await bringUpControlPlane(installation);
   return { ...result, pullRequests: await offerTargets(installation, result, name) };
 }
 

@@ -14,7 +14,8 @@ import { readSettings, requireComplete, saveSettings } from '../config/settings.
 import { removeOneEnvironment } from '../bootstrap/remove/remove-environment.js';
 import { removalResult } from '../bootstrap/remove/report.js';
 import { openForRemoval } from '../bootstrap/remove/select.js';
-import { summarize, type UpResult } from '../bootstrap/bring-up.js';
+import { summarize } from '../bootstrap/bring-up.js';
+import type { UpResult } from '../fleet/members/control-plane.js';
 import { findWorkloads } from '../fleet/members/remove/environment.js';
 
 export interface RemoveEnvironmentOptions extends CommonOptions {

@@ -17,7 +17,7 @@ import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { State } from '../services/terraform/state.js';
 import { bringUpMembers, type MemberResult } from '../fleet/members/bring-up.js';
 import { MemberPlans } from '../fleet/members/plans.js';
-import { openControlPlane } from '../fleet/members/open.js';
+import { openControlPlane } from '../fleet/members/control-plane.js';
 
 export interface AddMemberOptions extends Omit<UpOptions, 'member' | 'members'> {
   /** The environments that it serves. */

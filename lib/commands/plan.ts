@@ -6,7 +6,7 @@ import type { Invocation } from '../base/invocation.js';
 import { readSettings, requireComplete } from '../config/settings.js';
 import { planRemovedMembers } from '../fleet/members/bring-up-removed.js';
 import { chosenMembers, Fleet, requireSuccess } from '../fleet/members/fleet.js';
-import { openControlPlane } from '../fleet/members/open.js';
+import { openControlPlane } from '../fleet/members/control-plane.js';
 
 async function planOnly(installation: Installation): Promise<Plan> {
   const planned = await planUp(installation);

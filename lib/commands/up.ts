@@ -9,11 +9,15 @@ import { askSettings } from '../bootstrap/stack/ask-settings.js';
 import { saveSettings } from '../config/settings.js';
 import { bringUpRemovedMembers } from '../fleet/members/bring-up-removed.js';
 import { bringUpMembers } from '../fleet/members/bring-up.js';
-import { bringUp, summarize, type UpResult } from '../bootstrap/bring-up.js';
+import { summarize } from '../bootstrap/bring-up.js';
 import { chosenMembers } from '../fleet/members/fleet.js';
 import { MemberPlans } from '../fleet/members/plans.js';
 import { confirmReturning } from '../fleet/members/returning.js';
-import { openControlPlane } from '../fleet/members/open.js';
+import {
+  bringUpControlPlane,
+  openControlPlane,
+  type UpResult,
+} from '../fleet/members/control-plane.js';
 
 export async function up(invocation: Invocation): Promise<UpResult> {
   const { wasAsked, ...settings } = await askSettings(invocation);
@@ -36,7 +40,7 @@ async function bringUpAll(
   await confirmReturning(installation, chosen);
   const plans = new MemberPlans(installation, chosen);
   const alongside = chosen.length > 0 ? plans.alongside : undefined;
-  const own = isWhole ? await bringUp(installation, alongside) : undefined;
+  const own = isWhole ? await bringUpControlPlane(installation, alongside) : undefined;
   if (own) await warnOfUnlisted(installation);
   if (own && chosen.length === 0) return bringUpRemovedMembers(installation, own);
 

@@ -6,7 +6,7 @@ import { markedHomepage } from '../../../constructs/marks.js';
 import { ADDRESS, type Role, ROLES } from '../../../constructs/terraform/state-addresses.js';
 import { at, headOf } from '../../services/github/client.js';
 import { unlessAbsent } from '../../services/http.js';
-import type { Needed } from '../preflight/check.js';
+import { changesOfType, type Needed } from '../preflight/check.js';
 import type { Reviewer } from '../preflight/facts.js';
 import type { Preflight } from '../preflight/preflight.js';
 import type { DirectChange } from '../resources/change.js';

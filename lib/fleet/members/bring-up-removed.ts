@@ -15,7 +15,7 @@ import type { DirectChange } from '../../bootstrap/resources/change.js';
 import { clusterOf } from '../../bootstrap/resources/cluster/waiting.js';
 import { LiveInstallation } from '../../bootstrap/stack/live-installation.js';
 import { State } from '../../services/terraform/state.js';
-import type { UpResult } from '../../bootstrap/bring-up.js';
+import type { UpResult } from './control-plane.js';
 import { type Attempt, Fleet, requireSuccess } from './fleet.js';
 import { clusterSecret } from '../../bootstrap/resources/cluster/secret.js';
 import { ofKind } from '../../bootstrap/resources/resource-kind.js';
@@ -145,7 +145,11 @@ export async function planRemovedMembers(
   return planned.length > 0 ? { ...plan, members: [...(plan.members ?? []), ...planned] } : plan;
 }
 
-async function rotate(live: LiveInstallation, controlPlane: Installation): Promise<PlanSummary> {
+async function rotate(
+  live: LiveInstallation,
+  member: Member,
+  controlPlane: Installation,
+): Promise<PlanSummary> {
   const { installation } = live;
   const { confirmation, journal, stateMove } = installation;
   const rotations = await planRotation(live, member, controlPlane);

@@ -3,7 +3,7 @@ import { reportWith } from '../../services/failure.js';
 import { verify } from '../../bootstrap/verify.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';
 import type { PlannedChange } from '../../base/io.js';
-import { bringUp } from '../../bootstrap/bring-up.js';
+import { bringUpControlPlane } from './control-plane.js';
 import { runChecksOf } from '../../bootstrap/preflight/preflight.js';
 import { type Attempt, Fleet, requireSuccess } from './fleet.js';
 import { MAY_MOVE, type MemberPlans } from './plans.js';
@@ -32,7 +32,7 @@ export async function bringUpMembers(plans: MemberPlans): Promise<MemberResult[]
       // The control plane is left alone if the member could not be attached anyway.
       requireSuccess(await fleet.each(waiting, runChecksOf, MAY_MOVE));
       controlPlane.amend({ 'flux.notifications': true });
-      await bringUp(controlPlane, plans.alongside);
+      await bringUpControlPlane(controlPlane, plans.alongside);
     }
     const attempts = await applyAll(
       waiting.length > 0 ? await Fleet.of(controlPlane) : fleet,

@@ -10,8 +10,6 @@ import type { Invocation } from '../../base/invocation.js';
 import { openInstallation, type OpenOptions } from '../../bootstrap/stack/open.js';
 import { formerMembers } from './removed-members.js';
 import { memberTarget } from './target.js';
-import { wholeInstallation } from '../../bootstrap/stack/targets.js';
-import { findWorkloads } from './remove/environment.js';
 
 /** Each runs Terraform with three providers. */
 export const MEMBERS_AT_ONCE = 4;
@@ -38,16 +36,6 @@ export function listedMember(loaded: LoadedConfig, name: string): Member {
   const member = loaded.config.members.find(isNamed) ?? formerMembers(loaded).find(isNamed);
   const problem = memberNameProblem(name) ?? `The configuration file has no member ${name}.`;
   return member ?? refuse('USAGE', problem, `See \`${commandLine('member list')}\`.`);
-}
-
-/** Opens the installation's own stack for a plan, which must take its members into account. */
-export function openControlPlane(
-  invocation: Invocation,
-  loaded: LoadedConfig,
-  options: Omit<OpenOptions, 'target'> = {},
-): Promise<Installation> {
-  const target = { ...wholeInstallation(loaded), findUsers: findWorkloads };
-  return openInstallation(invocation, loaded, { ...options, target });
 }
 
 interface MemberOptions extends Omit<OpenOptions, 'target'> {

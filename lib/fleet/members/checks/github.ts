@@ -96,6 +96,7 @@ async function* checkMemberToken(
   if (!token) {
     const message = `${variableFor('member')} is unset, and no other token stands in for it.`;
     yield problem('CREDENTIAL_MISSING', message, remedy);
+    return;
   }
   const forbidden = {
     "the scheduler's": others.scheduler,
@@ -105,7 +106,8 @@ async function* checkMemberToken(
   const same = Object.entries(forbidden).find(([, other]) => other?.value === token.value);
   if (same) {
     const message = `The member token from ${token.source} is also ${same[0]}, which no member may get.`;
-    return yield problem('GITHUB_TOKEN_INVALID', message, remedy);
+    yield problem('GITHUB_TOKEN_INVALID', message, remedy);
+    return;
   }
   yield* checkToken(services, found, 'member', token);
   if (token.value === state.memberToken) return;
@@ -116,7 +118,6 @@ async function* checkMemberToken(
     `The member token can push to ${fullName(address)}, so whoever administers one member can change every other.`,
     `Use a fine-grained token with only ${rightsFor('member')}.`,
   );
-  return;
 }
 
 /** The sample's manifests are in the control plane, which people rarely think to give the token. */
