@@ -15,7 +15,7 @@ import { type Finding, isError, tidy } from '../../scheduler/model/finding.js';
 import { addressIn } from '../../scheduler/model/read/addresses.js';
 import { Branch } from '../../scheduler/model/read/branch.js';
 import { GitHubSources } from '../../scheduler/sources/github-sources.js';
-import { built } from '../../scheduler/sources/kustomize.js';
+import { built } from '../../scheduler/model/read/kustomize.js';
 import { type Manifest, validOfKind } from '../../scheduler/model/read/manifest.js';
 import type { Spec } from '../../scheduler/model/read/schemas.js';
 import { type Entry, textOf } from '../../scheduler/model/read/snapshot.js';

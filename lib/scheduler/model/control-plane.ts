@@ -4,7 +4,7 @@ import { DEFAULTS } from '../../../constructs/defaults.js';
 import { MAIN_BRANCH } from '../../../constructs/layout.js';
 import { addressIn } from './read/addresses.js';
 import { refuse } from '../../base/errors.js';
-import { built } from '../sources/kustomize.js';
+import { built } from './read/kustomize.js';
 import { checkTargetEnvironments } from './rules/unmatched.js';
 import type { CheckedEnvironment, Outcome } from './environment.js';
 import { checkWithPins } from './stale-pins.js';

@@ -8,7 +8,7 @@ import {
 } from '../../../constructs/github/repository-address.js';
 import type { GitHub } from '../../services/github/client.js';
 import type { CheckedControlPlane } from '../model/control-plane.js';
-import { kubectlKustomize } from './kustomize.js';
+import { kubectlKustomize } from '../model/read/kustomize.js';
 import type { Sources } from '../model/read/sources.js';
 import { checkFolder, type FolderOptions } from './validate-folder.js';
 import { messageOf, refuse } from '../../base/errors.js';

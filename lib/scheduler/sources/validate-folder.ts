@@ -6,7 +6,7 @@ import { error, type Finding, isError, tidy } from '../model/finding.js';
 import { repositoryKey } from '../model/read/addresses.js';
 import { Branch, isDeclaration } from '../model/read/branch.js';
 import { type Clone, cloneAround } from './clone.js';
-import { built } from './kustomize.js';
+import { built } from '../model/read/kustomize.js';
 import {
   ClonedRepository,
   type Folder,
@@ -19,7 +19,7 @@ import { LocalSources } from './local-sources.js';
 import { hasKind, validOfKind } from '../model/read/manifest.js';
 import type { Snapshot } from '../model/read/snapshot.js';
 import type { ModelOptions, Sources } from '../model/read/sources.js';
-import { StandIns } from '../model/read/stand-ins.js';
+import { StandIns } from './source-folders.js';
 import { notChecked } from '../model/read/sync.js';
 
 export interface FolderOptions extends ModelOptions {

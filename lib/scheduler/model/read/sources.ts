@@ -1,7 +1,7 @@
 import type { Finding } from '../finding.js';
 import type { Branch } from './branch.js';
 import type { YamlDocument } from './documents.js';
-import { built, type Kustomize } from '../../sources/kustomize.js';
+import { built, type Kustomize } from './kustomize.js';
 import { type Sync, unknownSync } from './sync.js';
 import type { Reference } from './schemas.js';
 

@@ -3,11 +3,11 @@ import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path, { posix } from 'node:path';
-import { error, type Finding } from '../model/finding.js';
-import { documentAt, readDocuments } from '../model/read/documents.js';
-import { type Manifest, readManifests } from '../model/read/manifest.js';
-import { LIMITS } from '../model/read/snapshot.js';
-import { type KustomizeInput, notChecked, type Sync, unknownSync } from '../model/read/sync.js';
+import { error, type Finding } from '../finding.js';
+import { documentAt, readDocuments } from './documents.js';
+import { type Manifest, readManifests } from './manifest.js';
+import { LIMITS } from './snapshot.js';
+import { type KustomizeInput, notChecked, type Sync, unknownSync } from './sync.js';
 
 const TIME_LIMIT_SECONDS = 30;
 /** kubectl reports a failure in one of two forms. Anything else is not about the files. */

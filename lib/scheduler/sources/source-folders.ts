@@ -1,8 +1,8 @@
 /** The folders that `--source` puts in place of repositories. */
-import { nearest } from '../../../base/nearest.js';
-import { type Finding, warning } from '../finding.js';
-import { repositoryKey, repositoryName } from './addresses.js';
-import { type LocalRepository, openFolder, standIn } from '../../sources/local-repository.js';
+import { nearest } from '../../base/nearest.js';
+import { type Finding, warning } from '../model/finding.js';
+import { repositoryKey, repositoryName } from '../model/read/addresses.js';
+import { type LocalRepository, openFolder, standIn } from './local-repository.js';
 
 export class StandIns {
   /** `folders` is keyed by repository address. `env` is what git gets. */
