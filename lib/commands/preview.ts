@@ -1,15 +1,12 @@
 import path from 'node:path';
 import { nearest } from '../base/nearest.js';
 import type { DeclaredEnvironment } from '../scheduler/model/control-plane.js';
-import {
-  type EnvironmentPreview,
-  previewEnvironment,
-} from '../scheduler/model/preview/environment.js';
+import { previewEnvironment } from '../scheduler/model/preview/environment.js';
 import { writePreview } from '../scheduler/sources/write-preview.js';
 import { refuse } from '../base/errors.js';
 import { readControlPlane, type SourceOptions } from '../scheduler/sources/open.js';
 import type { Invocation } from '../base/invocation.js';
-import { type ValidateResult, verdictOn } from './validate.js';
+import { type PreviewResult, verdictOn } from '../scheduler/results.js';
 
 export interface PreviewOptions extends SourceOptions {
   /** Only this environment. */
@@ -18,10 +15,6 @@ export interface PreviewOptions extends SourceOptions {
   readonly workload?: string;
   /** Where to write the files, each as `<environment>/<cluster type>/...`. */
   readonly out?: string;
-}
-
-export interface PreviewResult extends ValidateResult {
-  readonly environments: readonly EnvironmentPreview[];
 }
 
 export async function preview(

@@ -1,15 +1,8 @@
-import type { Finding } from '../scheduler/model/finding.js';
-import { EXIT } from '../base/errors.js';
+import { type ValidateResult, verdictOn } from '../scheduler/results.js';
 import { readControlPlane, type SourceOptions } from '../scheduler/sources/open.js';
 import type { Invocation } from '../base/invocation.js';
 
 export type ValidateOptions = SourceOptions;
-
-export interface ValidateResult {
-  readonly exitCode: number;
-  readonly valid: boolean;
-  readonly findings: readonly Finding[];
-}
 
 export async function validate(
   invocation: Invocation<ValidateOptions>,
@@ -18,9 +11,4 @@ export async function validate(
   return verdictOn(
     (await readControlPlane(invocation, argument, { foldersAreOffline: true })).findings,
   );
-}
-
-export function verdictOn(findings: readonly Finding[]): ValidateResult {
-  const valid = findings.every(({ severity }) => severity !== 'error');
-  return { exitCode: valid ? EXIT.done : EXIT.checkFailed, valid, findings };
 }

@@ -5,7 +5,7 @@ import { commandLine } from '../../base/command-line.js';
 import type { LoadedConfig } from '../../config/load.js';
 import { repositoryOf } from '../../config/stack-props.js';
 import type { Reference } from '../../scheduler/model/read/schemas.js';
-import { kubectlKustomize } from '../../scheduler/model/read/kustomize.js';
+import { kubectlKustomize } from '../../scheduler/index.js';
 import { findGitHubToken, NO_GITHUB_TOKEN } from '../../services/credentials/tokens.js';
 import { KalypsoError, refuse } from '../../base/errors.js';
 import type { Invocation } from '../../base/invocation.js';

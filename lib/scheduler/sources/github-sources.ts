@@ -7,6 +7,7 @@ import { at, type GitHub, headOf } from '../../services/github/client.js';
 import { isForbidden, statusOf, unlessAbsent } from '../../services/http.js';
 import { addressIn, isFullCommitId } from '../model/read/addresses.js';
 import { remembered } from '../../base/collections.js';
+import { shortId } from '../../base/words.js';
 import { readTarball } from './read-tarball.js';
 import { error, type Finding, warning } from '../model/finding.js';
 import { Branch } from '../model/read/branch.js';
@@ -72,7 +73,7 @@ export class GitHubSources implements Sources {
     const wanted = commit || head;
     if (!wanted) return undefined;
     const prefix = this.#isOwn(address) ? '' : `${fullName(address)}/`;
-    const label = prefix + branch + (wanted === head ? '' : `@${wanted.slice(0, 7)}`);
+    const label = prefix + branch + (wanted === head ? '' : `@${shortId(wanted)}`);
     return remembered(this.#branches, `${label} ${wanted}`, async () => {
       const snapshot = await readTarball(this.github, address, wanted, label);
       return snapshot && new Branch(snapshot);

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { messageOf, refuse } from '../../base/errors.js';
 import { remembered } from '../../base/collections.js';
+import { shortId } from '../../base/words.js';
 import type { Finding } from '../model/finding.js';
 import { isFullCommitId } from '../model/read/addresses.js';
 import { Branch } from '../model/read/branch.js';
@@ -92,7 +93,7 @@ export class ClonedRepository implements LocalRepository {
   }
 
   #at(branch: string, commit: string, head?: string): Promise<Branch | undefined> {
-    const label = this.prefix + branch + (commit === head ? '' : `@${commit.slice(0, 7)}`);
+    const label = this.prefix + branch + (commit === head ? '' : `@${shortId(commit)}`);
     return remembered(this.#branches, `${label} ${commit}`, async () => {
       const snapshot = await this.clone.readCommit(commit);
       return snapshot && new Branch({ ...snapshot, branch: label });
@@ -115,7 +116,7 @@ export class ClonedRepository implements LocalRepository {
 }
 
 /** The repository that `--source` names. A plain folder stands for a branch that it has no subfolder for. */
-export function standIn({ snapshot, clone }: Folder, name: string): LocalRepository {
+export function repositoryIn({ snapshot, clone }: Folder, name: string): LocalRepository {
   // A pipeline's checkout is on no branch.
   if (clone && (clone.current || clone.isBare))
     return new ClonedRepository(clone, snapshot, `${name}/`);

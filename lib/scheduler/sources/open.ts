@@ -8,7 +8,7 @@ import {
 } from '../../../constructs/github/repository-address.js';
 import type { GitHub } from '../../services/github/client.js';
 import type { CheckedControlPlane } from '../model/control-plane.js';
-import { kubectlKustomize } from '../model/read/kustomize.js';
+import { kubectlKustomize } from './kubectl.js';
 import type { Sources } from '../model/read/sources.js';
 import { checkFolder, type FolderOptions } from './validate-folder.js';
 import { messageOf, refuse } from '../../base/errors.js';
@@ -16,7 +16,7 @@ import type { Io } from '../../base/io.js';
 import type { CommonOptions, Invocation } from '../../base/invocation.js';
 
 export interface SourceOptions extends CommonOptions {
-  /** Folders that stand in for repositories, each as `<repository>=<folder>`. */
+  /** Folders to read in place of repositories, each as `<repository>=<folder>`. */
   readonly source?: string | readonly string[];
 }
 
@@ -37,7 +37,7 @@ export async function readControlPlane(
     ...scope,
     kustomize,
     signal: io.signal,
-    standIns: standInsOf(invocation),
+    sourceFolders: sourceFoldersOf(invocation),
   };
   const folder = path.resolve(cwd, argument);
   if (
@@ -56,7 +56,7 @@ export async function readControlPlane(
   return validateRepository(github, named ?? (await installedAddress(invocation, github)), options);
 }
 
-function standInsOf({ options, cwd }: Invocation<SourceOptions>): Map<string, string> {
+function sourceFoldersOf({ options, cwd }: Invocation<SourceOptions>): Map<string, string> {
   return new Map(
     [options.source ?? []].flat().map((given) => {
       const [, repository = '', folder] = /^([^=]+)=(.+)$/s.exec(given) ?? [];

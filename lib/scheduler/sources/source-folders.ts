@@ -2,19 +2,22 @@
 import { nearest } from '../../base/nearest.js';
 import { type Finding, warning } from '../model/finding.js';
 import { repositoryKey, repositoryName } from '../model/read/addresses.js';
-import { type LocalRepository, openFolder, standIn } from './local-repository.js';
+import { type LocalRepository, openFolder, repositoryIn } from './local-repository.js';
 
-export class StandIns {
+export class SourceFolders {
   /** `folders` is keyed by repository address. `env` is what git gets. */
   static async open(
     folders: ReadonlyMap<string, string> = new Map(),
     env: NodeJS.ProcessEnv = {},
-  ): Promise<StandIns> {
+  ): Promise<SourceFolders> {
     const opened = [...folders].map(
       async ([url, folder]) =>
-        [repositoryKey(url), standIn(await openFolder(folder, env), repositoryName(url))] as const,
+        [
+          repositoryKey(url),
+          repositoryIn(await openFolder(folder, env), repositoryName(url)),
+        ] as const,
     );
-    return new StandIns(new Map(await Promise.all(opened)));
+    return new SourceFolders(new Map(await Promise.all(opened)));
   }
 
   readonly #asked = new Set<string>();

@@ -19,14 +19,14 @@ import { LocalSources } from './local-sources.js';
 import { hasKind, validOfKind } from '../model/read/manifest.js';
 import type { Snapshot } from '../model/read/snapshot.js';
 import type { ModelOptions, Sources } from '../model/read/sources.js';
-import { StandIns } from './source-folders.js';
+import { SourceFolders } from './source-folders.js';
 import { notChecked } from '../model/read/sync.js';
 
 export interface FolderOptions extends ModelOptions {
   /** What git gets. */
   readonly env?: NodeJS.ProcessEnv;
-  /** Folders that stand in for repositories, by address. */
-  readonly standIns?: ReadonlyMap<string, string>;
+  /** Folders to read in place of repositories, by address. */
+  readonly sourceFolders?: ReadonlyMap<string, string>;
   /** Reads what no folder has. Without it, nothing is fetched. */
   readonly remote?: () => Promise<Sources>;
 }
@@ -43,20 +43,20 @@ export async function checkFolder(
   path: string,
   options: FolderOptions,
 ): Promise<CheckedControlPlane> {
-  const [folder, standIns] = await Promise.all([
+  const [folder, sourceFolders] = await Promise.all([
     openFolder(path, options.env ?? {}),
-    StandIns.open(options.standIns, options.env),
+    SourceFolders.open(options.sourceFolders, options.env),
   ]);
   const checked = await checkLayout(folder, (main, own) => {
     const ownKeys = main ? ownKeysOf(main, folder.clone) : new Set<string>();
     const folderOf = (key: string): LocalRepository | undefined =>
-      standIns.get(key) ?? (ownKeys.has(key) ? own : undefined);
+      sourceFolders.get(key) ?? (ownKeys.has(key) ? own : undefined);
     return new LocalSources(folderOf, ownKeys, options, options.remote);
   });
   const root = !folder.clone && checked.findings.some(isError) ? cloneAround(path) : undefined;
   const reason = `this folder is only a part of the clone ${root ?? ''}`;
   const part = root ? [notChecked({}, reason, 'If that is the control plane, give its root.')] : [];
-  const findings = [...folder.findings, ...part, ...checked.findings, ...standIns.unused];
+  const findings = [...folder.findings, ...part, ...checked.findings, ...sourceFolders.unused];
   return { ...checked, findings: tidy(findings) };
 }
 

@@ -14,7 +14,7 @@ import { Branch } from '../model/read/branch.js';
 import { built } from '../model/read/kustomize.js';
 import { LocalSources } from './local-sources.js';
 import type { ModelOptions } from '../model/read/sources.js';
-import { StandIns } from './source-folders.js';
+import { SourceFolders } from './source-folders.js';
 import type { FolderOptions } from './validate-folder.js';
 import { GitHubSources } from './github-sources.js';
 import { readWorkflows, type WorkflowTraits } from './workflows.js';
@@ -35,17 +35,17 @@ export async function validateRepository(
   options: Omit<FolderOptions, 'remote'> = {},
 ): Promise<ControlPlaneReport> {
   const remote = new GitHubSources(github, address, options);
-  const standIns = await StandIns.open(options.standIns, options.env);
+  const sourceFolders = await SourceFolders.open(options.sourceFolders, options.env);
   const key = repositoryKey(fullName(address));
-  const sources = standIns.isEmpty
+  const sources = sourceFolders.isEmpty
     ? remote
     : new LocalSources(
-        (one) => standIns.get(one),
+        (one) => sourceFolders.get(one),
         new Set([key]),
         options,
         () => Promise.resolve(remote),
       );
-  const local = await standIns.get(key)?.read(MAIN_BRANCH);
+  const local = await sourceFolders.get(key)?.read(MAIN_BRANCH);
   const main = local instanceof Branch ? local : await remote.read(address, MAIN_BRANCH);
   if (!main) {
     const finding = await explainMissingMain(github, remote, address);
@@ -56,7 +56,7 @@ export async function validateRepository(
   const workflows = readWorkflows(main.snapshot.files);
   return {
     empty: false,
-    findings: tidy([...findings, ...standIns.unused]),
+    findings: tidy([...findings, ...sourceFolders.unused]),
     environments,
     workflows,
   };

@@ -11,7 +11,7 @@ export interface WorkflowTraits {
   readonly hardCodedFirstEnvironment?: string;
   /** Whether the link is read as a secret and never as a variable. */
   readonly readsLinkAsSecretOnly: boolean;
-  /** Whether the repository variables that stand in for GitHub environments are read. */
+  /** Whether the repository variables that take the place of GitHub environments are read. */
   readonly readsFallbackLink: boolean;
   /** The paths of those of the three that exist. */
   readonly files: readonly string[];

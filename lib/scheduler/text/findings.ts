@@ -1,5 +1,5 @@
 import { describeFinding } from '../model/finding.js';
-import type { ValidateResult } from '../../runner.js';
+import type { ValidateResult } from '../results.js';
 import { counted } from '../../base/words.js';
 
 export function findingsText(result: ValidateResult): string {

@@ -3,7 +3,8 @@ import wrapAnsi from 'wrap-ansi';
 import { groupBy } from '../../base/collections.js';
 import { describeFinding } from '../model/finding.js';
 import { code, codeBlock, table } from '../../base/markdown.js';
-import type { EnvironmentPreview, PreviewResult } from '../../runner.js';
+import type { EnvironmentPreview } from '../model/preview/environment.js';
+import type { PreviewResult } from '../results.js';
 import { counted } from '../../base/words.js';
 import { findingsText, findingsTotal, printable } from './findings.js';
 
