@@ -1,11 +1,16 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as rest from '@azure/core-rest-pipeline';
 import type { TokenCredential } from '@azure/identity';
+import { refuse } from '../../base/errors.js';
+import { poll } from '../../base/poll.js';
 import { API } from './paths.js';
 import { HttpError, unlessAbsent } from '../http.js';
 
 const REGISTRATION_MS = 600_000;
+/** As long as Terraform's provider waits for a cluster or a resource group. */
+const OPERATION_MINUTES = 90;
 const POLL_MS = 2000;
+/** Any other provisioning state, such as `Accepted`, means that an operation is under way. */
+const FINAL_STATE = /^(Succeeded|Failed|Canceled)$/i;
 
 export interface AzureResource<Properties = { readonly provisioningState?: string }> {
   readonly id: string;
@@ -103,9 +108,12 @@ export class Azure {
   /** Registers a resource provider. Azure can take long to finish that, and may serve a region sooner. */
   async register(path: string): Promise<void> {
     await this.send('POST', `${path}/register`, API.groups);
-    const deadline = Date.now() + REGISTRATION_MS;
-    while (!(await this.isRegistered(path)) && Date.now() < deadline)
-      await sleep(POLL_MS, undefined, { signal: this.signal });
+    await poll(() => this.isRegistered(path), {
+      until: (isRegistered) => isRegistered,
+      intervalMs: POLL_MS,
+      timeoutMs: REGISTRATION_MS,
+      signal: this.signal,
+    });
   }
 
   async isRegistered(path: string): Promise<boolean> {
@@ -115,11 +123,24 @@ export class Azure {
 
   /** The provisioning state once no operation is under way. Undefined when the resource is gone. */
   async #settled(path: string, apiVersion: string): Promise<string | undefined> {
-    for (;;) {
-      const state = (await this.get(path, apiVersion))?.properties.provisioningState;
-      if (!state?.endsWith('ing')) return state;
-      await sleep(POLL_MS, undefined, { signal: this.signal });
-    }
+    const read = async (): Promise<string | undefined> => {
+      const found = await this.get(path, apiVersion);
+      // A resource that gives no state is there all the same.
+      return found && (found.properties.provisioningState ?? 'Succeeded');
+    };
+    const isSettled = (state?: string): boolean => state === undefined || FINAL_STATE.test(state);
+    const state = await poll(read, {
+      until: isSettled,
+      intervalMs: POLL_MS,
+      timeoutMs: OPERATION_MINUTES * 60_000,
+      signal: this.signal,
+    });
+    if (isSettled(state)) return state;
+    return refuse(
+      'CLUSTER_NOT_RUNNING',
+      `${path} is still ${state ?? ''} after ${OPERATION_MINUTES} minutes.`,
+      'Wait until Azure has finished, then run this again.',
+    );
   }
 
   async kubeconfig(clusterPath: string): Promise<string> {
