@@ -25,7 +25,7 @@ export function generalRemedy(error: unknown): string {
   return 'Mend the cause above, then run this again. --verbose shows each request.';
 }
 
-export function classify({ signal, commands }: Io, error: unknown): KalypsoError {
+export function classify({ signal, commands, secrets }: Io, error: unknown): KalypsoError {
   if (signal.aborted) {
     const remedy = 'Run the same command again to go on.';
     return new KalypsoError({ code: 'INTERRUPTED', message: 'Interrupted.', remedy });
@@ -54,7 +54,8 @@ export function classify({ signal, commands }: Io, error: unknown): KalypsoError
   }
   return new KalypsoError({
     code: 'UNEXPECTED',
-    message: messageOf(error),
+    // It may come from a program that was started, and quote its output.
+    message: secrets.redactOutput(messageOf(error)),
     remedy: 'Run it again with --verbose, and report it if the cause is not on this machine.',
   });
 }
@@ -63,7 +64,8 @@ export function classify({ signal, commands }: Io, error: unknown): KalypsoError
 export function reportFailure(io: Io, error: unknown): ReportedError {
   if (error instanceof ReportedError) return error;
   const { problems, details } = classify(io, error);
-  if (error instanceof Error) io.tell({ type: 'debug', message: error.stack ?? '' });
+  if (error instanceof Error)
+    io.tell({ type: 'debug', message: io.secrets.redactOutput(error.stack ?? '') });
   for (const problem of problems) io.tell({ type: 'error', ...problem });
   return new ReportedError(problems, { details });
 }

@@ -52,7 +52,7 @@ describe('the runner as a library', () => {
     const seen: unknown[] = [];
     const confirm = async (message: string) => seen.push(message) > 0;
     const host = {
-      env: { ANY_TOKEN: secret },
+      env: { GITHUB_TOKEN: secret },
       onEvent: (event: Event) => seen.push(event),
       prompts: { confirm } as any,
     };

@@ -44,7 +44,11 @@ export class KubeconfigClient extends Kubernetes {
   async send<T>(method: string, path: string, body?: object, accept?: string): Promise<T> {
     const cluster = this.config.getCurrentCluster();
     const options: RequestOptions = {};
-    await this.config.applyToHTTPSOptions(options);
+    await this.config.applyToHTTPSOptions(options).catch((error: unknown) => {
+      // It quotes what a login plugin has printed.
+      if (error instanceof Error) error.message = this.http.io.secrets.redactOutput(error.message);
+      throw error;
+    });
     const { ca, cert, key, rejectUnauthorized } = options;
     const tls = { ca, cert, key, rejectUnauthorized, servername: cluster?.tlsServerName };
     this.#dispatcher ??= this.http.retrying({

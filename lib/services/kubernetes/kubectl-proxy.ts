@@ -46,11 +46,17 @@ export class KubectlProxy extends Kubernetes {
       child.stdout.once('data', () => resolve(undefined)),
     );
     const ended = await Promise.race([listens, child]);
-    if (ended) throw new Error(`kubectl: ${ended.stderr.replace(/^error: /, '').trim()}`);
+    if (ended) {
+      const reason = io.secrets
+        .redactOutput(ended.stderr)
+        .replace(/^error: /, '')
+        .trim();
+      throw new Error(`kubectl: ${reason}`);
+    }
 
     // What a login plugin prints is for the user, such as a code to enter.
     child.stderr.on('data', (chunk: Buffer) => {
-      for (const message of chunk.toString().split('\n').filter(Boolean))
+      for (const message of io.secrets.redactOutput(chunk.toString()).split('\n').filter(Boolean))
         io.tell({ type: LOG_LINE.test(message) ? 'debug' : 'info', message, essential: true });
     });
     const proxy = new KubectlProxy(http.socket(socket, { headersTimeout: SIGN_IN_MS }), http);
@@ -72,7 +78,9 @@ export class KubectlProxy extends Kubernetes {
     } catch (error) {
       // The proxy answers 500 in plain text where it got no answer itself.
       if (!(error instanceof PlainTextError) || error.status !== 500) throw error;
-      throw Object.assign(new Error(error.message), { code: 'ECONNABORTED' });
+      throw Object.assign(new Error(this.http.io.secrets.redactOutput(error.message)), {
+        code: 'ECONNABORTED',
+      });
     }
   }
 }

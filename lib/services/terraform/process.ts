@@ -56,8 +56,8 @@ export async function runTerraform(
   try {
     for await (const line of onEvent ? child : []) {
       const event = parseEvent(line);
-      if (event.diagnostic?.severity === 'error') errors.push(event.diagnostic);
-      io.tell({ type: 'debug', message: event['@message'] });
+      if (event.diagnostic?.severity === 'error') errors.push(redacted(event.diagnostic, io));
+      io.tell({ type: 'debug', message: io.secrets.redactOutput(event['@message']) });
       watch?.observe(event);
       onEvent?.(event);
     }
@@ -77,7 +77,16 @@ export async function runTerraform(
   watch?.signal.throwIfAborted();
   const summary = stderr.trim().replace(/^Error: /, '') || String(shortMessage);
   throw new TerraformFailure(
-    errors.length > 0 ? errors : [{ severity: 'error', summary }],
+    errors.length > 0 ? errors : [redacted({ severity: 'error', summary }, io)],
     io.commands,
   );
+}
+
+function redacted(diagnostic: Diagnostic, { secrets }: Io): Diagnostic {
+  const { summary, detail } = diagnostic;
+  return {
+    ...diagnostic,
+    summary: secrets.redactOutput(summary),
+    detail: detail && secrets.redactOutput(detail),
+  };
 }
