@@ -78,8 +78,8 @@ export async function removeEnvironment(
     controlPlane: live.repository('controlPlane'),
     gitops: live.repository('gitops'),
   };
-  const { links, unlinked } = await readBack(installation, repositories);
-  const broken = links.filter(({ id }) => id.endsWith(':promotion')).find(isFault);
+  const { steps, unlinked } = await readBack(installation, repositories);
+  const broken = steps.filter(({ stage }) => stage === 'promotion').find(isFault);
   const errors = broken ? [unhealthy(broken)] : [];
   for (const error of errors) io.tell({ type: 'error', ...error });
   const summary = await summarize(installation, repositories, unlinked);
