@@ -1,46 +1,11 @@
+import type { WarningCode } from './codes.js';
 import type { SuggestedCommands } from './command-line.js';
 import type { Redactor } from './redactor.js';
 import type { Problem } from './errors.js';
 
-export type StepStatus = 'waiting' | 'running' | 'done' | 'failed' | 'stopped';
+export type { WarningCode };
 
-export type WarningCode =
-  | 'ACCESS_UNKNOWN'
-  | 'ACTIONS_DISABLED'
-  | 'CLUSTER_OPERATION_FAILED'
-  | 'CONFIG_IGNORED'
-  | 'CONTROL_PLANE_DOUBTFUL'
-  | 'CONTROL_PLANE_INVALID'
-  | 'GITOPS_CONTENT_AT_RISK'
-  | 'GITOPS_FILE_STALE'
-  | 'FLUX_CANNOT_STAMP'
-  | 'HEALTH_GATE_MISSING'
-  | 'IP_RANGES_KEPT'
-  | 'ISSUES_DISABLED'
-  | 'MEMBER_REMOVED'
-  | 'MEMBER_UNHEALTHY'
-  | 'MEMBER_UNLISTED'
-  | 'NAME_REDIRECTS'
-  | 'NAMESPACE_LEFT'
-  | 'PLAN_UNKNOWN'
-  | 'PROMOTION_WILL_NOT_FOLLOW'
-  | 'PULL_REQUEST_UNKNOWN'
-  | 'PREVIEW_NOT_SEEDED'
-  | 'QUOTA_LOW'
-  | 'QUOTA_UNKNOWN'
-  | 'RENDERING_NOT_PROVEN'
-  | 'STATE_LOCAL'
-  | 'STATE_MISSING'
-  | 'TENANTS_UNCONFINED'
-  | 'TOKEN_CANNOT_DELETE'
-  | 'TOKEN_EXPIRES'
-  | 'TOKEN_NOT_COMPARED'
-  | 'TOKEN_NOT_STORED'
-  | 'TOKEN_STANDS_IN'
-  | 'TOKEN_TOO_BROAD'
-  | 'TOKEN_UNUSABLE'
-  | 'TOOL_SUGGESTED'
-  | 'UNTRACKED_RESOURCE';
+export type StepStatus = 'waiting' | 'running' | 'done' | 'failed' | 'stopped';
 
 export interface Warning {
   readonly code: WarningCode;

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { SETTING_PATHS, SETTING_SCHEMAS } from '../../lib/config/schema.js';
-import { ERROR_CODES } from '../../lib/base/errors.js';
+import { ERRORS } from '../../lib/base/codes.js';
 import { jsonSchema, PAGES, withTables } from '../../scripts/reference.js';
 
 const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
@@ -21,7 +21,7 @@ describe('after npm run reference', () => {
   test('docs/troubleshooting.md has every error code, with its exit code', () => {
     const rows = read('docs/troubleshooting.md').matchAll(/^\| `(\w+)` +\| (\d+) /gm);
     expect(Object.fromEntries([...rows].map(([, code, exit]) => [code, Number(exit)]))).toEqual(
-      ERROR_CODES,
+      Object.fromEntries(Object.entries(ERRORS).map(([code, { exit }]) => [code, exit])),
     );
   });
 });

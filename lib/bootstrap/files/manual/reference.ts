@@ -7,10 +7,9 @@ import {
 } from '../../../config/schema.js';
 import { FLAGS, flagName } from '../../../config/sources/flags.js';
 import { VARIABLES } from '../../../config/sources/variables.js';
-import { ERROR_CODES, type ErrorCode } from '../../../base/errors.js';
+import { ERRORS, WARNINGS } from '../../../base/codes.js';
 import { code, table } from '../../../base/markdown.js';
 import { COMMANDS, type CommandUsage, RUN_FLAGS, SETTING_FLAGS } from '../../../base/usage.js';
-import { ERROR_ADVICE, WARNING_ADVICE } from '../../../base/troubleshooting.js';
 
 export function defaultOf(path: SettingPath): unknown {
   const value = derivedDefaults('<name>')[path] ?? SETTING_SCHEMAS[path].safeParse(undefined).data;
@@ -65,15 +64,15 @@ export function referenceTables(
     ),
     errors: table(
       ['Error', 'Exit', 'Meaning', 'What to do'],
-      Object.entries(ERROR_ADVICE)
+      Object.entries(ERRORS)
         .filter(isListed)
-        .map(([name, advice]) => [code(name), String(ERROR_CODES[name as ErrorCode]), ...advice]),
+        .map(([name, { exit, meaning, action }]) => [code(name), String(exit), meaning, action]),
     ),
     warnings: table(
       ['Warning', 'Meaning', 'What to do'],
-      Object.entries(WARNING_ADVICE)
+      Object.entries(WARNINGS)
         .filter(isListed)
-        .map(([name, advice]) => [code(name), ...advice]),
+        .map(([name, { meaning, action }]) => [code(name), meaning, action]),
     ),
   };
 }

@@ -1,6 +1,5 @@
 /** Which errors and warnings an installation's manual leaves out, because it lacks their subject. */
-import type { ErrorCode } from '../../../base/errors.js';
-import type { WarningCode } from '../../../base/io.js';
+import type { ErrorCode, WarningCode } from '../../../base/codes.js';
 import type { Config } from '../../../config/load.js';
 import { repositoryOf } from '../../../config/stack-props.js';
 
