@@ -17,7 +17,7 @@ const MAY_IMPORT = {
   'commands/': FLEET,
   'host.ts': SERVICES,
   'runner.ts': [...FLEET, 'commands/', 'host.ts'],
-  'cli(.ts|/)': ['base/', 'config/', 'scheduler/text/', 'host.ts', 'runner.ts', 'cli/'],
+  'cli(.ts|/)': ['base/', 'config/', 'scheduler/text/', 'runner.ts', 'cli/'],
 };
 
 const inLib = (parts) => `^lib/(${parts.join('|')})`;

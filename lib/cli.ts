@@ -23,6 +23,17 @@ function addFlags(command: Command, flags: readonly Flag[], group: string): void
   }
 }
 
+/** Shows only the shared flags that a command has a use for. It accepts the others too. */
+function showSharedFlags(command: Command, { does = [] }: Pick<CommandUsage, 'does'>): void {
+  const useful = [...RUN_FLAGS, ...SETTING_FLAGS]
+    .filter(({ usefulIf }) => !usefulIf || does.includes(usefulIf))
+    .map(({ flags }) => flags);
+  command.configureHelp({
+    ...command.configureHelp(),
+    visibleGlobalOptions: () => program.options.filter(({ flags }) => useful.includes(flags)),
+  });
+}
+
 function example(text: string): string {
   return `\nExample:\n  ${programName} ${text}`;
 }
@@ -40,13 +51,14 @@ addFlags(program, SETTING_FLAGS, 'Settings, which beat the file:');
 function groupOf(name: string): Command {
   const group = GROUPS[name];
   if (!group) return program;
-  return (
-    program.commands.find((one) => one.name() === name) ??
-    program
-      .command(name)
-      .description(group[0])
-      .addHelpText('after', example(COMMANDS[group[1]].example))
-  );
+  const known = program.commands.find((one) => one.name() === name);
+  if (known) return known;
+  const command = program
+    .command(name)
+    .description(group[0])
+    .addHelpText('after', example(COMMANDS[group[1]].example));
+  showSharedFlags(command, {});
+  return command;
 }
 
 for (const [name, usage] of Object.entries(COMMANDS) as [CommandName, CommandUsage][]) {
@@ -63,6 +75,7 @@ for (const [name, usage] of Object.entries(COMMANDS) as [CommandName, CommandUsa
     });
   for (const argument of usage.argument?.match(/<.+?>|\[.+?\]/g) ?? []) command.argument(argument);
   addFlags(command, usage.flags ?? [], 'Options:');
+  showSharedFlags(command, usage);
 }
 
 try {

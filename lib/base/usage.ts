@@ -1,5 +1,8 @@
 /** The command line, as data for `--help`, the docs and the manual. Free of imports, to load fast. */
 
+/** What a command does, which decides the shared flags that its `--help` shows. All accept them all. */
+export type Activity = 'asks' | 'confirms' | 'locks' | 'configures';
+
 export interface Flag {
   readonly flags: string;
   readonly help: string;
@@ -7,6 +10,8 @@ export interface Flag {
   readonly accepts?: readonly [RegExp, string];
   /** Whether it may be given more than once. */
   readonly repeats?: boolean;
+  /** For a shared flag: what a command must do to have a use for it. */
+  readonly usefulIf?: Activity;
 }
 
 export interface CommandUsage {
@@ -14,14 +19,19 @@ export interface CommandUsage {
   /** One or two, each in its brackets. */
   readonly argument?: string;
   readonly flags?: readonly Flag[];
+  readonly does?: readonly Activity[];
   /** What follows the program's name. */
   readonly example: string;
 }
 
 export const RUN_FLAGS: readonly Flag[] = [
   { flags: '--config <file>', help: 'the configuration file (default: kalypso.yaml)' },
-  { flags: '--non-interactive', help: 'never prompt; confirm a plan that takes nothing away' },
-  { flags: '-y, --yes', help: 'answer yes to the confirmation' },
+  {
+    flags: '--non-interactive',
+    help: 'never prompt; confirm a plan that takes nothing away',
+    usefulIf: 'asks',
+  },
+  { flags: '-y, --yes', help: 'answer yes to the confirmation', usefulIf: 'confirms' },
   { flags: '--json', help: 'print events and the result as JSON' },
   { flags: '-v, --verbose', help: "show Terraform's output and stack traces" },
   { flags: '-q, --quiet', help: 'show only warnings, errors and the result' },
@@ -29,11 +39,12 @@ export const RUN_FLAGS: readonly Flag[] = [
     flags: '--lock-timeout <duration>',
     help: 'wait this long for a state lock',
     accepts: [/^(\d+[hms])+$/, 'Give a duration such as 30s or 10m.'],
+    usefulIf: 'locks',
   },
 ];
 
-export const SETTING_FLAGS: readonly Flag[] = [
-  { flags: '--name <name>', help: 'the installation (default: kalypso)' },
+/** What the installation is made of. Once that is saved, the file says it. */
+const CONFIGURING: readonly Flag[] = [
   { flags: '--create-cluster', help: 'create an AKS cluster' },
   { flags: '--cluster-name <name>', help: 'the AKS cluster to create or bring' },
   { flags: '--use-cluster [name]', help: 'bring this AKS cluster' },
@@ -50,6 +61,15 @@ export const SETTING_FLAGS: readonly Flag[] = [
   { flags: '--github-org <name>', help: 'the same as --org' },
   { flags: '--environments <list>', help: 'in promotion order, such as dev,stage' },
 ];
+
+export const SETTING_FLAGS: readonly Flag[] = [
+  { flags: '--name <name>', help: 'the installation (default: kalypso)' },
+  ...CONFIGURING.map((flag): Flag => ({ ...flag, usefulIf: 'configures' })),
+];
+
+const CHECKS: readonly Activity[] = ['asks', 'locks', 'configures'];
+const CHANGES_A_STACK: readonly Activity[] = ['asks', 'confirms', 'locks'];
+const PROPOSES: readonly Activity[] = ['asks', 'confirms'];
 
 const ALLOW_DESTROY: Flag = {
   flags: '--allow-destroy',
@@ -96,15 +116,18 @@ export const COMMANDS = {
       ...STACKS,
       { flags: '--cleanup', help: 'the same as destroy --delete-repos' },
     ],
+    does: [...CHANGES_A_STACK, 'configures'],
     example: '--create-cluster --create-repos --non-interactive',
   },
   init: {
     help: 'write kalypso.yaml from prompts or flags; touches no service',
+    does: ['asks', 'configures'],
     example: 'init --kube-context kind-kalypso --create-repos',
   },
   check: {
     help: 'everything that up checks first; changes nothing',
     flags: [ALLOW_DESTROY, STORE_MAIN_TOKEN, ...STACKS],
+    does: CHECKS,
     example: 'check --config production.yaml',
   },
   plan: {
@@ -115,13 +138,19 @@ export const COMMANDS = {
       STORE_MAIN_TOKEN,
       ...STACKS,
     ],
+    does: CHECKS,
     example: 'plan --detailed-exitcode',
   },
   status: {
     help: 'the health of each link from a commit to its workloads',
     example: 'status --json',
   },
-  rollback: { help: 'undo the last run, if it failed', flags: [ONE_MEMBER], example: 'rollback' },
+  rollback: {
+    help: 'undo the last run, if it failed',
+    flags: [ONE_MEMBER],
+    does: CHANGES_A_STACK,
+    example: 'rollback',
+  },
   destroy: {
     help: 'remove what this installation created',
     flags: [
@@ -129,6 +158,7 @@ export const COMMANDS = {
       DELETE_WORKLOADS,
       WITHOUT_LOST,
     ],
+    does: CHANGES_A_STACK,
     example: 'destroy --yes',
   },
   'env add': {
@@ -142,6 +172,7 @@ export const COMMANDS = {
       { flags: '--from <env>', help: 'what an ephemeral one copies (default: the first)' },
       ...APPLYING,
     ],
+    does: CHANGES_A_STACK,
     example: 'env add stage --after dev',
   },
   'env remove': {
@@ -152,6 +183,7 @@ export const COMMANDS = {
       { ...EPHEMERAL, help: 'succeed also when it is gone already' },
       NO_SAVE,
     ],
+    does: CHANGES_A_STACK,
     example: 'env remove stage',
   },
   'env list': { help: 'draw the chain, with commits and health', example: 'env list' },
@@ -165,12 +197,14 @@ export const COMMANDS = {
       { flags: '--member-cluster <group/name>', help: 'or its AKS cluster' },
       ...APPLYING,
     ],
+    does: CHANGES_A_STACK,
     example: 'member add east1 --env dev --cluster-type default --member-context east1',
   },
   'member remove': {
     help: 'detach a cluster, and keep its workloads',
     argument: '<name>',
     flags: [DELETE_WORKLOADS, WITHOUT_LOST, NO_SAVE],
+    does: CHANGES_A_STACK,
     example: 'member remove east1',
   },
   'member list': { help: 'which commit runs on which member', example: 'member list' },
@@ -190,15 +224,18 @@ export const COMMANDS = {
       { flags: '--follow <environments>', help: 'these follow its branch, with no promotion' },
       { flags: '--register', help: "pin nothing, and trust the Workload's folder as much as main" },
     ],
+    does: PROPOSES,
     example: 'workload add acme/shop',
   },
   'workload release': {
     help: 'propose a version for promotion, by default the head of its branch',
     argument: '<name> [tag or commit]',
+    does: PROPOSES,
     example: 'workload release shop v1.2.0',
   },
   upgrade: {
     help: "propose this release's workflows and templates, in pull requests",
+    does: PROPOSES,
     example: 'upgrade',
   },
   validate: {
@@ -234,6 +271,7 @@ export const COMMANDS = {
       { flags: '--out <folder>', help: 'where to write it' },
       { flags: '--check', help: 'write nothing, and exit 1 when the folder is stale' },
     ],
+    does: ['configures'],
     example: 'export --format hcl --out terraform',
   },
   unlock: {
@@ -243,6 +281,7 @@ export const COMMANDS = {
       { flags: '--env <name>', help: 'the ephemeral environment whose state is locked' },
       ONE_MEMBER,
     ],
+    does: ['asks', 'confirms'],
     example: 'unlock 6f1c2d3e-8a41-4c1b-9d52-0e7f3a9b5c10',
   },
   manual: { help: 'write KALYPSO.md again', example: 'manual' },

@@ -1,11 +1,10 @@
 /** The results of the commands that open pull requests, as people read them. */
-import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import type { AddWorkloadResult, ReleaseWorkloadResult, UpgradeResult } from '../runner.js';
 import { section } from '../base/words.js';
 import { printable } from '../scheduler/text/findings.js';
 
 /** No lines when there are no pull requests. */
-export function pullRequestLines(pullRequests: readonly ProposedPullRequest[]): string[] {
+export function pullRequestLines(pullRequests: UpgradeResult['pullRequests']): string[] {
   return section(
     pullRequests.length > 1
       ? 'Merge these pull requests, in this order:'

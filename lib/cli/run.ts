@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { describePlan, hasChanges } from '../bootstrap/apply/plan-text.js';
 import { commandLine, spellCommands } from '../base/command-line.js';
-import { runFor } from '../host.js';
+import { Redactor } from '../base/redactor.js';
 import * as runner from '../runner.js';
 import type { CommandName } from '../base/usage.js';
 import { findingsText } from '../scheduler/text/findings.js';
@@ -110,16 +110,18 @@ export function run(
   return execute(meant, all, (host) => COMMANDS[meant](all, host, argument, second));
 }
 
-export function refuseUsage(message: string, json: boolean): Promise<void> {
-  return execute('usage', { json }, (host) =>
-    runFor(host, {}, () => {
-      throw new runner.KalypsoError({
-        code: 'USAGE',
-        message,
-        remedy: `Run \`${commandLine('--help')}\`.`,
-      });
-    }),
-  );
+/** For a command line that cannot be parsed, where no command runs. */
+export function refuseUsage(cause: string, json: boolean): Promise<void> {
+  const problem: runner.Problem = {
+    code: 'USAGE',
+    // It quotes what was typed, which may be a token.
+    message: new Redactor(process.env).redact(cause),
+    remedy: `Run \`${program} --help\`.`,
+  };
+  return execute('usage', { json }, (host) => {
+    host.onEvent?.({ type: 'error', ...problem });
+    return Promise.reject(new runner.KalypsoError(problem));
+  });
 }
 
 async function execute(
