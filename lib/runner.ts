@@ -2,7 +2,7 @@
  * The runner as a library: one function for each command. Each resolves with its result, or
  * rejects with a `KalypsoError`. A command's modules load when it runs, because they take a second.
  */
-import type { PlanSummary } from './bootstrap/apply/plan-text.js';
+import type { PlanSummary } from './base/plan-text.js';
 import type { UpResult } from './bootstrap/bring-up.js';
 import type { CheckResult } from './commands/check.js';
 import type { DestroyOptions } from './commands/destroy.js';

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { describePlan, hasChanges } from '../bootstrap/apply/plan-text.js';
+import { describePlan, hasChanges } from '../base/plan-text.js';
 import { commandLine, spellCommands } from '../base/command-line.js';
 import { Redactor } from '../base/redactor.js';
 import * as runner from '../runner.js';

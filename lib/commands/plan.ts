@@ -1,4 +1,4 @@
-import { describePlan, type PlanSummary } from '../bootstrap/apply/plan-text.js';
+import { describePlan, type PlanSummary } from '../base/plan-text.js';
 import { describeCluster, type Plan, planUp, summarize } from '../bootstrap/apply/plan.js';
 import { memberSettings } from '../config/member-settings.js';
 import type { Installation } from '../bootstrap/stack/installation.js';

@@ -21,7 +21,7 @@ import type { State } from '../../services/terraform/state.js';
 import type { SavedPlan } from '../../services/terraform/workspace.js';
 import { directChanges } from './direct-changes.js';
 import { passedCommits } from './passed-commits.js';
-import type { PlanSummary } from './plan-text.js';
+import type { PlanSummary } from '../../base/plan-text.js';
 import {
   handedOver,
   type HandOver,

@@ -3,7 +3,7 @@ import type { Change } from '../resources/change.js';
 import { kindOf } from '../resources/kinds.js';
 import { meaningOf } from '../resources/managed-resource.js';
 import type { TerraformEvent } from '../../services/terraform/events.js';
-import { type Part, partOf } from './plan-text.js';
+import { type Part, partOf } from '../../base/plan-text.js';
 
 interface Row extends Part {
   /** The changes that are still to come, by address. */

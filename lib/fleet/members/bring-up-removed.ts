@@ -1,7 +1,7 @@
 /** `up` and `plan` for removed members. Applying their stacks would attach them again. */
 import { MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import { runDirect } from '../../bootstrap/apply/apply.js';
-import { describePlan, type PlanSummary } from '../../bootstrap/apply/plan-text.js';
+import { describePlan, type PlanSummary } from '../../base/plan-text.js';
 import { describeCluster } from '../../bootstrap/apply/plan.js';
 import { SECRETS } from '../../services/kubernetes/kinds.js';
 import type { Member } from '../../config/members.js';

@@ -2,7 +2,7 @@
 import { type Alongside, planAhead } from '../../bootstrap/apply/apply.js';
 import { Confirmation } from '../../bootstrap/apply/confirm.js';
 import { questionAbout, type Shown, shown } from '../../bootstrap/apply/consent.js';
-import { describeSwitchedOff } from '../../bootstrap/apply/plan-text.js';
+import { describeSwitchedOff } from '../../base/plan-text.js';
 import { foreseenFor } from '../../bootstrap/apply/switched-off-values.js';
 import type { Member } from '../../config/members.js';
 import { messageOf } from '../../base/errors.js';

@@ -1,6 +1,6 @@
-import { parseAddress, PARTS } from '../../../constructs/terraform/state-addresses.js';
-import type { PlannedChange } from '../../base/io.js';
-import { section } from '../../base/words.js';
+import { parseAddress, PARTS } from '../../constructs/terraform/state-addresses.js';
+import type { PlannedChange } from './io.js';
+import { section } from './words.js';
 
 const SIGNS: Readonly<Record<PlannedChange['action'], string>> = {
   create: '+ create',
