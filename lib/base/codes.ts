@@ -463,8 +463,9 @@ export const WARNINGS = {
     action: 'Use a remote backend in pipelines.',
   },
   ACCESS_UNKNOWN: {
-    meaning: "The token may not read an organization's members, rulesets or Actions policy.",
-    action: 'Go on. A refusal stops the run without harm.',
+    meaning:
+      "The credentials may not read something, such as an organization's rulesets or a Secret, so it was not checked.",
+    action: 'Go on, or use credentials that may read it. A refusal stops a run without harm.',
   },
   ACTIONS_DISABLED: {
     meaning: 'The workflows of a running installation cannot run.',

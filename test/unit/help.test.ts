@@ -16,7 +16,7 @@ test('the help of a command shows only the shared flags that it has a use for', 
 });
 
 test('a command accepts the flags that its help leaves out', async () => {
-  const hidden = ['--yes', '--lock-timeout', '1m', '--node-size', 'large'];
+  const hidden = ['--yes', '--lock-timeout', '1m', '--node-size', 'Standard_D2s_v5'];
   const { stdout } = await cli('status', ...hidden, '--config', 'absent.yaml', '--json');
   expect(JSON.parse(stdout)).toMatchObject({ errors: [{ code: 'CONFIG_UNREADABLE' }] });
 });
