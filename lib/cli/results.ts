@@ -1,7 +1,7 @@
 /** The results of commands, as people read them. */
 import path from 'node:path';
 import type * as runner from '../runner.js';
-import { section } from '../base/words.js';
+import { section, shortId } from '../base/words.js';
 import { outcomesText } from './members.js';
 
 export function upText(result: runner.UpResult): string {
@@ -49,7 +49,7 @@ export function statusText({ links }: runner.StatusResult): string {
 export function chainText({ environments, ephemeral }: runner.EnvironmentList): string {
   const width = Math.max(...[...environments, ...ephemeral].map(({ name }) => name.length));
   const row = ({ name, commit, problem }: (typeof ephemeral)[number]): string =>
-    `${name.padEnd(width)}  ${(commit ?? '-').slice(0, 7).padEnd(7)}  ${problem ?? 'healthy'}`;
+    `${name.padEnd(width)}  ${shortId(commit ?? '-').padEnd(7)}  ${problem ?? 'healthy'}`;
   const rows = environments.flatMap((environment) => {
     const { linked, reviewers, reviewersRequired } = environment;
     const gate = reviewersRequired
