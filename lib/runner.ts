@@ -2,7 +2,7 @@
  * The runner as a library: one function for each command. Each resolves with its result, or
  * rejects with a `KalypsoError`. A command's modules load when it runs, because they take a second.
  */
-import type { PlanSummary } from './bootstrap/apply/plan-text.js';
+import type { PlanSummary } from './base/plan-text.js';
 import type { UpResult } from './fleet/members/control-plane.js';
 import type { CheckResult } from './commands/check.js';
 import type { DestroyOptions } from './commands/destroy.js';
@@ -14,11 +14,12 @@ import type { InitResult } from './commands/init.js';
 import type { AddMemberOptions, AddMemberResult } from './commands/member-add.js';
 import type { MemberList } from './commands/member-list.js';
 import type { RemoveMemberOptions } from './commands/member-remove.js';
-import type { PreviewOptions, PreviewResult } from './commands/preview.js';
+import type { PreviewOptions } from './commands/preview.js';
 import type { StatusResult } from './commands/status.js';
 import type { UnlockOptions, UnlockResult } from './commands/unlock.js';
 import type { UpgradeResult } from './commands/upgrade.js';
-import type { ValidateOptions, ValidateResult } from './commands/validate.js';
+import type { ValidateOptions } from './commands/validate.js';
+import type { PreviewResult, ValidateResult } from './scheduler/results.js';
 import type { AddWorkloadOptions, AddWorkloadResult } from './commands/workload-add.js';
 import type { ReleaseWorkloadOptions, ReleaseWorkloadResult } from './commands/workload-release.js';
 import type { RemovalResult } from './base/errors.js';

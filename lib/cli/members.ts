@@ -1,6 +1,6 @@
 /** The results of the member commands, as people read them. */
 import type * as runner from '../runner.js';
-import { section } from '../base/words.js';
+import { section, shortId } from '../base/words.js';
 import { pullRequestLines } from './proposals.js';
 
 /** Every column but the last is as wide as its longest cell. */
@@ -34,7 +34,7 @@ export function addedText(result: runner.AddMemberResult): string {
 
 export function membersText({ members }: runner.MemberList): string {
   if (members.length === 0) return 'There are no members.';
-  const short = (commit: string | null): string => commit?.slice(0, 7) ?? '-';
+  const short = (commit: string | null): string => (commit === null ? '-' : shortId(commit));
   const rows = members.map((one) => [
     ...[one.name, one.environment, one.clusterType, short(one.promotedCommit), short(one.commit)],
     one.state === 'ok' ? 'healthy' : `${one.state}: ${one.message.replace(/\s+/g, ' ')}`,
