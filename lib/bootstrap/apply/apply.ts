@@ -5,7 +5,7 @@ import { KalypsoError, refuse, ReportedError } from '../../base/errors.js';
 import { classify } from '../../services/failure.js';
 import type { Installation } from '../stack/installation.js';
 import { type PlannedChange, step } from '../../base/io.js';
-import type { Preflight } from '../preflight/preflight.js';
+import type { Preflight } from '../preflight.js';
 import { incomplete } from '../remove/report.js';
 import type { DirectChange } from '../resources/change.js';
 import {

@@ -10,7 +10,7 @@ import type { Installation } from '../../bootstrap/stack/installation.js';
 import { formerMembers, hasNoStateHere, isRemoved, saveRemoval } from './removed-members.js';
 import { checkMemberOnGitHub } from './checks/github.js';
 import { attempt, runCheck } from '../../bootstrap/preflight/check.js';
-import { checkContext, requirePassed } from '../../bootstrap/preflight/preflight.js';
+import { checkContext, requirePassed } from '../../bootstrap/preflight.js';
 import type { DirectChange } from '../../bootstrap/resources/change.js';
 import { clusterOf } from '../../bootstrap/resources/cluster/waiting.js';
 import { LiveInstallation } from '../../bootstrap/stack/live-installation.js';

@@ -4,7 +4,7 @@ import { verify } from '../../bootstrap/verify.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';
 import type { PlannedChange } from '../../base/io.js';
 import { bringUpControlPlane } from './control-plane.js';
-import { runChecksOf } from '../../bootstrap/preflight/preflight.js';
+import { runChecksOf } from '../../bootstrap/preflight.js';
 import { type Attempt, Fleet, requireSuccess } from './fleet.js';
 import { MAY_MOVE, type MemberPlans } from './plans.js';
 import { recoverably } from '../../bootstrap/recover.js';

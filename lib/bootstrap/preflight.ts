@@ -1,15 +1,20 @@
-import { recordAddress } from '../../../constructs/terraform/state-addresses.js';
-import { KalypsoError } from '../../base/errors.js';
-import { step, type Warning } from '../../base/io.js';
-import type { Settings } from '../../config/load.js';
-import { knownTokens } from '../../services/credentials/tokens.js';
-import { markedNamespaces } from '../resources/cluster/namespaces-and-crds.js';
-import { LiveInstallation } from '../stack/live-installation.js';
-import type { ManagedResource } from '../resources/managed-resource.js';
-import type { Installation } from '../stack/installation.js';
-import { type CheckReport, type NeededChange, runCheck, type StateEdit } from './check.js';
-import type { CheckContext, ResourceReader } from './context.js';
-import type { ClusterFacts, GitHubFacts } from './facts.js';
+import { recordAddress } from '../../constructs/terraform/state-addresses.js';
+import { KalypsoError } from '../base/errors.js';
+import { step, type Warning } from '../base/io.js';
+import type { Settings } from '../config/load.js';
+import { knownTokens } from '../services/credentials/tokens.js';
+import { markedNamespaces } from './resources/cluster/namespaces-and-crds.js';
+import { LiveInstallation } from './stack/live-installation.js';
+import type { ManagedResource } from './resources/managed-resource.js';
+import type { Installation } from './stack/installation.js';
+import {
+  type CheckReport,
+  type NeededChange,
+  runCheck,
+  type StateEdit,
+} from './preflight/check.js';
+import type { CheckContext, ResourceReader } from './preflight/context.js';
+import type { ClusterFacts, GitHubFacts } from './preflight/facts.js';
 
 /** The services at one moment, which the checks found fit to work on. */
 export interface Preflight {
