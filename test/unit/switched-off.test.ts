@@ -16,7 +16,8 @@ function checked(chain = 'dev', recorded = {}) {
   const repository = { owner: 'acme', name: 'fleet' };
   return {
     live: {
-      config: { environments, members: [{ name: 'east' }] },
+      config: { environments },
+      installation: { target: { selector: { member: 'east' } } },
       state: { attributes: () => recorded },
       services: { github: { repos: { getContent }, request: getContent } },
     },
