@@ -1,40 +1,47 @@
+import { sync } from './charts.js';
+import { condition, runFlux } from './flux.js';
 import type { GitHubModel } from './github.js';
-import { sync } from './helm.js';
-import type { Cluster, Manifest } from './kubernetes.js';
+import type { Cluster } from './kubernetes.js';
 
-/** What Flux and the scheduler do about the declared environments, at once. */
+/** Runs Flux and the scheduler until neither has anything left to do. */
 export function reconcile(cluster: Cluster, github: GitHubModel): void {
-  const ensure = (manifest: Manifest, manager: string, listedAs?: string): void => {
-    const { name, namespace } = manifest.metadata;
-    if (namespace && !cluster.find('Namespace', namespace)) return;
-    if (!cluster.find(manifest.kind, name, namespace)) cluster.create(manifest, manager, listedAs);
-  };
-  const url = cluster.find('GitRepository', 'control-plane', 'flux-system')?.data.spec.url ?? '';
-  const applier = cluster.find('Kustomization', 'control-plane', 'flux-system');
-  const main = github.resolve(github.repository(url.replace(/.*\//, '')), 'main');
-  // Flux keeps what it applied while it cannot read the source.
-  if (applier && !main) return;
-  const declared = Object.keys((applier && main?.tree) ?? {}).flatMap(
-    (path) => /^\.environments\/(\w+)/.exec(path)?.[1] ?? [],
-  );
-  const isRunning = cluster
-    .all('Deployment')
-    .some(({ name, data }) => name.startsWith('kalypso-scheduler') && data.spec.replicas > 0);
-
-  for (const gone of cluster.all('Environment').filter(({ name }) => !declared.includes(name))) {
-    cluster.remove(gone);
-    for (const kind of isRunning ? ['Kustomization', 'GitRepository'] : [])
-      cluster.remove(cluster.find(kind, gone.name, 'flux-system'));
+  for (let seen; seen !== cluster.ledger.changeCount;) {
+    seen = cluster.ledger.changeCount;
+    if (isRunning(cluster, 'kustomize-controller', 'flux-system')) runFlux(cluster, github);
+    if (isRunning(cluster, 'kalypso-scheduler-controller-manager', 'kalypso-system'))
+      runScheduler(cluster);
   }
-  for (const name of declared) {
-    const labels = {
-      'kustomize.toolkit.fluxcd.io/name': 'control-plane',
-      'kustomize.toolkit.fluxcd.io/namespace': 'flux-system',
-    };
-    const metadata = { name, namespace: applier?.data.spec.targetNamespace, labels };
-    ensure({ kind: 'Environment', metadata }, 'kustomize-controller');
-    if (!isRunning) continue;
-    ensure({ kind: 'Namespace', metadata: { name } }, 'manager');
-    for (const one of sync(name, url, name, name)) ensure(one, 'manager', `syncs of ${name}`);
+}
+
+function isRunning(cluster: Cluster, name: string, namespace: string): boolean {
+  return cluster.find('Deployment', name, namespace)?.data.spec.replicas > 0;
+}
+
+/** It keeps a sync for each Environment and BaseRepo. It assigns nothing, and proposes nothing. */
+function runScheduler(cluster: Cluster): void {
+  if (!cluster.find('Namespace', 'flux-system')) return;
+  const environments = cluster.all('Environment', 'kalypso-system');
+  for (const { name } of environments)
+    if (!cluster.find('Namespace', name))
+      cluster.create({ kind: 'Namespace', metadata: { name } }, 'manager');
+  const bases = cluster.all('BaseRepo');
+  for (const { data } of [...environments, ...bases, ...cluster.all('GitOpsRepo')])
+    data.status = condition();
+
+  const wanted = [
+    ...environments.map(({ name, data }) => [name, name, data.spec.controlPlane]),
+    ...bases.map(({ name, data, parent }) => [`${parent?.name}-${name}`, parent?.name, data.spec]),
+  ];
+  for (const [name, targetNamespace, { repo: url, branch, commit }] of wanted) {
+    for (const manifest of sync(name, { url, ref: { branch, commit } }, { targetNamespace })) {
+      const made = cluster.find(manifest.kind, name, 'flux-system');
+      if (made?.listedAs) made.data.spec = manifest.spec;
+      if (!made) cluster.create(manifest, 'manager', `syncs of ${targetNamespace}`);
+    }
+  }
+  for (const kind of ['Kustomization', 'GitRepository']) {
+    for (const one of cluster.all(kind, 'flux-system'))
+      if (one.listedAs?.startsWith('syncs of') && !wanted.some(([name]) => name === one.name))
+        cluster.remove(one);
   }
 }

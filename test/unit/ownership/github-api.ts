@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { Octokit } from '@octokit/rest';
 import { pack } from 'tar-stream';
 import { HttpError } from '../../../lib/services/http.js';
-import { type Commit, type GitHubModel, historyOf, OWNER, sha1 } from './github.js';
+import { type Commit, type GitHubModel, historyOf, OWNER, sha1, type Token } from './github.js';
 import { child, childrenOf, type Item, momentOf } from './ledger.js';
 import { fail, found, type Wire } from './wire.js';
 
@@ -27,18 +27,20 @@ const KINDS: Record<string, string> = {
 };
 const COLLECTION = `(?:/environments/([^/]+))??/(${Object.keys(KINDS).join('|')})`;
 
-export function connectOctokit(model: GitHubModel, wire: Wire): Octokit {
+export function connectOctokit(model: GitHubModel, wire: Wire, secret = ''): Octokit {
+  const token = model.tokens.get(secret);
   const fetch = async (url: string, { method, body }: { method: string; body?: string }) => {
     const { pathname, searchParams } = new URL(url);
     const request = `${method} ${decodeURIComponent(pathname)}`;
     const input = { ...Object.fromEntries(searchParams), ...JSON.parse(body || '{}') };
     try {
+      authorize(token, request, input);
       const work = (): unknown => answer(model, request, input);
       const data = await (method === 'GET' ? wire.read(request, work) : wire.write(request, work));
-      return reply(url, 200, data ?? {});
+      return reply(url, 200, data ?? {}, token);
     } catch (error) {
       if (!(error instanceof HttpError)) throw error;
-      return reply(url, error.status, { message: error.message });
+      return reply(url, error.status, { message: error.message }, token);
     }
   };
   const quiet = (): void => undefined;
@@ -46,12 +48,34 @@ export function connectOctokit(model: GitHubModel, wire: Wire): Octokit {
   return new Octokit({ baseUrl: 'http://127.0.0.1:9', log, request: { fetch } });
 }
 
+/** The permission that each kind of request needs. Reading the repository itself needs none. */
+const PERMISSIONS = Object.entries({
+  statuses: /\/status(es)?\b/,
+  contents: /\/(git|commits|contents)\b/,
+  pull_requests: /\/pulls/,
+  issues: /\/issues/,
+  actions: /\/actions\//,
+});
+
+/** As GitHub does, it checks the permission before the body. An empty POST writes nothing. */
+function authorize(token: Token | undefined, request: string, input: object): void {
+  const { permissions, repositories } = token ?? fail(401, 'Bad credentials');
+  const [, method, name, rest = ''] = /^(\w+) \/repos\/\w+\/([^/]+)(.*)$/.exec(request) ?? [];
+  if (!name) return;
+  if (repositories && !repositories.includes(name)) fail(404, 'Not Found');
+  const [needed] = PERMISSIONS.find(([, pattern]) => pattern.test(rest)) ?? [];
+  const level = permissions && needed ? permissions[needed] : 'write';
+  if (!level || (level === 'read' && method !== 'GET'))
+    fail(403, 'Resource not accessible by personal access token');
+  if (method === 'POST' && Object.keys(input).length === 0) fail(422, 'Invalid request.');
+}
+
 /** What Octokit reads of a `Response`. A real one's streams would take much of the test's time. */
-function reply(url: string, status: number, data: unknown): object {
+function reply(url: string, status: number, data: unknown, token?: Token): object {
   const headers = new Map([
     ['content-type', Buffer.isBuffer(data) ? 'application/x-gzip' : 'application/json'],
-    ['x-oauth-scopes', 'repo, workflow'],
   ]);
+  if (token?.scopes) headers.set('x-oauth-scopes', token.scopes.join(', '));
   const text = async (): Promise<string> => JSON.stringify(data);
   const bytes = (): Uint8Array<ArrayBuffer> => new Uint8Array(data as Buffer);
   return {
@@ -64,7 +88,9 @@ function reply(url: string, status: number, data: unknown): object {
 }
 
 function answer(model: GitHubModel, request: string, input: any): unknown {
-  if (request === 'GET /user') return { login: OWNER, plan: { name: 'pro' } };
+  if (request === 'GET /user') return { login: OWNER, plan: { name: model.plan } };
+  const [, login] = /^GET \/users\/(.+)/.exec(request) ?? [];
+  if (login) return { login, id: found(model.users[login]), type: 'User' };
   if (request === 'POST /user/repos')
     return showRepository(model.createRepository(input.name, input.homepage));
   const [, method, name = '', rest] = /^(\w+) \/repos\/\w+\/([^/]+)(.*)$/.exec(request) ?? [];
@@ -86,14 +112,16 @@ function showRepository({ id, name, data }: Item): object {
     homepage: data.homepage,
     default_branch: 'main',
     description: null,
-    private: true,
+    private: data.visibility !== 'public',
+    visibility: data.visibility,
     permissions: { push: true },
   };
 }
 
 function shown({ sha, parent, message, path }: Commit): object {
   const parents = parent ? [{ sha: parent.sha }] : [];
-  return { sha, parents, commit: { message }, files: [{ filename: path }] };
+  const committer = { date: momentOf(0) };
+  return { sha, parents, committer, commit: { message, committer }, files: [{ filename: path }] };
 }
 
 function gitRoutes(model: GitHubModel, repository: Item, input: any): Route[] {
@@ -104,6 +132,11 @@ function gitRoutes(model: GitHubModel, repository: Item, input: any): Route[] {
     if (input.sha !== (old === undefined ? old : sha1(old))) fail(409, 'sha does not match');
     return { commit: shown(model.push(repository, input.branch, path, text, input.message)) };
   };
+  // A status that a test adds to the ledger counts for every commit.
+  const statusesOf = (sha: string): any[] => [
+    ...childrenOf(repository, 'status').map(({ data }) => data),
+    ...(repository.data.statuses[sha] ?? []),
+  ];
   // prettier-ignore
   return [
     [/^GET $/, () => showRepository(repository)],
@@ -116,10 +149,11 @@ function gitRoutes(model: GitHubModel, repository: Item, input: any): Route[] {
     })],
     [/^POST \/git\/trees$/, () => ({ sha: sha1('tree') })],
     [/^POST \/git\/commits$/, () => shown(model.newCommit(repository, undefined, 'README.md', '', input.message))],
-    [/^GET \/commits\/\w+\/status$/, () => {
-      const statuses = childrenOf(repository, 'status').map(({ data }) => data);
-      return { total_count: statuses.length, statuses };
+    [/^GET \/commits\/(\w+)\/status$/, (sha) => {
+      const latest = new Map(statusesOf(sha).map((one) => [one.context, one]));
+      return { total_count: latest.size, statuses: [...latest.values()] };
     }],
+    [/^GET \/commits\/(\w+)\/statuses$/, (sha) => statusesOf(sha).toReversed()],
     [/^GET (?:\/git)?\/commits\/(.+)/, (ref) => shown(at(ref))],
     [/^GET \/commits$/, () => historyOf(at(input.sha))
       .filter(({ path }) => path === (input.path ?? path))
@@ -131,6 +165,8 @@ function gitRoutes(model: GitHubModel, repository: Item, input: any): Route[] {
     [/^DELETE \/contents\/(.+)/, (path) => changeFile(path)],
     [/^GET \/tarball\/(.+)/, (ref) => tarball(at(ref))],
     [/^GET \/rules\/branches\//, () => []],
+    [/^GET \/collaborators\//, () => undefined],
+    [/^GET \/actions\/organization-secrets$/, () => fail(422, 'Validation Failed')],
     [/^GET \/actions\/permissions$/, () => ({ enabled: true })],
     [/^GET \/actions\/workflows$/, () => Object.keys(at().tree)
       .filter((path) => path.startsWith('.github/workflows/'))
@@ -138,7 +174,7 @@ function gitRoutes(model: GitHubModel, repository: Item, input: any): Route[] {
   ];
 }
 
-function settingRoutes({ ledger }: GitHubModel, repository: Item, input: any): Route[] {
+function settingRoutes({ ledger, users }: GitHubModel, repository: Item, input: any): Route[] {
   const route = (
     method: string,
     tail: string,
@@ -152,8 +188,15 @@ function settingRoutes({ ledger }: GitHubModel, repository: Item, input: any): R
         name,
       ),
   ];
-  const show = ({ id, name, kind, data }: Item): object =>
-    kind === 'branch' ? { name } : { id, name, created_at: momentOf(id), ...data };
+  const rulesOf = (reviewers: { id: number }[] = []): object[] => {
+    const loginOf = (id: number) => Object.keys(users).find((login) => users[login] === id);
+    const all = reviewers.map(({ id }) => ({ type: 'User', reviewer: { id, login: loginOf(id) } }));
+    return all.length > 0 ? [{ type: 'required_reviewers', reviewers: all }] : [];
+  };
+  const show = ({ id, name, kind, data }: Item): object => {
+    const rules = kind === 'environment' && { protection_rules: rulesOf(data.reviewers) };
+    return kind === 'branch' ? { name } : { id, name, created_at: momentOf(id), ...rules, ...data };
+  };
   const member = '/([^/]+)';
   return [
     route('GET', '', (holder, kind) => {
@@ -168,7 +211,7 @@ function settingRoutes({ ledger }: GitHubModel, repository: Item, input: any): R
       if (child(holder, kind, input.name)) fail(409, 'Already exists');
       ledger.add(holder, kind, input.name, input);
     }),
-    route('PUT', member, (holder, kind, name) => void ledger.put(holder, kind, name, {})),
+    route('PUT', member, (holder, kind, name) => void ledger.put(holder, kind, name, input)),
     route('PATCH', member, (holder, kind, name) => {
       ledger.update(found(child(holder, kind, name)), input);
     }),

@@ -21,9 +21,35 @@ export function historyOf(commit: Commit | undefined): Commit[] {
   return commit ? [commit, ...historyOf(commit.parent)] : [];
 }
 
+/** A classic token has scopes, and a fine-grained one has permissions. */
+export interface Token {
+  readonly scopes?: readonly string[];
+  readonly permissions?: Readonly<Record<string, 'read' | 'write'>>;
+  /** The only repositories that it sees. */
+  readonly repositories?: readonly string[];
+}
+
+export interface Status {
+  readonly context: string;
+  readonly state: string;
+  readonly description?: string;
+  readonly creator?: { readonly login: string };
+}
+
 /** The repositories of one account. */
 export class GitHubModel {
+  readonly tokens = new Map<string, Token>();
+  /** Ids by login. Every user can read every repository. */
+  readonly users: Record<string, number> = { [OWNER]: 1, lead: 2, boss: 3 };
+  plan = 'pro';
+
   constructor(readonly ledger: Ledger) {}
+
+  addToken(token: Token): string {
+    const secret = (token.scopes ? 'ghp_' : 'github_pat_') + sha1(`token ${this.tokens.size}`);
+    this.tokens.set(secret, token);
+    return secret;
+  }
 
   /** A renamed repository answers to its old name until that name is used again. */
   repository(name: string): Item | undefined {
@@ -33,10 +59,15 @@ export class GitHubModel {
     );
   }
 
-  createRepository(name: string, homepage: string | null = null): Item {
+  createRepository(name: string, homepage: string | null = null, visibility = 'private'): Item {
     const { ledger } = this;
     if (child(ledger.root, 'repository', name)) fail(422, 'name already exists on this account');
-    const repository = ledger.add(ledger.root, 'repository', name, { homepage, commits: {} });
+    const repository = ledger.add(ledger.root, 'repository', name, {
+      homepage,
+      visibility,
+      commits: {},
+      statuses: {},
+    });
     const head = this.newCommit(repository, undefined, 'README.md', `# ${name}`, 'Initial commit');
     ledger.add(repository, 'branch', 'main', { head });
     for (const label of ['bug', 'enhancement'])
@@ -83,6 +114,14 @@ export class GitHubModel {
     const commit = { sha: sha1(String(this.ledger.nextId())), parent, message, path, tree };
     repository.data.commits[commit.sha] = commit;
     return commit;
+  }
+
+  /** Adds a commit status, unless it repeats the last one of its context. */
+  setStatus(repository: Item, sha: string, status: Status): void {
+    const all: Status[] = (repository.data.statuses[sha] ??= []);
+    const last = all.findLast(({ context }) => context === status.context);
+    const given = { ...status, updated_at: new Date(Date.now()).toISOString() };
+    if (last?.state !== status.state || last.creator !== status.creator) all.push(given);
   }
 
   /** Creates a variable or a label, which GitHub refuses when the name is taken. */

@@ -1,82 +1,80 @@
-/** Helm, with small charts of Flux and the scheduler. It keeps a release in a Secret. */
-import { gzipSync } from 'node:zlib';
+/** Helm, which keeps each revision of a release in a Secret. */
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { parseAllDocuments } from 'yaml';
+import { chartOf, type Release, valuesOf } from './charts.js';
 import type { Cluster, Manifest } from './kubernetes.js';
 import { type Item, momentOf } from './ledger.js';
 import { fail } from './wire.js';
 
-export interface Release {
-  readonly name: string;
-  readonly namespace: string;
-  readonly values?: Readonly<Record<string, string>>;
+function revisionsOf(cluster: Cluster | undefined, { name, namespace }: Release): Item[] {
+  const secrets = cluster?.all('Secret', namespace) ?? [];
+  return secrets.filter((one) => one.name.startsWith(`sh.helm.release.v1.${name}.v`));
 }
 
-function crd(name: string): Manifest {
-  const spec = { versions: [{ name: 'v1beta2', served: true }] };
-  return { kind: 'CustomResourceDefinition', metadata: { name }, spec };
-}
-
-function deployment(name: string, namespace: string): Manifest {
-  const status = { replicas: 1, availableReplicas: 1 };
-  const spec = { replicas: 1, template: { spec: { containers: [{}] } } };
-  return { kind: 'Deployment', metadata: { name, namespace }, spec, status };
-}
-
-export function sync(name: string, url: string, branch: string, target?: string): Manifest[] {
-  const metadata = { name, namespace: 'flux-system' };
-  const secretRef = { name: 'gh-repo-secret' };
-  return [
-    { kind: 'GitRepository', metadata, spec: { url, ref: { branch }, secretRef } },
-    { kind: 'Kustomization', metadata, spec: { sourceRef: { name }, targetNamespace: target } },
-  ];
-}
-
-function chartOf({ name, namespace, values }: Release): Manifest[] {
-  if (name === 'flux') {
-    return [
-      crd('gitrepositories.source.toolkit.fluxcd.io'),
-      crd('kustomizations.kustomize.toolkit.fluxcd.io'),
-      deployment('source-controller', namespace),
-      deployment('kustomize-controller', namespace),
-    ];
-  }
-  return [
-    crd('environments.scheduler.kalypso.io'),
-    deployment('kalypso-scheduler-controller-manager', namespace),
-    { kind: 'Secret', metadata: { name: 'gh-repo-secret', namespace: 'flux-system' } },
-    ...sync('control-plane', values?.controlPlaneURL ?? '', 'main', namespace),
-  ];
-}
-
+/** The record of the last revision. */
 export function recordOf(cluster: Cluster | undefined, release: Release): Item | undefined {
-  return cluster?.find('Secret', `sh.helm.release.v1.${release.name}.v1`, release.namespace);
+  return revisionsOf(cluster, release).at(-1);
 }
 
-function stored(release: Release, status: string, moment: string): object {
+function store(cluster: Cluster, record: Item, release: Release, status: string): number {
   const manifest = chartOf(release)
     .map((one) => JSON.stringify(one))
     .join('\n---\n');
-  const info = { status, first_deployed: moment };
-  const json = JSON.stringify({ info, config: release.values, manifest, chart: {} });
-  return { data: { release: Buffer.from(gzipSync(json).toString('base64')).toString('base64') } };
+  const info = {
+    status,
+    first_deployed: momentOf((revisionsOf(cluster, release)[0] ?? record).id),
+  };
+  const json = JSON.stringify({ info, config: valuesOf(release), manifest, chart: {} });
+  record.data.data = { release: btoa(gzipSync(json).toString('base64')) };
+  return Date.parse(info.first_deployed) / 1000;
+}
+
+function storedIn({ data }: Item): { info: { first_deployed: string }; manifest: string } {
+  return JSON.parse(gunzipSync(Buffer.from(atob(data.data.release), 'base64')).toString());
+}
+
+export function firstDeployed(record: Item): number {
+  return Date.parse(storedIn(record).info.first_deployed) / 1000;
+}
+
+function addRevision(cluster: Cluster, release: Release, status: string): void {
+  const { name, namespace } = release;
+  const version = String(revisionsOf(cluster, release).length + 1);
+  const labels = { owner: 'helm', name, version };
+  const metadata = { name: `sh.helm.release.v1.${name}.v${version}`, namespace, labels };
+  const record = cluster.create({ kind: 'Secret', metadata }, 'helm', `release ${name}`);
+  store(cluster, record, release, status);
+}
+
+/** Deletes a revision's objects by their names alone, but for CRDs and those marked as kept. */
+function deleteObjects(cluster: Cluster, record: Item, staying: readonly Manifest[] = []): void {
+  for (const document of parseAllDocuments(storedIn(record).manifest)) {
+    const { kind, metadata }: Manifest = document.toJS();
+    const stays =
+      kind === 'CustomResourceDefinition' ||
+      metadata.annotations?.['helm.sh/resource-policy'] === 'keep' ||
+      staying.some((one) => one.kind === kind && one.metadata.name === metadata.name);
+    if (!stays) cluster.remove(cluster.find(kind, metadata.name, metadata.namespace));
+  }
 }
 
 /** Helm first records the release as pending, so a kill can leave just that. */
 export function beginInstall(cluster: Cluster, release: Release): void {
-  const { name, namespace } = release;
   if (recordOf(cluster, release)) fail(400, 'cannot re-use a name that is still in use');
-  const labels = { owner: 'helm', name, version: '1' };
-  const metadata = { name: `sh.helm.release.v1.${name}.v1`, namespace, labels };
-  const record = cluster.create({ kind: 'Secret', metadata }, 'helm', `release ${name}`);
-  Object.assign(record.data, stored(release, 'pending-install', momentOf(record.id)));
+  addRevision(cluster, release, 'pending-install');
 }
 
 /** Takes over the objects of an earlier release of that name. Returns `first_deployed`. */
 export function finishInstall(cluster: Cluster, release: Release): number {
-  const annotations = { 'meta.helm.sh/release-name': release.name };
   for (const { kind, metadata, ...rest } of chartOf(release)) {
     const earlier = cluster.find(kind, metadata.name, metadata.namespace);
     if (earlier && !earlier.data.metadata.annotations) fail(400, 'invalid ownership metadata');
     if (earlier) continue;
+    const annotations = {
+      ...metadata.annotations,
+      'meta.helm.sh/release-name': release.name,
+      'meta.helm.sh/release-namespace': release.namespace,
+    };
     const listedAs = metadata.namespace && `release ${release.name}`;
     const manifest = { kind, metadata: { ...metadata, annotations }, ...rest };
     const { uid } = cluster.create(manifest, 'helm', listedAs).data.metadata;
@@ -85,15 +83,19 @@ export function finishInstall(cluster: Cluster, release: Release): number {
     cluster.create({ kind: 'Pod', metadata: pod }, 'kube-controller-manager', listedAs);
   }
   const record = recordOf(cluster, release) ?? fail(404, 'release: not found');
-  Object.assign(record.data, stored(release, 'deployed', momentOf(record.id)));
-  return Date.parse(momentOf(record.id)) / 1000;
+  return store(cluster, record, release, 'deployed');
 }
 
-/** Goes by names alone, and leaves the CRDs. */
+/** Adds and deletes objects, and edits none. */
+export function upgrade(cluster: Cluster, release: Release): void {
+  const last = recordOf(cluster, release) ?? fail(404, 'release: not found');
+  addRevision(cluster, release, 'pending-upgrade');
+  finishInstall(cluster, release);
+  deleteObjects(cluster, last, chartOf(release));
+}
+
 export function uninstall(cluster: Cluster, release: Release): void {
-  const record = recordOf(cluster, release);
-  if (!record) return;
-  for (const { kind, metadata } of chartOf(release))
-    if (metadata.namespace) cluster.remove(cluster.find(kind, metadata.name, metadata.namespace));
-  cluster.remove(record);
+  const last = recordOf(cluster, release);
+  if (last) deleteObjects(cluster, last);
+  for (const record of revisionsOf(cluster, release)) cluster.remove(record);
 }

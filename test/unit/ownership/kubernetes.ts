@@ -20,17 +20,24 @@ const TYPES: readonly Type[] = [
   'PersistentVolume v1 persistentvolumes cluster',
   'Pod v1 pods',
   'ValidatingAdmissionPolicy admissionregistration.k8s.io/v1 validatingadmissionpolicies cluster',
+  'ValidatingAdmissionPolicyBinding admissionregistration.k8s.io/v1 validatingadmissionpolicybindings cluster',
+  'Role rbac.authorization.k8s.io/v1 roles',
+  'NetworkPolicy networking.k8s.io/v1 networkpolicies',
   'Deployment apps/v1 deployments',
   'Ingress networking.k8s.io/v1 ingresses',
   'CustomResourceDefinition apiextensions.k8s.io/v1 customresourcedefinitions cluster',
   'GitRepository source.toolkit.fluxcd.io/v1 gitrepositories custom',
   'Kustomization kustomize.toolkit.fluxcd.io/v1 kustomizations custom',
   'Environment scheduler.kalypso.io/v1alpha1 environments custom',
+  'BaseRepo scheduler.kalypso.io/v1alpha1 baserepoes custom',
+  'GitOpsRepo scheduler.kalypso.io/v1alpha1 gitopsrepoes custom',
 ].map((row) => {
   const [kind = '', version = '', plural = '', trait] = row.split(' ');
   const crd = trait === 'custom' ? `${plural}.${version.replace(/\/.*/, '')}` : undefined;
   return { kind, version, plural, namespaced: trait !== 'cluster', crd };
 });
+
+export const LABEL_PREFIX = 'kustomize.toolkit.fluxcd.io';
 
 export interface Manifest {
   readonly kind: string;
@@ -83,13 +90,27 @@ export class Cluster {
     return item;
   }
 
-  /** A CRD takes its objects along, and an owner what it owns. */
+  /** Deletes what a sync has applied, as Flux does. */
+  prune(sync: Item, isStale: (item: Item) => boolean = () => true): void {
+    for (const { id } of sync.data.status?.inventory?.entries ?? []) {
+      const [namespace, name, , kind] = id.split('_');
+      const item = this.find(kind, name, namespace);
+      const { labels, annotations } = item?.data.metadata ?? {};
+      const isKept = { ...labels, ...annotations }[`${LABEL_PREFIX}/prune`] === 'disabled';
+      if (item && labels[`${LABEL_PREFIX}/name`] === sync.name && !isKept && isStale(item))
+        this.ledger.as('controller', () => this.remove(item));
+    }
+  }
+
+  /** A CRD takes its objects along, an owner what it owns, and a sync what it has applied. */
   remove(item: Item | undefined): void {
     if (!item) return;
     const { kind } = TYPES.find(({ crd }) => crd === item.name) ?? {};
     const isOwned = ({ data }: Item): boolean =>
       data.metadata.ownerReferences?.[0].uid === item.data.metadata.uid;
     this.ledger.remove(item);
+    const { prune, suspend, deletionPolicy } = item.data.spec ?? {};
+    if (prune && !suspend && deletionPolicy !== 'Orphan') this.prune(item);
     for (const one of below(this.item)) if (one.kind === kind || isOwned(one)) this.remove(one);
   }
 
@@ -116,6 +137,7 @@ export class KubernetesApi extends Kubernetes {
   #answer(method: string, target: string, body: any): unknown {
     const { cluster } = this;
     const [path = '', query = ''] = target.split('?labelSelector=');
+    if (cluster.item.data.refusesCredentials) fail(401, 'Unauthorized');
     if (path === '/version') return { gitVersion: 'v1.33.0' };
     if (path.endsWith('accessreviews')) return { status: { allowed: true } };
     if (path === '/apis') {
@@ -148,8 +170,9 @@ export class KubernetesApi extends Kubernetes {
     if (method === 'PATCH' && body.data) cluster.ledger.update(item, { data: body.data });
     if (method === 'PATCH' && body.spec) {
       const { replicas } = body.spec;
-      const status = { replicas, availableReplicas: replicas };
-      cluster.ledger.update(item, { spec: { replicas }, status });
+      const status = { replicas, updatedReplicas: replicas, availableReplicas: replicas };
+      const spec = { ...item.data.spec, ...body.spec };
+      cluster.ledger.update(item, { spec, ...(replicas !== undefined && { status }) });
     }
     return item.data;
   }

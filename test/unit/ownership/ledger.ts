@@ -24,6 +24,8 @@ export class Ledger {
   readonly root: Item = { id: 0, kind: '', name: '', by: 'team', data: {}, children: new Set() };
   writes: Write[] = [];
   actor: Actor = 'team';
+  /** Counts every change, by whomever. */
+  changeCount = 0;
   #lastId = 0;
 
   nextId(): number {
@@ -65,6 +67,7 @@ export class Ledger {
   }
 
   #note(action: Write['action'], item: Item, lost: Item[]): void {
+    this.changeCount++;
     if (this.actor === 'runner') this.writes.push({ action, item, lost });
   }
 }

@@ -52,7 +52,7 @@ export function brokenPromises(command: Command, run: Run): string[] {
   if (isUnconfirmed && run.writes.length > 0) broken.push('it wrote without a yes');
   // This also shows where the model lacks a route, which would make the rest pass for nothing.
   for (const { code, message } of run.errors ?? [])
-    if (/model of GitHub|is not a function|Cannot read prop/.test(message))
+    if (/model of (GitHub|Terraform)|is not a function|Cannot read prop/.test(message))
       broken.push(`${code}: ${message}`);
   return broken;
 }

@@ -49,8 +49,8 @@ const step = fc.record({
 
 const history = fc.record({
   options: fc.record({ bringsCluster: fc.boolean(), losesStateOnKill: fc.boolean() }),
-  /** A first `up` makes about 35 writes. */
-  firstFault: fc.option(faultWithin(36), { nil: undefined, freq: 3 }),
+  /** A first `up` makes about 60 writes. */
+  firstFault: fc.option(faultWithin(60), { nil: undefined, freq: 3 }),
   steps: fc.array(step, { minLength: 1, maxLength: 4, size: 'max' }),
   /** Every history ends in a removal, where a mistaken claim to something does its harm. */
   last: fc.record({ before: fc.array(deed, { maxLength: 2 }), deletesMore: fc.boolean() }),

@@ -119,13 +119,10 @@ describe('a rollback of the second of two failed runs', () => {
     await world.run({ name: 'rollback' });
     const third = await world.run({ name: 'up' });
 
-    // The model leaves out the README that the modules write on the seed branch.
     const paths = ({ github }: typeof world) =>
       ['fleet-control-plane', 'fleet-gitops'].flatMap((name) =>
         ['main', 'dev', 'prod'].map((branch) =>
-          Object.keys(github.resolve(github.repository(name), branch)?.tree ?? {})
-            .filter((path) => branch === 'main' || path !== 'README.md')
-            .sort(),
+          Object.keys(github.resolve(github.repository(name), branch)?.tree ?? {}).sort(),
         ),
       );
     expect([first.exitCode, third.exitCode]).toEqual([1, 0]);
@@ -193,7 +190,7 @@ describe('env remove, while a sync into the namespace has no object that names i
   }
 
   test('waits for the scheduler to take it away, since it can still bring another', async () => {
-    const outcome = await removeProd('prod-main', 30_000);
+    const outcome = await removeProd('prod-shop', 30_000);
     expect(outcome).toEqual({ exitCode: 0, isThere: false, hasWaited: true });
   });
 

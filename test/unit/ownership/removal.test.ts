@@ -58,5 +58,9 @@ test('a branch that the provider adopted is not deleted with its environment', a
   const run = await world.run({ name: 'env remove', environment: 'qa', deletesMore: true });
   expect(run.exitCode).toBe(0);
   const branch = child(world.github.repository('fleet-gitops'), 'branch', 'qa');
-  expect(Object.keys(branch?.data.head.tree)).toEqual(['README.md', 'notes.md']);
+  expect(Object.keys(branch?.data.head.tree)).toEqual([
+    'README.md',
+    '.github/workflows/health-gate.yaml',
+    'notes.md',
+  ]);
 });

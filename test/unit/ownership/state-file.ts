@@ -17,6 +17,6 @@ export function stateFile(
 }
 
 /** The attributes of an ownership record. */
-export function recordOf(value: Attributes): Attributes {
+export function recordOf(value: unknown): Attributes {
   return { input: { value } };
 }

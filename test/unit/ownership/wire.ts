@@ -20,7 +20,8 @@ interface WireOptions {
   /** Reads that match are answered with a 503. */
   readonly outage?: RegExp;
   readonly onKill: () => void;
-  readonly afterWrite: () => void;
+  /** Lets the controllers catch up with what has changed. */
+  readonly beforeRequest: () => void;
 }
 
 /** One run's way to the services and to state, where its faults happen. */
@@ -38,6 +39,7 @@ export class Wire {
   read<T>(label: string, work: () => T): T {
     if (this.isDead) throw new Error('The process is dead.');
     if (this.options.outage?.test(label)) fail(503, 'Service Unavailable');
+    this.options.beforeRequest();
     return work();
   }
 
@@ -49,8 +51,8 @@ export class Wire {
     if (strikes) this.struck = how;
     if (strikes && how === 'refusal') fail(403, 'Forbidden');
     if (strikes && how === 'kill before') this.#kill();
+    this.options.beforeRequest();
     const result = this.ledger.as('runner', work);
-    this.options.afterWrite();
     if (strikes && how === 'kill after') this.#kill();
     // As a client does that retries after a lost reply.
     if (strikes && how === 'sent twice') return this.ledger.as('runner', work);

@@ -2,49 +2,35 @@
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { parseDocument } from 'yaml';
-import { applyUp } from '../../../lib/bootstrap/apply/apply.js';
-import { type ClusterAccess, Services } from '../../../lib/services/services.js';
-import { amend, type LoadedConfig } from '../../../lib/config/load.js';
-import { KalypsoError, refuse, type RemovalResult } from '../../../lib/base/errors.js';
-import { reportFailure } from '../../../lib/services/failure.js';
-import { runFor } from '../../../lib/host.js';
-import { Installation } from '../../../lib/bootstrap/stack/installation.js';
-import type { Invocation } from '../../../lib/base/invocation.js';
-import { readSettings, saveSettings } from '../../../lib/config/settings.js';
-import { wholeInstallation } from '../../../lib/bootstrap/stack/stack-target.js';
+import { parse, stringify } from 'yaml';
+import type { KalypsoError, RemovalResult } from '../../../lib/base/errors.js';
 import type { Event, PlannedChange, Prompts } from '../../../lib/base/io.js';
-import { destroyInstallation } from '../../../lib/commands/destroy.js';
-import { removeOneEnvironment } from '../../../lib/bootstrap/remove/remove-environment.js';
-import { rollBack } from '../../../lib/bootstrap/remove/roll-back.js';
-import { openForRemoval } from '../../../lib/bootstrap/remove/select.js';
-import type { LiveInstallation } from '../../../lib/bootstrap/stack/live-installation.js';
+import type { LiveInstallation } from '../../../lib/bootstrap/resources/live-installation.js';
+import type { Host } from '../../../lib/host.js';
 import { State } from '../../../lib/services/terraform/state.js';
 import { AzureApi, AzureModel, NODE_SIZE, REGION, SUBSCRIPTION } from './azure.js';
+import { connectedTo, type Outside } from './boundary.js';
+import { callRunner } from './command-line.js';
 import { reconcile } from './controllers.js';
 import { connectOctokit } from './github-api.js';
 import { GitHubModel, OWNER } from './github.js';
 import { Cluster, KubernetesApi } from './kubernetes.js';
-import { child, Ledger, type Write } from './ledger.js';
-import { MemoryStack } from './stack.js';
+import { child, childrenOf, Ledger, type Write } from './ledger.js';
+import { MemoryTerraform } from './terraform.js';
 import { type Fault, found, Wire } from './wire.js';
-import { findWorkloads } from '../../../lib/fleet/members/remove/environment.js';
-import { MEMBER_KINDS } from '../../../lib/fleet/members/resources/kinds.js';
 
 export interface WorldOptions {
   /** Installs into the team's cluster, and not into a new AKS cluster. */
   readonly bringsCluster?: boolean;
+  /** A remote backend gets the state only now and then, so a kill loses the run's part of it. */
   readonly losesStateOnKill?: boolean;
+  /** Keys of `kalypso.yaml` that replace the usual ones. */
+  readonly settings?: object;
 }
 
-export interface Command {
-  readonly name: 'up' | 'env add' | 'env remove' | 'rollback' | 'destroy';
-  readonly environment?: string;
-  /** `--delete-repos` or `--delete-branches`. */
-  readonly deletesMore?: boolean;
-  readonly deleteWorkloads?: boolean;
-  readonly allowDestroy?: boolean;
-  /** @default '--yes' */
+/** What happens around one command. */
+export interface Circumstances {
+  /** What the user answers at each prompt. @default - nobody is asked */
   readonly answer?: '--yes' | 'yes' | 'no' | 'nobody';
   readonly fault?: Fault;
   readonly outage?: RegExp;
@@ -52,8 +38,22 @@ export interface Command {
   readonly atPrompt?: () => void;
   /** What a teammate does between Terraform's plan and its apply. */
   readonly beforeApply?: () => void;
+  readonly env?: NodeJS.ProcessEnv;
+  /** Another folder below the world's, such as a teammate's clone. */
+  readonly folder?: string;
 }
 
+/** A command as the property test generates it. Its `answer` is `--yes` by default. */
+export interface Command extends Circumstances {
+  readonly name: 'up' | 'env add' | 'env remove' | 'rollback' | 'destroy';
+  readonly environment?: string;
+  /** `--delete-repos` or `--delete-branches`. */
+  readonly deletesMore?: boolean;
+  readonly deleteWorkloads?: boolean;
+  readonly allowDestroy?: boolean;
+}
+
+/** The command's result, or the details of its failure, and what the world saw of it. */
 export interface Run extends Partial<Omit<RemovalResult, 'exitCode'>> {
   readonly exitCode: number | 'killed';
   readonly struck?: Fault['how'];
@@ -61,19 +61,46 @@ export interface Run extends Partial<Omit<RemovalResult, 'exitCode'>> {
   readonly listed: readonly PlannedChange[];
   /** The text of those plans. */
   readonly shown: string;
+  /** The codes of the errors and of the warnings. */
+  readonly codes: readonly string[];
+  readonly warned: readonly string[];
+  /** Every message and remedy. */
+  readonly said: string;
   readonly writes: readonly Write[];
-  /** Whether a service, the state or a file changed. */
+  /** Whether a service, a state or a file changed. */
   readonly hasChanged: boolean;
+  readonly [field: string]: any;
 }
 
-const TOKEN = 'token-of-the-model';
+type Place = { kubeContext?: string; resourceGroup?: string; name?: string };
+
+/** Terraform's working folders, which even a refused command may write. */
+const SCRATCH = /^(stack|\.gitignore|bin)$/;
 
 export class World {
   readonly ledger = new Ledger();
   readonly github = new GitHubModel(this.ledger);
   readonly azure = new AzureModel(this.ledger);
-  readonly #folder = fs.mkdtempSync(path.join(tmpdir(), 'kalypso-ownership-'));
-  state = new State();
+  /** The states of every backend but `local`, by its settings. */
+  readonly remoteStates = new Map<string, string>();
+  readonly folder = fs.mkdtempSync(path.join(tmpdir(), 'kalypso-ownership-'));
+  readonly env: NodeJS.ProcessEnv = {
+    PATH: path.join(this.folder, 'bin'),
+    HOME: this.folder,
+    TF_CLI_CONFIG_FILE: path.join(this.folder, 'terraformrc'),
+    GITHUB_API_URL: 'http://127.0.0.1:9',
+    GITHUB_TOKEN: this.github.addToken({ scopes: ['repo', 'workflow', 'delete_repo'] }),
+    KALYPSO_SCHEDULER_TOKEN: this.github.addToken({ scopes: ['repo'] }),
+    KALYPSO_PROMOTION_TOKEN: this.github.addToken({ scopes: ['repo'] }),
+    KALYPSO_MEMBER_TOKEN: this.github.addToken({
+      permissions: { contents: 'read', statuses: 'write' },
+    }),
+    ARM_TENANT_ID: 'tenant-of-the-model',
+    ARM_CLIENT_ID: 'client-of-the-model',
+    ARM_CLIENT_SECRET: 'secret-of-the-model',
+    ARM_SUBSCRIPTION_ID: SUBSCRIPTION,
+  };
+  #reconciledAt?: number;
 
   constructor(readonly options: WorldOptions = {}) {
     const charts = { chartRepository: 'oci://127.0.0.1/charts' };
@@ -86,24 +113,50 @@ export class World {
       repositories: { create: true },
       github: { user: OWNER },
       environments: ['dev', 'prod'],
-      flux: charts,
-      scheduler: charts,
+      flux: { ...charts },
+      scheduler: { ...charts, timeoutMinutes: 1 },
+      ...options.settings,
     };
-    const lines = Object.entries(settings).map(([key, is]) => `${key}: ${JSON.stringify(is)}\n`);
-    fs.writeFileSync(path.join(this.#folder, 'kalypso.yaml'), lines.join(''));
+    this.write('kalypso.yaml', stringify(settings));
+    // The checks look for these on PATH. None is ever started.
+    for (const tool of ['terraform', 'kubectl', 'git']) this.write(`bin/${tool}`, '', 0o755);
     if (options.bringsCluster) this.addContext('shared');
   }
 
   close(): void {
-    fs.rmSync(this.#folder, { recursive: true });
+    fs.rmSync(this.folder, { recursive: true });
+  }
+
+  /** A file of the folder, if it exists. */
+  read(file: string): string | undefined {
+    const place = path.join(this.folder, file);
+    return fs.existsSync(place) ? fs.readFileSync(place, 'utf8') : undefined;
+  }
+
+  write(file: string, text: string, mode?: number): void {
+    const place = path.join(this.folder, file);
+    fs.mkdirSync(path.dirname(place), { recursive: true });
+    fs.writeFileSync(place, text, { mode });
+  }
+
+  get settings(): any {
+    return parse(found(this.read('kalypso.yaml')));
   }
 
   /** Edits the configuration file as a user would. */
+  edit(change: (settings: any) => void): void {
+    const { settings } = this;
+    change(settings);
+    this.write('kalypso.yaml', stringify(settings));
+  }
+
   listEnvironments(names: readonly string[]): void {
-    const file = path.join(this.#folder, 'kalypso.yaml');
-    const settings = parseDocument(fs.readFileSync(file, 'utf8'));
-    settings.set('environments', names);
-    fs.writeFileSync(file, String(settings));
+    this.edit((settings) => (settings.environments = names));
+  }
+
+  /** The control plane's local state. */
+  get state(): State {
+    return new State(JSON.parse(this.read('.kalypso/fleet/terraform.tfstate') || '{}'));
   }
 
   addContext(name: string): Cluster {
@@ -113,168 +166,136 @@ export class World {
   }
 
   /** @param place Defaults to the installation's own cluster. */
-  cluster(place?: ClusterAccess): Cluster | undefined {
+  cluster(place?: Place): Cluster | undefined {
     const context = place ? place.kubeContext : this.options.bringsCluster && 'shared';
     const item = context
       ? child(this.ledger.root, 'cluster', context)
       : this.azure.cluster(place?.resourceGroup ?? 'fleet-rg', place?.name ?? 'fleet-cluster');
-    return item && new Cluster(this.ledger, item);
+    return item && new Cluster(this.ledger, item.data.frontOf ?? item);
   }
 
-  run(command: Command): Promise<Run> {
-    return this.#execute(command, (invocation, open) => perform(command, invocation, open));
+  /** Runs a command line, such as `member add east --env dev --member-context east`. */
+  cli(line: string, circumstances: Circumstances = {}): Promise<Run> {
+    return this.#execute(circumstances, (host) => callRunner(line, host));
+  }
+
+  run({ name, environment, answer = '--yes', ...command }: Command): Promise<Run> {
+    const words = [
+      name,
+      name.startsWith('env ') && environment,
+      answer === '--yes' && answer,
+      command.deletesMore && (name === 'destroy' ? '--delete-repos' : '--delete-branches'),
+      command.deleteWorkloads && '--delete-workloads',
+      command.allowDestroy && '--allow-destroy',
+    ];
+    return this.cli(words.filter(Boolean).join(' '), { ...command, answer });
   }
 
   /** Hands a test the installation as a removal sees it. */
   async inspect<T>(work: (live: LiveInstallation) => Promise<T>, outage?: RegExp): Promise<T> {
+    const { inspect } = await import('./inspect.js');
     let outcome: Promise<T> | undefined;
-    await this.#execute({ name: 'destroy', outage }, async (invocation, open) => {
-      outcome = openForRemoval(open(readSettings(invocation)), this.state, MEMBER_KINDS).then(work);
-      await outcome;
-    });
-    return found(outcome);
+    const { said } = await this.#execute({ outage }, (host) =>
+      inspect(host, (live) => (outcome = work(live))),
+    );
+    return outcome ?? Promise.reject(new Error(said));
   }
 
-  async #execute(
-    command: Command,
-    work: (invocation: Invocation, open: Open) => Promise<RemovalResult | void>,
-  ): Promise<Run> {
-    const { answer = '--yes', allowDestroy } = command;
-    const [stateBefore, filesBefore] = [this.state, this.#files()];
+  /** Lets Flux and the scheduler catch up on every cluster. Commands do this by themselves. */
+  reconcile(): void {
+    const { ledger } = this;
+    const holders = [ledger.root, ...childrenOf(ledger.root, 'group')];
+    for (const item of holders.flatMap((holder) => childrenOf(holder, 'cluster')))
+      ledger.as('controller', () => reconcile(new Cluster(ledger, item), this.github));
+    this.#reconciledAt = ledger.changeCount;
+  }
+
+  async #execute(given: Circumstances, work: (host: Host) => Promise<object>): Promise<Run> {
+    const [filesBefore, statesBefore] = [this.#files(), String([...this.remoteStates])];
     const writes: Write[] = (this.ledger.writes = []);
     const stop = new AbortController();
     let filesAtKill: Map<string, string> | undefined;
     const wire = new Wire(this.ledger, {
-      ...command,
-      afterWrite: () => this.#reconcile(),
+      ...given,
+      beforeRequest: () => this.#reconciledAt !== this.ledger.changeCount && this.reconcile(),
       onKill: () => {
+        if (!this.options.losesStateOnKill) terraform.saveStates();
         filesAtKill = this.#files();
         stop.abort();
       },
     });
-    const listed: PlannedChange[] = [];
-    let shown = '';
-    const host = {
-      cwd: this.#folder,
-      // With no PATH, no real tool is ever found.
-      env: { PATH: this.#folder, KALYPSO_SCHEDULER_TOKEN: TOKEN, KALYPSO_PROMOTION_TOKEN: TOKEN },
+    const terraform = new MemoryTerraform(this, wire, given.beforeApply);
+    const outside: Outside = {
+      terraform: (call) => terraform.run(call),
+      github: (token) => connectOctokit(this.github, wire, token),
+      azure: () => new AzureApi(this.azure, wire),
+      kubernetes: (place) => new KubernetesApi(found(this.cluster(place)), wire),
+    };
+    const events: any[] = [];
+    const plans: any[] = [];
+    const host: Host = {
+      cwd: path.join(this.folder, given.folder ?? ''),
+      env: { ...this.env, ...given.env },
       signal: stop.signal,
-      prompts: answer === 'yes' || answer === 'no' ? user(command) : undefined,
+      prompts: given.answer === 'yes' || given.answer === 'no' ? user(given) : undefined,
       onEvent(event: Event) {
-        if (!('changes' in event) || wire.writeCount > 0) return;
-        listed.push(...(event.changes ?? []));
-        shown += event.message;
+        if (event.type !== 'debug' && event.type !== 'step') events.push(event);
+        if ('changes' in event && wire.writeCount === 0) plans.push(event);
       },
     };
-    this.#reconcile();
-    const result = await runFor(host, { yes: answer === '--yes', allowDestroy }, (invocation) =>
-      work(invocation, (loaded) => this.#open(invocation, loaded, wire, command)).then(
-        (done) => done ?? { exitCode: 0 },
-      ),
-    ).catch(({ exitCode, problems }: KalypsoError) => ({ exitCode, errors: problems }));
+
+    this.reconcile();
+    const result = await connectedTo(outside, () => work(host)).catch((error: KalypsoError) => {
+      if (!error.problems) throw error;
+      return { ...error.details, exitCode: error.exitCode, errors: error.problems };
+    });
+    this.reconcile();
     // The process of a killed run would have written nothing more.
     if (filesAtKill) this.#restore(filesAtKill);
-    const hasChanged =
-      writes.length > 0 ||
-      this.state !== stateBefore ||
-      String([...filesBefore]) !== String([...this.#files()]);
-    const exitCode = wire.isDead ? 'killed' : result.exitCode;
-    return { ...result, exitCode, struck: wire.struck, listed, shown, writes, hasChanged };
-  }
-
-  #open(invocation: Invocation, loaded: LoadedConfig, wire: Wire, command: Command): Installation {
-    const octokit = connectOctokit(this.github, wire);
-    const azure = new AzureApi(this.azure, wire);
-    const reach = (place: ClusterAccess) => new KubernetesApi(found(this.cluster(place)), wire);
-    class MemoryServices extends Services {
-      override githubAs() {
-        return octokit;
-      }
-      override azure = async () => azure;
-      override kubernetes = async (place: ClusterAccess) => reach(place);
-    }
-    const login = { kind: 'secret', tenantId: '', clientId: '', secret: '' } as const;
-    const connection = {
-      githubToken: { value: TOKEN, source: 'GITHUB_TOKEN', variable: 'GITHUB_TOKEN' },
-      services: new MemoryServices(invocation.env, invocation.io, login, TOKEN),
+    const codesOf = (type: string) => events.filter((one) => one.type === type).map((e) => e.code);
+    return {
+      exitCode: 0,
+      ...result,
+      ...(wire.isDead && { exitCode: 'killed' }),
+      struck: wire.struck,
+      listed: plans.flatMap(({ changes }) => changes ?? []),
+      shown: plans.map(({ message }) => message).join(''),
+      codes: codesOf('error'),
+      warned: codesOf('warning'),
+      said: events.map(({ message, remedy = '' }) => `${message} ${remedy}`.trimEnd()).join('\n'),
+      writes,
+      hasChanged:
+        writes.length > 0 ||
+        statesBefore !== String([...this.remoteStates]) ||
+        String([...filesBefore]) !== String([...this.#files()]),
     };
-    const stack = (self: Installation) => new MemoryStack(self, this, wire, command.beforeApply);
-    const target = { ...wholeInstallation(loaded), findUsers: findWorkloads };
-    return new Installation(invocation, loaded, target, connection, [], stack);
   }
 
-  #reconcile(): void {
-    const cluster = this.cluster();
-    if (cluster) this.ledger.as('controller', () => reconcile(cluster, this.github));
-  }
-
-  #files(): Map<string, string> {
-    const files = fs
-      .readdirSync(this.#folder, { recursive: true, encoding: 'utf8' })
-      .map((name) => path.join(this.#folder, name))
-      .filter((file) => fs.statSync(file).isFile());
-    return new Map(files.map((file) => [file, fs.readFileSync(file, 'utf8')]));
+  #files(folder = this.folder): Map<string, string> {
+    const entries = fs.readdirSync(folder, { withFileTypes: true });
+    return new Map(
+      entries
+        .filter(({ name }) => !SCRATCH.test(name))
+        .flatMap((entry): [string, string][] => {
+          const file = path.join(folder, entry.name);
+          return entry.isFile() ? [[file, fs.readFileSync(file, 'utf8')]] : [...this.#files(file)];
+        }),
+    );
   }
 
   #restore(files: Map<string, string>): void {
     for (const file of this.#files().keys()) fs.rmSync(file);
-    for (const [file, text] of files) fs.writeFileSync(file, text);
+    for (const [file, text] of files) this.write(path.relative(this.folder, file), text);
   }
 }
 
-type Open = (loaded: LoadedConfig) => Installation;
-
-function user({ answer, atPrompt }: Command): Prompts {
+function user({ answer, atPrompt }: Circumstances): Prompts {
   const once = [atPrompt];
   const agrees = (): boolean => (once.pop()?.(), answer === 'yes');
   return {
-    confirm: async () => agrees(),
+    // A rollback is a command of its own here, so that each run has one plan before its writes.
+    confirm: async (question) => !question.startsWith('Roll this run back') && agrees(),
     text: async () => (agrees() ? 'fleet' : ''),
     choose: () => Promise.reject(new Error('No command here offers a choice.')),
   };
-}
-
-/** The steps of `lib/commands`, which open a real Terraform, without their health checks. */
-async function perform(
-  { name, environment = '', deletesMore = false, deleteWorkloads }: Command,
-  invocation: Invocation,
-  open: Open,
-): Promise<RemovalResult | void> {
-  const loaded = readSettings(invocation);
-  const listed = loaded.config.environments;
-  const others = listed.filter((one) => one.name !== environment);
-  if (name === 'rollback') return rollBack(open(loaded));
-  if (name === 'destroy') return destroyInstallation(open(loaded), deletesMore, deleteWorkloads);
-  if (name === 'up') return bringUp(open(loaded));
-  if (name === 'env add') {
-    const environments = others.length < listed.length ? listed : [...listed, environment];
-    const installation = open(amend(loaded, { environments }));
-    if ((await installation.stack.state()).isEmpty) refuse('NO_STATE', 'No state.', '');
-    return bringUp(installation);
-  }
-  if (others.length === 0) refuse('USAGE', 'It is the only environment.', '');
-  const installation = open(amend(loaded, { environments: others }));
-  const state = await installation.stack.idleState();
-  const isKnown = state.addresses.some((one) => one.environment === environment);
-  if (state.isEmpty || (others.length === listed.length && !isKnown))
-    refuse('NO_STATE', 'No state.', '');
-  const live = await openForRemoval(installation, state);
-  return removeOneEnvironment(
-    live,
-    { name: environment, deleteBranches: deletesMore },
-    findWorkloads,
-    () => saveSettings(invocation, amend(readSettings(invocation), { environments: others })),
-  );
-}
-
-async function bringUp(installation: Installation): Promise<void> {
-  const { journal, io } = installation;
-  try {
-    await applyUp(installation);
-    await journal.succeed();
-  } catch (error) {
-    if (!journal.hasBegun) throw error;
-    await journal.fail();
-    throw reportFailure(io, error);
-  }
 }
