@@ -1,7 +1,7 @@
 import { readRunRecord } from '../bootstrap/apply/run-record.js';
 import { memberFiles } from '../config/state-location.js';
-import { workingFiles } from '../config/working-files.js';
-import type { RemovalResult } from '../base/errors.js';
+import { type WorkingFiles, workingFiles } from '../config/working-files.js';
+import { EXIT, type RemovalResult } from '../base/errors.js';
 import type { Invocation } from '../base/invocation.js';
 import { listedMember, memberIo, openMember } from '../fleet/members/open.js';
 import { openInstallation } from '../bootstrap/stack/open.js';
@@ -9,9 +9,9 @@ import { readSettings, requireComplete } from '../config/settings.js';
 import { combined } from '../fleet/members/remove/run.js';
 import { rollBack } from '../bootstrap/remove/roll-back.js';
 import { reportFailure } from '../services/failure.js';
-import { EXIT } from '../base/errors.js';
-import type { WorkingFiles } from '../config/working-files.js';
+import type { Member } from '../config/members.js';
 
+/** When a stack's last run began, if it failed. */
 function failedAt(files: WorkingFiles): string | undefined {
   const record = readRunRecord(files);
   return record?.changes.length ? record.startedAt : undefined;
@@ -22,12 +22,14 @@ export async function rollback(invocation: Invocation): Promise<RemovalResult> {
   const { member: named } = invocation.options;
   const own =
     named === undefined ? failedAt(workingFiles(loaded.folder, loaded.config.name)) : undefined;
-  // A member that failed before the control plane did is from an earlier run.
+  const hasFailed = ({ name }: Member): boolean => {
+    const at = failedAt(memberFiles(loaded, name));
+    // A member that failed before the control plane did is from an earlier run.
+    return at !== undefined && (own === undefined || at > own);
+  };
   const members =
     named === undefined
-      ? [...loaded.config.members, ...(loaded.config.removedMembers ?? [])].filter(
-          ({ name }) => (failedAt(memberFiles(loaded, name)) ?? '') > (own ?? ''),
-        )
+      ? [...loaded.config.members, ...(loaded.config.removedMembers ?? [])].filter(hasFailed)
       : [listedMember(loaded, named)];
   if (members.length === 0) return rollBack(await openInstallation(invocation, loaded));
 

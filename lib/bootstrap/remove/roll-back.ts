@@ -4,10 +4,8 @@ import { closeRunRecord, type RunRecord, writeRunRecord } from '../apply/run-rec
 import { commandLine } from '../../base/command-line.js';
 import { refuse, type RemovalResult } from '../../base/errors.js';
 import type { Installation } from '../stack/installation.js';
-import { addedCrds } from '../resources/cluster/namespaces-and-crds.js';
-import { syncsResource } from '../resources/cluster/scheduler.js';
 import type { LiveInstallation } from '../stack/live-installation.js';
-import { type ManagedResource, meaningOf, placeOf } from '../resources/managed-resource.js';
+import { type ManagedResource, meaningOf } from '../resources/managed-resource.js';
 import type { State } from '../../services/terraform/state.js';
 import { readLocalState } from '../../services/terraform/workspace.js';
 import { section } from '../../base/words.js';
@@ -15,27 +13,30 @@ import { Removal } from './remove.js';
 import { incomplete, removalResult } from './report.js';
 import { Restoration } from './restore.js';
 import { openForRemoval, recheckAfterPrompt, stateWithout, withDependents } from './select.js';
-import { filesOnUnfinishedBranches, remedyForUnfinishedBranches } from './unfinished-branches.js';
-import { schedulerLocation } from '../resources/cluster/helm-release.js';
+import {
+  createdBy,
+  filesOnUnfinishedBranches,
+  remedyForUnfinishedBranches,
+  sideEffectsOf,
+} from './created-by-run.js';
+
+interface RollbackPlan {
+  readonly live: LiveInstallation;
+  readonly record: RunRecord;
+  readonly restoration: Restoration;
+  readonly removal: Removal;
+  /** The run's files that must stay, because an earlier failed run made their branches. */
+  readonly staying: readonly ManagedResource[];
+}
 
 /** Undoes the last run if it failed. Its record stays until all is undone, so that a rerun goes on. */
 export async function rollBack(
   installation: Installation,
   { isConfirmed = false } = {},
 ): Promise<RemovalResult> {
-  const { io, stack, journal, target, invocation } = installation;
-  const state = await stack.idleState();
-  const record = failedRun(journal.record, state);
-  const live = await openForRemoval(installation, state);
-  const created = createdBy(record, live);
-  const staying = await filesOnUnfinishedBranches(live, created);
-  const all = [
-    ...(await withDependents(live, created)),
-    ...(await sideEffectsOf(created, record, live)),
-  ].filter((one) => !staying.includes(one));
-  const removal = await Removal.plan(live, all, { keepsEnvironments: true });
-  const restoration = await Restoration.plan(live, record, created);
-
+  const { io, invocation } = installation;
+  const plan = await planRollback(installation);
+  const { live, restoration, removal } = plan;
   const lines = ({ changes }: Removal | Restoration): string[] =>
     changes.map(({ description }) => description);
   const text = [
@@ -56,13 +57,35 @@ export async function rollBack(
   io.writes.note();
   await restoration.run();
   await removal.run((change, work) => (confirmation.require(change), work()));
+  return conclude(plan);
+}
+
+async function planRollback(installation: Installation): Promise<RollbackPlan> {
+  const state = await installation.stack.idleState();
+  const record = failedRun(installation.journal.record, state);
+  const live = await openForRemoval(installation, state);
+  const created = createdBy(record, live);
+  const staying = await filesOnUnfinishedBranches(live, created);
+  const all = [
+    ...(await withDependents(live, created)),
+    ...(await sideEffectsOf(created, record, live)),
+  ].filter((one) => !staying.includes(one));
+  const removal = await Removal.plan(live, all, { keepsEnvironments: true });
+  const restoration = await Restoration.plan(live, record, created);
+  return { live, record, restoration, removal, staying };
+}
+
+/** Saves the state and the record as the rollback has left things, and reports what is left. */
+async function conclude(plan: RollbackPlan): Promise<RemovalResult> {
+  const { live, record, restoration, removal, staying } = plan;
+  const { io, stack, target } = live.installation;
   const { removed, ...report } = removal.report;
   const kept = [
     ...report.kept,
     ...staying.map((file) => `${live.kinds.describe(file)}: an earlier run made that branch`),
   ];
   const failed = [...report.failed, ...restoration.left];
-  const safeguards = all
+  const safeguards = removal.resources
     .filter((one) => live.kinds.of(one).isSafeguard)
     .map((one) => `${live.kinds.describe(one)}: `);
   const left = [
@@ -75,7 +98,7 @@ export async function rollBack(
     removal,
     left.length === 0 ? undefined : restoration.asBefore,
   );
-  if (!next.hasContentsOf(state)) await stack.pushState(next);
+  if (!next.hasContentsOf(live.state)) await stack.pushState(next);
   if (left.length === 0) closeRunRecord(target.files, record, record.earlier);
   else writeRunRecord(target.files, { ...record, stateRevision: (await stack.state()).revision });
   const problem = incomplete(
@@ -104,7 +127,10 @@ function failedRun(record: RunRecord | undefined, state: State): RunRecord {
   );
 }
 
-/** A killed run could not note the state's revision. If its last resources are there, someone has finished it. */
+/**
+ * Whether nobody has applied since the run failed. A killed run could not note the state's revision,
+ * so it counts as finished by someone else once the resources that it would make last are in state.
+ */
 function isUntouched({ stateRevision, changes }: RunRecord, state: State): boolean {
   if (stateRevision !== undefined) return stateRevision === state.revision;
   const creates = changes.flatMap(({ action, resource }) =>
@@ -115,57 +141,6 @@ function isUntouched({ stateRevision, changes }: RunRecord, state: State): boole
   );
   const signs = last.length > 0 ? last : creates;
   return signs.length === 0 || !signs.every((address) => state.has(address));
-}
-
-/** What the run created, with the identity that state has for it where it got that far. */
-function createdBy({ changes, before }: RunRecord, live: LiveInstallation): ManagedResource[] {
-  return changes.flatMap(({ action, status, resource }) => {
-    if (action !== 'create' || !resource) return [];
-    const { address } = resource;
-    // A kill can come before the runner has read of Terraform's last creates.
-    if (status === 'planned')
-      return live.inState.filter(
-        (one) => one.address === address && before.every((earlier) => earlier !== address),
-      );
-    const known = live.resources.find((one) => placeOf(one) === placeOf(resource));
-    return known ?? (status === 'refused' ? [] : resource);
-  });
-}
-
-/** Objects that exist because of the run: the scheduler's syncs for its declarations, and its charts' CRDs. */
-async function sideEffectsOf(
-  created: readonly ManagedResource[],
-  record: RunRecord,
-  live: LiveInstallation,
-): Promise<ManagedResource[]> {
-  const { scheduler } = live.config;
-  const schedulerStays =
-    record.before.includes(ADDRESS.scheduler) ||
-    scheduler.install === false ||
-    live.installation.target.ephemeral !== undefined;
-  const declared = created.filter(
-    (one) => schedulerStays && meaningOf(one).purpose === 'declaration',
-  );
-  const home = schedulerLocation(live);
-  const syncs = await Promise.all(
-    declared
-      .flatMap(({ environment }) => environment ?? [])
-      .map((name) => syncsResource(live, name, home)),
-  );
-  if (record.crdsAdded) return [...syncs, ...record.crdsAdded];
-
-  // A killed run noted no UIDs, so a release that is proven ours must name each CRD.
-  const named: string[] = [];
-  for (const resource of created) {
-    const kind = live.kinds.of(resource);
-    const ownership = kind.crdsOf && (await live.look(resource).catch(() => undefined));
-    if (ownership?.is === 'ours') named.push(...(kind.crdsOf?.(ownership.found) ?? []));
-  }
-  record.crdsAdded =
-    named.length > 0
-      ? (await addedCrds(live, record)).filter(({ name }) => named.includes(name))
-      : undefined;
-  return [...syncs, ...(record.crdsAdded ?? [])];
 }
 
 /**

@@ -111,20 +111,40 @@ export interface ReleaseObject {
   readonly orphans?: boolean;
 }
 
-type Manifest = KubeObject<{ deletionPolicy?: string } | undefined> & { readonly kind: string };
+export type Manifest = KubeObject<object | undefined> & { readonly kind: string };
+
+/** Each has the release's namespace unless it names another. Those of Secrets hold tokens. */
+export function manifestsOf({ manifests, secret }: Revision): Manifest[] {
+  return manifests
+    .flatMap((text) => text.split(/^---.*$/m))
+    .flatMap((text) => (parse(text, { uniqueKeys: false }) as Manifest | null) ?? [])
+    .map((one) => ({
+      ...one,
+      metadata: { ...one.metadata, namespace: one.metadata.namespace ?? secret.namespace },
+    }));
+}
 
 /** What Helm made for a release's last revision, with its records of every revision. */
 export function objectsOf(revisions: readonly Revision[]): ReleaseObject[] {
   const last = revisions.at(-1);
-  const documents = last?.manifests.flatMap((text) => text.split(/^---.*$/m)) ?? [];
   return [
     ...revisions.map(({ secret: { name, namespace } }) => ({ kind: 'Secret', name, namespace })),
-    ...documents.flatMap((text) => {
-      const object = parse(text, { uniqueKeys: false }) as Manifest | null;
-      if (!object) return [];
-      const { name, namespace = last?.secret.namespace } = object.metadata;
-      const orphans = object.spec?.deletionPolicy === 'Orphan';
-      return { kind: object.kind, name, namespace, orphans };
+    ...(last ? manifestsOf(last) : []).map(({ kind, metadata: { name, namespace }, spec }) => {
+      const orphans =
+        (spec as { deletionPolicy?: string } | undefined)?.deletionPolicy === 'Orphan';
+      return { kind, name, namespace, orphans };
     }),
   ];
+}
+
+/** Whether Helm has annotated an object as part of a release. */
+export function isMadeBy(
+  { annotations }: Pick<KubeObject['metadata'], 'annotations'>,
+  release: string,
+  namespace: string | undefined,
+): boolean {
+  return (
+    annotations?.['meta.helm.sh/release-name'] === release &&
+    annotations['meta.helm.sh/release-namespace'] === namespace
+  );
 }

@@ -9,7 +9,7 @@ export const CLUSTER_ROLE_BINDINGS: Kind = ['rbac.authorization.k8s.io/v1', 'clu
 export const POLICIES: Kind = [ADMISSION, 'validatingadmissionpolicies'];
 export const POLICY_BINDINGS: Kind = [ADMISSION, 'validatingadmissionpolicybindings'];
 
-/** Every kind in templates/modules/member/chart. They cover the scheduler's Flux objects too. */
+/** The kinds whose objects are restored when deleted. A test keeps every kind of our own chart here. */
 export const RESTORED_KINDS: Readonly<Record<string, { path: Kind; namespaced: boolean }>> = {
   Kustomization: { path: kinds.KUSTOMIZATIONS, namespaced: true },
   GitRepository: { path: kinds.GIT_REPOSITORIES, namespaced: true },

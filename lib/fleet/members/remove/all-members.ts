@@ -9,7 +9,6 @@ import type { LiveInstallation } from '../../../bootstrap/stack/live-installatio
 import type { Member } from '../../../config/members.js';
 import { clusterNameOf, isOnControlPlane } from '../../../config/stack-props.js';
 import { classify } from '../../../services/failure.js';
-import { readRegistrations } from '../../../services/github/registrations.js';
 import { aboutMember, MEMBERS_AT_ONCE, memberIo, openMember } from '../open.js';
 import { formerMembers, isRemoved } from '../removed-members.js';
 import {
@@ -18,6 +17,12 @@ import {
   openMemberForRemoval,
   planMemberRemoval,
 } from './member.js';
+import { registeredMembers } from './registered.js';
+import { groupBy } from '../../../base/collections.js';
+import type { Io } from '../../../base/io.js';
+import type { Installation } from '../../../bootstrap/stack/installation.js';
+
+const AT_ONCE = { concurrency: MEMBERS_AT_ONCE };
 
 export interface MemberRemovals {
   /** The listed members, and the removed ones of which something was kept, in reach or not. */
@@ -25,6 +30,8 @@ export interface MemberRemovals {
   readonly runs: ReadonlyMap<string, MemberRun>;
   /** The registered members that there is no state for. */
   readonly unlisted: readonly string[];
+  /** Whether the registered members cannot be listed, so that there may be more. */
+  readonly areHidden: boolean;
   /** What they delete from the control plane's own cluster. */
   readonly onControlPlane: readonly ManagedResource[];
   /** The removed members whose cluster is out of reach, each with its line for the plan. */
@@ -36,25 +43,48 @@ interface Opened {
   readonly live: LiveInstallation;
 }
 
-/** A kubeconfig context can lead to an AKS cluster, or to the same cluster as another context. */
-function uidOf(live: LiveInstallation): Promise<string | undefined> {
-  return live
-    .kubernetes()
-    .then((kubernetes) => kubernetes && clusterUid(kubernetes))
-    .catch(() => undefined);
-}
-
-/** The removals of all members, as part of that of the installation. */
 export async function planMemberRemovals(
   controlPlane: LiveInstallation,
   request: MemberRemoval,
 ): Promise<MemberRemovals> {
-  const { invocation, loaded, config, connection: known } = controlPlane.installation;
-  const about = <T>({ name }: Member, work: Promise<T>): Promise<T> =>
-    work.catch((error: unknown) => {
-      const { problems } = classify(memberIo(invocation.io, name), error);
-      throw new KalypsoError(problems.map((one) => aboutMember(name, one)));
-    });
+  const { config, installation } = controlPlane;
+  const { opened, outOfReach } = await openAll(installation);
+  const home = opened.length > 0 ? await uidOf(controlPlane) : undefined;
+  const planOneCluster = async ([cluster, here]: [string, Opened[]]): Promise<
+    [string, MemberRun][]
+  > => {
+    const runs = new Map<string, MemberRun>();
+    for (const { member, live } of here) {
+      const before = [...runs.values()].map(({ removal }) => removal);
+      const after = before.flatMap(({ going }) => going);
+      const earlier = member === here.at(-1)?.member ? before : [];
+      const planning = planMemberRemoval(live, member, { ...request, after, earlier });
+      const run = await about(installation.io, member, planning);
+      const isShared = cluster === home || isOnControlPlane(config, member);
+      runs.set(member.name, { ...run, sharedCluster: isShared ? controlPlane.cluster : undefined });
+    }
+    return [...runs];
+  };
+  const planned = await pMap(await byCluster(opened), planOneCluster, AT_ONCE);
+  const runs = new Map(planned.flat());
+  const { members, areHidden } = await registeredMembers(controlPlane);
+  return {
+    all: [...opened.map(({ member }) => member), ...outOfReach.keys()],
+    runs,
+    unlisted: members.map(({ name }) => name).filter((name) => !runs.has(name)),
+    areHidden,
+    onControlPlane: [...runs.values()].flatMap((run) =>
+      run.sharedCluster ? run.removal.going : [],
+    ),
+    outOfReach,
+  };
+}
+
+/** Opens each member that has anything to remove, in the order of removal. */
+async function openAll(
+  controlPlane: Installation,
+): Promise<Pick<MemberRemovals, 'outOfReach'> & { opened: Opened[] }> {
+  const { invocation, loaded, config, connection: known } = controlPlane;
   const former = formerMembers(loaded);
   const outOfReach = new Map<Member, Kept>();
   const open = async (member: Member): Promise<Opened[]> => {
@@ -76,48 +106,32 @@ export async function planMemberRemovals(
     });
     return [];
   };
-  const opened = (
-    await pMap([...config.members, ...former], (one) => about(one, open(one)), {
-      concurrency: MEMBERS_AT_ONCE,
-    })
-  ).flat();
-
+  const all = [...config.members, ...former];
+  const opened = await pMap(all, (one) => about(invocation.io, one, open(one)), AT_ONCE);
   // Of several members on one cluster, the one that installed Flux and the Secret goes last.
   const owns = ({ live: { state } }: Opened): number =>
     Number(state.has(MEMBER_ADDRESS.flux)) + Number(state.has(MEMBER_ADDRESS.workloadsSecret));
-  opened.sort((one, other) => owns(one) - owns(other));
-  const uids = await pMap(opened, ({ live }) => uidOf(live), { concurrency: MEMBERS_AT_ONCE });
-  const clusters = opened.map(({ member }, index) => uids[index] ?? clusterNameOf(member));
-  const home = opened.length > 0 ? await uidOf(controlPlane) : undefined;
-  const onControlPlane: ManagedResource[] = [];
-  const planned = await pMap(
-    [...new Set(clusters)],
-    async (cluster) => {
-      const [runs, after] = [new Map<string, MemberRun>(), [] as ManagedResource[]];
-      const here = opened.filter((_, index) => clusters[index] === cluster);
-      for (const { member, live } of here) {
-        const isLast = member === here.at(-1)?.member;
-        const earlier = isLast ? [...runs.values()].map(({ removal }) => removal) : [];
-        const run = await about(
-          member,
-          planMemberRemoval(live, member, { ...request, after: [...after], earlier }),
-        );
-        const isShared = cluster === home || isOnControlPlane(config, member);
-        runs.set(member.name, {
-          ...run,
-          sharedCluster: isShared ? controlPlane.cluster : undefined,
-        });
-        after.push(...run.removal.going);
-        if (isShared) onControlPlane.push(...run.removal.going);
-      }
-      return [...runs];
-    },
-    { concurrency: MEMBERS_AT_ONCE },
-  );
-  const all = [...opened.map(({ member }) => member), ...outOfReach.keys()];
-  const runs = new Map(planned.flat());
-  const { github } = controlPlane.services;
-  const registered = await readRegistrations(github, controlPlane.repository('gitops'));
-  const unlisted = (registered ?? []).map(({ name }) => name).filter((name) => !runs.has(name));
-  return { all, runs, unlisted, onControlPlane, outOfReach };
+  return { opened: opened.flat().sort((one, other) => owns(one) - owns(other)), outOfReach };
+}
+
+/** By the cluster's UID, or by its name where it is out of reach. */
+async function byCluster(opened: readonly Opened[]): Promise<Map<string, Opened[]>> {
+  const uids = await pMap(opened, ({ live }) => uidOf(live), AT_ONCE);
+  return groupBy(opened, (one) => [uids[opened.indexOf(one)] ?? clusterNameOf(one.member)]);
+}
+
+/** A kubeconfig context can lead to an AKS cluster, or to the same cluster as another context. */
+function uidOf(live: LiveInstallation): Promise<string | undefined> {
+  return live
+    .kubernetes()
+    .then((kubernetes) => kubernetes && clusterUid(kubernetes))
+    .catch(() => undefined);
+}
+
+/** Names the member in any failure of `work`. */
+function about<T>(io: Io, { name }: Member, work: Promise<T>): Promise<T> {
+  return work.catch((error: unknown) => {
+    const { problems } = classify(memberIo(io, name), error);
+    throw new KalypsoError(problems.map((one) => aboutMember(name, one)));
+  });
 }

@@ -4,13 +4,14 @@ import { messageOf, refuse } from '../../../base/errors.js';
 import type { Kept } from '../../../bootstrap/remove/kept.js';
 import type { FindUsers } from '../../../bootstrap/remove/users.js';
 import type { LiveResources } from '../../../bootstrap/resources/live-resources.js';
-import { damagedRegistration, readRegistrations } from '../../../services/github/registrations.js';
+import { damagedRegistration } from '../../../services/github/registrations.js';
 import { readReports } from '../health/reports.js';
 import { type Reader, readMemberClusters } from '../member-clusters.js';
 import { formerMembers } from '../removed-members.js';
 import { readTargets, type Target } from '../resources/targets.js';
-import { whySourceStays } from './in-use.js';
-import { keptTarget } from './left-on-members.js';
+import { keptTarget, whySourceStays } from './left-on-members.js';
+import { fullName } from '../../../../constructs/github/repository-address.js';
+import { registeredMembers } from './registered.js';
 
 /** Refuses while a member serves one of the environments. Workloads that stay keep their branches. */
 export const findWorkloads: FindUsers = async (installation, live, environments) => {
@@ -26,15 +27,21 @@ export const findWorkloads: FindUsers = async (installation, live, environments)
 };
 
 /** Without its environment a member would sync a branch that is gone or abandoned. */
-export async function requireUnserved(live: LiveResources, environment: string): Promise<void> {
+async function requireUnserved(live: LiveResources, environment: string): Promise<void> {
   const gitops = live.repository('gitops');
-  const registered = ((await readRegistrations(live.services.github, gitops)) ?? []).map(
-    ({ name, registration }) => {
-      if (registration) return { name, ...registration };
-      const { message, remedy } = damagedRegistration(gitops, name);
-      return refuse('ENVIRONMENT_IN_USE', `${name} may serve ${environment}. ${message}`, remedy);
-    },
-  );
+  const { members, areHidden } = await registeredMembers(live);
+  if (areHidden) {
+    refuse(
+      'ENVIRONMENT_IN_USE',
+      `A member may serve ${environment}: this token may not list the variables of ${fullName(gitops)}.`,
+      'Use a token that may read and write its variables.',
+    );
+  }
+  const registered = members.map(({ name, registration }) => {
+    if (registration) return { name, ...registration };
+    const { message, remedy } = damagedRegistration(gitops, name);
+    return refuse('ENVIRONMENT_IN_USE', `${name} may serve ${environment}. ${message}`, remedy);
+  });
   const serving = [...registered, ...live.config.members].filter(({ environments }) =>
     environments.includes(environment),
   );

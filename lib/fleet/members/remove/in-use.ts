@@ -1,5 +1,4 @@
 /** What a workload that stays cannot do without. That stays too, even where the user has asked for it to go. */
-import { isUrlOf } from '../../../../constructs/github/repository-address.js';
 import { SCHEDULER_SECRET } from '../../../../constructs/layout.js';
 import { ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
 import { clusterAt } from '../../../services/azure/paths.js';
@@ -13,12 +12,13 @@ import { someOf } from '../../../base/words.js';
 import type { MemberRemovals } from './all-members.js';
 import { aksCluster } from '../../../bootstrap/resources/azure.js';
 import { schedulerPods } from '../../../bootstrap/resources/cluster/scheduler.js';
-import { branch } from '../../../bootstrap/resources/github/git.js';
 import { repository } from '../../../bootstrap/resources/github/repository.js';
 import { isKind, ofKind } from '../../../bootstrap/resources/resource-kind.js';
 import { KEEP_UNLISTED } from '../../../bootstrap/remove/remove.js';
 import type { Users } from '../../../bootstrap/remove/users.js';
-import { keptTarget, targetsAfter } from './left-on-members.js';
+import { keptTarget, targetsAfter, whySourceStays } from './left-on-members.js';
+
+const MEMBERS_HIDDEN = 'it may be in use by a member, and this token may not list the members';
 
 /** The workloads that stay once the members are removed, and what `destroy` must keep for them. */
 export async function findStayingWorkloads(
@@ -69,7 +69,8 @@ function usesOf(
       return (
         whySourceStays(resource, [...here, ...elsewhere]) ??
         (scheduler && 'the scheduler stays, and works on it') ??
-        someOf('it may be in use by the member', unread)
+        someOf('it may be in use by the member', unread) ??
+        (members.areHidden ? MEMBERS_HIDDEN : undefined)
       );
     }
     if (address === ADDRESS.scheduler) return scheduler;
@@ -84,22 +85,6 @@ async function targetsHere(live: LiveResources, members: MemberRemovals): Promis
   const kubernetes = await live.kubernetes().catch(() => undefined);
   if (!kubernetes) return [];
   return targetsAfter(live, await readTargets(kubernetes), members.onControlPlane);
-}
-
-/** Why a repository or a branch must stay for one of `targets`. */
-export function whySourceStays(
-  resource: ManagedResource,
-  targets: readonly Target[],
-): string | undefined {
-  const { name, location } = resource;
-  const isWhole = isKind(resource, repository);
-  const home = isWhole || isKind(resource, branch) ? location.repository : undefined;
-  if (!home) return undefined;
-  const users = targets.filter(
-    ({ source }) =>
-      source && isUrlOf(source.spec.url, home) && (isWhole || source.spec.ref?.branch === name),
-  );
-  return someOf('it has the manifests of the', users.map(describeTarget));
 }
 
 /** On the control plane's cluster, older templates have workloads fetch with the scheduler's Secret. */
@@ -128,6 +113,7 @@ async function whyClusterStays(
     const reason = someOf('it cannot be looked into, and may run the workloads of', [
       ...maybe,
       ...members.unlisted,
+      ...(members.areHidden ? ['members that this token may not list'] : []),
     ]);
     return reason && !deleteWorkloads ? `${reason}. ${flag}` : undefined;
   }

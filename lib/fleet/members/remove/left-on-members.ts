@@ -9,7 +9,11 @@ import type { LiveResources } from '../../../bootstrap/resources/live-resources.
 import type { ManagedResource } from '../../../bootstrap/resources/managed-resource.js';
 import type { Kept } from '../../../bootstrap/remove/kept.js';
 import type { Removal } from '../../../bootstrap/remove/remove.js';
-import { ofKind } from '../../../bootstrap/resources/resource-kind.js';
+import { isKind, ofKind } from '../../../bootstrap/resources/resource-kind.js';
+import { isUrlOf } from '../../../../constructs/github/repository-address.js';
+import { someOf } from '../../../base/words.js';
+import { branch } from '../../../bootstrap/resources/github/git.js';
+import { repository } from '../../../bootstrap/resources/github/repository.js';
 
 const VOLUMES: Kind = ['v1', 'persistentvolumes'];
 const LEFT_BEHIND = 'its data stays until you delete it';
@@ -35,6 +39,22 @@ export async function targetsAfter(
     if (!goes(name, false)) return target;
     return namespace ? { ...target, sync: undefined, source: undefined, isSynced: false } : [];
   });
+}
+
+/** Why a repository or a branch must stay for one of `targets`. */
+export function whySourceStays(
+  resource: ManagedResource,
+  targets: readonly Target[],
+): string | undefined {
+  const { name, location } = resource;
+  const isWhole = isKind(resource, repository);
+  const home = isWhole || isKind(resource, branch) ? location.repository : undefined;
+  if (!home) return undefined;
+  const users = targets.filter(
+    ({ source }) =>
+      source && isUrlOf(source.spec.url, home) && (isWhole || source.spec.ref?.branch === name),
+  );
+  return someOf('it has the manifests of the', users.map(describeTarget));
 }
 
 export function keptTarget(target: Target, location: Kept['location'], whyItRuns: string): Kept {

@@ -8,7 +8,7 @@ import type {
   ManagedResource,
 } from '../../../bootstrap/resources/managed-resource.js';
 import type { ResourceContext, ResourceKind } from '../../../bootstrap/resources/resource-kind.js';
-import { revisionsOf } from '../../../bootstrap/resources/cluster/helm-records.js';
+import { isMadeBy, revisionsOf } from '../../../bootstrap/resources/cluster/helm-records.js';
 import { clusterObject } from '../../../bootstrap/resources/cluster/namespaces-and-crds.js';
 import { POLICIES, POLICY_BINDINGS } from '../../../bootstrap/resources/cluster/release-objects.js';
 import { readTargets } from './targets.js';
@@ -69,11 +69,7 @@ export async function policiesOf(
   const kubernetes = await live.kubernetes(cluster);
   const lists = POLICY_KINDS.map(async ({ type: kind, path }) =>
     ((await kubernetes?.metadata(path)) ?? [])
-      .filter(
-        ({ annotations }) =>
-          annotations?.['meta.helm.sh/release-name'] === release &&
-          annotations['meta.helm.sh/release-namespace'] === FLUX_NAMESPACE,
-      )
+      .filter((one) => isMadeBy(one, release, FLUX_NAMESPACE))
       .map(({ name, uid }) => ({
         kind,
         name,
