@@ -23,7 +23,10 @@ export interface RemovalRun {
   readonly alsoKept: readonly Kept[];
   /** The state to save, given whether every deletion succeeded. */
   stateAfter(isDone: boolean): State;
-  /** The last step, once everything else has succeeded. */
+  /**
+   * Edits the configuration file, once the state is saved. Until then the file must list what is
+   * being removed, so that the same command finds it again after a failure.
+   */
   finish?(): void;
 }
 
@@ -87,9 +90,9 @@ export async function carryOut(run: RemovalRun): Promise<RemovalResult> {
     await runDirect(live.installation, relinks, 'before-apply');
     await removal.run(journal.write);
     const isDone = removal.report.failed.length === 0;
-    if (isDone) run.finish?.();
     const state = run.stateAfter(isDone);
     if (state !== live.state) await journal.editState([STATE_EDIT], state);
+    if (isDone) run.finish?.();
     await (isDone ? journal.succeed() : journal.fail());
   } catch (error) {
     await journal.fail();

@@ -13,6 +13,8 @@ export async function registeredMembers(
 ): Promise<{ members: RegisteredMember[]; areHidden: boolean }> {
   const gitops = live.repository('gitops');
   const members = await readRegistrations(live.services.github, gitops);
-  const areHidden = !members && (await live.lookAtRepository(gitops)).is === 'ours';
-  return { members: members ?? [], areHidden };
+  if (members) return { members, areHidden: false };
+  // The removal gets the same failure, and reports it.
+  const repository = await live.lookAtRepository(gitops).catch(() => undefined);
+  return { members: [], areHidden: repository?.is === 'ours' };
 }
