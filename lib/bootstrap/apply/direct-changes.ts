@@ -17,6 +17,7 @@ import { clusterOf } from '../resources/cluster/waiting.js';
 import { azureChanges } from './direct-azure.js';
 import { createRepositories, reviewerChanges } from './direct-github.js';
 import { offInChain } from './switched-off.js';
+import { DEPLOYMENTS } from '../../services/kubernetes/kinds.js';
 
 export async function directChanges(preflight: Preflight): Promise<DirectChange[]> {
   const { live, changes } = preflight;
@@ -34,6 +35,7 @@ export async function directChanges(preflight: Preflight): Promise<DirectChange[
     ),
     ...changesOfType(changes, 'base-commit').map(() => baseCommit(preflight)),
     ...changesOfType(changes, 'fail-release').map((release) => failRevisions(live, release)),
+    ...changesOfType(changes, 'restart').map((needed) => restart(live, needed)),
     ...changesOfType(changes, 'create-namespace').map(({ name }) =>
       createNamespace(preflight, name),
     ),
@@ -89,19 +91,34 @@ function baseCommit({ live, facts: { repositories } }: Preflight): DirectChange 
 /** The record stays, because it is what proves the release ours. */
 function failRevisions(
   live: LiveInstallation,
-  { release, revisions, missing }: Needed<'fail-release'>,
+  { release, revisions, restores }: Needed<'fail-release'>,
 ): DirectChange {
   return {
     action: 'update',
     address: release.address,
-    description: missing
-      ? `record the Helm release ${release.name} as failed, so that Helm restores ${missing.join(', ')}`
+    description: restores
+      ? `record the Helm release ${release.name} as failed, so that Helm restores ${restores.join(', ')}`
       : `record the unfinished Helm release ${release.name} as failed, so that Helm goes on`,
     // Terraform plans no upgrade while a release is deployed.
-    when: missing ? 'before-plan' : 'before-apply',
+    when: restores ? 'before-plan' : 'before-apply',
     async run() {
       const kubernetes = await clusterOf(release, live);
       for (const revision of revisions) await markAsFailed(kubernetes, revision);
+    },
+  };
+}
+
+/** As `kubectl rollout restart` does it. Terraform restarts the scheduler only for a new token. */
+function restart(live: LiveInstallation, { release, deployment }: Needed<'restart'>): DirectChange {
+  const { name, namespace, uid } = deployment;
+  return {
+    action: 'update',
+    description: `restart the pods of ${name}, so that they read the restored Secret`,
+    when: 'after-apply',
+    async run() {
+      const annotations = { 'kubectl.kubernetes.io/restartedAt': new Date().toISOString() };
+      const patch = { metadata: { uid }, spec: { template: { metadata: { annotations } } } };
+      await (await clusterOf(release, live)).patch(DEPLOYMENTS, namespace, name, patch);
     },
   };
 }

@@ -17,6 +17,7 @@ import type {
   NamespacedResource,
 } from '../resources/managed-resource.js';
 import type { Reviewer } from './facts.js';
+import type { KubeObject } from '../../services/kubernetes/client.js';
 
 export type Check<T = void> = AsyncGenerator<CheckOutput, T, void>;
 /** A check that asks no service. */
@@ -50,12 +51,18 @@ export type NeededChange =
   | { readonly type: 'first-commit'; readonly repository: RepositoryAddress }
   /** A brought GitOps repository lacks a commit for new branches to start from. */
   | { readonly type: 'base-commit' }
-  /** Helm must go over a release again. `missing` lists the deleted objects of a deployed one. */
+  /** Helm must go over a release again. `restores` lists what a deployed one has lost. */
   | {
       readonly type: 'fail-release';
       readonly release: NamespacedResource;
       readonly revisions: readonly Revision[];
-      readonly missing?: readonly string[];
+      readonly restores?: readonly string[];
+    }
+  /** A Deployment of our release has started with a Secret that this run restores. */
+  | {
+      readonly type: 'restart';
+      readonly release: NamespacedResource;
+      readonly deployment: KubeObject['metadata'];
     }
   /** An environment is about to need this namespace. */
   | { readonly type: 'create-namespace'; readonly name: string }

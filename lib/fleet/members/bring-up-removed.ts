@@ -1,89 +1,22 @@
 /** `up` and `plan` for removed members. Applying their stacks would attach them again. */
-import { MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import { runDirect } from '../../bootstrap/apply/apply.js';
 import { describePlan, type PlanSummary } from '../../base/plan-text.js';
 import { describeCluster } from '../../bootstrap/apply/plan.js';
 import type { Member } from '../../config/members.js';
-import { knownTokens } from '../../services/credentials/tokens.js';
-import { KalypsoError } from '../../base/errors.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';
 import { formerMembers, hasNoStateHere, isRemoved, saveRemoval } from './removed-members.js';
-import { checkMemberOnGitHub } from './checks/github.js';
-import { attempt, runCheck } from '../../bootstrap/preflight/check.js';
-import { checkContext, requirePassed } from '../../bootstrap/preflight.js';
 import type { DirectChange } from '../../bootstrap/resources/change.js';
-import { clusterOf } from '../../bootstrap/resources/cluster/waiting.js';
 import { LiveInstallation } from '../../bootstrap/stack/live-installation.js';
-import { State } from '../../services/terraform/state.js';
 import type { UpResult } from './control-plane.js';
 import { type Attempt, Fleet, requireSuccess } from './fleet.js';
-import { clusterSecret } from '../../bootstrap/resources/cluster/secret.js';
-import { ofKind } from '../../bootstrap/resources/resource-kind.js';
-import { SECRETS } from '../../services/kubernetes/kinds.js';
-
-const SECRET_ADDRESSES: readonly string[] = [MEMBER_ADDRESS.secret, MEMBER_ADDRESS.workloadsSecret];
-
-function withToken({ file }: State, address: string | undefined, password: string): State {
-  const resources = file.resources?.map((resource) => {
-    if (`${resource.type}.${resource.name}` !== address) return resource;
-    const instances = resource.instances.map((one) => {
-      const data = { ...(one.attributes.data as object), password };
-      return { ...one, attributes: { ...one.attributes, data } };
-    });
-    return { ...resource, instances };
-  });
-  return new State({ ...file, resources });
-}
-
-/** Puts the member token that is set into each kept Secret that is proven ours and holds another. */
-async function planRotation(
-  live: LiveInstallation,
-  member: Member,
-  controlPlane: Installation,
-): Promise<DirectChange[]> {
-  const { installation, state } = live;
-  const { io, invocation, stack } = installation;
-  const { env } = invocation;
-  const { member: token } = knownTokens(env, new State());
-  const stale = ofKind(live.inState, clusterSecret).filter(({ address = '' }) => {
-    if (!SECRET_ADDRESSES.includes(address)) return false;
-    const stored = state.tokenIn(address);
-    io.secrets.conceal(stored);
-    return stored !== token?.value;
-  });
-  if (!token || stale.length === 0) return [];
-
-  // A removed member serves no environment, and a new token for it must pass the same checks.
-  const check = checkMemberOnGitHub(
-    { ...checkContext(live), tokens: { member: token }, allowDestroy: false },
-    { ...member, environments: [] },
-    knownTokens(env, await controlPlane.stack.state()),
-  );
-  requirePassed(installation, await runCheck(attempt('GitHub', check)));
-
-  const changes: DirectChange[] = [];
-  for (const resource of stale) {
-    const { address, name, location } = resource;
-    const ownership = await live.look(resource);
-    if (ownership.is !== 'ours') continue;
-    const { uid } = (ownership.found as { metadata: { uid: string } }).metadata;
-    changes.push({
-      ...{ action: 'update', address, resource, when: 'before-apply' },
-      description: live.kinds.describe(resource),
-      detail: 'its token',
-      async run() {
-        const patch = { metadata: { uid }, data: { password: btoa(token.value) } };
-        await (await clusterOf(resource, live)).patch(SECRETS, location.namespace, name, patch);
-        await stack.pushState(withToken(await stack.state(), address, token.value));
-      },
-    });
-  }
-  return changes;
-}
+import { planRotation } from './rotate-token.js';
 
 function summaryOf({ cluster }: Installation, planned: readonly DirectChange[]): PlanSummary {
   const changes = planned.map(({ action, address, description, detail }) => ({
-    ...{ action, address, description, detail },
+    action,
+    address,
+    description,
+    detail,
   }));
   return {
     cluster: describeCluster(cluster),

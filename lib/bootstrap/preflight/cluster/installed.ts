@@ -11,7 +11,12 @@ import type { CheckContext } from '../context.js';
 import { checkFluxReach } from './flux-reach.js';
 import { obstaclesInFlux, reportStampObstacles } from './flux-stamp.js';
 import { type BroughtFlux, settleFlux } from './flux.js';
-import { findDeletedObjects, ownsRelease, settleNamespace } from './releases.js';
+import {
+  findChangedSecrets,
+  findDeletedObjects,
+  ownsRelease,
+  settleNamespace,
+} from './releases.js';
 
 const FLUX_API = 'v1beta2';
 
@@ -77,6 +82,7 @@ export async function* checkScheduler(
     ),
   ]);
   if (!source || !sync) yield* findDeletedObjects(context, kubernetes, ADDRESS.scheduler);
+  yield* findChangedSecrets(context, kubernetes, ADDRESS.scheduler);
   const install = isOurs || (!source && config.scheduler.install !== false);
   if (install !== (config.scheduler.install ?? true)) yield setting('scheduler.install', install);
   const own = { address: ADDRESS.schedulerNamespace, name: namespace };

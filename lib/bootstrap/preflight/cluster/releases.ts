@@ -1,5 +1,5 @@
 /** Settles which releases and namespaces in a cluster are ours. */
-import { type Check, problem } from '../check.js';
+import { type Check, problem, warning } from '../check.js';
 import type { CheckContext } from '../context.js';
 import * as kinds from '../../../services/kubernetes/kinds.js';
 import type { Kubernetes } from '../../../services/kubernetes/client.js';
@@ -17,6 +17,7 @@ import { checkOwnership, ours } from '../ownership.js';
 import type { Entered } from './enter.js';
 import { helmRelease } from '../../resources/cluster/helm-release.js';
 import { ofKind } from '../../resources/resource-kind.js';
+import { changedSecrets } from '../../resources/cluster/release-secrets.js';
 
 /**
  * Proves the stack's resources in the cluster, and returns the context as `checkOwnership` does.
@@ -92,7 +93,37 @@ export async function* findDeletedObjects(
     .filter(({ found }) => !found)
     .map(({ kind, name }) => `${kind} ${name}`);
   if (missing.length > 0)
-    yield { change: { type: 'fail-release', release, revisions: [last], missing } };
+    yield { change: { type: 'fail-release', release, revisions: [last], restores: missing } };
+}
+
+/** Has Helm restore the Secrets of our release. Terraform does not look inside a release. */
+export async function* findChangedSecrets(
+  context: CheckContext,
+  kubernetes: Kubernetes,
+  address: string,
+): Check {
+  const release = ofKind(ours(context), helmRelease).find((one) => one.address === address);
+  if (!release) return;
+  const revisions = await revisionsOf(kubernetes, release.location.namespace, release.name);
+  const last = revisions.at(-1);
+  const changed = await changedSecrets(kubernetes, release, revisions);
+  const others = changed.filter(({ change }) => change === 'replaced');
+  for (const { name, namespace } of others) {
+    yield warning(
+      'TOKEN_NOT_STORED',
+      `The Secret ${name} in ${namespace} is not the one that the Helm release ${release.name} made, so this run restores no Secret of that release.`,
+      `To have it restored, run \`kubectl --namespace ${namespace} delete secret ${name}\` first.`,
+    );
+  }
+  // An upgrade writes every Secret of the release, whoever has made the one of that name.
+  if (others.length > 0 || changed.length === 0) return;
+  // Terraform upgrades a release that is not deployed in any case.
+  if (last?.status === 'deployed') {
+    const restores = changed.map(({ name, namespace }) => `Secret ${name} in ${namespace}`);
+    yield { change: { type: 'fail-release', release, revisions: [last], restores } };
+  }
+  for (const deployment of changed.flatMap(({ readers }) => readers))
+    yield { change: { type: 'restart', release, deployment } };
 }
 
 /** Whether the release is ours. Someone else's release must be fully deployed. */

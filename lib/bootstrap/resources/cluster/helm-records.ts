@@ -11,7 +11,7 @@ export interface Revision {
   /** In seconds since 1970, as Terraform's state has it. */
   readonly firstDeployed: string;
   readonly mark?: string;
-  /** The YAML of its objects, hooks and CRDs. */
+  /** The YAML of its objects, and then that of each hook and CRD. */
   readonly manifests: readonly string[];
 }
 
@@ -141,7 +141,7 @@ export function objectsOf(revisions: readonly Revision[]): ReleaseObject[] {
 export function isMadeBy(
   { annotations }: Pick<KubeObject['metadata'], 'annotations'>,
   release: string,
-  namespace: string | undefined,
+  namespace: string,
 ): boolean {
   return (
     annotations?.['meta.helm.sh/release-name'] === release &&

@@ -1,11 +1,12 @@
 /** The Secrets of a Helm release that no longer hold what Helm wrote. No value leaves this file. */
 import type { KubeObject, Kubernetes } from '../../../services/kubernetes/client.js';
-import { type Deployment, DEPLOYMENTS, SECRETS } from '../../../services/kubernetes/kinds.js';
+import { DEPLOYMENTS, SECRETS } from '../../../services/kubernetes/kinds.js';
 import { isMadeBy, type Manifest, manifestsOf, type Revision } from './helm-records.js';
+import type { NamespacedResource } from '../managed-resource.js';
 
 export interface ChangedSecret {
   readonly name: string;
-  readonly namespace?: string;
+  readonly namespace: string;
   /** `replaced` means that another Secret has its name, which Helm has not marked as the release's. */
   readonly change: 'deleted' | 'edited' | 'replaced';
   /** The release's Deployments that read it when they start, and so may still run with other data. */
@@ -22,22 +23,24 @@ interface Container {
 
 export async function changedSecrets(
   kubernetes: Kubernetes,
-  release: string,
-  revision: Revision,
+  { name: release, location: { namespace: home } }: NamespacedResource,
+  revisions: readonly Revision[],
 ): Promise<ChangedSecret[]> {
-  const manifests = manifestsOf(revision);
-  const home = revision.secret.namespace;
+  // An upgrade that did not finish may have left a Secret as the revision before it had it.
+  const current = revisions
+    .slice(revisions.at(-1)?.status === 'deployed' ? -1 : -2)
+    .map(withoutHooks);
+  const manifests = current.at(-1) ?? [];
   const changed: ChangedSecret[] = [];
   for (const secret of manifests.filter(({ kind }) => kind === 'Secret')) {
-    const { name, namespace } = secret.metadata;
+    const { name, namespace = home } = secret.metadata;
     const found = await kubernetes.get<KubeObject & SecretData>(SECRETS, namespace, name);
-    // Keys that someone has added are theirs, and Helm leaves them.
-    const written = Object.entries((secret as SecretData).data ?? {});
-    if (found && written.every(([key, value]) => found.data?.[key] === value)) continue;
+    const versions = current.flat().filter((one) => isSameObject(one, secret));
+    if (found && versions.some((one) => hasDataOf(found, one as SecretData))) continue;
     const readers = await Promise.all(
       manifests
         .filter((one) => reads(one, secret))
-        .map(({ metadata }) => kubernetes.get<Deployment>(DEPLOYMENTS, namespace, metadata.name)),
+        .map(({ metadata }) => kubernetes.get(DEPLOYMENTS, namespace, metadata.name)),
     );
     changed.push({
       name,
@@ -49,6 +52,21 @@ export async function changedSecrets(
     });
   }
   return changed;
+}
+
+/** Helm may delete the objects of a hook itself. */
+function withoutHooks(revision: Revision): Manifest[] {
+  return manifestsOf({ ...revision, manifests: revision.manifests.slice(0, 1) });
+}
+
+function isSameObject({ kind, metadata }: Manifest, other: Manifest): boolean {
+  const { name, namespace } = other.metadata;
+  return kind === other.kind && metadata.name === name && metadata.namespace === namespace;
+}
+
+/** Keys that someone has added are theirs, and Helm leaves them. */
+function hasDataOf(found: SecretData, written: SecretData): boolean {
+  return Object.entries(written.data ?? {}).every(([key, value]) => found.data?.[key] === value);
 }
 
 function reads({ kind, metadata, spec }: Manifest, { metadata: secret }: Manifest): boolean {

@@ -27,3 +27,7 @@ spec:
         - name: manager
           image: {{ $manager.image.repository }}:{{ $manager.image.tag }}
           resources: {{ toJson $manager.resources }}
+          env:
+            - name: GITHUB_AUTH_TOKEN
+              valueFrom:
+                secretKeyRef: { name: gh-repo-secret, key: token }

@@ -1,0 +1,69 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import { kubectlOn } from './members.js';
+import { INSTALL } from './ownership.js';
+import { report, sharedLab, succeed } from './support.js';
+
+const lab = sharedLab();
+const [home, east] = [kubectlOn(lab, 'lab'), kubectlOn(lab, 'east')];
+const FLUX = '--namespace flux-system secret gh-repo-secret';
+const SCHEDULER = '--namespace kalypso-system secret gh-repo-secret';
+
+const edit = (kubectl: typeof home, secret: string, key: string) =>
+  kubectl(`patch ${secret} --patch {"data":{"${key}":"${btoa('stale')}"}}`);
+const read = async (kubectl: typeof home, secret: string, key: string) =>
+  atob(await kubectl(`get ${secret} --output jsonpath={.data.${key}}`));
+const pods = () => home('get pods --namespace kalypso-system --output name');
+
+beforeAll(async () => {
+  await Promise.all([
+    lab.addCluster({ name: 'east' }),
+    succeed(lab, `${INSTALL} --environments dev`),
+  ]);
+});
+
+test("up restores Flux's Secret, which its plan names, and restarts nothing", async () => {
+  const [token, before] = [lab.env.KALYPSO_SCHEDULER_TOKEN, await pods()];
+  await edit(home, FLUX, 'password');
+  const plan = await report(lab, 'plan');
+  expect(plan.repairs).toEqual([expect.stringContaining('Secret gh-repo-secret in flux-system')]);
+  expect(await read(home, FLUX, 'password')).toBe('stale');
+
+  const run = await report(lab, 'up');
+  expect(run).toMatchObject({ exitCode: 0, changed: true });
+  expect(await read(home, FLUX, 'password')).toBe(token);
+  expect(await pods()).toBe(before);
+  for (const text of [token, btoa(String(token))])
+    expect(JSON.stringify([plan, run])).not.toContain(text);
+});
+
+test("up restores the scheduler's deleted Secret, and restarts the scheduler once", async () => {
+  const before = await pods();
+  await home(`delete ${SCHEDULER}`);
+  await succeed(lab, 'up');
+
+  expect(await read(home, SCHEDULER, 'token')).toBe(lab.env.KALYPSO_SCHEDULER_TOKEN);
+  expect(await pods()).not.toBe(before);
+  expect(await report(lab, 'up')).toMatchObject({ exitCode: 0, changed: false });
+});
+
+test("up restores a member's Secrets", async () => {
+  await succeed(lab, 'member add east --env dev --member-context east');
+  const secrets = [FLUX, '--namespace flux-system secret kalypso-member-east'];
+  for (const secret of secrets) await edit(east, secret, 'password');
+  await succeed(lab, 'up --member east');
+
+  for (const secret of secrets)
+    expect(await read(east, secret, 'password')).toBe(lab.env.KALYPSO_MEMBER_TOKEN);
+});
+
+test("a Secret of the team's that has the name stays as it is", async () => {
+  await home(`delete ${SCHEDULER}`);
+  await home(
+    'create --namespace kalypso-system secret generic gh-repo-secret --from-literal token=theirs',
+  );
+  const run = await report(lab, 'up --no-members');
+
+  expect(run.warnings).toContain('TOKEN_NOT_STORED');
+  expect(run.changed).toBe(false);
+  expect(await read(home, SCHEDULER, 'token')).toBe('theirs');
+});
