@@ -46,7 +46,7 @@ export default {
       name: 'checks-write-nothing',
       severity: 'error',
       from: { path: '^lib/(bootstrap/preflight|fleet/members/checks)/' },
-      to: { path: '^lib/bootstrap/(apply|remove)/', reachable: true },
+      to: { path: '^lib/bootstrap/(apply|journal|remove)/', reachable: true },
     },
   ],
   options: {

@@ -1,4 +1,4 @@
-import { readRunRecord } from '../bootstrap/apply/run-record.js';
+import { readRunRecord } from '../bootstrap/journal/run-record.js';
 import { memberFiles } from '../config/state-location.js';
 import { type WorkingFiles, workingFiles } from '../config/working-files.js';
 import { EXIT, type RemovalResult } from '../base/errors.js';

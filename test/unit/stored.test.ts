@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { loadConfig } from '../../lib/config/load.js';
 import { ephemeralStateOf, stateOf, withAccess } from '../../lib/config/state-location.js';
-import { readRunRecord } from '../../lib/bootstrap/apply/run-record.js';
+import { readRunRecord } from '../../lib/bootstrap/journal/run-record.js';
 import { ownPrefix, prepareWorkingFiles, workingFiles } from '../../lib/config/working-files.js';
 
 let cwd: string;

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { ADDRESS, MEMBER_ADDRESS } from '../../constructs/terraform/state-addresses.js';
-import { Confirmation } from '../../lib/bootstrap/apply/confirm.js';
+import { Confirmation } from '../../lib/bootstrap/journal/confirm.js';
 import { offInChain, switchedOff } from '../../lib/bootstrap/apply/switched-off.js';
 import type { Invocation } from '../../lib/base/invocation.js';
 import type { Preflight } from '../../lib/bootstrap/preflight.js';

@@ -2,7 +2,7 @@
 import type { Installation } from '../stack/installation.js';
 import { mayBeStale } from '../../config/settings.js';
 import { type Change, isDeletion, takesAway } from '../resources/change.js';
-import type { Question } from './confirm.js';
+import type { Question } from '../journal/confirm.js';
 import { describePlan } from '../../base/plan-text.js';
 import { outsideTerraform, type Plan, summarize } from './plan.js';
 

@@ -5,7 +5,7 @@ import { branch } from '../resources/github/git.js';
 import type { LiveResources } from '../resources/live-resources.js';
 import { type ManagedResource, meaningOf, placeOf } from '../resources/managed-resource.js';
 import { ofKind } from '../resources/resource-kind.js';
-import type { RunRecord } from '../apply/run-record.js';
+import type { RunRecord } from '../journal/run-record.js';
 import { schedulerLocation } from '../resources/cluster/helm-release.js';
 import { addedCrds } from '../resources/cluster/namespaces-and-crds.js';
 import { syncsResource } from '../resources/cluster/scheduler.js';

@@ -1,4 +1,4 @@
-import type { RunRecord } from '../apply/run-record.js';
+import type { RunRecord } from '../journal/run-record.js';
 import { messageOf } from '../../base/errors.js';
 import { type Change, isDestructive } from '../resources/change.js';
 import type { LiveResources } from '../resources/live-resources.js';

@@ -1,6 +1,6 @@
 import { ADDRESS, recordAddress } from '../../../constructs/terraform/state-addresses.js';
-import { Confirmation } from '../apply/confirm.js';
-import { closeRunRecord, type RunRecord, writeRunRecord } from '../apply/run-record.js';
+import { Confirmation } from '../journal/confirm.js';
+import { closeRunRecord, type RunRecord, writeRunRecord } from '../journal/run-record.js';
 import { commandLine } from '../../base/command-line.js';
 import { refuse, type RemovalResult } from '../../base/errors.js';
 import type { Installation } from '../stack/installation.js';

@@ -4,7 +4,7 @@ import { section } from '../../base/words.js';
 import { reportFailure } from '../../services/failure.js';
 import type { State } from '../../services/terraform/state.js';
 import { runDirect } from '../apply/apply.js';
-import type { Question } from '../apply/confirm.js';
+import type { Question } from '../journal/confirm.js';
 import type { Change, DirectChange } from '../resources/change.js';
 import type { ManagedResource } from '../resources/managed-resource.js';
 import type { LiveInstallation } from '../stack/live-installation.js';

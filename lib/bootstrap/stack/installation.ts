@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { Confirmation } from '../apply/confirm.js';
-import { Journal } from '../apply/journal.js';
+import { Confirmation } from '../journal/confirm.js';
+import { Journal } from '../journal/journal.js';
 import type { Services } from '../../services/services.js';
 import { amend, type Config, type LoadedConfig, type Settings } from '../../config/load.js';
 import type { Problem } from '../../base/errors.js';

@@ -1,6 +1,6 @@
 /** Plans members ahead, so that one question covers every stack before the first write to any. */
 import { type Alongside, planAhead } from '../../bootstrap/apply/apply.js';
-import { Confirmation } from '../../bootstrap/apply/confirm.js';
+import { Confirmation } from '../../bootstrap/journal/confirm.js';
 import { questionAbout, type Shown, shown } from '../../bootstrap/apply/consent.js';
 import { describeSwitchedOff } from '../../base/plan-text.js';
 import { foreseenFor } from '../../bootstrap/apply/switched-off-values.js';

@@ -1,5 +1,5 @@
 import { MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import { Confirmation } from '../../bootstrap/apply/confirm.js';
+import { Confirmation } from '../../bootstrap/journal/confirm.js';
 import { readRegistrations } from '../../services/github/registrations.js';
 import type { Member } from '../../config/members.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';

@@ -1,7 +1,7 @@
 /** Turns proposals into pull requests: plan, confirm, write. */
 import { structuredPatch } from 'diff';
 import { fullName } from '../../../constructs/github/repository-address.js';
-import { Confirmation } from '../../bootstrap/apply/confirm.js';
+import { Confirmation } from '../../bootstrap/journal/confirm.js';
 import { printable } from '../../scheduler/text/findings.js';
 import { at, type GitHub } from '../../services/github/client.js';
 import { ReportedError } from '../../base/errors.js';

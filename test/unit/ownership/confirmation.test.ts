@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { Confirmation } from '../../../lib/bootstrap/apply/confirm.js';
+import { Confirmation } from '../../../lib/bootstrap/journal/confirm.js';
 import type { Invocation } from '../../../lib/base/invocation.js';
 import type { PlannedChange } from '../../../lib/base/io.js';
 
