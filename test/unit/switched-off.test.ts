@@ -6,9 +6,10 @@ import type { Invocation } from '../../lib/base/invocation.js';
 import type { Preflight } from '../../lib/bootstrap/preflight.js';
 import type { Change } from '../../lib/bootstrap/resources/change.js';
 import type { Attributes } from '../../lib/services/terraform/state.js';
+import { offInMemberStack } from '../../lib/fleet/members/switched-off.js';
 
 /** A name in brackets is ephemeral. `recorded` is what the state holds of any resource. */
-function checked(chain = 'dev', recorded = {}) {
+function checked(chain = 'dev', recorded = {}, target = {}) {
   const environments = chain
     .split(' ')
     .map((word) => ({ name: word.replace(/\W/g, ''), ephemeral: word.startsWith('(') }));
@@ -17,7 +18,7 @@ function checked(chain = 'dev', recorded = {}) {
   return {
     live: {
       config: { environments },
-      installation: { target: { selector: { member: 'east' } } },
+      installation: { target },
       state: { attributes: () => recorded },
       services: { github: { repos: { getContent }, request: getContent } },
     },
@@ -27,8 +28,15 @@ function checked(chain = 'dev', recorded = {}) {
     },
   } as unknown as Preflight;
 }
-const updating = (address: string, before: Attributes, after: Attributes, world = checked()) =>
-  switchedOff({ address, action: 'update', before, after }, world);
+const EAST = { switchedOff: (change: any) => offInMemberStack('east', change) };
+const stackOf = (address: string) =>
+  checked('dev', {}, Object.values<string>(MEMBER_ADDRESS).includes(address) ? EAST : {});
+const updating = (
+  address: string,
+  before: Attributes,
+  after: Attributes,
+  world = stackOf(address),
+) => switchedOff({ address, action: 'update', before, after }, world);
 const release = (values: object, version = '1.0.0') => ({
   version,
   values: [JSON.stringify(values)],

@@ -1,12 +1,9 @@
-/** What a plan switches off inside a Helm value or a JSON variable, where Terraform sees only an update. */
+/** What a plan switches off inside the values of a Helm release, where Terraform sees only an update. */
 import semver from 'semver';
 import { MARK_HELM_VALUE } from '../../../constructs/marks.js';
-import { ADDRESS, MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import type { Member } from '../../config/members.js';
-import type { Change } from '../resources/change.js';
-import { parseRegistration } from '../../services/github/registrations.js';
+import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import type { ResourceChange } from '../../services/terraform/shown-plan.js';
-import type { Attributes, State } from '../../services/terraform/state.js';
+import type { Attributes } from '../../services/terraform/state.js';
 
 /** Only these are judged, because other values that are `false` can stand for more protection. */
 const FLUX_CONTROLLERS = {
@@ -18,34 +15,21 @@ const IMAGE_TAG = 'controllerManager.manager.image.tag';
 /** The scheduler's values that do not come from `scheduler.values`. */
 const OWN_VALUES = [MARK_HELM_VALUE, 'ghRepoToken'];
 
-export function offInValues({ address, before, after }: ResourceChange, member = ''): string[] {
-  const [was, is] = [valuesOf(before), valuesOf(after)];
-  switch (address) {
-    case ADDRESS.flux:
-    case MEMBER_ADDRESS.flux:
-      return [...olderVersion('Flux', before?.version, after?.version), ...offInFlux(was, is)];
-    case ADDRESS.scheduler:
-      return [
-        ...olderVersion('the scheduler', before?.version, after?.version),
-        ...offInScheduler(was, is),
-      ];
-    case MEMBER_ADDRESS.release:
-      return offInMember(member, was, is);
-    case MEMBER_ADDRESS.registration:
-      return dropped(registrationOf(before), registrationOf(after)).map(
-        (environment) => `the health gate's wait for the member ${member} in ${environment}`,
-      );
-    default:
-      return [];
-  }
+export function offInValues(change: ResourceChange): string[] {
+  const { address, before, after } = change;
+  if (address === ADDRESS.flux) return offInFluxRelease(change);
+  if (address !== ADDRESS.scheduler) return [];
+  return [
+    ...olderVersion('the scheduler', before?.version, after?.version),
+    ...offInScheduler(valuesOf(before), valuesOf(after)),
+  ];
 }
 
-/** For a member that cannot be planned yet: what its state shows that the plan will switch off. */
-export function foreseenFor(member: Member, state: State): Change[] {
-  const address = MEMBER_ADDRESS.release;
-  const switchesOff = offInMember(member.name, valuesOf(state.attributes(address)), member);
-  if (switchesOff.length === 0) return [];
-  return [{ action: 'update', address, description: `the syncs of ${member.name}`, switchesOff }];
+export function offInFluxRelease({ before, after }: ResourceChange): string[] {
+  return [
+    ...olderVersion('Flux', before?.version, after?.version),
+    ...offInFlux(valuesOf(before), valuesOf(after)),
+  ];
 }
 
 export function olderVersion(subject: string, was: unknown, is: unknown): string[] {
@@ -85,32 +69,8 @@ function offInScheduler(was: Attributes, is: Attributes): string[] {
   ];
 }
 
-function offInMember(member: string, was: Attributes, is: Attributes): string[] {
-  const { clusterType } = was;
-  return [
-    ...dropped(was, is).map(
-      (environment) =>
-        `the sync and health reports of ${environment} on the member ${member}, whose workloads go on running`,
-    ),
-    ...(typeof clusterType === 'string' && clusterType !== is.clusterType
-      ? [`the sync of the cluster type ${clusterType} on the member ${member}`]
-      : []),
-  ];
-}
-
-function dropped(was: Attributes, is: Attributes): string[] {
-  const namesIn = ({ environments }: Attributes): string[] =>
-    Array.isArray(environments) ? environments.map(String) : [];
-  return namesIn(was).filter((name) => !namesIn(is).includes(name));
-}
-
-/** The gate waits for no member while a registration is damaged, so replacing one ends no wait. */
-function registrationOf(variable: Attributes | null | undefined): Attributes {
-  return { ...parseRegistration(String(variable?.value)) };
-}
-
 /** A release that is being imported has its values only as Helm reports them. */
-function valuesOf(release: Attributes | null | undefined): Attributes {
+export function valuesOf(release: Attributes | null | undefined): Attributes {
   const [given] = [release?.values].flat();
   const json: unknown = given ?? (release?.metadata as Attributes | null | undefined)?.values;
   try {

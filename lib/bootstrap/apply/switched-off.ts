@@ -29,7 +29,7 @@ export async function switchedOff(change: ResourceChange, checked: Preflight): P
   if (action !== 'update') return [];
   if (purpose === 'repository') return offInRepository(change, checked);
   if (address === ADDRESS.cluster) return offInRanges(rangesOf(before), rangesOf(after));
-  return offInValues(change, checked.live.installation.target.selector.member);
+  return checked.live.installation.target.switchedOff?.(change) ?? offInValues(change);
 }
 
 /**

@@ -16,6 +16,7 @@ import type { Kubernetes } from '../../services/kubernetes/client.js';
 import type { Services } from '../../services/services.js';
 import type { FindUsers } from '../remove/users.js';
 import type { Kinds } from '../resources/kinds.js';
+import type { ResourceChange } from '../../services/terraform/shown-plan.js';
 
 /** One stack with a state of its own, and all that the runner does differently for it. */
 export interface StackTarget {
@@ -37,6 +38,8 @@ export interface StackTarget {
   check(context: CheckContext): Check<Facts | undefined>;
   /** Settles the stack's token variables. `earlier` is the result of this command's last round. */
   tokens(context: CheckContext, facts: GitHubFacts, earlier: TokenValues): Promise<SuppliedTokens>;
+  /** What an update switches off, for a stack whose resources the runner does not know. */
+  switchedOff?(change: ResourceChange): string[];
   /** Reads the applied stack back, and throws unless it works. */
   verify(context: VerifyContext): Promise<Verified>;
   /** Writes what the run has found out to the configuration file. */

@@ -3,7 +3,7 @@ import { type Alongside, planAhead } from '../../bootstrap/apply/apply.js';
 import { Confirmation } from '../../bootstrap/journal/confirm.js';
 import { questionAbout, type Shown, shown } from '../../bootstrap/apply/consent.js';
 import { describeSwitchedOff } from '../../base/plan-text.js';
-import { foreseenFor } from '../../bootstrap/apply/switched-off-values.js';
+import { foreseenFor } from './switched-off.js';
 import type { Member } from '../../config/members.js';
 import { messageOf } from '../../base/errors.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';

@@ -9,6 +9,7 @@ import { synthesizeMember } from '../../services/terraform/synthesize.js';
 import { checkMember, type ControlPlaneFacts } from './checks/index.js';
 import { verifyMember } from './health/verify.js';
 import { MEMBER_KINDS } from './resources/kinds.js';
+import { offInMemberStack } from './switched-off.js';
 
 /**
  * A member's stack. `settings` need not list the member. Its checks put it into `members`, with
@@ -35,6 +36,7 @@ export function memberTarget(
     check: (context) => checkMember(context, entryIn(context.config), controlPlane),
     // The checks have required this token, and refused the main one.
     tokens: ({ tokens }) => Promise.resolve({ value: { member: tokens.member?.value } }),
+    switchedOff: (change) => offInMemberStack(name, change),
     verify: (context) => verifyMember(context, entryIn(context.config)),
     save(invocation, loaded) {
       const entry = entryIn(loaded.config);
