@@ -9,7 +9,7 @@ import { readSettings, requireComplete } from '../config/settings.js';
 import { openEphemeral } from '../bootstrap/stack/open.js';
 import type { Installation } from '../bootstrap/stack/installation.js';
 import { repositoriesOf } from '../services/github/repositories.js';
-import { proposeTargets } from '../fleet/proposals/environment-targets.js';
+import { proposeTargets } from '../fleet/workloads/environment-targets.js';
 import { startDraft } from '../fleet/proposals/open.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { propose } from '../fleet/proposals/propose.js';

@@ -13,7 +13,7 @@ import { openEphemeral, openInstallation } from '../bootstrap/stack/open.js';
 import { readSettings, requireComplete, saveSettings } from '../config/settings.js';
 import { removeOneEnvironment } from '../bootstrap/remove/remove-environment.js';
 import { removalResult } from '../bootstrap/remove/report.js';
-import { openForRemoval } from '../bootstrap/remove/select.js';
+import { openForRemoval } from '../bootstrap/remove/open.js';
 import { summarize } from '../bootstrap/bring-up.js';
 import type { UpResult } from '../fleet/members/control-plane.js';
 import { findWorkloads } from '../fleet/members/remove/environment.js';

@@ -9,7 +9,7 @@ import { refuse } from '../base/errors.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { inChainOrder } from '../bootstrap/preflight/github/chain.js';
 import type { Draft } from '../fleet/proposals/draft.js';
-import { rightsOf } from '../fleet/proposals/manifests.js';
+import { rightsOf } from '../fleet/proposals/target-rights.js';
 import { openDraft } from '../fleet/proposals/open.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { propose } from '../fleet/proposals/propose.js';

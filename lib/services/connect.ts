@@ -10,7 +10,7 @@ export interface Connection {
   readonly services: Services;
 }
 
-/** Finds the credentials, and asks for none that are `known`. No service is called yet. */
+/** Finds the credentials, without asking again for `known` ones. No service is called yet. */
 export async function connect(
   { env, io }: Invocation,
   { cluster }: { readonly cluster: StackCluster },

@@ -6,9 +6,9 @@ import { explainFailure, TerraformFailure } from './terraform/diagnostics.js';
 interface RequestFailure {
   readonly status?: number;
   readonly code?: string;
-  /** Only an error of the file system has it. */
+  /** Set only on file system errors. */
   readonly path?: string;
-  /** Only GitHub's client has it. */
+  /** Set only on errors from GitHub's client. */
   readonly request?: { readonly method: string; readonly url: string };
 }
 
@@ -60,7 +60,7 @@ export function classify({ signal, commands, secrets }: Io, error: unknown): Kal
   });
 }
 
-/** Explains an error and tells its problems, unless they have been told already. */
+/** Explains an error and reports its problems, unless they have been reported already. */
 export function reportFailure(io: Io, error: unknown): ReportedError {
   if (error instanceof ReportedError) return error;
   const { problems, details } = classify(io, error);

@@ -82,12 +82,12 @@ export function isForbidden(error: unknown): boolean {
   return statusOf(error) === 403 && !/rate limit/i.test((error as Error).message);
 }
 
-/** Whether a refusal means that a plan or role may not see this, and has no cause to mend. */
+/** Whether GitHub hides this from the billing plan or the user's role, which is not an error. */
 export function isHidden(error: unknown): boolean {
   return isForbidden(error) && !(error instanceof KalypsoError);
 }
 
-/** Present is the value and absent is undefined. Unknown throws, so it never passes for absent. */
+/** The value, or undefined on a 404. Any other failure throws, so unknown never passes for absent. */
 export async function unlessAbsent<T>(request: Promise<T>): Promise<T | undefined> {
   try {
     return await request;
@@ -97,7 +97,7 @@ export async function unlessAbsent<T>(request: Promise<T>): Promise<T | undefine
   }
 }
 
-/** As `unlessAbsent`, for what a plan or role may not see and where that is an answer in itself. */
+/** As `unlessAbsent`, but also undefined if the billing plan or the user's role hides it. */
 export async function unlessHidden<T>(request: Promise<T>): Promise<T | undefined> {
   try {
     return await unlessAbsent(request);

@@ -6,7 +6,7 @@ import { mayBeStale } from '../../config/settings.js';
 import type { Preflight } from '../preflight.js';
 import type { StateEdit } from '../preflight/check.js';
 import { Removal } from '../remove/remove.js';
-import { withDependents } from '../remove/select.js';
+import { withDependents } from '../remove/dependents.js';
 import { type Change, isDeletion } from '../resources/change.js';
 import { markedNamespaces } from '../resources/cluster/namespaces-and-crds.js';
 import type { LiveInstallation } from '../stack/live-installation.js';

@@ -80,12 +80,12 @@ async function selectEnvironment(
     ...marked,
     ...(await gateBranches(live, [name])),
     ...(live.state.ownsEnvironment(name) ? [environmentNamespace(live, name)] : []),
-    // Our link out of it goes, wherever it leads by now.
+    // Our promotion link from this environment is deleted, wherever it points by now.
     ...(outgoing?.address ? [outgoing] : []),
     ...own.filter(
       (one) => meaningOf(one).purpose === 'link' || meaningOf(one).purpose === 'marker',
     ),
-    // With a marker left, even one from an earlier state, it could never be added again.
+    // A leftover seeding marker, even from an earlier state, would stop it from being added again.
     ...ROLES.map((role) => ({
       kind: variable.type,
       name: layout.seedingMarker(name).toUpperCase(),
@@ -102,7 +102,10 @@ async function selectEnvironment(
   ];
 }
 
-/** The user has asked for the declaration by name, so it goes as it was read, whoever wrote it. */
+/**
+ * The user has named the environment, so its declaration is deleted whoever wrote it, provided that
+ * it still has the text that is read here.
+ */
 async function declarationOf(live: LiveInstallation, name: string): Promise<ManagedResource> {
   const { github } = live.services;
   const repository = live.repository('controlPlane');

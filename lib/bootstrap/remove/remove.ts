@@ -10,15 +10,15 @@ import { type Kept, keptLine } from './kept.js';
 import type { Report } from './report.js';
 
 /**
- * What becomes of one resource. `theirs` has our resource's name but not its identity, and `kept`
- * is ours but holds what is not. A `reason` is left out where another resource's explains it.
+ * What becomes of one resource. `theirs` has our resource's name but not its identity. `kept` is
+ * ours, but holds someone else's work. `reason` is missing if another resource's reason covers it.
  */
 export interface Outcome {
   readonly is: 'to-delete' | 'deleted' | 'absent' | 'theirs' | 'kept' | 'failed';
   readonly reason?: string;
   readonly error?: unknown;
   readonly found?: unknown;
-  /** Whether it is kept because it is in use, which is no reason to keep what else it holds. */
+  /** Whether it is kept only because it is in use. Its contents may then still be deleted. */
   readonly isInUse?: boolean;
 }
 
@@ -35,7 +35,7 @@ export interface RemovalOptions {
   readonly after?: readonly ManagedResource[];
 }
 
-/** As a reason, it keeps a resource whose staying another line of the plan explains. */
+/** A reason that keeps a resource without listing it, because another line of the plan covers it. */
 export const KEEP_UNLISTED = '';
 
 const TITLES = { cluster: 'In the cluster', github: 'GitHub', azure: 'Azure' };

@@ -12,7 +12,8 @@ import { section } from '../../base/words.js';
 import { Removal } from './remove.js';
 import { incomplete, removalResult } from './report.js';
 import { Restoration } from './restore.js';
-import { openForRemoval, recheckAfterPrompt, stateWithout, withDependents } from './select.js';
+import { stateWithout, withDependents } from './dependents.js';
+import { openForRemoval, recheckAfterPrompt } from './open.js';
 import {
   createdBy,
   filesOnUnfinishedBranches,

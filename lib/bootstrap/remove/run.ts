@@ -11,7 +11,7 @@ import type { LiveInstallation } from '../stack/live-installation.js';
 import { type Kept, type KeptLines, splitKept } from './kept.js';
 import type { Removal } from './remove.js';
 import { incomplete, removalResult } from './report.js';
-import { recheckAfterPrompt } from './select.js';
+import { recheckAfterPrompt } from './open.js';
 
 /** The removal of one stack, planned and not yet confirmed. */
 export interface RemovalRun {

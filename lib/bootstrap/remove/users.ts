@@ -1,4 +1,7 @@
-/** What runs outside a stack and depends on its resources. The runner cannot see that, so it is told. */
+/**
+ * The users of a stack's resources: things that run outside the stack and depend on them. The
+ * runner cannot see them, so its caller supplies them.
+ */
 import type { Invocation } from '../../base/invocation.js';
 import type { LoadedConfig } from '../../config/load.js';
 import type { Connection } from '../../services/connect.js';

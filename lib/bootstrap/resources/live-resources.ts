@@ -29,7 +29,7 @@ export class LiveResources<Owner extends ResourceOwner = ResourceOwner> implemen
   readonly inState: readonly ManagedResource[];
   /** What a failed run asked for and state does not have. It may or may not exist. */
   readonly untracked: readonly ManagedResource[];
-  /** The UIDs of cluster objects that were seen to be ours, which outlive the proof of it. */
+  /** The UIDs of cluster objects that were proven ours. The proof may be deleted before they are. */
   readonly ownObjects = new Set<string>();
   readonly #clusters = new Map<string, Promise<Kubernetes | undefined>>();
   readonly #repositories = new Map<string, Promise<Ownership>>();
@@ -125,22 +125,27 @@ export class LiveResources<Owner extends ResourceOwner = ResourceOwner> implemen
     return (await Promise.all(parts)).flat();
   }
 
-  /** Call it after time has passed, such as at a prompt. */
+  /** Forgets what was read about the repositories. Call it after a wait, such as a prompt. */
   refresh(): void {
     this.#repositories.clear();
   }
 
   /** Undefined when an AKS cluster of ours is gone. It throws when a cluster cannot be reached. */
   kubernetes(cluster: ClusterLocation = this.cluster): Promise<Kubernetes | undefined> {
-    return remembered(this.#clusters, `${clusterKey(cluster)} ${cluster.uid ?? ''}`, async () => {
+    return remembered(this.#clusters, connectionKey(cluster), async () => {
       const kubernetes = (await reachInstalled(this.services, cluster))?.kubernetes;
       await requireSameCluster(cluster, kubernetes, this.installation.io.commands);
       return kubernetes;
     });
   }
 
-  /** Saves a second connection to a cluster that a preflight check has reached. */
+  /** Reuses the connection that a preflight check has made. */
   useCluster(cluster: ClusterLocation, kubernetes: Kubernetes): void {
-    this.#clusters.set(`${clusterKey(cluster)} ${cluster.uid ?? ''}`, Promise.resolve(kubernetes));
+    this.#clusters.set(connectionKey(cluster), Promise.resolve(kubernetes));
   }
+}
+
+/** The UID is part of it, because a connection is checked against the UID that it was made for. */
+function connectionKey(cluster: ClusterLocation): string {
+  return JSON.stringify([clusterKey(cluster), cluster.uid]);
 }

@@ -53,7 +53,10 @@ export async function accessProblem(
   };
 }
 
-/** GitHub does not list a fine-grained token's permissions. It refuses an empty request either way. */
+/**
+ * GitHub does not list a fine-grained token's permissions, so this probes with an empty request.
+ * That is always refused and writes nothing, but the status shows whether the token has the right.
+ */
 async function probe(github: GitHub, repository: RepositoryAddress): Promise<Problem | undefined> {
   for (const [permission, route] of Object.entries(PROBES)) {
     try {

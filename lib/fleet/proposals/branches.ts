@@ -16,7 +16,7 @@ export interface OpenPullRequest {
   readonly branch: string;
 }
 
-/** What is on GitHub already of one proposal. */
+/** How much of one proposal is on GitHub already. */
 export interface Progress {
   readonly branch: string;
   readonly hasBranch: boolean;
@@ -72,7 +72,7 @@ async function isOutdated(github: GitHub, proposal: Proposal, branch: string): P
   );
 }
 
-/** Without `base`, those against any branch. */
+/** The open pull requests on a topic, against `base` or against any branch. */
 export async function openOnTopic(
   github: GitHub,
   topic: string,

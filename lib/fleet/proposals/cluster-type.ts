@@ -18,7 +18,7 @@ import { propose } from './propose.js';
 
 export interface ClusterTypeRequest {
   readonly clusterType: string;
-  /** One that the control plane does not declare is passed over. */
+  /** Environments that the control plane does not declare are skipped. */
   readonly environments: readonly string[];
 }
 

@@ -96,7 +96,7 @@ export class Draft {
     return sync && built(sync, namespace, this.options.kustomize);
   }
 
-  /** As `sync`, for a repository whose organization may refuse this token. */
+  /** As `sync`, but also undefined if the repository's organization refuses this token. */
   syncIfAllowed(folder: Folder): Promise<Sync | undefined> {
     return this.sync(folder).catch((error: unknown) => {
       if (isForbidden(error)) return undefined;

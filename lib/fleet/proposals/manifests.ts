@@ -1,5 +1,4 @@
 /** A target's own manifests, which members apply and the scheduler never reads. */
-import { POD_SECURITY_LABEL } from '../../../constructs/member-layout.js';
 import { isForbidden } from '../../services/http.js';
 import { addressIn } from '../../scheduler/model/read/addresses.js';
 import type { Labels } from '../../scheduler/model/read/schemas.js';
@@ -8,7 +7,7 @@ import type { Assignment } from '../../scheduler/model/schedule/assignments.js';
 import type { Schedule } from '../../scheduler/model/schedule/schedule.js';
 import type { Draft, Folder } from './draft.js';
 
-/** Undefined if they are not on github.com. */
+/** The folder that a target's `manifests` name. Undefined if it is not on github.com. */
 export function folderOfManifests(manifests: Labels): Folder | undefined {
   const reference = referenceOf(manifests);
   const repository = reference && addressIn(reference.repo);
@@ -17,7 +16,7 @@ export function folderOfManifests(manifests: Labels): Folder | undefined {
   return { repository, branch, path, ...(commit && { commit }) };
 }
 
-/** The head of their branch. Undefined if it is not on github.com, is missing, or is hidden from this token. */
+/** The head of the manifests' branch. Undefined if that is not on github.com, missing or hidden. */
 export async function headOfManifests(
   draft: Draft,
   manifests: Labels,
@@ -31,39 +30,11 @@ export async function headOfManifests(
   }
 }
 
-/** Empty where the scheduler would write none, and undefined where that cannot be foreseen. */
+/** A target's platform-config.yaml. Empty if there is none, and undefined if it is unpredictable. */
 export function configurationOf(
   { files }: Schedule,
   { clusterType, target }: Assignment,
 ): string | undefined {
   const path = `${clusterType.name}/${target.name}/platform-config.yaml`;
   return files && !files.has(path) ? '' : files?.get(path);
-}
-
-/** What the rendered templates allow one target on one cluster type. */
-export interface Rights {
-  readonly namespace: string;
-  /** Whether the templates name it as a platform service, which may change the whole cluster. */
-  readonly isAdministrator: boolean;
-  /** Whether Flux applies it as an account that is bound in one namespace. */
-  readonly isConfined: boolean;
-  /** Whether its namespace enforces Pod Security's baseline, or more. */
-  readonly hasPodSecurity: boolean;
-  /** Whether its sync leaves out a Namespace among its manifests. */
-  readonly ignoresNamespaces: boolean;
-}
-
-export function rightsOf({ files }: Schedule, { clusterType, target }: Assignment): Rights {
-  const [reconciler = '', namespace = ''] = ['reconciler', 'namespace'].map((name) =>
-    files?.get(`${clusterType.name}/${target.name}/${name}.yaml`),
-  );
-  const isAdministrator =
-    /^kind: ClusterRoleBinding$|^ +serviceAccountName: "?kustomize-controller"?$/m.test(reconciler);
-  return {
-    namespace: /^ +targetNamespace: "?([\w.-]+)/m.exec(reconciler)?.[1] ?? '',
-    isAdministrator,
-    ignoresNamespaces: reconciler.includes('kustomize.toolkit.fluxcd.io/ssa: Ignore'),
-    isConfined: !isAdministrator && reconciler.includes('serviceAccountName:'),
-    hasPodSecurity: new RegExp(`${POD_SECURITY_LABEL}"?: "?(baseline|restricted)`).test(namespace),
-  };
 }

@@ -22,7 +22,7 @@ export interface NewObject<K extends Kind = Kind> {
   readonly name: string;
   readonly labels?: Labels;
   readonly spec: Spec<K>;
-  /** One line, written above it. */
+  /** A one-line comment, written above the object. */
   readonly comment: string;
 }
 
@@ -40,7 +40,7 @@ export function describeFolder({ repository, path }: Pick<Folder, 'repository' |
   return `${path === '.' ? 'The root' : `The folder ${path}`} of ${fullName(repository)}`;
 }
 
-/** A folder and those around it, innermost first. */
+/** A folder and its parents, innermost first. */
 export function foldersUp(folder: string): string[] {
   return folder === '.' ? ['.'] : [folder, ...foldersUp(posix.dirname(folder))];
 }
@@ -102,7 +102,7 @@ export async function addFile(
   );
 }
 
-/** Edits an object in the file that it came from. False if that file does not spell it out. */
+/** Edits an object in its source file. False if it is generated, and so is not in that file. */
 export async function editManifest(
   draft: Draft,
   at: BranchAddress,

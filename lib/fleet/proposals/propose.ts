@@ -26,7 +26,7 @@ type Planned = Progress & { readonly proposal: Proposal };
 export interface Request {
   /** Part of each branch's name. A proposal replaces an earlier one on the same topic and base. */
   readonly topic: string;
-  /** In the order in which to merge them. */
+  /** The proposals, in merge order. */
   readonly proposals: readonly Proposal[];
   /** Shown above the plan. */
   readonly preview?: string;
@@ -97,7 +97,7 @@ export async function propose(
   return pullRequests;
 }
 
-/** An earlier run with other flags may have proposed more. That can still be wanted, so it stays. */
+/** Mentions earlier runs' pull requests on the topic. They may still be wanted, so they stay open. */
 async function tellOfOthers(
   { io }: Invocation,
   github: GitHub,

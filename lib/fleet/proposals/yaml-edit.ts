@@ -53,7 +53,7 @@ export function editObject(
       text.slice(0, start) + bare.toString({ lineWidth: 0, directives: false }) + text.slice(end)
     );
   };
-  // Anchors and unusual layouts can defeat either way, so the result is read back.
+  // Anchors and unusual layouts can break either kind of edit, so the result is read back.
   for (const attempt of [() => spliced(text, document, path, value), reprinted]) {
     try {
       const edited = attempt();

@@ -21,7 +21,7 @@ import { editManifest } from '../proposals/objects.js';
 export interface Correction {
   readonly at: BranchAddress;
   readonly isPin: boolean;
-  /** As a sentence. */
+  /** What is changed, as a sentence. */
   readonly description: string;
   /** False if the file's layout allows no safe edit. */
   readonly isDrafted: boolean;
@@ -57,7 +57,7 @@ export async function draftCorrections(
     } = declaration;
     const folder = { ...draft.main, branch: controlPlane.branch, path: controlPlane.path };
     const sync = listed?.includes(name) === false ? undefined : await draft.sync(folder, name);
-    // Without the branch here, the address is no fork's leftover.
+    // If this repository lacks the branch, the address was not left over from a fork.
     if (!sync) continue;
     folders.set(name, folder);
     if (!draft.remote.isOwn(controlPlane))

@@ -8,8 +8,8 @@ import { type Decision, decide } from './decide.js';
 import type { StarterFile } from './releases.js';
 
 /**
- * Says which version each upgraded file is based on. It travels in the pull request, so it holds
- * however that is merged or edited. Flux and the scheduler both leave `.github/` alone.
+ * Records which version each upgraded file is based on. It is part of the pull request, so it stays
+ * true however that is merged or edited. Flux and the scheduler both ignore `.github/`.
  */
 export const RECORD_FILE = '.github/kalypso-bootstrap.json';
 const recordSchema = z.looseObject({ basedOn: z.record(z.string(), z.string()) });
@@ -57,7 +57,7 @@ export class BranchUpgrade {
     return entries;
   }
 
-  /** Drafts the record, for the files that are to change. */
+  /** Drafts the entries of `RECORD_FILE` for the files that change. */
   draftRecord(): void {
     const changed = this.entries.filter(({ decision }) => 'text' in decision);
     if (changed.length === 0) return;

@@ -49,12 +49,12 @@ export async function decide(file: StarterFile, state: FileState): Promise<Decis
   return { action: isEdited ? 'merge' : 'replace', text: mark + withEndings };
 }
 
-/** Some Windows editors add the mark when they save, which is no edit. */
+/** Some Windows editors add a byte-order mark when they save, which does not count as an edit. */
 function withoutMark(text: string): string {
   return text.startsWith(BYTE_ORDER_MARK) ? text.slice(1) : text;
 }
 
-/** The index of the version that the file last was, exactly. -1 if it never was one. */
+/** The index of the released version that the file most recently equalled, or -1. */
 async function lastReleased(
   { versions }: StarterFile,
   { text, history }: FileState,
@@ -66,7 +66,7 @@ async function lastReleased(
   return -1;
 }
 
-/** Only YAML is merged: prose that two sides have edited needs a reader. */
+/** Only YAML is merged. Prose that both sides have edited is left to a person. */
 function merge(path: string, theirs: string, base: string, current: string): string | undefined {
   if (!isYaml(path)) return undefined;
   const regions = diff3Merge(theirs.split('\n'), base.split('\n'), current.split('\n'));

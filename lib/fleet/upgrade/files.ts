@@ -9,7 +9,7 @@ import { isYaml } from '../../scheduler/model/read/snapshot.js';
 import { refuse } from '../../base/errors.js';
 import { isWorkflow } from '../proposals/access.js';
 import { type BranchAddress, branchKey, type Draft, newErrors } from '../proposals/draft.js';
-import { rightsOf } from '../proposals/manifests.js';
+import { rightsOf } from '../proposals/target-rights.js';
 import { BranchUpgrade, type Entry, wasOurs } from './branch.js';
 import { releasedTexts, starterFiles, type TemplateFolder } from './releases.js';
 
@@ -19,7 +19,7 @@ export interface Installed {
   readonly wantsPreview: boolean;
 }
 
-/** In the order in which to merge: a workflow must be there before the one that starts it. */
+/** Returns the branches in merge order: a workflow must exist before the one that starts it. */
 export async function draftStarterFiles(
   draft: Draft,
   installed: Installed,
@@ -74,7 +74,7 @@ function add(entry: Entry): void {
     entry.decision = { action: 'add', text: entry.file.current.text };
 }
 
-/** A file that this release brings is added only where its folder holds others of ours. */
+/** Adds a new starter file only to a folder that has other starter files. */
 function addBeside(entries: readonly Entry[], neighbours: readonly Entry[]): void {
   const folders = neighbours.filter(wasOurs).map(({ file }) => posix.dirname(file.path));
   for (const entry of entries) {
@@ -87,7 +87,10 @@ function addBeside(entries: readonly Entry[], neighbours: readonly Entry[]): voi
   }
 }
 
-/** A merge repeats a key that both the team and this release have added. Flux refuses such a file. */
+/**
+ * Whether a generated file repeats a key, which Flux refuses. A merge causes that when the team and
+ * this release have both added the key.
+ */
 function repeatsKeys({ environments }: CheckedControlPlane): boolean {
   return environments
     .flatMap(({ outcome }) => [...(outcome().schedule.files ?? [])])
@@ -96,7 +99,10 @@ function repeatsKeys({ environments }: CheckedControlPlane): boolean {
     .some(({ errors }) => errors.some(({ code }) => code === 'DUPLICATE_KEY'));
 }
 
-/** Only this release's flux.yaml tells namespace.yaml which services to free from Pod Security. */
+/**
+ * Whether a platform service would fall under Pod Security. That happens when namespace.yaml is
+ * upgraded without flux.yaml, which names the services to exempt.
+ */
 function restrictsPlatformService({ environments }: CheckedControlPlane): boolean {
   return environments.some(({ outcome }) => {
     const { schedule } = outcome();

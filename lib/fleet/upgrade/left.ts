@@ -16,7 +16,7 @@ export interface LeftFile {
   readonly path: string;
   readonly reason: Reason;
   readonly message: string;
-  /** A file on this machine with this release's version, by its path from the working folder. */
+  /** The path of a local copy of this release's version, relative to the working folder. */
   readonly released: string;
 }
 
@@ -39,7 +39,7 @@ export function saveLeftFiles(
     entries.flatMap(({ file, decision }) => {
       if (decision.action !== 'leave') return [];
       const { reason } = decision;
-      // A team's own README is nothing to act on.
+      // A README that the team wrote or deleted needs no action.
       if (reason !== 'conflict' && !isYaml(file.path)) return [];
       const copy = path.join(working.root, 'upgrade', fullName(repository), branch, file.path);
       prepareWorkingFiles(working);

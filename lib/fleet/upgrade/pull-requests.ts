@@ -1,4 +1,4 @@
-/** Words the pull requests of an upgrade. */
+/** Writes the text of an upgrade's pull requests. */
 import { sameRepository } from '../../../constructs/github/repository-address.js';
 import { commandLine } from '../../base/command-line.js';
 import { code, table } from '../../base/markdown.js';

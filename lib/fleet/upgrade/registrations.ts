@@ -1,4 +1,4 @@
-/** Replaces the registrations that earlier releases wrote by targets that are pinned at what runs now. */
+/** Replaces earlier releases' WorkloadRegistrations with targets pinned at what runs now. */
 import { isDeepStrictEqual } from 'node:util';
 import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
 import { describeFinding } from '../../scheduler/model/finding.js';
@@ -14,7 +14,7 @@ import { requireBuildable, requireRendered } from '../workloads/pins.js';
 import { atCommit, type DeploymentTarget } from '../workloads/target-file.js';
 import { replacementText } from './replacement.js';
 
-/** How `workload add` began a registration before it pinned. With `--register` it writes another line. */
+/** The first line that older releases wrote in a registration. `--register` writes another. */
 const FIRST_LINE = /^\uFEFF?# Tells the scheduler where a team keeps its Workload\.\r?\n/;
 
 /** The errors that concern one workload, and so leave the rest of an upgrade alone. */
@@ -71,7 +71,7 @@ export async function draftPinnedTargets(
   return { replaced, kept };
 }
 
-/** By the path of their file. Only a file on main is promoted, together with the templates. */
+/** The old registrations on main, by path. Only main is promoted together with the templates. */
 async function earlierRegistrations(
   draft: Draft,
   { environments }: CheckedControlPlane,
@@ -131,7 +131,7 @@ function reconcilersOf(model: CheckedControlPlane, target: DeploymentTarget): st
     );
 }
 
-/** The head of its branch, unless the team names a commit that the environment's template honours. */
+/** Pins a target at its branch's head, or at the team's own commit if the template uses that. */
 async function atRunningCommit(
   draft: Draft,
   running: CheckedControlPlane,
@@ -150,7 +150,7 @@ async function atRunningCommit(
   );
 }
 
-/** Every target must stay in its folders, namespaces and configuration. */
+/** Refuses a replacement that would change a target's folders, namespaces or configuration. */
 function requireSameDeployments(
   before: CheckedControlPlane,
   after: CheckedControlPlane,
@@ -170,7 +170,7 @@ function requireSameDeployments(
   }
 }
 
-/** A target's files, but for the reconciler's text. Undefined where they cannot be foreseen. */
+/** A target's generated files, without the reconciler's text. Undefined if any is unpredictable. */
 function placementOf(
   { environments }: CheckedControlPlane,
   target: DeploymentTarget,

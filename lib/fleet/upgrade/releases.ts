@@ -1,4 +1,4 @@
-/** Every text that a starter file has had, which are the bases of an upgrade's merges. */
+/** Every released version of the starter files. An upgrade uses them as merge bases. */
 import { createHash } from 'node:crypto';
 import { readFolder, renderFile, type TemplateValues } from '../../../constructs/templates.js';
 
@@ -6,7 +6,7 @@ import { readFolder, renderFile, type TemplateValues } from '../../../constructs
 export interface ReleasedTexts {
   /** The files that every installation got. */
   readonly firstRelease: readonly string[];
-  /** Oldest first, each as its lines. */
+  /** Each file's versions, oldest first, as lists of lines. */
   readonly texts: Readonly<Record<string, readonly (readonly string[])[]>>;
 }
 
@@ -23,7 +23,7 @@ export const FOLDERS = {
 export type TemplateFolder = keyof typeof FOLDERS;
 
 export interface Version {
-  /** The same in every installation. */
+  /** A hash of the template, and so the same in every installation. */
   readonly id: string;
   readonly text: string;
   /** Whether a text is this version, whichever repositories and environment it names. */
@@ -31,12 +31,12 @@ export interface Version {
 }
 
 export interface StarterFile {
-  /** On the branch. */
+  /** Its path on the branch. */
   readonly path: string;
   /** Oldest first. The last is `current`. */
   readonly versions: readonly Version[];
   readonly current: Version;
-  /** Whether an installation may have been made without it. */
+  /** Whether it came after the first release, so that an installation may never have had it. */
   readonly isAddition: boolean;
 }
 

@@ -4,10 +4,11 @@ import { editObject } from '../proposals/yaml-edit.js';
 import { type DeploymentTarget, targetsText } from '../workloads/target-file.js';
 
 /**
- * The scheduler made each target with its Workload as the owner, and Flux cannot take that owner off.
- * So Kubernetes would delete the target along with the Workload. Until Flux made it again, the
- * scheduler would propose to delete the workload. Kubernetes never collects an object with an owner
- * that it cannot look up, and Flux adds this one before it prunes the registration.
+ * An owner that keeps Kubernetes from garbage-collecting a target. The scheduler made each target
+ * with its Workload as the owner, and Flux cannot remove that reference. Kubernetes would delete
+ * the target with the Workload, and the scheduler would propose to delete the workload until Flux
+ * made the target again. But Kubernetes never collects an object with an owner that it cannot look
+ * up, and Flux adds this one before it prunes the registration.
  */
 const UNKNOWN_OWNER = {
   apiVersion: 'bootstrap.kalypso.io/v1',

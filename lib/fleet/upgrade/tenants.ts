@@ -2,8 +2,8 @@
 import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
 import { code } from '../../base/markdown.js';
 import type { Draft } from '../proposals/draft.js';
-import { folderOfManifests, rightsOf } from '../proposals/manifests.js';
-import { refusedObjects } from '../proposals/refusals.js';
+import { folderOfManifests } from '../proposals/manifests.js';
+import { refusedObjects, rightsOf } from '../proposals/target-rights.js';
 
 export const FLUX_TEMPLATE = 'templates/flux.yaml';
 

@@ -11,14 +11,14 @@ export interface WorkloadData {
   readonly spec: Spec<'Workload'>;
 }
 
-/** Flux obeys such labels, for example by never updating or pruning the object. */
+/** Whether a label is an order to Flux, such as never to update or prune the object. */
 function isForFlux(key: string): boolean {
   return key.includes(`${FLUX_GROUP}/`);
 }
 
 /**
- * The targets that the scheduler would make of a Workload for these environments, under the same
- * names. None is pinned. Targets of different environments can share a name, which one folder cannot hold.
+ * The unpinned targets that the scheduler would make of a Workload for these environments, under
+ * the same names. Two environments can use one name, so the caller must check for repeats.
  */
 export function copyTargets(
   workload: WorkloadData,

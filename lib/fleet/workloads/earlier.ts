@@ -1,4 +1,4 @@
-/** What earlier runs have proposed, and what a file of the control plane has held. */
+/** Reads the open pull requests of earlier runs, and the history of a control plane's file. */
 import { at, headOf, readFile } from '../../services/github/client.js';
 import { unlessAbsent } from '../../services/http.js';
 import type { Manifest } from '../../scheduler/model/read/manifest.js';

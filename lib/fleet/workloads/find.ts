@@ -60,7 +60,7 @@ export async function openTeamBranch(
   return { repository, branch, snapshot };
 }
 
-/** The folder of the Workload that `path` means: one inside it, or one that deploys it. */
+/** The folder of the Workload that is inside `path`, or that deploys `path`. */
 export async function findWorkloadFolder(
   draft: Draft,
   team: TeamBranch,
@@ -105,7 +105,7 @@ function workloadsOn({ snapshot }: TeamBranch): Manifest[] {
   );
 }
 
-/** A file that is broken counts too, so that its fault is told and no second Workload is written. */
+/** Broken files count too, so that their error is reported and no second Workload is written. */
 function workloadsIn(text: string, file: string): Manifest[] {
   const found = manifestsIn(text, file).filter(({ kind }) => kind === 'Workload');
   if (

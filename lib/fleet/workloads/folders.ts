@@ -6,14 +6,14 @@ import { ownFolder } from '../proposals/open.js';
 
 export interface EnvironmentFolders {
   readonly own: Folder;
-  /** Its BaseRepo's, or its own if it has none. */
+  /** The folder that its BaseRepo names, or its own folder if it has no BaseRepo. */
   readonly base: Folder;
 }
 
-/** By environment. */
+/** The folders of each environment, by its name. */
 export type Folders = ReadonlyMap<string, EnvironmentFolders>;
 
-/** Environments outside the chain come last. */
+/** Sorts environments in promotion order. Those outside the chain come last. */
 export function alongChain<T extends { readonly name: string }>(
   environments: readonly T[],
   chain: readonly string[],
@@ -39,7 +39,7 @@ export async function foldersByEnvironment(
   return new Map(entries);
 }
 
-/** Each base folder once, with the environments that read it. As seeded, main's root serves all. */
+/** Each base folder once, with the environments that read it. By default all read main's root. */
 export function basesOf(folders: Folders): (Folder & { readonly environments: string[] })[] {
   const bases = new Map<string, ReturnType<typeof basesOf>[number]>();
   for (const [name, { base }] of folders) {

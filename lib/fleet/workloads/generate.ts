@@ -12,7 +12,7 @@ import { chooseFolders } from './layout.js';
 import { missingTargets, spellingsOf } from './targets.js';
 
 const HOME = 'kalypso';
-/** It leaves room in a namespace's 63 characters for the environment, cluster type and target. */
+/** Leaves room in a namespace's 63 characters for the environment, cluster type and target. */
 const MAX_NAME_LENGTH = 30;
 const COMMON_FOLDER =
   /^(\.|base|config|deploy(ments?)?|k8s|kube(rnetes)?|kustomize|manifests?|overlays)$/;
@@ -29,7 +29,7 @@ export interface Generation {
   readonly taken: readonly string[];
 }
 
-/** A target for each environment that the layout serves, and a name that may be taken. */
+/** Infers a target for each environment that the layout serves. The name may still be in use. */
 export async function inferWorkload(
   draft: Draft,
   team: TeamBranch,

@@ -7,7 +7,7 @@ import type { Sync } from '../../scheduler/model/read/sync.js';
 
 const EXACT_VERSION = /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/;
 
-/** As containers name them, and as most Helm charts' values do. */
+/** Finds `image` as a container's string, and as the `repository` and `tag` of Helm values. */
 export function imagesIn(sync: Sync | undefined): string[] {
   const maps = [...mapsIn(...(sync?.manifests ?? []).map(({ whole }) => whole))];
   const images = maps.flatMap(({ image }) => {
@@ -18,8 +18,8 @@ export function imagesIn(sync: Sync | undefined): string[] {
   return [...new Set(images)].sort();
 }
 
-/** Any tag can be pushed again. One with no digit, such as `latest` or `stable`, is meant to be. */
-function isMoving(image: string): boolean {
+/** Whether the tag is meant to be pushed again, as one without a digit is: `latest`, `stable`. */
+function isFloatingTag(image: string): boolean {
   const tag = /:([^/:]+)$/.exec(image)?.[1] ?? 'latest';
   return !image.includes('@') && (!/\d/.test(tag) || /\blatest\b/.test(tag));
 }
@@ -41,7 +41,7 @@ function followsUpstream({ whole }: Manifest): boolean {
 export function unpinnedIn(sync: Sync | undefined): string[] {
   return [
     ...imagesIn(sync)
-      .filter(isMoving)
+      .filter(isFloatingTag)
       .map((image) => `the image ${image}`),
     ...(sync?.manifests ?? []).filter(followsUpstream).map(({ title }) => `what ${title} fetches`),
     ...(sync?.remote ?? []).map((path) => `the remote base ${path}`),

@@ -1,4 +1,4 @@
-/** The workloads that a control plane has, and which of them a team's repository is. */
+/** Lists a control plane's workloads, and finds the one that belongs to a team's repository. */
 import { repositoryUrl } from '../../../constructs/github/repository-address.js';
 import { groupBy } from '../../base/collections.js';
 import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
@@ -14,7 +14,7 @@ import type { Source } from './source.js';
 export interface KnownWorkload {
   readonly name: string;
   readonly workspace: string;
-  /** Those of all declared environments. None if it is registered, and its folder cannot be read. */
+  /** Its targets in all environments. Empty for a registration whose folder cannot be read. */
   readonly targets: readonly Target[];
   readonly registration?: Manifest<Spec<'WorkloadRegistration'>>;
 }
@@ -66,8 +66,8 @@ export function deployedFrom(
 }
 
 /**
- * Whether targets that a control plane has, or had, are of the team that now brings `source`. A team
- * cannot become their owner by naming their repository beside one of its own.
+ * Whether existing or deleted targets belong to the team that is adding `source`. A team cannot
+ * take over another's targets by naming that team's repository beside its own.
  */
 export function areFrom(targets: WithManifests, { folder, workload }: Source): boolean {
   const keyIn = ({ manifests }: WithManifests[number]): string =>

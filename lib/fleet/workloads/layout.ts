@@ -128,7 +128,7 @@ function manifestFolders({ files }: Artifact, root: string): string[] {
   return [...new Set(found.map(([file]) => posix.dirname(file)))].sort();
 }
 
-/** A file that is broken counts too, so that its fault is told. */
+/** Broken files count too, so that their error is reported. */
 function holdsObject(text: string): boolean {
   if (!OBJECT_KEYS.every((key) => text.includes(key))) return false;
   for (const document of readDocuments(text, {})) {

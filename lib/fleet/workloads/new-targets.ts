@@ -18,7 +18,7 @@ import { findCommit, isOnBranch } from './refs.js';
 import { readSource, type Source } from './source.js';
 import { addTargets, type DeploymentTarget, targetsIn } from './target-file.js';
 
-/** The team's branch as it was at a commit, or as it is without one. */
+/** Reads the team's branch at a commit, or at its head if none is given. */
 async function sourceAt(draft: Draft, context: Context, commit?: string): Promise<Source> {
   const { team, path, chain, folders } = context;
   const snapshot = commit && (await draft.read({ ...team, commit }))?.snapshot;
@@ -27,7 +27,10 @@ async function sourceAt(draft: Draft, context: Context, commit?: string): Promis
   return readSource(draft, then, found, { path, chain, environments: [...folders.keys()] });
 }
 
-/** The commit of `--ref` in the team's branch. The ref may instead be one of the manifests' repository. */
+/**
+ * The commit of `--ref` on the team's branch. Undefined if the ref is not there: it may be in
+ * another repository that holds the manifests.
+ */
 async function commitOfRef(draft: Draft, { team, ref }: Context): Promise<string | undefined> {
   const commit = ref === undefined ? undefined : await findCommit(draft, team, ref);
   return commit && (await isOnBranch(draft, team, commit)) ? commit : undefined;
@@ -76,7 +79,7 @@ export async function draftNewWorkload(
   return { ...source, workspace, added, isNew: true, remarks: [...new Set(remarks)] };
 }
 
-/** Leaves every target as it is. Only `--env` adds some, at the version that the others have. */
+/** For a workload that was added before. Only `--env` adds targets, at the others' version. */
 export async function draftKnownWorkload(
   draft: Draft,
   context: Context,
@@ -132,7 +135,10 @@ export async function draftKnownWorkload(
   }
 }
 
-/** A rerun of the first command must not bring back a target that someone has deleted since. */
+/**
+ * The environments of `--env` that lack a target. Repeating the first `workload add` must not bring
+ * back a target that someone has deleted since.
+ */
 async function environmentsToAdd(
   draft: Draft,
   { environments: wanted = [], folders }: Context,
@@ -150,18 +156,18 @@ async function draftTargets(
   draft: Draft,
   { folders, known, ref, follow }: Context,
   { workload }: Source,
-  wish: {
+  request: {
     readonly workspace: string;
     readonly environments: readonly string[];
     readonly kept: Pins;
   },
 ): Promise<DeploymentTarget[]> {
-  const copies = withOwnNames(copyTargets(workload, wish.workspace, [...folders.keys()])).filter(
-    ({ environment }) => wish.environments.includes(environment),
+  const copies = withOwnNames(copyTargets(workload, request.workspace, [...folders.keys()])).filter(
+    ({ environment }) => request.environments.includes(environment),
   );
   for (const target of copies) requireUsableName(target, known);
   const toPin = copies.filter(({ environment }) => !follow.includes(environment));
-  const withPins = await pinTargets(draft, toPin, { ref, kept: wish.kept });
+  const withPins = await pinTargets(draft, toPin, { ref, kept: request.kept });
   await requireBuildable(draft, withPins);
   const targets = copies.map((one) => withPins[toPin.indexOf(one)] ?? one);
   for (const base of basesOf(folders)) {
@@ -171,7 +177,7 @@ async function draftTargets(
   return targets;
 }
 
-/** A Workload can use one name in several environments, but one folder cannot hold two objects of a name. */
+/** Renames repeats. Environments can share a target name, but objects in one folder cannot. */
 function withOwnNames(targets: readonly DeploymentTarget[]): DeploymentTarget[] {
   const names = new Set(targets.map(({ name }) => name));
   return targets.map((target) => {
@@ -206,7 +212,10 @@ function requireFreeName(
   );
 }
 
-/** The team chooses its name, and must not get another team's policies and configuration by it. */
+/**
+ * The workspace defaults to the workload's name, which the team chooses. That must not give the
+ * team another workspace's policies and configuration.
+ */
 function requireFreeWorkspace(name: string, known: readonly KnownWorkload[]): string {
   const other = known.find(({ workspace }) => workspace === name);
   if (!other) return name;
@@ -221,7 +230,7 @@ function named(source: Source, name: string): Source {
   return { ...source, workload: { ...source.workload, name } };
 }
 
-/** A forced push can take a proposed commit off its branch. */
+/** The targets' commits, without any that a force push has taken off its branch. */
 async function stillOnTheirBranches(
   draft: Draft,
   targets: readonly DeploymentTarget[],

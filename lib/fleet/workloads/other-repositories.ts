@@ -18,9 +18,9 @@ export function otherRepositories({ added, folder }: WorkloadPlan): RepositoryAd
 }
 
 /**
- * A target may name a repository other than the team's. Members read with one token for all teams,
- * so that could bring a team another's manifests and Secrets. This refuses the installation's own
- * repositories, and says which private ones a person must allow.
+ * A target may name a repository other than the team's. Members use one token for all teams, so one
+ * team could deploy another's manifests and Secrets. This refuses the installation's own
+ * repositories, and returns a caution about private ones that a person must accept.
  */
 export async function cautionOfOtherRepositories(
   draft: Draft,
@@ -28,7 +28,7 @@ export async function cautionOfOtherRepositories(
 ): Promise<string | undefined> {
   const gitops = plan.model.environments.flatMap((one) => one.gitops?.repository ?? []);
   const team = fullName(plan.folder.repository);
-  const hidden = [];
+  const notPublic = [];
   for (const repository of otherRepositories(plan)) {
     // GitHub and Flux both follow a repository's former name.
     const found = (await unlessHidden(draft.github.repos.get(at(repository))))?.data;
@@ -39,10 +39,10 @@ export async function cautionOfOtherRepositories(
         "Keep the manifests in a repository of the team's.",
       );
     }
-    if (found?.private !== false) hidden.push(fullName(repository));
+    if (found?.private !== false) notPublic.push(fullName(repository));
   }
-  if (hidden.length === 0) return undefined;
-  return `The Workload of ${team} deploys from ${hidden.join(', ')}, which is not public. Its team will get all that those manifests hold, so make sure that they are that team's.`;
+  if (notPublic.length === 0) return undefined;
+  return `The Workload of ${team} deploys from ${notPublic.join(', ')}, which is not public. Its team will get all that those manifests hold, so make sure that they are that team's.`;
 }
 
 /** Whether a pull request in the control plane that quotes these repositories would make them public. */

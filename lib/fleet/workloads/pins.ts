@@ -1,6 +1,7 @@
 /** Chooses the commits of targets, and makes sure that members would run exactly those. */
 import { fullName } from '../../../constructs/github/repository-address.js';
 import { commandLine } from '../../base/command-line.js';
+import { shortId } from '../../base/words.js';
 import { remembered } from '../../base/collections.js';
 import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
 import { describeFinding, isError } from '../../scheduler/model/finding.js';
@@ -10,13 +11,13 @@ import { branchKey, type Draft, type Folder } from '../proposals/draft.js';
 import { folderOfManifests, headOfManifests } from '../proposals/manifests.js';
 import { describeFolder, folderPath } from '../proposals/objects.js';
 import { unusable } from './find.js';
-import { requireCommit, shortId } from './refs.js';
+import { requireCommit } from './refs.js';
 import { atCommit, type DeploymentTarget } from './target-file.js';
 
 /** Commits by the `branchKey` of their branch. */
 export type Pins = ReadonlyMap<string, string>;
 
-/** Where targets of one branch differ, the last one counts. */
+/** The commits that these targets are pinned at. If two on one branch differ, the last one wins. */
 export function pinsOf(targets: readonly Pick<DeploymentTarget, 'manifests'>[]): Pins {
   return new Map(
     targets.flatMap(({ manifests }) => {
@@ -63,7 +64,10 @@ export async function pinTargets<T extends DeploymentTarget>(
   return all;
 }
 
-/** No later push mends a pinned commit, and a member that cannot apply it stops every promotion. */
+/**
+ * Refuses commits that Flux cannot apply. A later push would not fix a pinned commit, and a member
+ * that cannot apply it stops every promotion.
+ */
 export async function requireBuildable(
   draft: Draft,
   targets: readonly DeploymentTarget[],
@@ -93,7 +97,7 @@ export async function requireBuildable(
   }
 }
 
-/** A template that does not know `manifests.commit` ignores it, and members then follow the branch. */
+/** Refuses templates that ignore `manifests.commit`, since members would follow the branch. */
 export function requireRendered({ environments }: CheckedControlPlane, workload: string): void {
   for (const { name, outcome } of environments) {
     const { files, assignments, faults } = outcome().schedule;

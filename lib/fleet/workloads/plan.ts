@@ -36,13 +36,13 @@ export async function planWorkload(draft: Draft, request: WorkloadRequest): Prom
     const own = folders.get(environment.name);
     if (!own) continue;
     const isThere = existing?.targets.some((one) => one.environment === environment.name);
-    // Whoever deleted or edited its policy meant to stop it there.
+    // Someone deleted or edited its policy in order to stop it there, so that is left alone.
     if (isThere && clusterTypes.length === 0 && (await hadPolicy(draft, own, name))) continue;
     await draftPlacement(draft, environment, own, { workload: name, clusterTypes, prompts });
   }
 
   const model = await draft.model('promoted');
-  // A policy takes effect at once, and so meets the pinned commit before the promoted one.
+  // A policy takes effect before main is promoted, so it must work with the pinned commit too.
   requireSchedulable(
     name,
     [...newErrors(promoted, model), ...newErrors(pinned, await draft.model('pinned'))].filter(

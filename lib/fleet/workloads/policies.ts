@@ -26,25 +26,26 @@ function selects(requirements: readonly Requirement[], { labels }: Selectable): 
 }
 
 /**
- * Selectors that together select each of `targets` once, except those that a rival selects. A
- * selector cannot say "or", so there is one for each requirement that a target can fail first.
+ * Selectors that together select each of `targets` once, except those that an overlapping policy
+ * selects. A selector cannot say "or", so there is one for each requirement that a target can fail
+ * first.
  */
 function selectorsAround(
   targets: readonly Selectable[],
-  rivals: readonly Policy[],
+  overlapping: readonly Policy[],
 ): (readonly Requirement[])[] {
   let selectors: (readonly Requirement[])[] = [[]];
-  for (const { forTargets } of rivals) {
+  for (const { forTargets } of overlapping) {
     selectors = selectors.flatMap((selector) => {
       const selected = targets.filter((target) => selects(selector, target));
       if (!selected.some((target) => selects(forTargets, target))) return [selector];
-      const telling = forTargets.filter(
+      const distinguishing = forTargets.filter(
         (one) => !selected.every((target) => selects([one], target)),
       );
-      return telling
+      return distinguishing
         .map((one, at) => [
           ...selector,
-          ...telling.slice(0, at),
+          ...distinguishing.slice(0, at),
           { ...one, operator: OPPOSITES[one.operator] },
         ])
         .filter((narrower) => selected.some((target) => selects(narrower, target)));
@@ -61,8 +62,8 @@ export function policiesFor(
 ): NewPolicy[] {
   const { workload = '', workspace } = targets[0]?.labels ?? {};
   const needed = clusterTypes.flatMap((clusterType) => {
-    const rivals = existing.filter(({ forClusterTypes }) => selects(forClusterTypes, clusterType));
-    return selectorsAround(targets, rivals).map((selector) => ({
+    const overlapping = existing.filter(({ forClusterTypes }) => selects(forClusterTypes, clusterType));
+    return selectorsAround(targets, overlapping).map((selector) => ({
       name: clusterType.name,
       selector,
     }));

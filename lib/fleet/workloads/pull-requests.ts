@@ -1,19 +1,19 @@
-/** Words the pull requests of a workload, and puts them in the order in which to merge them. */
+/** Writes the text of a workload's pull requests, and puts them in merge order. */
 import { fullName } from '../../../constructs/github/repository-address.js';
+import { printable } from '../../scheduler/text/findings.js';
 import { previewText } from '../../scheduler/text/preview.js';
 import { isError } from '../../scheduler/model/finding.js';
 import type { EnvironmentPreview } from '../../scheduler/model/preview/environment.js';
 import { repositoryName } from '../../scheduler/model/read/addresses.js';
 import { referenceOf } from '../../scheduler/model/read/target-manifests.js';
 import type { Warning } from '../../base/io.js';
+import { shortId } from '../../base/words.js';
 import { code, table } from '../../base/markdown.js';
 import { type BranchAddress, branchKey, type Draft } from '../proposals/draft.js';
 import { CLUSTER_TYPE_LABEL } from '../proposals/objects.js';
 import type { Proposal } from '../proposals/proposal.js';
-import { oneLine } from '../proposals/quote.js';
 import { otherRepositories } from './other-repositories.js';
 import type { WorkloadPlan } from './request.js';
-import { shortId } from './refs.js';
 import type { DeploymentTarget } from './target-file.js';
 
 const MOST_WARNINGS = 10;
@@ -48,7 +48,10 @@ export async function proposalsOf(
   return (await Promise.all(proposals)).flat();
 }
 
-/** The generated files are only listed. An error that was there before is shown where it blocks. */
+/**
+ * The preview above the plan. It lists generated files without their contents, and shows older
+ * errors only if they block an environment.
+ */
 export function previewOf(plan: WorkloadPlan, previews: readonly EnvironmentPreview[]): string {
   const environments = previews.map((one) => ({
     ...one,
@@ -163,7 +166,7 @@ function forTargets(
   };
 }
 
-/** Warnings quote a team's files, so they are set as code. */
+/** Warnings quote a team's files, so they are formatted as code. */
 export function warningsParagraph(warnings: readonly Warning[]): string[] {
   const lines = warnings
     .slice(0, MOST_WARNINGS)
@@ -180,4 +183,12 @@ function placements({ model, workload }: WorkloadPlan, environments: readonly st
         .map((one) => [name, one.target.name, one.clusterType.name, one.policy.name].map(code)),
     );
   return table(['Environment', 'Target', 'Cluster type', 'Policy'], rows);
+}
+
+/** A team's text, such as a commit message, as one short line without control characters. */
+export function oneLine(text: string, most = 100): string {
+  const characters = Array.from(printable(text.replace(/\s+/g, ' ').trim()));
+  return characters.length > most
+    ? `${characters.slice(0, most - 1).join('')}…`
+    : characters.join('');
 }

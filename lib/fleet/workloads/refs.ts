@@ -12,7 +12,7 @@ const COMMIT_ID = /^[0-9a-f]{4,40}$/i;
 /** What git forbids in a ref's name. GitHub would read some of it as an expression, such as `main~1`. */
 const NO_REF = /^$|[\p{Cc} ~^:?*[\\]|\.\.|@\{|\/\/|^[/.]|[/.]$/u;
 
-/** How a second commit stands to a first. `unknown` is when they share no history, or one is gone. */
+/** Where a second commit is relative to a first. `unknown`: no shared history, or one is gone. */
 export type Direction = 'forward' | 'same' | 'backward' | 'diverged' | 'unknown';
 const DIRECTIONS = {
   ahead: 'forward',
@@ -25,12 +25,8 @@ export interface Comparison {
   readonly direction: Direction;
   /** How many commits the second has that the first has not. */
   readonly count: number;
-  /** Up to 250 of those, newest first. */
+  /** Up to 250 of those commits, newest first. */
   readonly commits: readonly { readonly id: string; readonly subject: string }[];
-}
-
-export function shortId(commit: string): string {
-  return commit.slice(0, 7);
 }
 
 export function requireRefName(ref: string): void {
@@ -61,7 +57,10 @@ export async function compare(
   };
 }
 
-/** Flux clones only the branch. GitHub also serves the commits of other branches, and of forks. */
+/**
+ * Whether a commit is on the branch. Flux clones only that branch, while GitHub also serves commits
+ * of other branches and of forks.
+ */
 export async function isOnBranch(
   draft: Draft,
   branch: BranchAddress,

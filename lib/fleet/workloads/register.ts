@@ -50,7 +50,7 @@ export async function draftRegistered(
 
 async function extend(draft: Draft, folder: Folder, chain: readonly string[]): Promise<Extension> {
   const { workload } = await readWorkload(draft, folder);
-  // Kustomize may build the targets from the namespace, as in the sample.
+  // Kustomize may derive targets from the namespace, so each environment is built by itself.
   const isMissing = async (environment: string): Promise<boolean> =>
     !validOfKind((await draft.sync(folder, environment))?.manifests ?? [], 'Workload').some(
       ({ spec }) => spec.deploymentTargets?.some((target) => target.environment === environment),
@@ -70,7 +70,7 @@ async function extend(draft: Draft, folder: Folder, chain: readonly string[]): P
   return { extendedTo: [...new Set(targets.map(({ environment }) => environment))] };
 }
 
-/** A registration of a folder that nobody is asked to create would fail in every environment. */
+/** Refuses if no Workload can be proposed to the team, because its registration would then fail. */
 async function requireAccess(draft: Draft, team: TeamBranch): Promise<Extension> {
   const problem = await accessProblem(draft.github, team.repository);
   if (!problem) return { extendedTo: [] };

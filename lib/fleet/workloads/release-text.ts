@@ -1,18 +1,19 @@
-/** Words a release, for the terminal and for its pull request. */
+/** Writes the text of a release, for the terminal and for its pull request. */
 import type { Warning } from '../../base/io.js';
 import { code } from '../../base/markdown.js';
-import { counted } from '../../base/words.js';
+import { counted, shortId } from '../../base/words.js';
 import type { Proposal } from '../proposals/proposal.js';
-import { oneLine } from '../proposals/quote.js';
-import { warningsParagraph } from './pull-requests.js';
-import { shortId } from './refs.js';
+import { oneLine, warningsParagraph } from './pull-requests.js';
 import type { ReleasePlan, VersionChange } from './release.js';
 
 const MOST_LISTED = 20;
-/** A title is also a commit message, where GitHub makes links and mentions of much else. */
+/**
+ * The tags that may go in a title. It becomes a commit message, where GitHub could turn other text
+ * into links and mentions.
+ */
 const VERSION = /^v?\d+(\.\d+)*(-(alpha|beta|rc)[.\d]*)?$/;
 
-/** How a team's text is set. In Markdown only code keeps it from becoming a mention, link or HTML. */
+/** Formats a team's text. In Markdown, only a code span keeps it from being a mention, link or HTML. */
 type Quote = (text: string) => string;
 
 /** Each list has a heading and its items. */

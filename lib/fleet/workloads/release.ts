@@ -56,7 +56,7 @@ export interface ReleasePlan {
   readonly changes: readonly VersionChange[];
   /** The control plane once the release is merged and promoted. */
   readonly model: CheckedControlPlane;
-  /** The open releases, each with whether this one would go back from it. */
+  /** The open release pull requests. `isNewer` means that one proposes a later commit than this. */
   readonly open: readonly { readonly url: string; readonly isNewer: boolean }[];
 }
 
@@ -109,7 +109,7 @@ export async function planRelease(
   return { workload, folders, targets, changes, model, open };
 }
 
-/** A target of an environment that is no longer declared runs nowhere, and is left as it is. */
+/** The workload's targets, except in environments that are no longer declared. */
 async function targetsOf(draft: Draft, folders: Folders, workload: string): Promise<Located[]> {
   const found = [];
   for (const base of basesOf(folders)) {
@@ -146,13 +146,13 @@ function refuseUnpinned(
       "Move them to the control plane's main.",
     );
   }
-  // Only a fault of main itself can hide a workload.
-  const isBlind = model.environments.some(({ outcome }) =>
+  // A workload can be hidden by an unreadable main, but not by an unreadable registration.
+  const isPartlyUnread = model.environments.some(({ outcome }) =>
     outcome().sources.some(
       ({ title, unknown }) => unknown && !title.startsWith('WorkloadRegistration'),
     ),
   );
-  if (isBlind) {
+  if (isPartlyUnread) {
     refuse(
       'CONTROL_PLANE_INVALID',
       `The control plane cannot be read in full, and what can be read has no workload ${workload}.`,
@@ -223,7 +223,7 @@ async function changeOf(draft: Draft, moves: readonly Move[]): Promise<VersionCh
   ];
 }
 
-/** A pipeline that runs again for an older tag must not close the pull request of a newer one. */
+/** Finds open releases, so that a pipeline rerun for an older tag does not close a newer one. */
 async function openReleases(
   draft: Draft,
   workload: string,

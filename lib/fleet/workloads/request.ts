@@ -1,4 +1,4 @@
-/** What `workload add` is asked for, and what each of its steps makes of that. */
+/** The input of `workload add`, and the results that its steps pass on. */
 import type { Prompts } from '../../base/io.js';
 import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
 import type { Finding } from '../../scheduler/model/finding.js';
@@ -17,14 +17,14 @@ export interface WorkloadRequest {
   readonly workspace?: string;
   readonly clusterTypes: readonly string[];
   readonly ref?: string;
-  /** Those of `--env`. */
+  /** The environments that `--env` names. */
   readonly environments?: readonly string[];
   readonly follow: readonly string[];
   readonly register: boolean;
   readonly prompts?: Prompts;
 }
 
-/** A request, with what the control plane has. */
+/** A request, with the control plane's folders and workloads. */
 export interface Context extends WorkloadRequest {
   readonly folders: Folders;
   readonly known: readonly KnownWorkload[];
@@ -36,9 +36,9 @@ export interface Drafted extends Source {
   readonly obstacle?: string;
   /** The targets that are drafted in the control plane. */
   readonly added: readonly DeploymentTarget[];
-  /** False if the control plane has the workload. */
+  /** False if the workload was added before. */
   readonly isNew: boolean;
-  /** What the user may have expected, and does not get. */
+  /** Notes on what the user may expect but does not get, such as a `--ref` that changes nothing. */
   readonly remarks: readonly string[];
 }
 

@@ -1,4 +1,7 @@
-/** Workloads of one name in two repositories share a topic, and namespaces on the members. */
+/**
+ * Detects two repositories whose workloads have one name. They would share pull request branches,
+ * and namespaces on the members.
+ */
 import { posix } from 'node:path';
 import { fullName } from '../../../constructs/github/repository-address.js';
 import { repositoryName } from '../../scheduler/model/read/addresses.js';
@@ -49,7 +52,7 @@ function possibleWorkloads(target: string): string[] {
   return [...target.matchAll(/-/g)].map(({ index }) => target.slice(0, index));
 }
 
-/** Says whose data the workload would find, if a deleted one of another repository had its namespaces. */
+/** A caution if the workload would get the namespaces of another repository's deleted workload. */
 export async function inheritedData(draft: Draft, plan: WorkloadPlan): Promise<string | undefined> {
   const { name: own, spec } = plan.workload;
   const targets = (spec.deploymentTargets ?? []).map(({ name }) => `${own}-${name}`);

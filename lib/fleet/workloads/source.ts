@@ -9,18 +9,18 @@ import { missingTargets } from './targets.js';
 
 export interface Source {
   readonly workload: WorkloadData;
-  /** That of the Workload, or the one in which manifests were looked for. */
+  /** The Workload's folder, or the folder that was searched for manifests. */
   readonly folder: Folder;
   /** Whether the team has no Workload. */
   readonly isGenerated: boolean;
-  /** The environments for which the team's Workload has no target, and gets a copy. */
+  /** The environments that the team's Workload does not name, and that get a copied target. */
   readonly extendedTo: readonly string[];
 }
 
 export interface SourceRequest {
   readonly path?: string;
   readonly chain: readonly string[];
-  /** All declared environments, those of the chain first. */
+  /** All declared environments, starting with the promotion chain. */
   readonly environments: readonly string[];
 }
 
@@ -39,7 +39,7 @@ export async function readSource(
   const folder = { ...team, path: found };
   const { name, labels, spec } = (await readWorkload(draft, folder)).workload;
   const declared = [];
-  // Kustomize may build the targets from the namespace, as in the sample.
+  // Kustomize may derive targets from the namespace, so each environment is built by itself.
   for (const environment of environments) {
     const [built] = validOfKind(
       (await draft.sync(folder, environment))?.manifests ?? [],

@@ -10,9 +10,9 @@ import { copiesFor } from './targets.js';
 export const WORKLOADS_FOLDER = 'workloads';
 
 export interface DeploymentTarget extends Spec<'DeploymentTarget'> {
-  /** In full, as `<workload>-<target>`. */
+  /** The full name, `<workload>-<target>`. */
   readonly name: string;
-  /** With `workload` and `workspace`. */
+  /** They include `workload` and `workspace`. */
   readonly labels: Labels;
 }
 
@@ -39,19 +39,19 @@ export function atCommit<T extends DeploymentTarget>(target: T, commit: string |
   return { ...target, manifests: { ...Object.fromEntries(kept), ...(commit && { commit }) } };
 }
 
-/** Copies of one workload's targets in one environment, for another. They keep the models' version. */
+/** Copies one workload's targets to another environment, at the same version. */
 export async function targetsLike(
   draft: Draft,
-  models: readonly DeploymentTarget[],
+  originals: readonly DeploymentTarget[],
   environment: string,
   taken: readonly DeploymentTarget[],
 ): Promise<DeploymentTarget[]> {
-  const prefix = `${models[0]?.labels.workload ?? ''}-`;
+  const prefix = `${originals[0]?.labels.workload ?? ''}-`;
   const isPrefixed = ({ name }: DeploymentTarget): boolean => name.startsWith(prefix);
   const short = (one: DeploymentTarget): DeploymentTarget =>
     isPrefixed(one) ? { ...one, name: one.name.slice(prefix.length) } : one;
   const others = taken.filter(isPrefixed).map(short);
-  const copies = await copiesFor(draft, models.map(short), environment, others);
+  const copies = await copiesFor(draft, originals.map(short), environment, others);
   return copies.map((one) => ({ ...one, name: prefix + one.name }));
 }
 

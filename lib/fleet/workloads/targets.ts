@@ -26,11 +26,11 @@ export async function missingTargets(
   chain: readonly string[],
 ): Promise<DeclaredTarget[]> {
   const all = [...declared];
-  let models: readonly DeclaredTarget[] = [];
+  let originals: readonly DeclaredTarget[] = [];
   for (const environment of chain) {
     const own = declared.filter((target) => target.environment === environment);
-    if (own.length > 0) models = own;
-    else all.push(...(await copiesFor(draft, models, environment, all)));
+    if (own.length > 0) originals = own;
+    else all.push(...(await copiesFor(draft, originals, environment, all)));
   }
   return all.slice(declared.length);
 }
@@ -38,25 +38,26 @@ export async function missingTargets(
 /** Copies of one environment's targets for another, with names that are not `taken`. */
 export async function copiesFor<T extends DeclaredTarget>(
   draft: Draft,
-  models: readonly T[],
+  originals: readonly T[],
   environment: string,
   taken: readonly DeclaredTarget[],
 ): Promise<T[]> {
   const copies: T[] = [];
-  for (const model of models) {
-    const stem = model.name.split('-').filter((word) => word !== model.environment);
-    const wanted = [...(models.length > 1 ? stem : []), environment].join('-');
+  for (const original of originals) {
+    const stem = original.name.split('-').filter((word) => word !== original.environment);
+    const wanted = [...(originals.length > 1 ? stem : []), environment].join('-');
     const name = freeName(wanted, (one) => [...taken, ...copies].some(({ name }) => name === one));
-    const manifests = await manifestsFor(draft, model, environment);
+    const manifests = await manifestsFor(draft, original, environment);
     // The name comes first, as a person would write it.
-    copies.push(Object.assign({ name }, model, { name, environment, manifests }));
+    copies.push(Object.assign({ name }, original, { name, environment, manifests }));
   }
   return copies;
 }
 
 /**
- * The model's manifests, unless the team has a branch or folder of the same form for `environment`.
- * A pinned model gives its commit, or the head of that other branch.
+ * The manifests for a copied target: the team's branch or folder that is named after `environment`
+ * if there is one, or else the original's. A pinned copy keeps the original's commit, or gets the
+ * head of that other branch.
  */
 async function manifestsFor(
   draft: Draft,

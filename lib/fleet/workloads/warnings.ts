@@ -4,8 +4,8 @@ import { describeFinding, type Finding, isError } from '../../scheduler/model/fi
 import { missingConfigKeys, PLATFORM_CONFIG } from '../../scheduler/model/rules/config-keys.js';
 import type { Warning } from '../../base/io.js';
 import type { Draft } from '../proposals/draft.js';
-import { configurationOf, folderOfManifests, rightsOf } from '../proposals/manifests.js';
-import { refusedObjects } from '../proposals/refusals.js';
+import { configurationOf, folderOfManifests } from '../proposals/manifests.js';
+import { refusedObjects, rightsOf } from '../proposals/target-rights.js';
 import { unpinnedIn } from './images.js';
 import type { ReleasePlan } from './release.js';
 import type { WorkloadPlan } from './request.js';
@@ -31,7 +31,7 @@ export function unreachedBy(plan: WorkloadPlan, chain: readonly string[]): Unrea
   });
 }
 
-/** The gate passes a commit in an environment that runs nothing of it. */
+/** Warns of targets that no policy places. The gate would pass their commit without running it. */
 export function unplacedTargets({ model, targets }: ReleasePlan): Warning[] {
   const assigned = model.environments.flatMap(({ outcome }) =>
     outcome().schedule.assignments.map(({ target }) => target.name),
@@ -45,7 +45,10 @@ export function unplacedTargets({ model, targets }: ReleasePlan): Warning[] {
     }));
 }
 
-/** A team's pipeline may write a followed branch later, so a fault in it is only a warning. */
+/**
+ * Warnings about a workload's manifests. A fault is no error here, because the team may still push
+ * a fix to a branch that a target follows.
+ */
 export async function warningsAbout(
   draft: Draft,
   model: CheckedControlPlane,

@@ -22,7 +22,7 @@ const GOVERNMENT = cloud(
   'https://login.microsoftonline.us',
 );
 
-/** By the names that the azurerm provider takes, in any case. */
+/** The clouds, by the names that the azurerm provider accepts in upper or lower case. */
 const CLOUDS = new Map([
   ...['public', 'global', 'canary'].map((name) => [name, PUBLIC_CLOUD] as const),
   ...['usgovernment', 'usgovernmentl4', 'usgovernmentl5', 'dod'].map(
@@ -100,7 +100,8 @@ function credentialFor(
     case 'managed-identity':
       return new identity.ManagedIdentityCredential({ clientId: login.clientId });
     case 'cli':
-      // Told no subscription, `az` answers for its current tenant. It refuses to be told both.
+      // Without a subscription, `az` uses its current tenant. It refuses a subscription and a
+      // tenant together.
       return new identity.AzureCliCredential(
         login.subscriptionId
           ? { subscription: login.subscriptionId }

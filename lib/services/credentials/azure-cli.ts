@@ -7,7 +7,7 @@ interface Account {
   readonly isDefault: boolean;
 }
 
-/** Aims the Azure CLI's sign-in at one subscription. If `az` fails here, the checks say why. */
+/** Points the Azure CLI's sign-in at one subscription. If `az` fails here, the checks say why. */
 export async function inSubscription(
   login: AzureLogin,
   subscriptionId: string | undefined,

@@ -75,7 +75,7 @@ export interface TokenClaims {
   readonly tid?: string;
 }
 
-/** What an access token says of itself, unverified. Undefined when it is no JWT. */
+/** The claims of an access token, unverified. Undefined if it is not a JWT. */
 export function claimsOf(token: string): TokenClaims | undefined {
   try {
     return JSON.parse(

@@ -30,7 +30,7 @@ function objection({ source, scopes }: MainToken): string | undefined {
 
 /**
  * The token to store for a purpose, or why there is none. `given` is the value of the purpose's
- * variable. Any token but the main one is a person's choice.
+ * variable. A token other than the main one needs no consent, because a person chose it for this.
  */
 export async function chooseToken(
   purpose: TokenPurpose,

@@ -146,7 +146,7 @@ export abstract class Kubernetes {
     await unlessAbsent(this.send('PATCH', pathOf(kind, namespace, name), patch));
   }
 
-  /** Deletes this very object. The API server refuses if the name has come to mean another. */
+  /** Deletes the object with this UID. The API server refuses if another now has the name. */
   async delete(kind: Kind, { namespace, name, uid }: KubeObject['metadata']): Promise<void> {
     const options = { preconditions: { uid } };
     await unlessAbsent(this.send('DELETE', pathOf(kind, namespace, name), options));

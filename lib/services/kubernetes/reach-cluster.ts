@@ -50,7 +50,7 @@ export async function reachInstalled(
   return { ...(await reachCluster(services, accessTo(access, cluster))), aks: cluster };
 }
 
-/** The way into an AKS cluster. Throws if Azure says that it does not run. */
+/** How to connect to an AKS cluster. Throws if Azure says that it is not running. */
 export function accessTo(place: AksLocation, cluster: AksCluster): ClusterAccess {
   const problem = whyNotRunning(place, cluster);
   if (problem) throw new KalypsoError(problem);
@@ -62,7 +62,7 @@ export function azArguments({ name, resourceGroup }: AksLocation): string {
   return `--name ${name} --resource-group ${shellWord(resourceGroup)}`;
 }
 
-/** This is the outcome of the last operation, and such a cluster may well be running. */
+/** A failed provisioning state describes only the last operation. The cluster may well be running. */
 export function hasFailed({ properties }: AksCluster): boolean {
   return ['Failed', 'Canceled'].includes(properties.provisioningState);
 }

@@ -8,7 +8,7 @@ const MOST_ALIKE = 3;
 export class TerraformFailure extends Error {
   constructor(
     readonly diagnostics: readonly Diagnostic[],
-    /** Those of the stack that failed, because a run may work on several. */
+    /** The commands to suggest for the stack that failed, because a run may work on several. */
     readonly commands: SuggestedCommands,
   ) {
     super(diagnostics.map(textOf).join('\n'));
@@ -222,8 +222,8 @@ function textOf({ summary, detail, snippet }: Diagnostic): string {
 }
 
 /**
- * The status with which a service turned a write down. "Already exists" gives none, because a
- * provider that retries gets that answer for its own success.
+ * The HTTP status with which a service refused a write. "Already exists" gives none, because a
+ * provider gets that answer when it retries a write that had succeeded.
  */
 export function refusalStatus(diagnostic: Diagnostic): number | undefined {
   const text = textOf(diagnostic);
@@ -233,7 +233,7 @@ export function refusalStatus(diagnostic: Diagnostic): number | undefined {
 
 /** Whether the same request may well succeed in a moment. */
 export function isTransient({ code, message }: Problem, hasWritten: boolean): boolean {
-  // That may be the provider's own first try, which the next round recognizes.
+  // The provider's own first attempt may have made it, which the next round recognizes.
   if (code === 'GITHUB_CONFLICT' && /already exists/i.test(message)) return true;
   // Just after a write, GitHub may not show it yet.
   if (code === 'GITHUB_CONFLICT') return hasWritten && !/rule violations|refusing to/.test(message);

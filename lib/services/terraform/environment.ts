@@ -56,7 +56,7 @@ async function azureOverrides(login: AzureLogin, io: Io): Promise<NodeJS.Process
     ARM_USE_MSI: 'true',
     ARM_MSI_ENDPOINT: await serveAzureToken(login.token, io),
     ARM_TENANT_ID: claimsOf(login.token)?.tid,
-    // Each of these would win over the endpoint.
+    // The provider would prefer each of these to the token endpoint.
     MSI_ENDPOINT: undefined,
     ARM_CLIENT_SECRET: undefined,
     ARM_CLIENT_CERTIFICATE_PATH: undefined,
@@ -82,7 +82,10 @@ function pluginCache(env: NodeJS.ProcessEnv): string | undefined {
   }
 }
 
-/** Helm fails on any stale entry of the user's repository list, so it gets none. Registry logins stay. */
+/**
+ * Helm fails on any stale entry in the user's repository list, so it gets an empty list. Registry
+ * logins are kept.
+ */
 export function helmEnvironment(workingFolder: string): NodeJS.ProcessEnv {
   const home = path.join(workingFolder, '.helm');
   return {

@@ -7,7 +7,7 @@ import type { Io } from '../../base/io.js';
 const NOTICE_MS = 15_000;
 const LONGEST_WAIT_MS = 300_000;
 
-/** GitHub's provider waits out a rate limit in silence and without bound. This shows and bounds it. */
+/** GitHub's provider waits out a rate limit silently and forever. This reports and limits the wait. */
 export class GitHubWatch {
   readonly #giveUp = new AbortController();
   readonly #pending = new Set<string>();

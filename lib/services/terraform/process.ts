@@ -12,18 +12,19 @@ export interface Terraform {
   readonly watch?: Watch;
 }
 
-/** Sees every event, and may give the command up, with an error as its reason. */
+/** Gets every event, and may abort the command with an error as the reason. */
 export interface Watch {
   readonly signal: AbortSignal;
   observe(event: TerraformEvent): void;
 }
 
-/** How long a command that was given up may take to end by itself. A sleeping provider never does. */
+/** How long an aborted command may take to exit. A provider that is sleeping never does. */
 const GRACE_MS = 5000;
 
 /**
- * Runs one command to its end, also when interrupted, so that it frees its lock. With `onEvent`
- * its output is read as events. Without, it is returned unlogged, because it may be state.
+ * Runs one command to its end, even after an interrupt, so that it releases its lock. With
+ * `onEvent`, its output is parsed as events. Otherwise the output is returned and not logged,
+ * because it may be state.
  */
 export async function runTerraform(
   { command, env, io, watch }: Terraform,

@@ -1,4 +1,4 @@
-/** A module cannot name a setting that one supported provider lacks, so it brings an override for the newer one. */
+/** A module cannot use a setting that GitHub provider 5 lacks, so it has override files for 6. */
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Files } from '../../../constructs/terraform/module-files.js';

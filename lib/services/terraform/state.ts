@@ -51,8 +51,8 @@ function moved(address: string, entry: Entry): Entry {
 }
 
 /**
- * Terraform's state, by today's addresses even where it still has those of the first layout. Edits
- * return a copy. It holds secrets, so it is never printed.
+ * Terraform's state. It answers by current addresses, even if it still stores the first release's.
+ * Edits return a copy. It holds secrets, so it is never printed.
  */
 export class State {
   /** The instances at addresses that this program makes. */
@@ -69,7 +69,7 @@ export class State {
     this.addresses = [...this.#entries.keys()].flatMap((address) => parseAddress(address) ?? []);
   }
 
-  /** Changes with every write, by whomever. */
+  /** Changes with every write to the state, whoever makes it. */
   get revision(): string {
     return `${this.file.lineage ?? ''}:${this.file.serial ?? 0}`;
   }
@@ -125,7 +125,7 @@ export class State {
     return this.record(ADDRESS.mark)?.mark as string | undefined;
   }
 
-  /** Whether this installation, and not someone before it, declared the environment. */
+  /** Whether this installation declared the environment, as opposed to finding it there. */
   ownsEnvironment(name: string | undefined): boolean {
     return name !== undefined && this.record(environmentRecord(name))?.ours === true;
   }

@@ -85,7 +85,7 @@ export class Workspace {
   isInitializedFor(stack: StackJson): boolean {
     const providers = this.#path('.terraform', 'providers');
     if (![this.#stamp, providers].every(existsSync)) return false;
-    // They are links into a cache, which people clear.
+    // The providers are symlinks into a cache, which the user may have cleared.
     const areWhole = readdirSync(providers, { recursive: true, withFileTypes: true }).every(
       (entry) => existsSync(path.join(entry.parentPath, entry.name)),
     );
@@ -144,7 +144,7 @@ export class Workspace {
             planned.push({ address: resource.addr, action });
         },
       );
-      // Showing a plan starts every provider again, which a run with nothing to do is spared.
+      // `terraform show` starts every provider again, so it is skipped when nothing changes.
       const isShown = planned.some(
         ({ address, action }) => action !== 'move' && providerOf(address) !== 'terraform',
       );

@@ -1,6 +1,6 @@
 /** For the tests of the engine's parts. Nothing else in the world calls past the runner's API. */
-import { openForRemoval } from '../../../lib/bootstrap/remove/select.js';
-import type { LiveInstallation } from '../../../lib/bootstrap/resources/live-installation.js';
+import { openForRemoval } from '../../../lib/bootstrap/remove/open.js';
+import type { LiveInstallation } from '../../../lib/bootstrap/stack/live-installation.js';
 import { openInstallation } from '../../../lib/bootstrap/stack/open.js';
 import { readSettings } from '../../../lib/config/settings.js';
 import { MEMBER_KINDS } from '../../../lib/fleet/members/resources/kinds.js';

@@ -9,7 +9,7 @@ import type { World } from './world.js';
 
 const { installed } = await import('./worlds.js');
 const { Removal } = await import('../../../lib/bootstrap/remove/remove.js');
-const { withDependents } = await import('../../../lib/bootstrap/remove/select.js');
+const { withDependents } = await import('../../../lib/bootstrap/remove/dependents.js');
 const { markedNamespaces } =
   await import('../../../lib/bootstrap/resources/cluster/namespaces-and-crds.js');
 const { KINDS } = await import('../../../lib/bootstrap/resources/kinds.js');

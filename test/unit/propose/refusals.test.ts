@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { Branch } from '../../../lib/scheduler/model/read/branch.js';
 import { baselineFaults } from '../../../lib/fleet/proposals/pod-security.js';
-import { refusedObjects } from '../../../lib/fleet/proposals/refusals.js';
+import { refusedObjects } from '../../../lib/fleet/proposals/target-rights.js';
 import { POD_SECURITY_CASES } from '../../pod-security-cases.js';
 
 const TENANT = {

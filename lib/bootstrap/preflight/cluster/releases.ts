@@ -79,13 +79,17 @@ async function* checkRevisions(
   }
 }
 
+function ourRelease(context: CheckContext, address: string): NamespacedResource | undefined {
+  return ofKind(ours(context), helmRelease).find((one) => one.address === address);
+}
+
 /** Finds what a person or a failed removal deleted from our release, so that the plan restores it. */
 export async function* findDeletedObjects(
   context: CheckContext,
   kubernetes: Kubernetes,
   address: string,
 ): Check {
-  const release = ofKind(ours(context), helmRelease).find((one) => one.address === address);
+  const release = ourRelease(context, address);
   if (!release) return;
   const last = (await revisionsOf(kubernetes, release.location.namespace, release.name)).at(-1);
   if (last?.status !== 'deployed') return;
@@ -102,7 +106,7 @@ export async function* findChangedSecrets(
   kubernetes: Kubernetes,
   address: string,
 ): Check {
-  const release = ofKind(ours(context), helmRelease).find((one) => one.address === address);
+  const release = ourRelease(context, address);
   if (!release) return;
   const revisions = await revisionsOf(kubernetes, release.location.namespace, release.name);
   const last = revisions.at(-1);
@@ -111,7 +115,7 @@ export async function* findChangedSecrets(
   for (const { name, namespace } of others) {
     yield warning(
       'TOKEN_NOT_STORED',
-      `The Secret ${name} in ${namespace} is not the one that the Helm release ${release.name} made, so this run restores no Secret of that release.`,
+      `The Secret ${name} in ${namespace} is not the one that the Helm release ${release.name} made, so the release is not upgraded to restore its Secrets. An upgrade for another reason overwrites it.`,
       `To have it restored, run \`kubectl --namespace ${namespace} delete secret ${name}\` first.`,
     );
   }

@@ -1,4 +1,4 @@
-/** Who the objects in a namespace or cluster belong to. What is not accounted for is someone's. */
+/** Who owns the objects in a namespace or cluster. Anything unexplained is someone else's. */
 import { KEEP_LABEL } from '../../../../constructs/member-layout.js';
 import type { ApiResource, KubeObject, Kubernetes } from '../../../services/kubernetes/client.js';
 import type { ManagedResource } from '../managed-resource.js';
@@ -6,7 +6,7 @@ import type { ResourceContext } from '../resource-kind.js';
 
 type Listed = KubeObject['metadata'] & { readonly type: ApiResource };
 
-/** Traces of what runs, which hold nobody's work. What they are traces of is listed itself. */
+/** Kinds that only record what runs, and hold nobody's work. What they record is listed separately. */
 const TRACES =
   /^(\/Event|events\.k8s\.io\/Event|coordination\.k8s\.io\/Lease|\/Node|storage\.k8s\.io\/CSINode|certificates\.k8s\.io\/CertificateSigningRequest)$/;
 /** The field managers of Kubernetes' own components. */
@@ -64,7 +64,7 @@ export function syncOf({
   return `${labels[key('namespace')] ?? ''}/${labels[key('name')] ?? ''}`;
 }
 
-/** No sync prunes it, so it goes only if a removal names it. */
+/** Whether Flux is told to keep this claim, so that only a removal that names it deletes it. */
 function isKeptClaim({ type, labels }: Listed): boolean {
   return type.kind === 'PersistentVolumeClaim' && labels?.[KEEP_LABEL] === 'true';
 }

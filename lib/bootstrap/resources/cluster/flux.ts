@@ -5,7 +5,7 @@ import type { ResourceContext } from '../resource-kind.js';
 
 export type FluxObject = readonly [Kind, KubeObject['metadata']];
 
-/** The objects that a sync has applied. A namespace is empty for an object outside any. */
+/** The objects that a sync has applied. The namespace is empty for a cluster-scoped object. */
 export function inventoryOf(
   sync: kinds.Kustomization,
 ): Record<'namespace' | 'name' | 'group' | 'kind', string>[] {

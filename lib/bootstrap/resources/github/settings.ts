@@ -109,7 +109,10 @@ export function reviewersValue(reviewers: readonly Reviewer[]): string {
   return JSON.stringify(ids.sort((one, other) => one.id - other.id));
 }
 
-/** A GitHub environment as we made it, when we gave it no reviewers. State refreshes them from GitHub. */
+/**
+ * A GitHub environment as we created it, without reviewers. Any in state were refreshed from
+ * GitHub.
+ */
 export function withoutReviewers(resource: ManagedResource): ManagedResource {
   if (resource.kind !== githubEnvironment.type) return resource;
   return { ...resource, identity: { value: reviewersValue([]) } };

@@ -13,7 +13,8 @@ import type { ManagedResource } from '../../../bootstrap/resources/managed-resou
 import { leftByMember, targetsAfter } from './left-on-members.js';
 import { abandonUnreachable, requireMayAbandon } from '../../../bootstrap/remove/out-of-reach.js';
 import { Removal } from '../../../bootstrap/remove/remove.js';
-import { openForRemoval, stateWithout, withDependents } from '../../../bootstrap/remove/select.js';
+import { stateWithout, withDependents } from '../../../bootstrap/remove/dependents.js';
+import { openForRemoval } from '../../../bootstrap/remove/open.js';
 import type { StackRun } from './run.js';
 import { ofKind } from '../../../bootstrap/resources/resource-kind.js';
 

@@ -4,7 +4,7 @@ import { section } from '../../../base/words.js';
 import { type KeptLines, splitKept } from '../../../bootstrap/remove/kept.js';
 import { carryOut, changesOf, describeRun, keptBy } from '../../../bootstrap/remove/run.js';
 import { type RemovalQuestion, type RemovalRun, withKept } from '../../../bootstrap/remove/run.js';
-import { recheckAfterPrompt } from '../../../bootstrap/remove/select.js';
+import { recheckAfterPrompt } from '../../../bootstrap/remove/open.js';
 import type { Change } from '../../../bootstrap/resources/change.js';
 import type {
   ClusterLocation,

@@ -34,7 +34,7 @@ async function rootOf(
   return kubernetes?.get<kinds.Kustomization>(kinds.KUSTOMIZATIONS, location.namespace, name);
 }
 
-/** Suspended, it applies nothing again, and Flux prunes nothing when it goes, whatever its settings. */
+/** A suspended sync applies nothing more, and Flux prunes nothing when it is deleted. */
 export const runningSync: ResourceKind<kinds.Kustomization, InNamespace> = {
   type: 'running_sync',
   noun: 'root sync',
@@ -77,7 +77,7 @@ function isOf({ name, source }: Target, object: Applied): boolean {
   return object.namespace === name || names.includes(object.name);
 }
 
-/** In place of the inventory of a root sync that is gone. It leaves out what retired workloads left. */
+/** Replaces the inventory of a deleted root sync. It omits what retired workloads left behind. */
 async function lastInventory(kubernetes: Kubernetes, root: string): Promise<Inventory> {
   const running = (await readTargets(kubernetes)).filter(({ sync }) => sync);
   return (await labelledBy(kubernetes, root, () => true))
@@ -87,7 +87,7 @@ async function lastInventory(kubernetes: Kubernetes, root: string): Promise<Inve
     .map(({ type: { group, kind }, name, namespace = '' }) => ({ group, kind, name, namespace }));
 }
 
-/** Empty once the name of the root sync has come to mean another. */
+/** Empty if another Kustomization now has the root sync's name. */
 async function inventoryFor(
   resource: NamespacedResource,
   live: ResourceContext,
@@ -148,7 +148,7 @@ export const workloads: ResourceKind<Applied[], InNamespace> = {
   },
 };
 
-/** Flux is told to keep it, so that no merge deletes data. */
+/** A workload's volume claim. Flux is told to keep it, so that no merge deletes data. */
 export const workloadClaim: ResourceKind<KubeObject, InCluster> = {
   type: 'workload_claim',
   noun: 'volume claim',
@@ -167,7 +167,7 @@ export const workloadClaim: ResourceKind<KubeObject, InCluster> = {
   },
 };
 
-/** It goes while the root sync is still there, whose inventory is what proves it ours. */
+/** A workload's namespace. It is deleted before the root sync, whose inventory proves it ours. */
 export const workloadNamespace: ResourceKind<KubeObject, InCluster> = {
   ...namespace,
   type: 'workload_namespace',

@@ -1,10 +1,40 @@
-/** What a member is sure to refuse among a target's manifests. Custom resources may be too. */
+/** What a target may create on a member, and which of its manifests the member is sure to refuse. */
+import { POD_SECURITY_LABEL } from '../../../constructs/member-layout.js';
 import { FLUX_GROUP } from '../../services/kubernetes/kinds.js';
 import { isRecord } from '../../scheduler/model/read/documents.js';
 import type { Manifest } from '../../scheduler/model/read/manifest.js';
 import type { Sync } from '../../scheduler/model/read/sync.js';
-import type { Rights } from './manifests.js';
+import type { Assignment } from '../../scheduler/model/schedule/assignments.js';
+import type { Schedule } from '../../scheduler/model/schedule/schedule.js';
 import { baselineFaults } from './pod-security.js';
+
+/** What the rendered templates allow one target on one cluster type. */
+export interface Rights {
+  readonly namespace: string;
+  /** Whether the templates name it as a platform service, which may change the whole cluster. */
+  readonly isAdministrator: boolean;
+  /** Whether Flux applies it as an account that is bound in one namespace. */
+  readonly isConfined: boolean;
+  /** Whether its namespace enforces Pod Security's baseline, or more. */
+  readonly hasPodSecurity: boolean;
+  /** Whether its sync leaves out a Namespace among its manifests. */
+  readonly ignoresNamespaces: boolean;
+}
+
+export function rightsOf({ files }: Schedule, { clusterType, target }: Assignment): Rights {
+  const [reconciler = '', namespace = ''] = ['reconciler', 'namespace'].map((name) =>
+    files?.get(`${clusterType.name}/${target.name}/${name}.yaml`),
+  );
+  const isAdministrator =
+    /^kind: ClusterRoleBinding$|^ +serviceAccountName: "?kustomize-controller"?$/m.test(reconciler);
+  return {
+    namespace: /^ +targetNamespace: "?([\w.-]+)/m.exec(reconciler)?.[1] ?? '',
+    isAdministrator,
+    ignoresNamespaces: reconciler.includes('kustomize.toolkit.fluxcd.io/ssa: Ignore'),
+    isConfined: !isAdministrator && reconciler.includes('serviceAccountName:'),
+    hasPodSecurity: new RegExp(`${POD_SECURITY_LABEL}"?: "?(baseline|restricted)`).test(namespace),
+  };
+}
 
 /** Kinds of Kubernetes itself that the role `admin`, bound in one namespace, cannot write. */
 const BEYOND_ADMIN = new Set([
@@ -40,7 +70,7 @@ function refusalsOf(manifest: Manifest, rights: Rights): string[] {
   return faults.length > 0 ? [`${title} (${faults.join(', ')})`] : [];
 }
 
-/** With the `rights` that a target has on each of its cluster types. */
+/** `rights` has an entry for each of the target's cluster types. Custom resources are not judged. */
 export function refusedObjects(sync: Sync | undefined, rights: readonly Rights[]): string[] {
   const refused = rights.flatMap((one) => [
     ...(sync?.manifests ?? []).flatMap((manifest) => refusalsOf(manifest, one)),

@@ -3,15 +3,15 @@ import { commandLine } from '../../base/command-line.js';
 import { describeFinding } from '../../scheduler/model/finding.js';
 import { refuse } from '../../base/errors.js';
 import { code, table } from '../../base/markdown.js';
-import { type Draft, newErrors } from './draft.js';
-import type { Proposal } from './proposal.js';
-import { pinsOf, pinTargets, requireBuildable, requireRendered } from '../workloads/pins.js';
+import { type Draft, newErrors } from '../proposals/draft.js';
+import type { Proposal } from '../proposals/proposal.js';
+import { pinsOf, pinTargets, requireBuildable, requireRendered } from './pins.js';
 import {
   addTargets,
   type DeploymentTarget,
   readTargets,
   targetsLike,
-} from '../workloads/target-file.js';
+} from './target-file.js';
 
 /** `chain` includes the new environment. There is no proposal if it lacks no target. */
 export async function proposeTargets(
@@ -37,7 +37,7 @@ export async function proposeTargets(
   for (const workload of lacking) {
     const copies = await targetsLike(draft, of(workload, neighbour), name, [...all, ...added]);
     const following = copies.filter(({ manifests }) => !manifests.commit);
-    // That the neighbour follows a branch does not free the new environment from promotion.
+    // The new environment is pinned even if its neighbour follows a branch.
     const kept = pinsOf(chain.flatMap((environment) => of(workload, environment)));
     const newlyPinned = await pinTargets(draft, following, { kept });
     await requireBuildable(draft, newlyPinned);
