@@ -38,6 +38,19 @@ export default defineConfig(
       '@typescript-eslint/no-confusing-void-expression': 'off',
     },
   },
+  {
+    files: ['lib/bootstrap/preflight/**', 'lib/fleet/members/checks/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            ":function[generator=true] ExpressionStatement > CallExpression[callee.type='Identifier'][callee.name!='refuse']",
+          message: 'This does nothing. Put `yield*` before a check, and `yield` before an output.',
+        },
+      ],
+    },
+  },
   { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
   {
     files: ['lib/**'],
