@@ -7,7 +7,7 @@ import type { Facts } from './facts.js';
 import { checkContentAtRisk } from './github/gitops-content.js';
 import { checkGitHub, locateRepositories } from './github/index.js';
 import { suggestTools } from './prerequisites.js';
-import { checkShared } from './shared.js';
+import { requireRead, runSharedChecks } from '../../health/index.js';
 
 /** The checks of a whole installation: everything that can be known before the first write. */
 export async function* checkInstallation(context: CheckContext): Check<Facts | undefined> {
@@ -38,4 +38,32 @@ export async function* checkInstallation(context: CheckContext): Check<Facts | u
     attempt('the GitOps branches', checkContentAtRisk(context, github, schedulerRuns)),
   ]);
   return { github, cluster };
+}
+
+/** Runs the checks of `health/checks/`, which the verification and `status` make too. */
+async function* checkShared(
+  { services, state, config }: CheckContext,
+  { github: { found, workflows, environments }, cluster }: Facts,
+): Check {
+  const { controlPlane, gitops } = found;
+  const findings = await runSharedChecks({
+    config,
+    github: services.github,
+    isApplied: false,
+    repositories: {
+      controlPlane: controlPlane.kind === 'new' ? undefined : controlPlane.address,
+      gitops: gitops.kind === 'new' ? undefined : gitops.address,
+    },
+    kubernetes: cluster.kubernetes,
+    workflows,
+    environments: environments.map(({ name }) => name),
+    mayWrite: controlPlane.mayWrite,
+  });
+  for (const finding of requireRead(findings)) {
+    const { message, remedy } = finding;
+    // A running installation must still be able to get a new token.
+    if (finding.error && !state.has(ADDRESS.scheduler))
+      yield problem(finding.error, message, remedy ?? '');
+    else if (finding.warning) yield warning(finding.warning, message, remedy);
+  }
 }

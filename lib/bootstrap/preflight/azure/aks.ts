@@ -1,6 +1,6 @@
 import { INSTALLATION_TAG } from '../../../../constructs/layout.js';
-import { API, type AksLocation, clusterPath, groupPath } from '../../../services/azure/paths.js';
-import type { AksCluster } from '../../../services/azure/client.js';
+import { type AksLocation, API, clusterPath, groupPath } from '../../../services/azure/paths.js';
+import type { AksCluster, AzureResource } from '../../../services/azure/client.js';
 import { ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
 import { kubeloginEnvironment } from '../../../services/credentials/azure-login.js';
 import { refuse } from '../../../base/errors.js';
@@ -10,18 +10,18 @@ import {
   hasFailed,
   reachCluster,
 } from '../../../services/kubernetes/reach-cluster.js';
-import { checkOwnership, ours, missingStateWarning } from '../ownership.js';
+import { checkOwnership, missingStateWarning, ours } from '../ownership.js';
 import { type Check, problem, setting, type SyncCheck, together, warning } from '../check.js';
 import type { CheckContext } from '../context.js';
 import { requireTool } from '../prerequisites.js';
 import type { ClusterAccess } from '../../../services/services.js';
 import { checkCapacity } from './capacity.js';
-import { checkOthersTags, checkRanges } from './drift.js';
 import { checkMayCreateCluster } from './permissions.js';
 import { findSubscription } from './subscription.js';
 import type { ManagedResource } from '../../resources/managed-resource.js';
 import { aksCluster } from '../../resources/azure.js';
 import { ofKind } from '../../resources/resource-kind.js';
+import { MARK_TAG } from '../../../../constructs/marks.js';
 
 const CHECK_NAMES = 'Check the names with `az aks list --output table`';
 
@@ -168,4 +168,38 @@ function* checkRunning(
   let hasTools = true;
   for (const tool of tools) hasTools = (yield* requireTool(tool, why, env)) && hasTools;
   return hasTools ? access : undefined;
+}
+
+/** A tag that the settings have never named is someone else's, so Terraform must not remove it. */
+function* checkOthersTags(
+  { config, state }: CheckContext,
+  resources: readonly (Pick<AzureResource, 'tags'> | undefined)[],
+): SyncCheck {
+  const { tags = {}, ignoreTags = [] } = config.cluster;
+  const earlier = (state.record(ADDRESS.clusterTags)?.keys ?? []) as string[];
+  const others = resources
+    .flatMap((one) => Object.keys(one?.tags ?? {}))
+    .filter((key) => ![INSTALLATION_TAG, MARK_TAG, ...earlier].includes(key));
+  const ignored = [...new Set([...ignoreTags, ...others])].filter(
+    (key) => !Object.hasOwn(tags, key),
+  );
+  if (ignored.join('\n') !== ignoreTags.join('\n')) yield setting('cluster.ignoreTags', ignored);
+}
+
+/** Returns whether this run changes who may reach the API server. */
+function* checkRanges(
+  { config }: CheckContext,
+  { name, properties }: AksCluster,
+): SyncCheck<boolean> {
+  const wanted = config.cluster.authorizedIpRanges;
+  const found = properties.apiServerAccessProfile?.authorizedIPRanges ?? [];
+  if (wanted === undefined && found.length > 0) {
+    yield warning(
+      'IP_RANGES_KEPT',
+      `The AKS cluster ${name} admits only ${found.join(', ')}. The settings name no ranges, so these stay.`,
+      'List them in cluster.authorizedIpRanges, or lift them by setting it to [].',
+    );
+  }
+  if (wanted?.length === 0 && found.length > 0) yield { change: { type: 'lift-ranges' } };
+  return wanted !== undefined && wanted.toSorted().join() !== found.toSorted().join();
 }
