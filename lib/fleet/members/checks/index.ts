@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { MEMBER_ADDRESS } from '../../../../constructs/terraform/state-addresses.js';
 import { checkChart } from '../../../bootstrap/preflight/charts.js';
 import { attempt, type Check, setting } from '../../../bootstrap/preflight/check.js';
@@ -29,6 +30,8 @@ export async function* checkMember(
   );
   const entry = cluster?.entry ?? member;
   if (entry.flux?.install !== false) yield* checkChart(context, 'flux', MEMBER_ADDRESS.flux);
-  yield setting('members', withEntry(context.config.members, entry));
+  const { members } = context.config;
+  if (!members.some((one) => isDeepStrictEqual(one, entry)))
+    yield setting('members', withEntry(members, entry));
   return github && cluster && { github, cluster };
 }
