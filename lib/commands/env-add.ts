@@ -27,7 +27,7 @@ export interface AddEnvironmentOptions extends UpOptions {
   readonly reviewers?: string | readonly string[];
   /** Keeps it outside the chain, with a state of its own. */
   readonly ephemeral?: boolean;
-  /** What an ephemeral one copies. @default - the first environment */
+  /** The environment that an ephemeral one copies. @default - the first environment */
   readonly from?: string;
 }
 
@@ -94,7 +94,7 @@ async function offerTargets(
   }
 }
 
-/** One that is listed already stays where it is unless told otherwise, so that a rerun finishes it. */
+/** A listed environment stays where it is unless told otherwise, so that a rerun finishes it. */
 function withEnvironment(
   listed: readonly Environment[],
   name: string,

@@ -10,7 +10,7 @@ import { environmentsWithoutGate, gateMissingWarning } from '../fleet/status/gat
 import type { Installation } from '../bootstrap/stack/installation.js';
 import type { Invocation, UpOptions } from '../base/invocation.js';
 import { repositoriesOf } from '../services/github/repositories.js';
-import { readSettings, requireComplete } from '../config/settings.js';
+import { readSettings, requireComplete, rereadSettings } from '../config/settings.js';
 import { writeManual } from '../bootstrap/files/manual/write.js';
 import { proposeClusterType } from '../fleet/proposals/cluster-type.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
@@ -33,7 +33,7 @@ export interface AddMemberOptions extends Omit<UpOptions, 'member' | 'members'> 
 export interface AddMemberResult extends Omit<MemberResult, 'errors'> {
   readonly environments: readonly string[];
   readonly clusterType: string;
-  /** Those that propose its cluster type, for the environments that lack it. */
+  /** The pull requests that add its cluster type to the environments that lack it. */
   readonly pullRequests: readonly ProposedPullRequest[];
 }
 
@@ -66,7 +66,7 @@ export async function addMember(
   return { name, environments, clusterType, changed, changes, pullRequests };
 }
 
-/** One that is listed already keeps what the flags leave out, so that a rerun finishes it. */
+/** A member that is listed already keeps what the flags leave out, so that a rerun finishes it. */
 function entryFor(name: string, options: AddMemberOptions, listed?: Member): Member {
   const { env, clusterType, memberContext, memberCluster } = options;
   const example = `Run \`${commandLine('member add NAME --env dev --member-context CONTEXT')}\`.`;
@@ -145,9 +145,9 @@ async function followUp(
   const { invocation, config, services } = installation;
   const { github } = services;
   const repositories = await repositoriesOf(config, github);
-  const quiet = { ...invocation, io: { ...invocation.io, tell: () => undefined } };
-  const manual = (): Promise<unknown> => writeManual(readSettings(quiet), repositories, invocation);
-  // The proposal may yet be refused, and a command that has written nothing must then leave the manual.
+  const manual = (): Promise<unknown> =>
+    writeManual(rereadSettings(invocation), repositories, invocation);
+  // The proposal may yet be refused, and a refused command must not have rewritten the manual.
   const hasWritten = invocation.io.writes.any;
   if (hasWritten) await manual();
   const exposed = await environmentsWithoutGate(github, repositories, member.environments);

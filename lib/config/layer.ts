@@ -10,7 +10,7 @@ import { isBlank } from './values.js';
 export interface Entry {
   readonly path: SettingPath;
   readonly value: unknown;
-  /** Where it, or a part within it, was typed: a flag, a variable, or file, line and key. */
+  /** Where the setting, or a part of it, was typed: a flag, a variable, or file, line and key. */
   readonly origin: (within?: readonly PropertyKey[]) => string;
 }
 
@@ -21,7 +21,7 @@ export interface Source {
 }
 
 export interface Layer {
-  /** Only the valid ones, normalised. */
+  /** Only the valid settings, normalised. */
   readonly settings: Settings;
   readonly origins: Partial<Record<SettingPath, string>>;
 }
@@ -55,7 +55,7 @@ export function checkLayer(source: Source): CheckedLayer {
   return { settings, origins, problems };
 }
 
-/** For a prompt's answer. An empty one is fine: it leaves the setting unset. */
+/** What is wrong with a prompt's answer. An empty answer is fine, and leaves the setting unset. */
 export function settingProblem(path: SettingPath, text: string): string | undefined {
   if (isBlank(text)) return undefined;
   const checked = checkValue(path, text);

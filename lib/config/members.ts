@@ -4,7 +4,7 @@ import * as names from '../../constructs/names.js';
 import { expected, fields, fromText, list, name, oneOf, refusing } from './values.js';
 import { repeatedProblem, text, trueOrFalse } from './values.js';
 
-/** Each is an Actions variable, of which GitHub allows a repository 500. */
+/** Each member needs an Actions variable, and GitHub allows a repository 500 of those. */
 const MAX_MEMBERS = 400;
 const FOUND = 'Found out by the runner.';
 

@@ -1,6 +1,6 @@
 import { nearest } from '../base/nearest.js';
 
-/** What other tools call our settings: too far off for spelling to find. */
+/** Other tools' names for our settings. They differ too much to be found as misspellings. */
 const SYNONYMS = new Map([
   ['region', 'location'],
   ['vmsize', 'nodesize'],

@@ -9,7 +9,7 @@ import { formatOf, readConfigFile } from './sources/file.js';
 
 export const DEFAULT_FILE = 'kalypso.yaml';
 
-/** The file to read when none is named. With `--name`, another installation's is not it. */
+/** The file to read when none is named. With `--name`, another installation's file is skipped. */
 export function defaultFile(folder: string, name: unknown): string | undefined {
   const usual = existsSync(join(folder, DEFAULT_FILE)) ? DEFAULT_FILE : undefined;
   if (typeof name !== 'string' || installationNameProblem(name)) return usual;
@@ -22,7 +22,7 @@ function fileOf(name: string): string {
   return `kalypso-${name}.yaml`;
 }
 
-/** A YAML input is saved in place. Any other is left alone, and so is another installation's. */
+/** A YAML input is saved in place. Other formats, and other installations' files, are never written. */
 export function saveTarget(input: string | undefined, folder: string, name: string): string {
   if (input && formatOf(input, input) === 'yaml') return input;
   const usual = join(folder, DEFAULT_FILE);

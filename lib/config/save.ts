@@ -41,7 +41,7 @@ export function saveConfig(loaded: LoadedConfig): {
   const wanted = settingsToSave(loaded);
   const differs = (path: SettingPath, first: Settings, second: Settings): boolean =>
     !isDeepStrictEqual(first[path], second[path]);
-  // A file that was not the one read, such as YAML beside a .env file, is brought in line whole.
+  // If the settings were read from another file, such as a .env file, every key is written.
   const read = loaded.file === file && before !== NEW_FILE ? loaded.inFile : saved.settings;
   const ours = SETTING_PATHS.filter(
     (path) => differs(path, read, wanted) && differs(path, saved.settings, wanted),
@@ -54,7 +54,7 @@ export function saveConfig(loaded: LoadedConfig): {
   const changed = SETTING_PATHS.filter(
     (path) =>
       ours.includes(path) ||
-      // A clone address with a token in it is the one spelling that is not kept.
+      // The user's spelling is kept, except for a clone address that has a token in it.
       source.entries.some((entry) => entry.path === path && holdsCredential(entry.value)),
   );
   if (changed.length > 0) {

@@ -44,7 +44,7 @@ export function saveSettings({ options, io, cwd }: Invocation, loaded: LoadedCon
   return { ...loaded, file, inFile };
 }
 
-/** For settings that lack what the installation has, which is how a teammate's older copy looks. */
+/** A sentence for when the file lacks something that the state has, as an outdated copy would. */
 export function mayBeStale({
   loaded,
   invocation,

@@ -10,7 +10,7 @@ import type { Config, LoadedConfig } from './load.js';
 import type { Member } from './members.js';
 import { stateOf, withAccess } from './state-location.js';
 
-/** Its owner is left out where that is the token's account, and the file does not name it. */
+/** A repository as the settings describe it. The owner is missing if it is the token's own account. */
 export function repositoryOf(
   { repositories, github }: Config,
   role: Role,
@@ -58,7 +58,7 @@ export function hasNotifications(config: Config): boolean {
   return config.flux.notifications ?? config.members.some((one) => isOnControlPlane(config, one));
 }
 
-/** The stack that a configuration describes, but for what depends on the machine. */
+/** The stack that the settings describe, without what depends on this machine. */
 export function stackProps(
   config: Config,
   cluster: StackCluster = config.cluster,

@@ -115,7 +115,7 @@ export function freeMap(): z.ZodRecord<z.ZodString, z.ZodUnknown> {
   return z.record(z.string(), z.unknown(), { error: 'Expected keys with values.' });
 }
 
-/** Collections are never shown: nobody knows what they hold. */
+/** A list or mapping is never quoted in a message, because it may hold a secret. */
 function describe(value: unknown): string {
   if (isBlank(value)) return 'nothing';
   if (Array.isArray(value)) return 'a list';

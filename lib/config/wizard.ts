@@ -9,7 +9,7 @@ export interface Advisor {
   contexts(): string[];
   organizations(): Promise<string[] | undefined>;
   /** Why the setting that was just answered will not work, if that is known. */
-  doubt(path: SettingPath, config: Config): Promise<string | undefined>;
+  objectionTo(path: SettingPath, config: Config): Promise<string | undefined>;
 }
 
 /** Asks for every choice that is not yet given. */
@@ -64,7 +64,7 @@ class Wizard {
     if (kind === 'context') return this.#context();
     if (!decided) this.#set({ 'cluster.create': kind === 'new' });
     const fallback = kind === 'new' ? undefined : NO_DEFAULT;
-    // Azure knows a cluster only by both names, so a doubt asks for both again.
+    // Azure knows a cluster only by both names, so both are asked again if it objects.
     await this.#untilSound('cluster.name', async () => {
       await this.#type('cluster.name', 'Cluster name', fallback);
       await this.#type('cluster.resourceGroup', 'Resource group', fallback);
@@ -155,8 +155,9 @@ class Wizard {
   async #untilSound(path: SettingPath, ask: () => Promise<void>): Promise<void> {
     const before = this.loaded;
     await ask();
-    const doubt = this.loaded !== before && (await this.advisor.doubt(path, this.loaded.config));
-    if (!doubt || (await this.prompts.confirm(`${doubt} Keep this answer?`, false))) return;
+    const objection =
+      this.loaded !== before && (await this.advisor.objectionTo(path, this.loaded.config));
+    if (!objection || (await this.prompts.confirm(`${objection} Keep this answer?`, false))) return;
     this.loaded = before;
     await this.#untilSound(path, ask);
   }

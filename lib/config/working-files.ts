@@ -40,7 +40,7 @@ export function prepareWorkingFiles({ home, root, stack }: WorkingFiles): void {
     rmSync(path.join(stack, name), { recursive: true, force: true });
 }
 
-/** Starts the names of files with secrets that this process deletes, or the next one if it is killed. */
+/** The prefix for temporary files that hold secrets. If this process is killed, the next run deletes them. */
 export function ownPrefix(): string {
   return `run-${process.pid}-${randomUUID().slice(0, 8)}-`;
 }

@@ -22,7 +22,7 @@ async function answer(answers: (string | boolean)[], advisor: Partial<Advisor>) 
   const silent = {
     contexts: () => [],
     organizations: async () => [],
-    doubt: async () => undefined,
+    objectionTo: async () => undefined,
   };
   const { config } = await runFor({ cwd, env: {} }, {}, (invocation) =>
     runWizard(readSettings(invocation), prompts, { ...silent, ...advisor }),
@@ -45,7 +45,7 @@ test('a typo is asked again at once, and the other answers stay', async () => {
   const cluster = ['aks', 'shoop', 'team', false, 'shop', 'team'];
   const repositories = ['new', 'plane', '', 'acmee', false, 'acme', '', 'local'];
   const { config, asked } = await answer([...cluster, ...repositories], {
-    async doubt(path, { cluster, github }) {
+    async objectionTo(path, { cluster, github }) {
       if (path === 'cluster.name' && cluster.name !== 'shop') return 'No such cluster.';
       return path === 'github.org' && github.org !== 'acme' ? 'No such organization.' : undefined;
     },
@@ -58,10 +58,11 @@ test('a typo is asked again at once, and the other answers stay', async () => {
   });
 });
 
-test('the user may keep an answer that is in doubt', async () => {
+test('the user may keep an answer that a service objects to', async () => {
   const { config } = await answer(['context', 'offline', true, 'new', '', '', '', '', 'local'], {
     contexts: () => ['offline'],
-    doubt: async (path) => (path === 'cluster.kubeContext' ? 'It is unreachable.' : undefined),
+    objectionTo: async (path) =>
+      path === 'cluster.kubeContext' ? 'It is unreachable.' : undefined,
   });
   expect(config.cluster.kubeContext).toBe('offline');
 });

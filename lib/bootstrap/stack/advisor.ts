@@ -14,10 +14,10 @@ import { messageOf } from '../../base/errors.js';
 import { connect, type Connection } from '../../services/connect.js';
 import type { Invocation } from '../../base/invocation.js';
 
-type Doubt = (connection: Connection, config: Config) => Promise<string | undefined>;
+type FindObjection = (connection: Connection, config: Config) => Promise<string | undefined>;
 
 const repositoryExists =
-  (role: Role): Doubt =>
+  (role: Role): FindObjection =>
   async ({ services, githubToken }, config) => {
     const { owner, name, create } = repositoryOf(config, role);
     if (create || !owner || !githubToken) return undefined;
@@ -25,7 +25,7 @@ const repositoryExists =
     return `${fullName({ owner, name })} does not exist, or your token cannot see it.`;
   };
 
-const DOUBTS: Readonly<Partial<Record<SettingPath, Doubt>>> = {
+const OBJECTIONS: Readonly<Partial<Record<SettingPath, FindObjection>>> = {
   'cluster.kubeContext': ({ services }, { cluster }) =>
     reachCluster(services, cluster).then(() => undefined, messageOf),
   async 'cluster.name'({ services }, { cluster }) {
@@ -72,9 +72,9 @@ export async function advisorFor(invocation: Invocation, start: Config): Promise
         .catch(unknown);
       return memberships?.map(({ organization }) => organization.login);
     },
-    async doubt(path, config) {
+    async objectionTo(path, config) {
       const cluster = withSubscription(config.cluster, env);
-      return DOUBTS[path]?.(connection, { ...config, cluster }).catch(unknown);
+      return OBJECTIONS[path]?.(connection, { ...config, cluster }).catch(unknown);
     },
   };
 }

@@ -15,7 +15,7 @@ import type { TokenValues } from '../preflight/supply-tokens.js';
 
 /** One installation as one command works on it: its settings, credentials, stack and journal. */
 export class Installation {
-  /** The command's, with suggested commands that act on this stack. */
+  /** The command's invocation, in which suggested commands act on this stack. */
   readonly invocation: Invocation;
   readonly stack: Stack;
   readonly confirmation: Confirmation;
@@ -71,7 +71,7 @@ export class Installation {
     if (text() !== before) this.io.writes.note();
   }
 
-  /** The preflight may run several times in one command. */
+  /** Tells each warning once, although the preflight may run several times in one command. */
   warnOnce(warning: Warning): void {
     if (!this.#told.has(warning.message)) this.io.tell({ type: 'warning', ...warning });
     this.#told.add(warning.message);

@@ -89,7 +89,7 @@ export async function openEphemeral(
   // `up` knows nothing of this state, so it moves when the environment is added again.
   installation.stateMove = await findStateMove(installation, true);
   const requireOneOwner = async (): Promise<void> => {
-    // Where the two are on different backends, a pipeline need have no access to the installation's.
+    // If the two states are on different backends, a pipeline may have no access to the installation's.
     if (target.state(loaded).backend !== loaded.config.state.backend) return;
     const lasting = await open(loaded, wholeInstallation(loaded)).stack.state();
     if (lasting.addresses.some(({ environment }) => environment === name)) {
@@ -100,7 +100,7 @@ export async function openEphemeral(
         remedy,
       );
     }
-    // With the installation's mark on its namespace, `destroy` can prove that one ours too.
+    // With the installation's mark on its namespace, `destroy` can prove that namespace ours too.
     installation.journal.inheritMark(lasting.mark);
   };
   return { installation, requireOneOwner };

@@ -18,7 +18,7 @@ export interface Stack {
   /** Where the state is. It differs from the settings until a move has been made. */
   backend: StateOptions;
   state(): Promise<State>;
-  /** The state, once no other run holds it. That run's half-made resources would look abandoned. */
+  /** The state, once no other run holds its lock. Until then, that run's resources would look abandoned. */
   idleState(): Promise<State>;
   pushState(state: State): Promise<void>;
   /** Has Terraform copy the state to another backend. */

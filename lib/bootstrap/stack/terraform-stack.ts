@@ -180,7 +180,7 @@ export class TerraformStack implements Stack {
     return target.synthesize(config, props, inputs);
   }
 
-  /** The stack before the preflight, which may yet find that reviewers need GitHub environments. */
+  /** The stack for use before the preflight, which has yet to settle whether it has GitHub environments. */
   #unchecked(overrides: Partial<KalypsoStackProps> = {}): StackJson {
     return this.#synthesize({ githubEnvironments: undefined, ...overrides });
   }

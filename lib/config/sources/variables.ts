@@ -25,7 +25,7 @@ export function variableOrigin(variable: string): string {
   return `Environment variable ${variable}`;
 }
 
-/** A name such as LOCATION may be another program's, so an overruled one is not even judged. */
+/** A variable such as LOCATION may be meant for another program, so it is not checked when overruled. */
 export function readVariables(env: NodeJS.ProcessEnv, overruling: Settings): Source {
   const entries = Object.entries(VARIABLES)
     .filter(([, path]) => !(path in overruling))

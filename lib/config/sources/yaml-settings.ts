@@ -78,7 +78,7 @@ function toMapping(document: Document, file: YamlFile): Record<string, unknown> 
   );
 }
 
-/** Reported alone: the other complaints about a newer file would all mislead. */
+/** A file from a newer release gets only this problem, because any other would mislead. */
 function refuseNewerVersion(version: unknown, file: YamlFile): void {
   if (typeof version !== 'string' || !(Number(version) > FORMAT_VERSION)) return;
   throw new KalypsoError(

@@ -35,7 +35,7 @@ function withToken({ file }: State, address: string | undefined, password: strin
   return new State({ ...file, resources });
 }
 
-/** Puts the member token that is set into each kept Secret that is proven ours and holds another. */
+/** Plans to put the new member token into each kept Secret that is proven ours. */
 async function planRotation(
   live: LiveInstallation,
   member: Member,

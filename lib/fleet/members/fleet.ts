@@ -25,7 +25,7 @@ import type { State } from '../../services/terraform/state.js';
 export interface Attempt<T> {
   readonly name: string;
   readonly value?: T;
-  /** Told already. Empty if it succeeded. */
+  /** The member's errors, which have been told already. Empty if it succeeded. */
   readonly errors: readonly Problem[];
   readonly hasWritten: boolean;
 }
@@ -89,7 +89,7 @@ export class Fleet {
     return { awaitsNotifications: this.awaitsNotifications(member), stateOf };
   }
 
-  /** Nobody is asked anything while several run, because their questions would mix. */
+  /** Opens each member and acts on it. Nobody is asked while several run, because their questions would mix. */
   each<T>(
     members: readonly Member[],
     act: (installation: Installation, member: Member) => Promise<T>,
@@ -147,7 +147,7 @@ function takingTurns(): <T>(key: string, work: () => Promise<T>) => Promise<T> {
   };
 }
 
-/** Two members can have different names for one cluster. The checks report one that is out of reach. */
+/** The cluster's UID, because two members may name one cluster differently. The checks report a failure. */
 function uidOf({ services, cluster, invocation }: Installation): Promise<string | undefined> {
   return reachInstalled(services, withSubscription(cluster, invocation.env))
     .then((reached) => reached && clusterUid(reached.kubernetes))

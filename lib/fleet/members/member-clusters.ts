@@ -10,7 +10,7 @@ import { connect, type Connection } from '../../services/connect.js';
 import type { Invocation } from '../../base/invocation.js';
 
 const CLUSTERS_AT_ONCE = 8;
-/** For all of them together, so that a cluster which does not answer holds up no command. */
+/** One deadline for all clusters, so that one which does not answer holds up no command. */
 const PATIENCE_MS = 20_000;
 
 export interface Reader {

@@ -11,10 +11,10 @@ import { openInstallation, type OpenOptions } from '../../bootstrap/stack/open.j
 import { formerMembers } from './removed-members.js';
 import { memberTarget } from './target.js';
 
-/** Each runs Terraform with three providers. */
+/** Few at once, because each member runs Terraform with three providers. */
 export const MEMBERS_AT_ONCE = 4;
 
-/** A message as it must read where it may be about any of several stacks. */
+/** Puts the member's name before a message. */
 export function aboutMember<T extends { readonly message: string }>(name: string, said: T): T {
   return { ...said, message: said.message.replace(/^\n*/, `$&Member ${name}: `) };
 }

@@ -22,7 +22,7 @@ async function wasRemoved(
   return wasWritten && !state.has(MEMBER_ADDRESS.release) && !journal.record;
 }
 
-/** An older file still lists a member that was removed, and would give its cluster a token again. */
+/** Asks before attaching a removed member. An outdated file would give its cluster a token again. */
 export async function confirmReturning(
   installation: Installation,
   members: readonly Member[],

@@ -13,7 +13,7 @@ import { checkFlux, checkScheduler } from './installed.js';
 import { type NamesInUse, readNamesInUse } from './names.js';
 import { checkClusterOwnership } from './releases.js';
 
-export interface ControlPlaneCluster extends ClusterFacts {
+interface ControlPlaneCluster extends ClusterFacts {
   readonly installsFlux: boolean;
   readonly installsScheduler: boolean;
   /** Missing where the cluster could not be read. */

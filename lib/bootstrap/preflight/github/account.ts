@@ -7,7 +7,7 @@ import { type Check, problem, type SyncCheck, warning } from '../check.js';
 import type { CheckContext } from '../context.js';
 
 export interface Account {
-  /** Missing for an app's token, which is nobody's. */
+  /** Missing for an app's token, which belongs to no account. */
   readonly login?: string;
   readonly plan?: string;
   /** Missing for tokens that report none: fine-grained ones and an app's. */
@@ -74,7 +74,7 @@ export function* requireScopes(
   );
 }
 
-/** A first run plans twice over and seeds. Measured in the lab, with room to spare. */
+/** The calls of a first run, which plans twice and seeds. Measured in the lab, with room to spare. */
 const CALLS = { base: 300, perEnvironment: 80 };
 
 export function* checkRateLimit(

@@ -51,7 +51,7 @@ export async function* checkPlan(
   yield* checkReviewers(context, account, controlPlane, gated);
 }
 
-/** What was there before is never overwritten, so a gate that we cannot set must not pass in silence. */
+/** A GitHub environment that was there before is never overwritten, so we cannot set its reviewers. */
 async function* checkGate(
   context: CheckContext,
   { address, kind }: FoundRepository,

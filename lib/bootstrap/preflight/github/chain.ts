@@ -17,7 +17,7 @@ import type { Declarations, FoundRepositories } from '../facts.js';
 
 const USUAL_ORDER = [/^dev/, /^(test|qa|int)/, /^(stag|uat|pre)/, /^(?!prod)/, /^prod/];
 
-/** Sorts by the links as far as they lead, and the rest by what their names suggest. */
+/** Sorts environments by their promotion links as far as those lead, and the rest by their names. */
 export async function inChainOrder(
   github: GitHub,
   controlPlane: RepositoryAddress,

@@ -30,7 +30,7 @@ interface Ruleset {
   readonly rules?: readonly Rule[];
 }
 
-/** Only an owner's token can read these. Otherwise they are checked once the repositories exist. */
+/** Only an owner's token can read the rulesets and policy. For others they are checked once the repositories exist. */
 export async function* checkOrganization(
   context: CheckContext,
   org: string,

@@ -31,7 +31,7 @@ const FLAGS: Readonly<Record<Role, string>> = {
   gitops: '--gitops-repo',
 };
 
-/** GitHub reports no rights at all to an app's token, so that one is given the benefit of the doubt. */
+/** GitHub reports no rights at all to an app's token, so such a token is assumed to have them. */
 export function mayPush(
   repository: { readonly archived: boolean; readonly permissions?: { readonly push: boolean } },
   token: GitHubToken | undefined,
