@@ -1,4 +1,5 @@
 import { beforeAll, expect, test } from '@jest/globals';
+import { MEMBER_ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import { kubectlOn } from './members.js';
 import { INSTALL } from './ownership.js';
 import { report, sharedLab, succeed } from './support.js';
@@ -7,6 +8,7 @@ const lab = sharedLab();
 const [home, east] = [kubectlOn(lab, 'lab'), kubectlOn(lab, 'east')];
 const FLUX = '--namespace flux-system secret gh-repo-secret';
 const SCHEDULER = '--namespace kalypso-system secret gh-repo-secret';
+const MEMBER = '--namespace flux-system secret kalypso-member-east';
 
 const edit = (kubectl: typeof home, secret: string, key: string) =>
   kubectl(`patch ${secret} --patch {"data":{"${key}":"${btoa('stale')}"}}`);
@@ -46,14 +48,25 @@ test("up restores the scheduler's deleted Secret, and restarts the scheduler onc
   expect(await report(lab, 'up')).toMatchObject({ exitCode: 0, changed: false });
 });
 
-test("up restores a member's Secrets", async () => {
+test("up restores a member's edited and deleted Secrets, which its plan names", async () => {
   await succeed(lab, 'member add east --env dev --member-context east');
-  const secrets = [FLUX, '--namespace flux-system secret kalypso-member-east'];
-  for (const secret of secrets) await edit(east, secret, 'password');
-  await succeed(lab, 'up --member east');
+  const token = lab.env.KALYPSO_MEMBER_TOKEN;
+  await edit(east, MEMBER, 'password');
+  await east(`delete ${FLUX}`);
+  const plan = await report(lab, 'plan');
+  expect(plan.members[0].changes).toEqual(
+    expect.arrayContaining([
+      expect.objectContaining({ action: 'update', address: MEMBER_ADDRESS.secret }),
+      expect.objectContaining({ action: 'create', address: MEMBER_ADDRESS.workloadsSecret }),
+    ]),
+  );
+  expect(await read(east, MEMBER, 'password')).toBe('stale');
 
-  for (const secret of secrets)
-    expect(await read(east, secret, 'password')).toBe(lab.env.KALYPSO_MEMBER_TOKEN);
+  const run = await report(lab, 'up --member east');
+  expect(run.exitCode).toBe(0);
+  for (const secret of [MEMBER, FLUX]) expect(await read(east, secret, 'password')).toBe(token);
+  for (const text of [token, btoa(String(token))])
+    expect(JSON.stringify([plan, run])).not.toContain(text);
 });
 
 test("a Secret of the team's that has the name stays as it is", async () => {

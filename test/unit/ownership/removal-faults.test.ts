@@ -1,10 +1,12 @@
-import { describe, expect, test } from '@jest/globals';
+import { afterEach, describe, expect, jest, test } from '@jest/globals';
 import './instant-sleep.js';
 import { child } from './ledger.js';
 import { found } from './wire.js';
 import type { World } from './world.js';
 
 const { installed } = await import('./worlds.js');
+const { MemoryTerraform } = await import('./terraform.js');
+const { TerraformFailure } = await import('../../../lib/services/terraform/diagnostics.js');
 
 const FAILED_PUSH = { fault: { how: 'refusal', at: /push state/ } } as const;
 const names = (entries: any[] = []) => entries.map((one) => one.name ?? one);
@@ -30,6 +32,52 @@ test("env remove waits for the scheduler, though a repository has the release's 
     'Flux syncs of prod: Flux has not yet taken the environment out of the cluster.',
   );
   expect(cluster.find('Namespace', 'prod')).toBeDefined();
+});
+
+describe("a remedy names the member's stack", () => {
+  afterEach(() => void jest.restoreAllMocks());
+
+  test.each(['member remove east', 'rollback --member east', 'destroy --yes'])(
+    '%s, when its state is locked',
+    async (line) => {
+      const world = await withMember();
+      world.write('.kalypso/fleet/members/east/.terraform.tfstate.lock.info', '{}');
+      const { run } = MemoryTerraform.prototype;
+      jest.spyOn(MemoryTerraform.prototype, 'run').mockImplementation(function (this: any, call) {
+        if (call.args[1] !== 'rm') return run.call(this, call);
+        const summary = 'Error acquiring the state lock\n  ID: 1234';
+        throw new TerraformFailure([{ severity: 'error', summary }], call.io.commands);
+      });
+      const { errors } = await world.cli(line);
+
+      expect(errors).toMatchObject([
+        { code: 'STATE_LOCKED', remedy: expect.stringContaining('unlock 1234 --member east`') },
+      ]);
+    },
+  );
+
+  test('member remove, when its context leads to another cluster', async () => {
+    const world = await withMember();
+    found(child(world.ledger.root, 'cluster', 'east')).data.frontOf = world.addContext('west').item;
+    const { errors } = await world.cli('member remove east');
+
+    expect(errors).toMatchObject([
+      {
+        code: 'CLUSTER_CHANGED',
+        remedy: expect.stringContaining('up --allow-destroy --member east`'),
+      },
+    ]);
+  });
+});
+
+test('destroy --delete-repos keeps the repositories for a damaged registration', async () => {
+  const world = await installed();
+  const gitops = found(world.github.repository('fleet-gitops'));
+  world.github.create(gitops, 'variable', 'KALYPSO_MEMBER_WEST', { value: 'damaged' });
+  const { kept } = await world.cli('destroy --delete-repos --yes');
+
+  expect(child(world.github.repository('fleet-gitops'), 'branch', 'dev')).toBeDefined();
+  expect(kept).toContainEqual(expect.stringMatching(/^repository .*in use by the member west/));
 });
 
 describe('the file changes only after the state', () => {
