@@ -9,6 +9,8 @@ import { ownStatus } from '../../services/github/statuses.js';
 import { refuse } from '../../base/errors.js';
 import type { Preflight } from '../preflight.js';
 import { meaningOf } from '../resources/managed-resource.js';
+import { branch } from '../resources/github/git.js';
+import { ofKind } from '../resources/resource-kind.js';
 
 /**
  * By environment, the commit that last passed it, for those that a new environment follows. Where
@@ -32,9 +34,8 @@ export async function passedCommits(preflight: Preflight): Promise<Record<string
 
 /** Whether the environment's branch exists and is used as it is. */
 function isReused({ facts, live, imports }: Preflight, name: string): boolean {
-  const isOurs = [...live.inState, ...imports].some(
-    (one) =>
-      one.kind === 'github_branch' && one.name === name && meaningOf(one).role === 'controlPlane',
+  const isOurs = ofKind([...live.inState, ...imports], branch).some(
+    (one) => one.name === name && meaningOf(one).role === 'controlPlane',
   );
   return facts.returning.includes(name) && !isOurs;
 }

@@ -18,6 +18,8 @@ import { asBrought, requireSameRepository } from './github/repositories.js';
 import { checkGitHubOwnership } from './github/ownership.js';
 import { ours } from './ownership.js';
 import { meaningOf } from '../resources/managed-resource.js';
+import { branch } from '../resources/github/git.js';
+import { ofKind } from '../resources/resource-kind.js';
 
 /** All of an ephemeral environment is deleted with it, so none of it may have been there before. */
 export async function* checkEphemeral(
@@ -83,9 +85,7 @@ async function* checkRepositories(
   )
     yield taken(declarationPath(name));
   for (const role of ROLES) {
-    const isOurs = ours(context).some(
-      (one) => one.kind === 'github_branch' && meaningOf(one).role === role,
-    );
+    const isOurs = ofKind(ours(context), branch).some((one) => meaningOf(one).role === role);
     if (!isOurs && (await headOf(github, repositories[role], name)))
       yield taken(`The branch ${name} of ${fullName(repositories[role])}`);
   }

@@ -6,12 +6,7 @@ import { code, table } from '../../base/markdown.js';
 import { type Draft, newErrors } from '../proposals/draft.js';
 import type { Proposal } from '../proposals/proposal.js';
 import { pinsOf, pinTargets, requireBuildable, requireRendered } from './pins.js';
-import {
-  addTargets,
-  type DeploymentTarget,
-  readTargets,
-  targetsLike,
-} from './target-file.js';
+import { addTargets, type DeploymentTarget, readTargets, targetsLike } from './target-file.js';
 
 /** `chain` includes the new environment. There is no proposal if it lacks no target. */
 export async function proposeTargets(

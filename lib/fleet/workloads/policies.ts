@@ -62,7 +62,9 @@ export function policiesFor(
 ): NewPolicy[] {
   const { workload = '', workspace } = targets[0]?.labels ?? {};
   const needed = clusterTypes.flatMap((clusterType) => {
-    const overlapping = existing.filter(({ forClusterTypes }) => selects(forClusterTypes, clusterType));
+    const overlapping = existing.filter(({ forClusterTypes }) =>
+      selects(forClusterTypes, clusterType),
+    );
     return selectorsAround(targets, overlapping).map((selector) => ({
       name: clusterType.name,
       selector,

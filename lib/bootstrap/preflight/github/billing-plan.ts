@@ -8,6 +8,8 @@ import { type Account, planOf } from './account.js';
 import { repositoryRecord } from '../../../../constructs/terraform/state-addresses.js';
 import { checkReviewers } from './reviewers.js';
 import { ours } from '../ownership.js';
+import { githubEnvironment } from '../../resources/github/settings.js';
+import { ofKind } from '../../resources/resource-kind.js';
 
 /** Settles whether the chain lives in GitHub environments, and whether reviewers can be enforced. */
 export async function* checkPlan(
@@ -59,9 +61,7 @@ async function* checkGate(
   { added }: Declarations,
 ): Check {
   const { state, services } = context;
-  const isOurs = ours(context).some(
-    (one) => one.kind === 'github_repository_environment' && one.name === name,
-  );
+  const isOurs = ofKind(ours(context), githubEnvironment).some((one) => one.name === name);
   if (isOurs || kind === 'new') return;
   const exists = await unlessAbsent(
     services.github.repos.getEnvironment({ ...at(address), environment_name: name }),

@@ -14,6 +14,8 @@ import { ours } from '../ownership.js';
 import { type Check, problem } from '../check.js';
 import type { CheckContext } from '../context.js';
 import type { Declarations, FoundRepositories } from '../facts.js';
+import { branch as branchKind } from '../../resources/github/git.js';
+import { ofKind } from '../../resources/resource-kind.js';
 
 const USUAL_ORDER = [/^dev/, /^(test|qa|int)/, /^(stag|uat|pre)/, /^(?!prod)/, /^prod/];
 
@@ -68,9 +70,8 @@ export async function* checkReturningBranches(
 ): Check {
   const { address } = found.controlPlane;
   const isOurs = (name: string): boolean =>
-    ours(context).some(
-      (one) =>
-        one.kind === 'github_branch' && one.name === name && meaningOf(one).role === 'controlPlane',
+    ofKind(ours(context), branchKind).some(
+      (one) => one.name === name && meaningOf(one).role === 'controlPlane',
     );
   for (const name of returning.filter((one) => !isOurs(one))) {
     const destinations = await destinationsOf(context.services.github, address, name);

@@ -4,6 +4,9 @@ import { type ManagedResource, meaningOf } from '../../resources/managed-resourc
 import { checkOwnership } from '../ownership.js';
 import type { Check } from '../check.js';
 import type { CheckContext } from '../context.js';
+import { branch } from '../../resources/github/git.js';
+import { secret } from '../../resources/github/settings.js';
+import { isKind } from '../../resources/resource-kind.js';
 
 /** Proves what this run could write to on GitHub: untracked resources, the secret, and unfinished branches. */
 export function checkGitHubOwnership(
@@ -22,16 +25,15 @@ export function checkGitHubOwnership(
       (purpose === 'link' ? chain.slice(0, -1) : made).includes(environment)
     );
   };
-  const isSeeded = (branch: ManagedResource): boolean =>
+  const isSeeded = (resource: ManagedResource): boolean =>
     context.state.addresses.some(
       ({ purpose, role, environment }) =>
         purpose === 'marker' &&
-        role === meaningOf(branch).role &&
-        environment === branch.environment,
+        role === meaningOf(resource).role &&
+        environment === resource.environment,
     );
   const writable = live.inState.filter(
-    (one) =>
-      one.kind === 'github_actions_secret' || (one.kind === 'github_branch' && !isSeeded(one)),
+    (one) => isKind(one, secret) || (isKind(one, branch) && !isSeeded(one)),
   );
   return checkOwnership(context, [...writable, ...live.untracked.filter(isInStack)]);
 }
