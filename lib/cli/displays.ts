@@ -23,12 +23,47 @@ export function jsonDisplay(): Display {
   return { show: (event) => print(JSON.stringify({ ...event, time: new Date().toISOString() })) };
 }
 
+/** The steps that each round of `up` begins with. A member's have its name in front. */
+const IN_EVERY_ROUND = /(^|:)(checks|plan)$/;
+/** The step that is told for each write outside Terraform, with the write as its detail. */
+const DIRECT_WRITE = /(^|:)repair$/;
+
+type TimedStep = Extract<TimedEvent, { type: 'step' }>;
+
+/** Spares people the repetition that `--json` keeps. */
+class Steps {
+  readonly #passed = new Set<string>();
+  readonly #writeTitles = new Map<string, string>();
+
+  /** Whether a step has passed in an earlier round. A failure is never a repeat. */
+  isRepeat({ id, status }: TimedStep): boolean {
+    const isRepeat = this.#passed.has(id) && status !== 'failed';
+    if (status === 'done' && IN_EVERY_ROUND.test(id)) this.#passed.add(id);
+    return isRepeat;
+  }
+
+  /** Titles a direct write by what it does. There is nothing to show until that is known. */
+  titled(event: TimedStep): TimedStep | undefined {
+    const { id, status, title, detail } = event;
+    if (!DIRECT_WRITE.test(id)) return event;
+    if (status === 'running') {
+      if (!detail) return undefined;
+      const member = title.slice(0, title.lastIndexOf(':') + 1);
+      const action = detail.charAt(0).toUpperCase() + detail.slice(1);
+      this.#writeTitles.set(id, `${member} ${action}`.trim());
+    }
+    return { ...event, title: this.#writeTitles.get(id) ?? title, detail: undefined };
+  }
+}
+
 export function plainDisplay(): Display {
   const shown = new Map<string, string>();
+  const steps = new Steps();
   return {
-    show(event) {
-      if (event.type !== 'step') return print(formatMessage(event));
-      if (event.status === 'waiting') return;
+    show(told) {
+      if (told.type !== 'step') return print(formatMessage(told));
+      const event = steps.titled(told);
+      if (!event || event.status === 'waiting' || steps.isRepeat(event)) return;
       const state =
         event.status === 'running'
           ? (event.detail ?? 'started')
@@ -44,7 +79,7 @@ const FRAME_MS = 100;
 const GLUE = '\u00a0';
 const TITLE_WIDTH = 30;
 
-type Row = StepEvent & { readonly elapsedMs: number; readonly at: number };
+type Row = TimedStep & { readonly at: number };
 
 function formatRow(row: Row): string {
   const title = row.title.padEnd(TITLE_WIDTH);
@@ -80,6 +115,7 @@ function wrapped(text: string): string {
 export function liveDisplay(): Display {
   const area = createLogUpdate(process.stderr, { showCursor: true });
   const rows = new Map<string, Row>();
+  const steps = new Steps();
   let timer: NodeJS.Timeout | undefined;
   const draw = (): void => {
     if (rows.size > 0) area([...rows.values()].map(formatRow).join('\n'));
@@ -101,7 +137,13 @@ export function liveDisplay(): Display {
         print(event.type === 'debug' ? formatMessage(event) : wrapped(formatMessage(event)));
         return draw();
       }
-      rows.set(event.id, { ...event, at: Date.now() });
+      const titled = steps.titled(event);
+      if (!titled) return;
+      const row = { ...titled, at: Date.now() };
+      // A repeat shows that the run is busy, and leaves no line behind.
+      if (!steps.isRepeat(row)) rows.set(event.id, row);
+      else if (event.status === 'done') rows.delete(event.id);
+      else rows.set(event.id, { ...row, detail: 'again, in case anything has changed' });
       const busy = [...rows.values()].some(({ status }) => ['waiting', 'running'].includes(status));
       if (busy) timer ??= setInterval(draw, FRAME_MS).unref();
       else settle();
