@@ -4,7 +4,7 @@ import { mayBeStale } from '../../config/settings.js';
 import { type Change, isDeletion, takesAway } from '../resources/change.js';
 import type { Question } from '../journal/confirm.js';
 import { describePlan } from '../../base/plan-text.js';
-import { outsideTerraform, type Plan, summarize } from './plan.js';
+import { changesOf, type Plan, summarize } from './plan.js';
 
 /** One stack's plan, as it is put to the user. */
 export interface Shown {
@@ -16,7 +16,7 @@ export interface Shown {
 
 export function shown(plan: Plan): Shown {
   return {
-    changes: [...plan.terraform, ...outsideTerraform(plan)],
+    changes: changesOf(plan),
     text: describePlan(summarize(plan)),
     needsYes:
       plan.live.installation.stateMove !== undefined ||

@@ -1,9 +1,9 @@
 /** The writes to GitHub's settings that the runner makes itself. `docs/ownership.md` says why. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fullName } from '../../../constructs/github/repository-address.js';
 import { DESCRIPTIONS } from '../../../constructs/layout.js';
 import { markedHomepage } from '../../../constructs/marks.js';
 import { ADDRESS, type Role, ROLES } from '../../../constructs/terraform/state-addresses.js';
+import { poll } from '../../base/poll.js';
 import { at, headOf } from '../../services/github/client.js';
 import { unlessAbsent } from '../../services/http.js';
 import { changesOfType, type Needed } from '../preflight/check.js';
@@ -74,9 +74,12 @@ function createRepository(preflight: Preflight, role: Role): DirectChange {
       const isReadable = async (): Promise<boolean> =>
         (await unlessAbsent(github.repos.get(at(home))))?.data.id === data.id &&
         (await headOf(github, home, data.default_branch)) !== undefined;
-      const deadline = Date.now() + READABLE_WITHIN_MS;
-      while (!(await isReadable().catch(() => false)) && Date.now() < deadline)
-        await sleep(POLL_MS, undefined, { signal: live.installation.io.signal });
+      await poll(() => isReadable().catch(() => false), {
+        until: (answer) => answer,
+        intervalMs: POLL_MS,
+        timeoutMs: READABLE_WITHIN_MS,
+        signal: live.installation.io.signal,
+      });
     },
   };
 }

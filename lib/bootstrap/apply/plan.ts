@@ -13,7 +13,7 @@ import {
 } from '../remove/environment.js';
 import { type Kept, splitKept } from '../remove/kept.js';
 import type { Removal } from '../remove/remove.js';
-import type { Change, DirectChange } from '../resources/change.js';
+import { type Change, type DirectChange, inWords } from '../resources/change.js';
 import { LiveInstallation } from '../stack/live-installation.js';
 import { meaningOf } from '../resources/managed-resource.js';
 import type { State } from '../../services/terraform/state.js';
@@ -48,55 +48,73 @@ export interface Plan {
   readonly isPartial: boolean;
 }
 
-/** The runner's own writes. */
-export function outsideTerraform({ removal, stateEdits, direct }: Plan): Change[] {
-  return [...(removal?.changes ?? []), ...stateEdits, ...direct];
+/** Terraform's plan has shown that the state needs more edits, so it must be made again with these. */
+export interface NeedsStateEdits {
+  readonly is: 'needs-state-edits';
+  readonly edits: readonly StateEdit[];
 }
 
-/** Checks and plans. It writes nothing: state edits are planned on a copy. */
-export async function planUp(installation: Installation): Promise<Plan> {
+/** Terraform's changes, and then the runner's own. */
+export function changesOf({ terraform, removal, stateEdits, direct }: Plan): Change[] {
+  return [...terraform, ...(removal?.changes ?? []), ...stateEdits, ...direct];
+}
+
+/** Whether applying it would write nothing, not even to the state. */
+export function isEmpty(plan: Plan): boolean {
+  return changesOf(plan).length === 0 && plan.saved?.isEmpty === true;
+}
+
+/**
+ * Checks and plans, once. It writes nothing: state edits are planned on a copy. `knownEdits` are
+ * those that the last round has asked for.
+ */
+export async function planUp(
+  installation: Installation,
+  knownEdits?: readonly StateEdit[],
+): Promise<{ readonly is: 'planned'; readonly plan: Plan } | NeedsStateEdits> {
   const { stack, journal } = installation;
   const live = new LiveInstallation(installation, await stack.idleState(), journal.record);
-  const { edits, dropped, ...removing } = await planDropped(live);
-  for (const resource of live.inState.filter(({ address = '' }) =>
-    live.state.tainted.includes(address),
-  ))
-    edits.push({
-      addresses: [],
-      description: `keep ${live.kinds.describe(resource)}, which a failed run left half made`,
-    });
+  const { edits: leavingState, dropped, ...removing } = await planDropped(live);
+  const edits = knownEdits ?? [...leavingState, ...untaintings(live)];
+  const checked = await preflight(live, { edits, dropped });
+  const { state } = checked.live;
+  const direct = await directChanges(checked);
+  const stateEdits = checked.edits.map(({ description, switchesOff }: HandOver): Change => ({
+    action: 'forget',
+    description,
+    switchesOff,
+  }));
+  const known = { live, preflight: checked, ...removing, stateEdits, state, direct };
+  // Terraform would plan on a repository with no commit, or on the one that an old name leads to.
+  const isRedirected = Object.values(checked.facts.found).some(({ redirectsTo }) => redirectsTo);
+  if (checked.changes.some(({ type }) => type === 'first-commit') || isRedirected)
+    return { is: 'planned', plan: { ...known, terraform: [], isPartial: true } };
 
-  // Terraform's plan can show that state needs another edit.
-  for (let needed: readonly StateEdit[] = edits; ;) {
-    const checked = await preflight(live, { edits: needed, dropped });
-    const { state } = checked.live;
-    const direct = await directChanges(checked);
-    const stateEdits = checked.edits.map(({ description, switchesOff }: HandOver): Change => ({
-      action: 'forget',
-      description,
-      switchesOff,
-    }));
-    const known = { live, preflight: checked, ...removing, stateEdits, state, direct };
-    // Terraform would plan on a repository with no commit, or on the one that an old name leads to.
-    const isRedirected = Object.values(checked.facts.found).some(({ redirectsTo }) => redirectsTo);
-    if (checked.changes.some(({ type }) => type === 'first-commit') || isRedirected)
-      return { ...known, terraform: [], isPartial: true };
-
-    const saved = await planTerraform(checked, state !== live.state);
-    try {
-      const terraform = await terraformChanges(checked, saved.changes);
-      const kept = handedOver(terraform);
-      if (kept.length === 0) {
-        await requireDeletable(checked.live, saved.changes, terraform);
-        return { ...known, terraform, saved, isPartial: checked.cluster.comesFirst === true };
-      }
-      needed = [...checked.edits, ...kept];
-    } catch (error) {
+  const saved = await planTerraform(checked, state !== live.state);
+  try {
+    const terraform = await terraformChanges(checked, saved.changes);
+    const handOvers = handedOver(terraform);
+    if (handOvers.length > 0) {
       saved.discard();
-      throw error;
+      return { is: 'needs-state-edits', edits: [...checked.edits, ...handOvers] };
     }
+    await requireDeletable(checked.live, saved.changes, terraform);
+    const isPartial = checked.cluster.comesFirst === true;
+    return { is: 'planned', plan: { ...known, terraform, saved, isPartial } };
+  } catch (error) {
     saved.discard();
+    throw error;
   }
+}
+
+/** Terraform would replace a tainted resource. The preflight takes the taint off, and these say so. */
+function untaintings({ inState, state, kinds }: LiveInstallation): StateEdit[] {
+  return inState
+    .filter(({ address = '' }) => state.tainted.includes(address))
+    .map((resource) => ({
+      addresses: [],
+      description: `keep ${kinds.describe(resource)}, which a failed run left half made`,
+    }));
 }
 
 async function planTerraform(checked: Preflight, isPreview: boolean): Promise<SavedPlan> {
@@ -194,13 +212,9 @@ export function summarize(plan: Plan): PlanSummary {
       ...removed.map((line) => `delete ${line}`),
       ...kept.map((line) => `keep ${line}`),
       ...stateEdits.map(({ description }) => description),
-      ...own.map(({ action, description, detail }) =>
-        detail ? `${action} ${description}: ${detail}` : description,
-      ),
+      ...own.map(inWords),
     ],
-    switchedOff: [
-      ...new Set([...terraform, ...outsideTerraform(plan)].flatMap((one) => one.switchesOff ?? [])),
-    ],
+    switchedOff: [...new Set(changesOf(plan).flatMap((one) => one.switchesOff ?? []))],
     partial: isPartial,
   };
 }

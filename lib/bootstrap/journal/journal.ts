@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import { statusOf } from '../../services/http.js';
 import { commandLine } from '../../base/command-line.js';
-import { prepareWorkingFiles } from '../../config/working-files.js';
-import type { Installation } from '../stack/installation.js';
+import { prepareWorkingFiles, type WorkingFiles } from '../../config/working-files.js';
+import type { Stack } from '../stack/stack.js';
 import { type Change, isDestructive, type Write } from '../resources/change.js';
 import { addedCrds } from '../resources/cluster/namespaces-and-crds.js';
 import { type ManagedResource, meaningOf, placeOf } from '../resources/managed-resource.js';
@@ -11,6 +11,7 @@ import { refusalStatus } from '../../services/terraform/diagnostics.js';
 import type { TerraformEvent } from '../../services/terraform/events.js';
 import type { State } from '../../services/terraform/state.js';
 import { counted } from '../../base/words.js';
+import type { Confirmation } from './confirm.js';
 import {
   closeRunRecord,
   type JournalEntry,
@@ -18,8 +19,15 @@ import {
   type RunRecord,
   writeRunRecord,
 } from './run-record.js';
-import { LiveResources } from '../resources/live-resources.js';
+import { LiveResources, type ResourceOwner } from '../resources/live-resources.js';
 import type { Kinds } from '../resources/kinds.js';
+
+/** The part of `Installation` that its journal uses. */
+interface JournalOwner extends ResourceOwner {
+  readonly target: ResourceOwner['target'] & { readonly files: WorkingFiles };
+  readonly stack: Stack;
+  readonly confirmation: Confirmation;
+}
 
 /** Puts each write on disk before it is made, with the value it replaces, so that a kill loses nothing. */
 export class Journal {
@@ -27,7 +35,7 @@ export class Journal {
   #stateBefore?: State;
   #newMark: string = randomUUID();
 
-  constructor(private readonly installation: Installation) {}
+  constructor(private readonly installation: JournalOwner) {}
 
   get hasBegun(): boolean {
     return this.#own !== undefined;

@@ -9,7 +9,6 @@ import {
   storedCluster,
   storedRepository,
 } from '../resources/managed-resource.js';
-import type { JournalEntry, RunRecord } from './run-record.js';
 import { resourceGroup } from '../resources/azure.js';
 import { repository } from '../resources/github/repository.js';
 
@@ -38,7 +37,8 @@ const schema = z.object({
   endedAt: text,
 });
 
-export function fromVersion1(json: unknown): RunRecord {
+/** The same record as version 2 stores it, to be parsed like any other. */
+export function fromVersion1(json: unknown): object {
   const old = schema.parse(json);
   const convert = ({
     address,
@@ -64,10 +64,10 @@ export function fromVersion1(json: unknown): RunRecord {
     return { kind: type, name, address: address || undefined, environment, location, identity: {} };
   };
   const entry = (
-    action: JournalEntry['action'],
-    status: JournalEntry['status'],
+    action: 'create' | 'update',
+    status: 'planned' | 'begun',
     one: z.output<typeof stored>,
-  ): JournalEntry => {
+  ): object => {
     const resource = convert(one);
     return { action, status, resource, description: KINDS.describe(resource) };
   };

@@ -41,7 +41,7 @@ export function readRunRecord({ runRecord: file }: WorkingFiles): RunRecord | un
   if (!existsSync(file)) return undefined;
   try {
     const stored = JSON.parse(readFileSync(file, 'utf8')) as { version?: unknown };
-    return stored.version === 1 ? fromVersion1(stored) : schema.parse(stored);
+    return schema.parse(stored.version === 1 ? fromVersion1(stored) : stored);
   } catch (cause) {
     return refuse(
       'STATE_UNREADABLE',

@@ -3,7 +3,7 @@ import type { RemovalResult } from '../../base/errors.js';
 import { section } from '../../base/words.js';
 import { reportFailure } from '../../services/failure.js';
 import type { State } from '../../services/terraform/state.js';
-import { runDirect } from '../apply/apply.js';
+import { runDirect } from '../journal/run-direct.js';
 import type { Question } from '../journal/confirm.js';
 import type { Change, DirectChange } from '../resources/change.js';
 import type { ManagedResource } from '../resources/managed-resource.js';

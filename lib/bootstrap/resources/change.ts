@@ -52,3 +52,8 @@ export function takesAway(change: Change): boolean {
 export function isDestructive(change: PlannedChange): boolean {
   return isDeletion(change) || change.action === 'update';
 }
+
+/** One of the runner's own writes, beginning with a verb. With a `detail`, its description has none. */
+export function inWords({ action, description, detail }: DirectChange): string {
+  return detail ? `${action} ${description}: ${detail}` : description;
+}

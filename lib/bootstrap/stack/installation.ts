@@ -19,7 +19,7 @@ export class Installation {
   readonly invocation: Invocation;
   readonly stack: Stack;
   readonly confirmation: Confirmation;
-  readonly journal = new Journal(this);
+  readonly journal: Journal = new Journal(this);
   /** The tokens that Terraform stores, once the preflight has settled them. */
   tokens: TokenValues = {};
   /** Set while the state is still where an earlier `state` setting put it. */

@@ -1,11 +1,10 @@
 /** `up` and `plan` for removed members. Applying their stacks would attach them again. */
 import { MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
-import { runDirect } from '../../bootstrap/apply/apply.js';
+import { runDirect } from '../../bootstrap/journal/run-direct.js';
 import { describePlan, type PlanSummary } from '../../base/plan-text.js';
 import { describeCluster } from '../../bootstrap/apply/plan.js';
 import type { Member } from '../../config/members.js';
 import { knownTokens } from '../../services/credentials/tokens.js';
-import { KalypsoError } from '../../base/errors.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';
 import { formerMembers, hasNoStateHere, isRemoved, saveRemoval } from './removed-members.js';
 import { checkMemberOnGitHub } from './checks/github.js';

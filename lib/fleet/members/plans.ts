@@ -1,5 +1,7 @@
 /** Plans members ahead, so that one question covers every stack before the first write to any. */
-import { type Alongside, planAhead } from '../../bootstrap/apply/apply.js';
+import type { Alongside } from '../../bootstrap/apply/apply.js';
+import { isEmpty } from '../../bootstrap/apply/plan.js';
+import { planOnly } from '../../bootstrap/apply/rounds.js';
 import { Confirmation } from '../../bootstrap/journal/confirm.js';
 import { questionAbout, type Shown, shown } from '../../bootstrap/apply/consent.js';
 import { describeSwitchedOff } from '../../base/plan-text.js';
@@ -73,10 +75,9 @@ export class MemberPlans {
 }
 
 async function planMember(installation: Installation, { name }: Member): Promise<MemberPlan> {
-  const plan = await planAhead(installation);
+  const plan = await planOnly(installation);
   const { text, ...rest } = shown(plan);
-  const isEmpty = rest.changes.length === 0 && plan.saved?.isEmpty === true;
-  return { ...rest, text: `Member ${name}: ${text}`, isEmpty };
+  return { ...rest, text: `Member ${name}: ${text}`, isEmpty: isEmpty(plan) };
 }
 
 async function foresee(installation: Installation, member: Member): Promise<MemberPlan> {

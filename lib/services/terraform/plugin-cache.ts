@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
+import { poll } from '../../base/poll.js';
 
 const POLL_MS = 500;
 
@@ -13,14 +13,15 @@ export async function withPluginCache<T>(
 ): Promise<T> {
   if (!cache || !existsSync(cache)) return install();
   const lockfilePath = path.join(cache, '.kalypso-bootstrap.lock');
-  for (;;) {
-    // A machine that slept has lost the lock, which is no reason to end the run.
-    const release = await lock(cache, { lockfilePath, onCompromised: () => undefined }).catch(
-      (error: unknown) => (error as NodeJS.ErrnoException).code,
-    );
-    if (release === 'ELOCKED') await sleep(POLL_MS, undefined, { signal });
-    // Nobody can overwrite a provider in a cache that is read-only.
-    else if (typeof release !== 'function') return install();
-    else return install().finally(() => release().catch(() => undefined));
-  }
+  const release = await poll(
+    () =>
+      // A machine that slept has lost the lock, which is no reason to end the run.
+      lock(cache, { lockfilePath, onCompromised: () => undefined }).catch(
+        (error: unknown) => (error as NodeJS.ErrnoException).code,
+      ),
+    { until: (answer) => answer !== 'ELOCKED', intervalMs: POLL_MS, signal },
+  );
+  // Nobody can overwrite a provider in a cache that is read-only.
+  if (typeof release !== 'function') return install();
+  return install().finally(() => release().catch(() => undefined));
 }
