@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { configSchema, derivedDefaults, SECTIONS, SETTING_PATHS } from '../lib/config/schema.js';
 import { environmentEntry } from '../lib/config/environments.js';
-import { defaultOf, referenceTables } from '../lib/bootstrap/files/manual/reference.js';
+import { defaultOf, referenceTables } from '../lib/fleet/manual/reference.js';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 

@@ -4,7 +4,6 @@ import { verify } from './verify.js';
 import type { Installation } from './stack/installation.js';
 import type { Repositories } from '../services/github/repositories.js';
 import type { PlannedChange } from '../base/io.js';
-import { writeManual } from './files/manual/write.js';
 import { recoverably } from './recover.js';
 
 export interface Summary {
@@ -55,9 +54,7 @@ export async function summarize(
   const { loaded, target, invocation } = installation;
   return {
     ...describe(installation, repositories, unlinked),
-    manual: target.ephemeral
-      ? undefined
-      : await writeManual(loaded, repositories, invocation, unlinked),
+    manual: await target.writeManual?.(loaded, repositories, invocation, unlinked),
   };
 }
 

@@ -9,13 +9,13 @@ import { EXIT, refuse, type RemovalResult } from '../base/errors.js';
 import { isFault, unhealthy } from '../health/index.js';
 import { readBack } from '../bootstrap/verify.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
-import { openEphemeral, openInstallation } from '../bootstrap/stack/open.js';
+import { openEphemeral } from '../bootstrap/stack/open.js';
 import { readSettings, requireComplete, saveSettings } from '../config/settings.js';
 import { removeOneEnvironment } from '../bootstrap/remove/remove-environment.js';
 import { removalResult } from '../bootstrap/remove/report.js';
 import { openForRemoval } from '../bootstrap/remove/select.js';
 import { summarize } from '../bootstrap/bring-up.js';
-import type { UpResult } from '../fleet/members/control-plane.js';
+import { openControlPlane, type UpResult } from '../fleet/members/control-plane.js';
 import { findWorkloads } from '../fleet/members/remove/environment.js';
 
 export interface RemoveEnvironmentOptions extends CommonOptions {
@@ -55,7 +55,7 @@ export async function removeEnvironment(
   const removed = isListed ? undefined : await removeEphemeral(invocation, loaded, name);
   if (removed) return removed;
 
-  const installation = await openInstallation(invocation, without(loaded, name));
+  const installation = await openControlPlane(invocation, without(loaded, name));
   const state = await installation.stack.idleState();
   if (
     state.isEmpty ||

@@ -2,7 +2,7 @@ import { repositoriesOf } from '../services/github/repositories.js';
 import type { Invocation } from '../base/invocation.js';
 import { connect } from '../services/connect.js';
 import { readSettings, requireComplete } from '../config/settings.js';
-import { writeManual } from '../bootstrap/files/manual/write.js';
+import { writeManual } from '../fleet/manual/write.js';
 import { refuse } from '../base/errors.js';
 
 export async function manual(invocation: Invocation): Promise<{ readonly file: string }> {

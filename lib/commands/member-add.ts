@@ -11,7 +11,7 @@ import type { Installation } from '../bootstrap/stack/installation.js';
 import type { Invocation, UpOptions } from '../base/invocation.js';
 import { repositoriesOf } from '../services/github/repositories.js';
 import { readSettings, requireComplete, rereadSettings } from '../config/settings.js';
-import { writeManual } from '../bootstrap/files/manual/write.js';
+import { writeManual } from '../fleet/manual/write.js';
 import { proposeClusterType } from '../fleet/proposals/cluster-type.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { State } from '../services/terraform/state.js';

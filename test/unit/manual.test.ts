@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 import { stringify } from 'yaml';
-import { renderManual } from '../../lib/bootstrap/files/manual/manual.js';
-import { referenceTables } from '../../lib/bootstrap/files/manual/reference.js';
+import { renderManual } from '../../lib/fleet/manual/manual.js';
+import { referenceTables } from '../../lib/fleet/manual/reference.js';
 import { loadConfig } from '../../lib/config/load.js';
 import { SETTING_PATHS } from '../../lib/config/schema.js';
 

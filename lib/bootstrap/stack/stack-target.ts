@@ -44,6 +44,13 @@ export interface StackTarget {
   verify(context: VerifyContext): Promise<Verified>;
   /** Writes what the run has found out to the configuration file. */
   save(invocation: Invocation, loaded: LoadedConfig): LoadedConfig;
+  /** Writes the manual of a stack that has one, and returns its path. */
+  writeManual?(
+    loaded: LoadedConfig,
+    repositories: Repositories,
+    invocation: Invocation,
+    unlinked: readonly string[],
+  ): Promise<string | undefined>;
 }
 
 export interface VerifyContext {

@@ -8,6 +8,7 @@ import { wholeInstallation } from '../../bootstrap/stack/targets.js';
 import { KalypsoError, type MemberOutcome, messageOf } from '../../base/errors.js';
 import type { Invocation } from '../../base/invocation.js';
 import type { LoadedConfig } from '../../config/load.js';
+import { writeManual } from '../manual/write.js';
 import type { ProposedPullRequest } from '../proposals/proposal.js';
 import { findWorkloads } from './remove/environment.js';
 import { MEMBER_ADDRESS } from '../../../constructs/terraform/state-addresses.js';
@@ -29,7 +30,7 @@ export function openControlPlane(
   loaded: LoadedConfig,
   options: Omit<OpenOptions, 'target'> = {},
 ): Promise<Installation> {
-  const target = { ...wholeInstallation(loaded), findUsers: findWorkloads };
+  const target = { ...wholeInstallation(loaded), findUsers: findWorkloads, writeManual };
   return openInstallation(invocation, loaded, { ...options, target });
 }
 

@@ -1,7 +1,7 @@
 /** Which errors and warnings an installation's manual leaves out, because it lacks their subject. */
-import type { ErrorCode, WarningCode } from '../../../base/codes.js';
-import type { Config } from '../../../config/load.js';
-import { repositoryOf } from '../../../config/stack-props.js';
+import type { ErrorCode, WarningCode } from '../../base/codes.js';
+import type { Config } from '../../config/load.js';
+import { repositoryOf } from '../../config/stack-props.js';
 
 interface Subject {
   readonly isIn: (config: Config) => boolean;

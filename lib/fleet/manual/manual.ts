@@ -1,16 +1,16 @@
 import path from 'node:path';
-import { fullName, repositoryUrl } from '../../../../constructs/github/repository-address.js';
-import { renderFile } from '../../../../constructs/templates.js';
-import { TERRAFORM_RANGE } from '../../../../constructs/terraform/provider-ranges.js';
-import type { Config, LoadedConfig } from '../../../config/load.js';
-import { DEFAULT_FILE } from '../../../config/save-target.js';
-import { repositoryOf } from '../../../config/stack-props.js';
-import { describeState, stateOf } from '../../../config/state-location.js';
-import { azArguments } from '../../../services/kubernetes/reach-cluster.js';
-import { shellWord } from '../../../base/command-line.js';
-import type { Role } from '../../../../constructs/terraform/state-addresses.js';
-import type { Repositories } from '../../../services/github/repositories.js';
-import { code, table } from '../../../base/markdown.js';
+import { fullName, repositoryUrl } from '../../../constructs/github/repository-address.js';
+import { renderFile } from '../../../constructs/templates.js';
+import { TERRAFORM_RANGE } from '../../../constructs/terraform/provider-ranges.js';
+import type { Config, LoadedConfig } from '../../config/load.js';
+import { DEFAULT_FILE } from '../../config/save-target.js';
+import { repositoryOf } from '../../config/stack-props.js';
+import { describeState, stateOf } from '../../config/state-location.js';
+import { azArguments } from '../../services/kubernetes/reach-cluster.js';
+import { shellWord } from '../../base/command-line.js';
+import type { Role } from '../../../constructs/terraform/state-addresses.js';
+import type { Repositories } from '../../services/github/repositories.js';
+import { code, table } from '../../base/markdown.js';
 import { referenceTables } from './reference.js';
 import { codesLeftOut, usesAzure } from './relevance.js';
 

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { DEFAULTS } from '../../../../constructs/defaults.js';
-import type { LoadedConfig } from '../../../config/load.js';
+import { DEFAULTS } from '../../../constructs/defaults.js';
+import type { LoadedConfig } from '../../config/load.js';
 import { renderManual } from './manual.js';
-import type { Invocation } from '../../../base/invocation.js';
-import type { Repositories } from '../../../services/github/repositories.js';
+import type { Invocation } from '../../base/invocation.js';
+import type { Repositories } from '../../services/github/repositories.js';
 
 const NOTICE = 'Written by kalypso-bootstrap';
 

@@ -4,12 +4,12 @@ import {
   SETTING_PATHS,
   SETTING_SCHEMAS,
   type SettingPath,
-} from '../../../config/schema.js';
-import { FLAGS, flagName } from '../../../config/sources/flags.js';
-import { VARIABLES } from '../../../config/sources/variables.js';
-import { ERRORS, WARNINGS } from '../../../base/codes.js';
-import { code, table } from '../../../base/markdown.js';
-import { COMMANDS, type CommandUsage, RUN_FLAGS, SETTING_FLAGS } from '../../../base/usage.js';
+} from '../../config/schema.js';
+import { FLAGS, flagName } from '../../config/sources/flags.js';
+import { VARIABLES } from '../../config/sources/variables.js';
+import { ERRORS, WARNINGS } from '../../base/codes.js';
+import { code, table } from '../../base/markdown.js';
+import { COMMANDS, type CommandUsage, RUN_FLAGS, SETTING_FLAGS } from '../../base/usage.js';
 
 export function defaultOf(path: SettingPath): unknown {
   const value = derivedDefaults('<name>')[path] ?? SETTING_SCHEMAS[path].safeParse(undefined).data;
