@@ -18,6 +18,7 @@ import {
   openControlPlane,
   type UpResult,
 } from '../fleet/members/control-plane.js';
+import { ephemeralCopy } from '../fleet/workloads/ephemeral.js';
 
 export interface AddEnvironmentOptions extends UpOptions {
   /** The environment that promotes into it. @default - the last one */
@@ -133,9 +134,9 @@ async function addEphemeral(
   if (!names.includes(from))
     refuse('USAGE', `There is no environment ${from}.`, `Give --from one of: ${names.join(', ')}.`);
 
-  const { installation, requireOneOwner } = await openEphemeral(invocation, loaded, name, from);
+  const target = ephemeralCopy(loaded, name, from);
+  const { installation, requireOneOwner } = await openEphemeral(invocation, loaded, target);
   await requireOneOwner();
-  const { target } = installation;
   if (target.state(loaded).backend === 'local') {
     installation.warnOnce({
       code: 'STATE_LOCAL',

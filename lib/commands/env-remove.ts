@@ -10,6 +10,7 @@ import { isFault, unhealthy } from '../health/index.js';
 import { readBack } from '../bootstrap/verify.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { openEphemeral } from '../bootstrap/stack/open.js';
+import { ephemeralEnvironment } from '../bootstrap/stack/targets.js';
 import { readSettings, requireComplete, saveSettings } from '../config/settings.js';
 import { removeOneEnvironment } from '../bootstrap/remove/remove-environment.js';
 import { removalResult } from '../bootstrap/remove/report.js';
@@ -106,7 +107,8 @@ async function removeEphemeral(
   loaded: LoadedConfig,
   name: string,
 ): Promise<RemovalResult | undefined> {
-  const { installation, requireOneOwner } = await openEphemeral(invocation, loaded, name);
+  const target = ephemeralEnvironment(loaded, name);
+  const { installation, requireOneOwner } = await openEphemeral(invocation, loaded, target);
   const live = await openForRemoval(installation, await installation.stack.idleState());
   const isKnown = !live.state.isEmpty || live.record !== undefined;
   if (!isKnown && !invocation.options.ephemeral) return undefined;

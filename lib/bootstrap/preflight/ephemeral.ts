@@ -1,13 +1,10 @@
-import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
+import { fullName } from '../../../constructs/github/repository-address.js';
 import { declarationPath, MAIN_BRANCH, SCHEDULER_DEPLOYMENT } from '../../../constructs/layout.js';
 import { headOf, readFile } from '../../services/github/client.js';
 import { DEPLOYMENTS } from '../../services/kubernetes/kinds.js';
 import { commandLine } from '../../base/command-line.js';
 import { ROLES } from '../../../constructs/terraform/state-addresses.js';
-import { workloadsLostInCopy } from '../../scheduler/index.js';
-import { someOf } from '../../base/words.js';
-import { modelOptions } from './github/control-plane.js';
-import { attempt, type Check, type CheckOutput, problem, together, warning } from './check.js';
+import { attempt, type Check, type CheckOutput, problem, together } from './check.js';
 import type { CheckContext } from './context.js';
 import type { ClusterFacts, Facts, GitHubFacts } from './facts.js';
 import { checkEnvironmentNames, readNamesInUse } from './cluster/names.js';
@@ -102,26 +99,7 @@ async function* checkRepositories(
     returning: [],
     declared: [],
   };
-  if (!declaration) yield* warnOfLostWorkloads(context, repositories.controlPlane, name, from);
   yield* checkWritable(context, found, declarations.added);
   yield* findFirstCommits(context, found, declarations);
   return { ...declarations, repositories, found, writesSecret: false, imports };
-}
-
-async function* warnOfLostWorkloads(
-  context: CheckContext,
-  address: RepositoryAddress,
-  name: string,
-  from: string,
-): Check {
-  // This is advice, so a source that cannot be read stops nothing.
-  const lost = await workloadsLostInCopy(
-    context.services.github,
-    address,
-    { from, name },
-    modelOptions(context),
-  ).catch(() => []);
-  const message = someOf(`${name} will lack these workloads of ${from}:`, lost);
-  const remedy = `Each target names one environment. To run a workload there, add a DeploymentTarget with "environment: ${name}" on the branch ${name}.`;
-  if (message) yield warning('CONTROL_PLANE_DOUBTFUL', `${message}.`, remedy);
 }

@@ -9,7 +9,7 @@ import { connect, type Connection } from '../../services/connect.js';
 import { Installation } from './installation.js';
 import type { Invocation } from '../../base/invocation.js';
 import type { StackTarget } from './stack-target.js';
-import { ephemeralEnvironment, wholeInstallation } from './targets.js';
+import { type EphemeralTarget, wholeInstallation } from './targets.js';
 import { findStateMove } from './state-move.js';
 import { TerraformStack } from './terraform-stack.js';
 import type { StackCluster } from '../../config/stack-props.js';
@@ -80,10 +80,9 @@ export async function openInstallation(
 export async function openEphemeral(
   invocation: Invocation,
   loaded: LoadedConfig,
-  name: string,
-  from?: string,
+  target: EphemeralTarget,
 ): Promise<{ installation: Installation; requireOneOwner: () => Promise<void> }> {
-  const target = ephemeralEnvironment(loaded, name, from);
+  const name = target.ephemeral;
   const open = await prepare(invocation, loaded.config.cluster);
   const installation = open(amend(loaded, { environments: [{ name, ephemeral: true }] }), target);
   // `up` knows nothing of this state, so it moves when the environment is added again.

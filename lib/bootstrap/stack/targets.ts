@@ -26,11 +26,13 @@ export function wholeInstallation({ folder, config }: LoadedConfig): StackTarget
   };
 }
 
+export type EphemeralTarget = StackTarget & { readonly ephemeral: string };
+
 export function ephemeralEnvironment(
   settings: LoadedConfig,
   name: string,
   from = settings.config.environments[0]?.name ?? '',
-): StackTarget {
+): EphemeralTarget {
   return {
     ...wholeInstallation(settings),
     files: ephemeralFiles(settings, name),
