@@ -1,4 +1,4 @@
-export { type Finding, runSharedChecks, type Subject } from './checks/index.js';
+export { type Finding, SHARED_CHECKS, type Subject } from './checks/index.js';
 export { allSteps, installationSteps, promotedCommit } from './installation.js';
 export { type Promotion, readPromotion } from './promotion/index.js';
 export { blockingFault } from './scheduling.js';

@@ -1,4 +1,5 @@
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
+import { type Finding, requireRead, SHARED_CHECKS, type Subject } from '../../health/index.js';
 import { checkCluster } from './cluster/index.js';
 import { checkEnvironmentNames } from './cluster/names.js';
 import { attempt, type Check, problem, together, warning } from './check.js';
@@ -7,7 +8,6 @@ import type { Facts } from './facts.js';
 import { checkContentAtRisk } from './github/gitops-content.js';
 import { checkGitHub, locateRepositories } from './github/index.js';
 import { suggestTools } from './prerequisites.js';
-import { requireRead, runSharedChecks } from '../../health/index.js';
 
 /** The checks of a whole installation: everything that can be known before the first write. */
 export async function* checkInstallation(context: CheckContext): Check<Facts | undefined> {
@@ -34,19 +34,19 @@ export async function* checkInstallation(context: CheckContext): Check<Facts | u
   );
   if (!cluster.comesFirst) yield* checkEnvironmentNames(cluster.namesInUse, arriving, mayReuse);
   yield* together([
-    attempt('GitHub Actions', checkShared(context, { github, cluster })),
+    ...sharedChecks(context, { github, cluster }),
     attempt('the GitOps branches', checkContentAtRisk(context, github, schedulerRuns)),
   ]);
   return { github, cluster };
 }
 
-/** Runs the checks of `health/checks/`, which the verification and `status` make too. */
-async function* checkShared(
+/** The checks of `health/checks/`, which the verification and `status` make too. */
+function sharedChecks(
   { services, state, config }: CheckContext,
   { github: { found, workflows, environments }, cluster }: Facts,
-): Check {
+): Check<unknown>[] {
   const { controlPlane, gitops } = found;
-  const findings = await runSharedChecks({
+  const subject: Subject = {
     config,
     github: services.github,
     isApplied: false,
@@ -58,12 +58,20 @@ async function* checkShared(
     workflows,
     environments: environments.map(({ name }) => name),
     mayWrite: controlPlane.mayWrite,
-  });
-  for (const finding of requireRead(findings)) {
-    const { message, remedy } = finding;
-    // A running installation must still be able to get a new token.
-    if (finding.error && !state.has(ADDRESS.scheduler))
-      yield problem(finding.error, message, remedy ?? '');
-    else if (finding.warning) yield warning(finding.warning, message, remedy);
+  };
+  async function* report(judge: () => Promise<readonly Finding[]>): Check {
+    for (const finding of requireRead(await judge())) {
+      const { message, remedy } = finding;
+      // A running installation must still be able to get a new token.
+      if (finding.error && !state.has(ADDRESS.scheduler))
+        yield problem(finding.error, message, remedy ?? '');
+      else if (finding.warning) yield warning(finding.warning, message, remedy);
+    }
   }
+  return SHARED_CHECKS.map((check) =>
+    attempt(
+      check.title,
+      report(() => check.judge(subject)),
+    ),
+  );
 }

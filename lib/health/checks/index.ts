@@ -7,11 +7,11 @@ import { repositories } from './repositories.js';
 export type { Finding, Subject } from './check.js';
 
 /** In the order of their steps in `status`. */
-const CHECKS: readonly Check[] = [repositories, actions];
+export const SHARED_CHECKS: readonly Check[] = [repositories, actions];
 
 /** The findings of every check, each with the id and title of its check. */
 export async function runSharedChecks(subject: Subject): Promise<(Step & Finding)[]> {
-  const running = CHECKS.map(async (check) => {
+  const running = SHARED_CHECKS.map(async (check) => {
     const findings = await orUnread(check.judge(subject), (unknown) => [unknown]);
     return findings.map((finding) => ({ id: check.id, title: check.title, ...finding }));
   });
