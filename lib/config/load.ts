@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { KalypsoError } from '../base/errors.js';
-import { checkLayer, type CheckedLayer, type Layer, type Source } from './layer.js';
+import { checkLayer, type CheckedLayer, type Layer, overlay, type Source } from './layer.js';
 import type { Member } from './members.js';
-import { overlay } from './merge.js';
 import { combinationProblems, resolveConfig } from './resolve.js';
 import { defaultFile, saveTarget } from './save-target.js';
 import { SETTING_PATHS, type Config, type Settings } from './schema.js';

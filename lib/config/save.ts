@@ -12,8 +12,7 @@ import { readTextFile, type TextFile } from './sources/file.js';
 import { variableOrigin, WRITE_DELAY_VARIABLE } from './sources/variables.js';
 import { parseYaml, unreadable } from './sources/yaml-document.js';
 import { readYamlSettings } from './sources/yaml-settings.js';
-import { editSetting } from './yaml-edit.js';
-import { printLike } from './yaml-print.js';
+import { editSetting, printLike } from './yaml-edit.js';
 
 const NEW_FILE: TextFile = {
   text:

@@ -1,4 +1,4 @@
-/** Changes one setting in a document, and keeps what its author wrote around it. */
+/** Edits settings in a YAML document, and keeps its author's comments, spelling and layout. */
 import { isDeepStrictEqual } from 'node:util';
 import {
   isAlias,
@@ -11,6 +11,7 @@ import {
   YAMLSeq,
   type Document,
   type Node,
+  type ScalarTag,
 } from 'yaml';
 import { environmentEntry, type Environment } from './environments.js';
 import { type Member, memberEntry } from './members.js';
@@ -47,7 +48,7 @@ function sectionOf(document: Document, root: YAMLMap, name: string): YAMLMap {
   return section;
 }
 
-/** An empty section or file is a null with comments, which belong above the keys to come. */
+/** An empty section or file is a null node. Its comments go above the keys that are added. */
 function asMap(document: Document, node: Node | null | undefined): YAMLMap {
   if (isMap(node)) return node;
   const content: unknown = isAlias(node) ? node.toJS(document) : undefined;
@@ -61,7 +62,7 @@ function nodeAt(map: YAMLMap, key: string): Node | undefined {
   return isNode(node) ? node : undefined;
 }
 
-/** Whatever refers to a node that is about to change gets a copy of what it holds now. */
+/** Replaces each alias of a node that is about to change with a copy of its present value. */
 function releaseAliases(document: Document, changing: Node): void {
   const targets = new Set<Node>();
   visit(changing, { Node: (_, node) => void targets.add(node) });
@@ -133,4 +134,47 @@ function withCommentsOf(old: Node | undefined, node: Node): Node {
 
 function joinComments(...comments: (string | null | undefined)[]): string | undefined {
   return comments.filter(Boolean).join('\n') || undefined;
+}
+
+class TypedNumber {
+  constructor(readonly text: string) {}
+}
+
+/** Prints a number as it was typed. Otherwise a commit id such as 0123… or 1e50… would change. */
+const TYPED_NUMBER: ScalarTag = {
+  tag: '!typed-number',
+  default: true,
+  identify: (value) => value instanceof TypedNumber,
+  resolve: (text) => text,
+  stringify: ({ value }) => (value as TypedNumber).text,
+};
+
+/** Prints an edited document with the layout of the original, so that a diff shows only the edit. */
+export function printLike(document: Document, original: string): string {
+  const copy = document.clone();
+  copy.schema.tags.push(TYPED_NUMBER);
+  visit(copy, {
+    Scalar(_, scalar) {
+      if (typeof scalar.value === 'number' && scalar.source && !scalar.tag) {
+        scalar.value = new TypedNumber(scalar.source);
+      }
+    },
+  });
+  const printed = copy.toString({
+    indent: /^( +)[^\s#-]/m.exec(original)?.[1]?.length ?? 2,
+    indentSeq: !/^- /m.test(original),
+    flowCollectionPadding: false,
+    lineWidth: 0,
+  });
+
+  // The printer forgets how comments were aligned and brackets padded.
+  const originalLines = new Map(original.split('\n').map((line) => [withoutPadding(line), line]));
+  return printed
+    .split('\n')
+    .map((line) => (line && originalLines.get(line)) ?? line)
+    .join('\n');
+}
+
+function withoutPadding(line: string): string {
+  return line.replace(/(?<=\S) +#/, ' #').replace(/(?<=[[{]) +|(?<=\S) +(?=[\]}])/g, '');
 }
