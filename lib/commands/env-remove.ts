@@ -101,7 +101,7 @@ function without(loaded: LoadedConfig, name: string): LoadedConfig {
   });
 }
 
-/** Undefined where there is no ephemeral one of that name, and none was asked for. */
+/** Returns undefined if no ephemeral environment has that name, and --ephemeral was not given. */
 async function removeEphemeral(
   invocation: Invocation<RemoveEnvironmentOptions>,
   loaded: LoadedConfig,

@@ -26,7 +26,7 @@ export interface AddMemberOptions extends Omit<UpOptions, 'member' | 'members'> 
   readonly clusterType?: string;
   /** Its kubeconfig context. */
   readonly memberContext?: string;
-  /** Or its AKS cluster, as `<resource group>/<name>`. */
+  /** Its AKS cluster, in place of a context, as `<resource group>/<name>`. */
   readonly memberCluster?: string;
 }
 
@@ -137,7 +137,7 @@ function hasOnlyLocalState(loaded: LoadedConfig, { name }: Member): boolean {
   return memberStateOf(loaded, name).backend !== loaded.config.state.backend;
 }
 
-/** What the control plane needs, so that the member gets workloads and promotion waits for it. */
+/** Proposes the member's cluster type, and warns if promotion would not wait for the member. */
 async function followUp(
   installation: Installation,
   member: Member,

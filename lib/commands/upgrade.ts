@@ -21,7 +21,7 @@ export interface UpgradeResult {
   readonly pinned: readonly string[];
 }
 
-/** It runs none of the checks of `up`, because it mends what some of them refuse. */
+/** `upgrade` runs none of the checks of `up`, because it fixes what some of them refuse. */
 export async function upgrade(invocation: Invocation): Promise<UpgradeResult> {
   const { draft, loaded, repositories } = await openDraft(invocation);
   const { config, given } = loaded;

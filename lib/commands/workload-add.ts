@@ -27,7 +27,7 @@ import { requireRefName } from '../fleet/workloads/refs.js';
 import type { TargetVersion } from '../fleet/workloads/release.js';
 import { wouldPublish } from '../fleet/workloads/other-repositories.js';
 
-/** Names, as an array or between commas. */
+/** Names, as an array or one comma-separated string. */
 type List = string | readonly string[];
 
 export interface AddWorkloadOptions extends CommonOptions {
@@ -60,7 +60,7 @@ export interface AddWorkloadResult {
   readonly registered: boolean;
   /** Each target, with the commit that it is pinned to once all is merged. */
   readonly targets: readonly TargetVersion[];
-  /** In the order in which to merge them. Empty when all is merged. */
+  /** The pull requests, in the order in which to merge them. Empty when all is merged. */
   readonly pullRequests: readonly ProposedPullRequest[];
   /** The environments of the chain in which it will not run. */
   readonly unreached: readonly Unreached[];

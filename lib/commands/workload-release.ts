@@ -28,7 +28,7 @@ export interface ReleaseWorkloadResult {
   readonly targets: readonly TargetVersion[];
   /** Empty when the control plane's main has this version. */
   readonly changes: readonly VersionChange[];
-  /** Empty in the same case. */
+  /** Empty when the control plane's main has this version. */
   readonly pullRequests: readonly ProposedPullRequest[];
 }
 

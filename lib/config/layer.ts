@@ -89,7 +89,7 @@ function checkValue(path: SettingPath, value: unknown): { value: unknown } | { f
   // Judged after normalising, which drops the credential from a pasted clone address.
   const isSecret = holdsCredential(result.success ? result.data : value);
   if (result.success && !isSecret) return { value: result.data };
-  // The two free maps name keys and never values, so their more exact messages are safe.
+  // Messages about the two free-form maps name keys and never values, so they leak no secret.
   const namesKeysOnly = FREE_MAPS.includes(path);
   if (result.success || (isSecret && !namesKeysOnly)) {
     const message = 'This holds a token or password, which does not belong in the configuration.';

@@ -27,9 +27,9 @@ export interface LoadOptions {
 
 export interface LoadedConfig {
   readonly config: Config;
-  /** What was really said, normalised and without defaults. */
+  /** The settings that were given, normalised and without defaults. */
   readonly given: Settings;
-  /** Where each given setting was said, as messages name it. */
+  /** Where each given setting came from, as messages name it. */
   readonly origins: Layer['origins'];
   /** The configuration file, if one was named or found. */
   readonly file?: string;

@@ -1,7 +1,7 @@
 import type { Problem } from '../base/errors.js';
 import type { LoadedConfig } from './load.js';
 
-/** What an unattended run cannot assume, because a guess would cost money or touch the wrong thing. */
+/** The missing settings that have no default, because a guess would cost money or touch the wrong thing. */
 export function missingSettings(loaded: LoadedConfig): Problem[] {
   return [...missingCluster(loaded), ...missingRepositories(loaded)];
 }

@@ -1,4 +1,4 @@
-/** From what was given to the whole configuration, and the rules that span several settings. */
+/** Applies the defaults to the given settings, and checks the rules that span several settings. */
 import { DEFAULTS } from '../../constructs/defaults.js';
 import { isRepositoryAddress } from '../../constructs/github/repository-address.js';
 import { nodeResourceGroupProblem } from '../../constructs/names.js';

@@ -29,7 +29,7 @@ export function saveTarget(input: string | undefined, folder: string, name: stri
   return !existsSync(usual) || describes(usual, name) ? usual : join(folder, fileOf(name));
 }
 
-/** A faulty file is not known to be ours, so it is not ours to overwrite. */
+/** An invalid file may belong to another installation, so it is not overwritten. */
 function describes(file: string, name: string): boolean {
   const settings = settingsIn(file);
   return settings !== undefined && resolveConfig(settings).name === name;

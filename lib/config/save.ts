@@ -75,8 +75,8 @@ function settingsToSave({ config, given, origins }: LoadedConfig): Settings {
 }
 
 /**
- * The defaults that a later release must not change under an installation. Those of brought things
- * stay out: once saved they would read as a choice that nobody made.
+ * The defaults that a later release must not change under an installation. Defaults for a brought
+ * cluster or repository are not saved, because they would look like the user's choice.
  */
 function identifyingPaths({ cluster, repositories }: Config): SettingPath[] {
   const paths: SettingPath[] = ['version', 'name', 'scheduler.chartVersion', 'flux.chartVersion'];

@@ -20,7 +20,7 @@ interface Index {
 const WITHDRAWN_IMAGE = 'gcr.io/kubebuilder/kube-rbac-proxy';
 const LARGEST_CHART_BYTES = 32 * 2 ** 20;
 
-/** The chart that this run would fetch for the release at `address` is where the settings say. */
+/** Checks that the Helm repository has the chart that this run would fetch for the release at `address`. */
 export async function* checkChart(
   context: CheckContext,
   key: 'flux' | 'scheduler',

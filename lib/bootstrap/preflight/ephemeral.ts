@@ -16,7 +16,7 @@ import { checkGitHubOwnership } from './github/ownership.js';
 import { ours } from './ownership.js';
 import { meaningOf } from '../resources/managed-resource.js';
 
-/** All of an ephemeral environment is deleted with it, so none of it may have been there before. */
+/** An ephemeral environment's branches and files are deleted with it, so none may exist beforehand. */
 export async function* checkEphemeral(
   context: CheckContext,
   name: string,

@@ -24,7 +24,7 @@ export async function* checkOwnership(
   return { ...context, imports };
 }
 
-/** What is in state or is to be imported, once `checkOwnership` has seen it. */
+/** The resources that are in state or will be imported. Call it only after `checkOwnership`. */
 export function ours({ live, imports }: CheckContext): ManagedResource[] {
   return [...live.inState, ...imports];
 }

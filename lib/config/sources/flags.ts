@@ -2,7 +2,7 @@ import type { Entry, Source } from '../layer.js';
 import type { SettingPath } from '../schema.js';
 import { isBlank } from '../values.js';
 
-/** By commander's property names. */
+/** The setting that each flag sets, by commander's name for the flag. */
 export const FLAGS: Readonly<Record<string, SettingPath>> = {
   name: 'name',
   createCluster: 'cluster.create',
@@ -34,7 +34,7 @@ export function readFlags(flags: Record<string, unknown>): Source {
   return { entries: [...entries, ...useClusterEntries(flags.useCluster)] };
 }
 
-/** The script's `--use-cluster <name>` says two things at once. */
+/** `--use-cluster <name>`, from `bootstrap.sh`, both names the cluster and says not to create it. */
 function useClusterEntries(value: unknown): Entry[] {
   if (isBlank(value) || value === false) return [];
   const origin = (): string => '--use-cluster';

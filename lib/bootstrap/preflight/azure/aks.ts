@@ -27,7 +27,7 @@ const CHECK_NAMES = 'Check the names with `az aks list --output table`';
 
 export interface FoundAks {
   /**
-   * The way into a running cluster, or why there is none:
+   * How to connect to a running cluster, or why that is not possible:
    * - `new`: this run creates or replaces it.
    * - `failed`: it must be repaired first, because Helm cannot be planned against it.
    * - `closed`: its API server is unreachable, and this run changes its authorized IP ranges.
@@ -126,7 +126,7 @@ async function* checkExisting(
   );
 }
 
-/** The way into an AKS cluster that is only ever brought, with its subscription and sign-in. */
+/** Finds the subscription and sign-in of an AKS cluster that this stack never creates. */
 export async function* checkBroughtAks(context: CheckContext): Check<ClusterAccess | undefined> {
   const subscriptionId = yield* findSubscription(context);
   if (subscriptionId === undefined) return undefined;

@@ -32,7 +32,7 @@ export async function* checkCapacity(
 ): Check {
   const { config, services, io } = context;
   const { location, nodeSize, nodeCount, autoscale } = config.cluster;
-  // Nodes that run count as used already. A new size gets a whole pool beside the old one.
+  // Running nodes already count against the quota. A new size needs a second pool beside the old one.
   const pool = existing?.properties.agentPoolProfiles?.find(({ name }) => name === 'system');
   const running = pool?.vmSize.toLowerCase() === nodeSize.toLowerCase() ? pool.count : 0;
   const nodes = (autoscale?.min ?? nodeCount) - running;

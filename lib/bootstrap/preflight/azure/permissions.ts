@@ -16,7 +16,7 @@ interface Permission {
   readonly notActions?: readonly string[];
 }
 
-/** This sign-in may create the cluster, and whatever must be there before it. */
+/** Checks that this sign-in may create the cluster and what the cluster depends on. */
 export async function* checkMayCreateCluster(
   { services }: CheckContext,
   place: AksLocation,

@@ -15,13 +15,13 @@ export function flagOf(deployment: Deployment, flag: string): string | undefined
   return new RegExp(`^--${flag}[=\\n](.*)`, 'm').exec(argsOf(deployment).join('\n'))?.[1];
 }
 
-/** A switch needs no value, and Go takes several spellings of one. Undefined if it is not given. */
+/** Reads a boolean flag as Go does, where it needs no value. Undefined if the flag is not given. */
 export function isSwitchedOn(deployment: Deployment, flag: string): boolean | undefined {
   const given = argsOf(deployment).findLast((arg) => `${arg}=`.startsWith(`--${flag}=`));
   return given === undefined ? undefined : !/=(false|f|0)$/i.test(given);
 }
 
-/** The Deployments of one of Flux's controllers that see flux-system. It refuses if there is none. */
+/** The Deployments of one of Flux's controllers that see flux-system. Having none is a problem. */
 export function* requireWatching(
   deployments: readonly Deployment[],
   name: string,

@@ -16,7 +16,10 @@ const REFUSED =
   "so the cluster would refuse an environment's whole branch once cd.yaml has written promotion.yaml.";
 const NO_TENANCY = 'On AKS, set multiTenancy.enforce=false on the microsoft.flux extension.';
 
-/** Refuses a first installation that seeds those workflows. Any other is only warned, because its workflows may need no stamp. */
+/**
+ * Refuses a first installation that seeds our workflows, which write promotion.yaml.
+ * Any other installation is only warned, because its workflows may not write that file.
+ */
 export function* reportStampObstacles(
   context: CheckContext,
   obstacles: readonly Obstacle[],

@@ -31,7 +31,7 @@ export interface FluxRequest {
   readonly addresses: { readonly flux: string; readonly fluxNamespace: string };
   /** False where the settings forbid installing it. */
   readonly mayInstall: boolean;
-  /** Who needs it, as the start of a sentence. */
+  /** Who needs Flux, as the start of a sentence. */
   readonly user: string;
 }
 

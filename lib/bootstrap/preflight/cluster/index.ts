@@ -67,7 +67,7 @@ async function* examine(
   }
 }
 
-/** What was found on an earlier cluster says nothing about a new one. */
+/** A new cluster is empty, so this resets the settings that were found on an earlier one. */
 function* assumeEmpty({ config, live }: CheckContext): SyncCheck<Found> {
   yield setting('flux.install', true);
   for (const part of ['flux', 'scheduler'] as const) {

@@ -17,7 +17,7 @@ export interface Account {
   readonly resets?: Date;
 }
 
-/** Who a token is. Throws when GitHub does not accept it. */
+/** The account and scopes of a token. Throws when GitHub does not accept the token. */
 export async function accountOf(
   github: GitHub,
   token: GitHubToken,

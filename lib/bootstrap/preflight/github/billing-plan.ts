@@ -18,7 +18,7 @@ export async function* checkPlan(
 ): Check {
   const { config, services, state } = context;
   const gated = declarations.environments.filter(({ reviewers }) => reviewers?.length);
-  // This is decided once, because a later change would move every link.
+  // This is decided once, because a later change would move every promotion variable.
   const isOpen =
     config.github.environments === undefined &&
     !state.has(repositoryRecord('controlPlane', 'address'));

@@ -37,7 +37,7 @@ export async function inChainOrder(
   return [...new Set([...chain, ...guessed])];
 }
 
-/** Finds links that are not Terraform's, but must lead to or past an environment of ours. */
+/** Finds promotion variables outside state that must change, because an environment of ours comes or goes. */
 export async function* findStaleLinks(
   context: CheckContext,
   { controlPlane: { address, hasCommits, mayWrite } }: FoundRepositories,

@@ -76,7 +76,7 @@ export async function* readDeclarations(
     : declarations;
 }
 
-/** As in the stack, GitHub decides: a failed `env remove` leaves a deleted marker in state. */
+/** Asks GitHub, as the stack does, because a failed `env remove` leaves a deleted marker in state. */
 async function hasMarker({ live }: CheckContext, name: string): Promise<boolean> {
   const marker = live.inState.find((one) => {
     const { purpose, role, environment } = meaningOf(one);

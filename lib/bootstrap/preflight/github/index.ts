@@ -31,7 +31,7 @@ interface Located {
   readonly repositories: Repositories;
 }
 
-/** Who the token is, and with that the full names of both repositories. */
+/** Finds the token's account, and from it the full names of both repositories. */
 export async function* locateRepositories(context: CheckContext): Check<Located | undefined> {
   const { githubToken, services, config } = context;
   if (!githubToken) return undefined;

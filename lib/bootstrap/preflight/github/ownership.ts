@@ -5,7 +5,7 @@ import { checkOwnership } from '../ownership.js';
 import type { Check } from '../check.js';
 import type { CheckContext } from '../context.js';
 
-/** Proves what this run could write to on GitHub: untracked resources, the secret, and unfinished branches. */
+/** Checks the ownership of what this run could overwrite on GitHub: untracked resources, the secret, and unseeded branches. */
 export function checkGitHubOwnership(
   context: CheckContext,
   repositories: Repositories,

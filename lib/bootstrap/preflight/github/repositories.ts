@@ -66,7 +66,7 @@ export async function* findRepository(
   const isPrivate = wanted.visibility !== 'public';
   const toCreate = { address, kind: 'new', isPrivate, mayWrite: true, hasCommits: false } as const;
   if (!found) {
-    // Planned with a token that cannot see it, all that is in it would drop out of state.
+    // With a token that cannot see the repository, Terraform would drop its resources from state.
     if (state.has(ADDRESS[role]) && !context.allowDestroy) {
       throw new KalypsoError({
         code: 'REPOSITORY_NOT_FOUND',
@@ -163,7 +163,7 @@ function forgetRepository({ state, live }: CheckContext, role: Role, why: string
   return { stateEdit: { addresses, description } };
 }
 
-/** Whether it holds just one README, as after a run of `--seed-empty` that got no further. */
+/** Whether the repository holds just one README, as after a run of `--seed-empty` that got no further. */
 async function isBlank(github: GitHub, address: RepositoryAddress): Promise<boolean> {
   const top = await unlessAbsent(
     github.repos.getContent({ ...at(address), ref: MAIN_BRANCH, path: '' }),

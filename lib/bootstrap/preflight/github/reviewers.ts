@@ -35,7 +35,7 @@ export async function* checkReviewers(
     const wanted = gated.find(({ name }) => name === resource.name)?.reviewers;
     const none = reviewersValue([]);
     if (!wanted || (await live.contentOf(resource)) !== none) continue;
-    // Where state has none either, Terraform adds them.
+    // If the state has no reviewers either, Terraform adds them.
     if (resource.identity.value === none) continue;
     const reviewers = known.filter(({ name }) => wanted.includes(name));
     yield { change: { type: 'require-reviewers', resource, reviewers } };
@@ -64,7 +64,7 @@ async function findReviewer(
   );
 }
 
-/** An answer that the token may not read counts as yes, because verification reads the reviewers back. */
+/** If the token may not ask, access is assumed. The verification reads the reviewers back. */
 async function hasAccess(
   { services: { github } }: CheckContext,
   { address, kind }: FoundRepository,
@@ -79,7 +79,7 @@ async function hasAccess(
   return (await unlessHidden(unlessAbsent(asking).then(Boolean))) ?? true;
 }
 
-/** Access is given only in our own repository, only to members, and never a second time. */
+/** Access is given only in our own repository, only to the organization's members, and only once. */
 async function requireGrantable(
   { services: { github } }: CheckContext,
   { address, kind }: FoundRepository,

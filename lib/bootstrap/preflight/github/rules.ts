@@ -42,7 +42,7 @@ function breaks(text: string, { operator = 'regex', pattern = '', negate }: Para
   }
 }
 
-/** As the module `seeded-files` writes it, with a made-up mark. */
+/** The commit message that the module `seeded-files` writes, with a made-up mark. */
 export function seedingMessage(file: string, branch = 'main'): string {
   const isDispatched =
     branch === 'main' && /^\.github\/workflows\/(cd|check-promote|health-gate)\.yaml$/.test(file);

@@ -96,7 +96,7 @@ export async function* checkToken(
   yield* checkRights(services, found, purpose, token);
 }
 
-/** A repository that this run creates is tried in the round after that. */
+/** Tries a token on the repositories that exist. A new repository is tried in the next round. */
 async function* checkRights(
   services: Services,
   found: FoundRepositories,

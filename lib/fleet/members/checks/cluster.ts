@@ -99,7 +99,7 @@ function settledEntry(
   };
 }
 
-/** A removed member's state outlives its entry in the file, where `up --member` would not find it. */
+/** The remedy names `member add`, because a removed member has a state but is not in `members`. */
 function memberMoved({ kubeContext, name }: ClusterAccess): Problem {
   return {
     code: 'CLUSTER_CHANGED',

@@ -1,4 +1,7 @@
-/** Targets are named `<environment>-<cluster type>-<target>`, so only one sync may bring each such pair to a cluster. */
+/**
+ * Targets are named `<environment>-<cluster type>-<target>`. So in one cluster, only one
+ * Kustomization may sync each pair of environment and cluster type.
+ */
 import path from 'node:path';
 import {
   isUrlOf,
@@ -89,7 +92,7 @@ async function wasOurs(
 ): Promise<boolean> {
   const recorded = state?.record(ADDRESS.clusterIdentity);
   if (recorded) return recorded.uid === (await clusterUid(kubernetes));
-  // Its state may be lost, or on a teammate's machine, but its reports are in our repository.
+  // The member's state may be lost or elsewhere, but its commit statuses are in our repository.
   return (await readReports(services.github, gitops, environment, [member])).reports.has(member);
 }
 
