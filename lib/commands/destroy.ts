@@ -8,7 +8,6 @@ import { findStayingWorkloads } from '../fleet/members/remove/in-use.js';
 import { runWithMembers } from '../fleet/members/remove/run.js';
 import { saveRemoval } from '../fleet/members/removed-members.js';
 import { MEMBER_KINDS } from '../fleet/members/resources/kinds.js';
-import type { Installation } from '../bootstrap/stack/installation.js';
 
 export interface DestroyOptions extends Omit<PlanOptions, 'member' | 'members'> {
   /** Also deletes the repositories that this installation created, with all that they hold. */
@@ -19,16 +18,8 @@ export interface DestroyOptions extends Omit<PlanOptions, 'member' | 'members'> 
 
 export async function destroy(invocation: Invocation<DestroyOptions>): Promise<RemovalResult> {
   const installation = await openInstallation(invocation, readSettings(invocation));
-  const { deleteRepos = false, deleteWorkloads } = invocation.options;
-  return destroyInstallation(installation, deleteRepos, deleteWorkloads);
-}
-
-export async function destroyInstallation(
-  installation: Installation,
-  deleteRepos: boolean,
-  deleteWorkloads = false,
-): Promise<RemovalResult> {
-  const { config, invocation } = installation;
+  const { deleteRepos = false, deleteWorkloads = false } = invocation.options;
+  const { config } = installation;
   // What a member deletes from the control plane's cluster decides whether a namespace there is empty.
   const live = await openForDestroy(installation, MEMBER_KINDS);
   const members = await planMemberRemovals(live, { deleteWorkloads });

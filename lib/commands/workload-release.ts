@@ -2,7 +2,7 @@ import { parseRepositoryAddress } from '../../constructs/github/repository-addre
 import { LABEL_VALUE } from '../scheduler/model/read/schemas.js';
 import { refuse } from '../base/errors.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
-import { openControlPlane } from '../fleet/proposals/open.js';
+import { openControlPlaneDraft } from '../fleet/proposals/open.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { propose } from '../fleet/proposals/propose.js';
 import { unplacedTargets, warningsAbout } from '../fleet/workloads/warnings.js';
@@ -44,7 +44,7 @@ export async function releaseWorkload(
   }
   if (ref !== undefined) requireRefName(ref);
 
-  const draft = await openControlPlane(invocation);
+  const draft = await openControlPlaneDraft(invocation);
   const plan = await planRelease(draft, workload, ref);
   const { targets, changes, open } = plan;
   if (changes.length === 0) {

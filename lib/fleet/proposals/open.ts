@@ -32,7 +32,7 @@ export async function openDraft(
 }
 
 /** Opens the control plane alone, for a team's pipeline that knows nothing else of the installation. */
-export async function openControlPlane(invocation: Invocation): Promise<Draft> {
+export async function openControlPlaneDraft(invocation: Invocation): Promise<Draft> {
   const { config, given } = readSettings(invocation);
   if (!config.repositories.create && !('repositories.controlPlane' in given)) {
     const remedy = 'Add --control-plane-repo <owner>/<name>, or run this beside kalypso.yaml.';
