@@ -18,6 +18,7 @@ import {
   openControlPlane,
   type UpResult,
 } from '../fleet/members/control-plane.js';
+import { ephemeralCopy } from '../fleet/workloads/ephemeral.js';
 
 export interface AddEnvironmentOptions extends UpOptions {
   /** The environment that promotes into it. @default - the last one */
@@ -27,7 +28,7 @@ export interface AddEnvironmentOptions extends UpOptions {
   readonly reviewers?: string | readonly string[];
   /** Keeps it outside the chain, with a state of its own. */
   readonly ephemeral?: boolean;
-  /** What an ephemeral one copies. @default - the first environment */
+  /** The environment that an ephemeral one copies. @default - the first environment */
   readonly from?: string;
 }
 
@@ -94,7 +95,7 @@ async function offerTargets(
   }
 }
 
-/** One that is listed already stays where it is unless told otherwise, so that a rerun finishes it. */
+/** A listed environment stays where it is unless told otherwise, so that a rerun finishes it. */
 function withEnvironment(
   listed: readonly Environment[],
   name: string,
@@ -133,9 +134,9 @@ async function addEphemeral(
   if (!names.includes(from))
     refuse('USAGE', `There is no environment ${from}.`, `Give --from one of: ${names.join(', ')}.`);
 
-  const { installation, requireOneOwner } = await openEphemeral(invocation, loaded, name, from);
+  const target = ephemeralCopy(loaded, name, from);
+  const { installation, requireOneOwner } = await openEphemeral(invocation, loaded, target);
   await requireOneOwner();
-  const { target } = installation;
   if (target.state(loaded).backend === 'local') {
     installation.warnOnce({
       code: 'STATE_LOCAL',

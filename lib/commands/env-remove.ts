@@ -9,13 +9,14 @@ import { EXIT, refuse, type RemovalResult } from '../base/errors.js';
 import { isFault, unhealthy } from '../health/index.js';
 import { readBack } from '../bootstrap/verify.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
-import { openEphemeral, openInstallation } from '../bootstrap/stack/open.js';
+import { openEphemeral } from '../bootstrap/stack/open.js';
+import { ephemeralEnvironment } from '../bootstrap/stack/targets.js';
 import { readSettings, requireComplete, saveSettings } from '../config/settings.js';
 import { removeOneEnvironment } from '../bootstrap/remove/remove-environment.js';
 import { removalResult } from '../bootstrap/remove/report.js';
 import { openForRemoval } from '../bootstrap/remove/select.js';
 import { summarize } from '../bootstrap/bring-up.js';
-import type { UpResult } from '../fleet/members/control-plane.js';
+import { openControlPlane, type UpResult } from '../fleet/members/control-plane.js';
 import { findWorkloads } from '../fleet/members/remove/environment.js';
 
 export interface RemoveEnvironmentOptions extends CommonOptions {
@@ -55,7 +56,7 @@ export async function removeEnvironment(
   const removed = isListed ? undefined : await removeEphemeral(invocation, loaded, name);
   if (removed) return removed;
 
-  const installation = await openInstallation(invocation, without(loaded, name));
+  const installation = await openControlPlane(invocation, without(loaded, name));
   const state = await installation.stack.idleState();
   if (
     state.isEmpty ||
@@ -100,13 +101,14 @@ function without(loaded: LoadedConfig, name: string): LoadedConfig {
   });
 }
 
-/** Undefined where there is no ephemeral one of that name, and none was asked for. */
+/** Returns undefined if no ephemeral environment has that name, and --ephemeral was not given. */
 async function removeEphemeral(
   invocation: Invocation<RemoveEnvironmentOptions>,
   loaded: LoadedConfig,
   name: string,
 ): Promise<RemovalResult | undefined> {
-  const { installation, requireOneOwner } = await openEphemeral(invocation, loaded, name);
+  const target = ephemeralEnvironment(loaded, name);
+  const { installation, requireOneOwner } = await openEphemeral(invocation, loaded, target);
   const live = await openForRemoval(installation, await installation.stack.idleState());
   const isKnown = !live.state.isEmpty || live.record !== undefined;
   if (!isKnown && !invocation.options.ephemeral) return undefined;

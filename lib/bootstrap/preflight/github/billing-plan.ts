@@ -18,7 +18,7 @@ export async function* checkPlan(
 ): Check {
   const { config, services, state } = context;
   const gated = declarations.environments.filter(({ reviewers }) => reviewers?.length);
-  // This is decided once, because a later change would move every link.
+  // This is decided once, because a later change would move every promotion variable.
   const isOpen =
     config.github.environments === undefined &&
     !state.has(repositoryRecord('controlPlane', 'address'));
@@ -51,7 +51,7 @@ export async function* checkPlan(
   yield* checkReviewers(context, account, controlPlane, gated);
 }
 
-/** What was there before is never overwritten, so a gate that we cannot set must not pass in silence. */
+/** A GitHub environment that was there before is never overwritten, so we cannot set its reviewers. */
 async function* checkGate(
   context: CheckContext,
   { address, kind }: FoundRepository,

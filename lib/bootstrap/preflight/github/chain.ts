@@ -17,7 +17,7 @@ import type { Declarations, FoundRepositories } from '../facts.js';
 
 const USUAL_ORDER = [/^dev/, /^(test|qa|int)/, /^(stag|uat|pre)/, /^(?!prod)/, /^prod/];
 
-/** Sorts by the links as far as they lead, and the rest by what their names suggest. */
+/** Sorts environments by their promotion links as far as those lead, and the rest by their names. */
 export async function inChainOrder(
   github: GitHub,
   controlPlane: RepositoryAddress,
@@ -37,7 +37,7 @@ export async function inChainOrder(
   return [...new Set([...chain, ...guessed])];
 }
 
-/** Finds links that are not Terraform's, but must lead to or past an environment of ours. */
+/** Finds promotion variables outside state that must change, because an environment of ours comes or goes. */
 export async function* findStaleLinks(
   context: CheckContext,
   { controlPlane: { address, hasCommits, mayWrite } }: FoundRepositories,
