@@ -11,7 +11,7 @@ import type { Installation } from '../bootstrap/stack/installation.js';
 import type { Invocation, UpOptions } from '../base/invocation.js';
 import { repositoriesOf } from '../services/github/repositories.js';
 import { readSettings, requireComplete, rereadSettings } from '../config/settings.js';
-import { writeManual } from '../bootstrap/files/manual/write.js';
+import { writeManual } from '../fleet/manual/write.js';
 import { proposeClusterType } from '../fleet/proposals/cluster-type.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { State } from '../services/terraform/state.js';
@@ -26,7 +26,7 @@ export interface AddMemberOptions extends Omit<UpOptions, 'member' | 'members'> 
   readonly clusterType?: string;
   /** Its kubeconfig context. */
   readonly memberContext?: string;
-  /** Or its AKS cluster, as `<resource group>/<name>`. */
+  /** Its AKS cluster, in place of a context, as `<resource group>/<name>`. */
   readonly memberCluster?: string;
 }
 
@@ -137,7 +137,7 @@ function hasOnlyLocalState(loaded: LoadedConfig, { name }: Member): boolean {
   return memberStateOf(loaded, name).backend !== loaded.config.state.backend;
 }
 
-/** What the control plane needs, so that the member gets workloads and promotion waits for it. */
+/** Proposes the member's cluster type, and warns if promotion would not wait for the member. */
 async function followUp(
   installation: Installation,
   member: Member,

@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { KalypsoError } from '../base/errors.js';
-import { checkLayer, type CheckedLayer, type Layer, type Source } from './layer.js';
+import { checkLayer, type CheckedLayer, type Layer, overlay, type Source } from './layer.js';
 import type { Member } from './members.js';
-import { overlay } from './merge.js';
 import { combinationProblems, resolveConfig } from './resolve.js';
 import { defaultFile, saveTarget } from './save-target.js';
 import { SETTING_PATHS, type Config, type Settings } from './schema.js';
@@ -28,9 +27,9 @@ export interface LoadOptions {
 
 export interface LoadedConfig {
   readonly config: Config;
-  /** What was really said, normalised and without defaults. */
+  /** The settings that were given, normalised and without defaults. */
   readonly given: Settings;
-  /** Where each given setting was said, as messages name it. */
+  /** Where each given setting came from, as messages name it. */
   readonly origins: Layer['origins'];
   /** The configuration file, if one was named or found. */
   readonly file?: string;

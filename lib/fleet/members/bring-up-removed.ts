@@ -1,5 +1,5 @@
 /** `up` and `plan` for removed members. Applying their stacks would attach them again. */
-import { runDirect } from '../../bootstrap/apply/apply.js';
+import { runDirect } from '../../bootstrap/journal/run-direct.js';
 import { describePlan, type PlanSummary } from '../../base/plan-text.js';
 import { describeCluster } from '../../bootstrap/apply/plan.js';
 import type { Member } from '../../config/members.js';

@@ -8,7 +8,7 @@ import { branch } from '../../resources/github/git.js';
 import { secret } from '../../resources/github/settings.js';
 import { isKind } from '../../resources/resource-kind.js';
 
-/** Proves what this run could write to on GitHub: untracked resources, the secret, and unfinished branches. */
+/** Checks the ownership of what this run could overwrite on GitHub: untracked resources, the secret, and unseeded branches. */
 export function checkGitHubOwnership(
   context: CheckContext,
   repositories: Repositories,
