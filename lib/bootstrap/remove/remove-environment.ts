@@ -35,7 +35,7 @@ export async function removeOneEnvironment(
     refuse(
       'DESTROY_REFUSED',
       `The state has the environment ${other}, which the configuration file lacks, so the chain is not known.`,
-      `${mayBeStale(live.installation)} Or list ${other} in it. Then run \`${commandLine(`env remove ${name}`)}\` again.`,
+      `${mayBeStale(live.installation)} Or list ${other} in it. Then run \`${live.installation.io.commands.again}\` again.`,
     );
   }
   const controlPlane = live.repository('controlPlane');

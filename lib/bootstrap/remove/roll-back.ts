@@ -1,7 +1,6 @@
 import { ADDRESS, recordAddress } from '../../../constructs/terraform/state-addresses.js';
 import { Confirmation } from '../journal/confirm.js';
 import { closeRunRecord, type RunRecord, writeRunRecord } from '../journal/run-record.js';
-import { commandLine } from '../../base/command-line.js';
 import { refuse, type RemovalResult } from '../../base/errors.js';
 import type { Installation } from '../stack/installation.js';
 import type { LiveInstallation } from '../stack/live-installation.js';
@@ -63,7 +62,7 @@ export async function rollBack(
 
 async function planRollback(installation: Installation): Promise<RollbackPlan> {
   const state = await installation.stack.idleState();
-  const record = failedRun(installation.journal.record, state);
+  const record = failedRun(installation, state);
   const live = await openForRemoval(installation, state);
   const created = createdBy(record, live);
   const staying = await filesOnUnfinishedBranches(live, created);
@@ -117,14 +116,15 @@ async function conclude(plan: RollbackPlan): Promise<RemovalResult> {
   );
 }
 
-function failedRun(record: RunRecord | undefined, state: State): RunRecord {
+function failedRun({ io, journal, target }: Installation, state: State): RunRecord {
+  const { record } = journal;
   if (record && record.changes.length > 0 && isUntouched(record, state)) return record;
   return refuse(
     'NOTHING_TO_ROLL_BACK',
     record?.changes.length
       ? `The state has changed since the run of ${record.startedAt} failed, so later work may rest on what it made.`
       : 'There is no failed run in this folder.',
-    `To remove the whole installation, run \`${commandLine('destroy')}\`.`,
+    `To remove ${target.selector.member ?? 'the whole installation'}, run \`${io.commands.onStack('destroy')}\`.`,
   );
 }
 

@@ -8,6 +8,9 @@ const FUNCTIONS: Record<string, string> = {
   'member add': 'addMember',
   'member remove': 'removeMember',
   'member list': 'listMembers',
+  'workload add': 'addWorkload',
+  'workload release': 'releaseWorkload',
+  export: 'exportTerraform',
 };
 
 const camelCase = (flag: string): string =>
@@ -17,7 +20,7 @@ const camelCase = (flag: string): string =>
 export async function callRunner(line: string, host: Host): Promise<object> {
   const [start = '', ...flags] = line.split(' --');
   const words = start.split(' ');
-  const command = words.splice(0, /^(env|member) /.test(start) ? 2 : 1).join(' ');
+  const command = words.splice(0, /^(env|member|workload) /.test(start) ? 2 : 1).join(' ');
   const options = flags.map((flag) => {
     const [name = '', value = !flag.startsWith('no-')] = flag.split(' ');
     return [camelCase(name.replace(/^no-/, '')), value];
