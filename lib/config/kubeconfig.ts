@@ -1,10 +1,14 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { parse } from 'yaml';
+import { isCollection, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import { z } from 'zod';
 import { shellWord } from '../base/command-line.js';
 import { messageOf, refuse } from '../base/errors.js';
+import { pasteHintIn, pasteHintNear, whyTooComplex } from '../base/yaml.js';
+
+const MAX_MIB = 32;
+const MAX_ISSUES = 20;
 
 const name = z.coerce.string().nullish();
 
@@ -37,13 +41,44 @@ export function kubeconfigPaths(env: NodeJS.ProcessEnv): string[] {
     : [path.join(env.HOME ?? homedir(), '.kube', 'config')];
 }
 
+/** No message quotes the file, whose lines may hold credentials. */
+function parse(text: string): unknown {
+  const excess = whyTooComplex(text);
+  if (excess) throw new Error(excess);
+  const lineCounter = new LineCounter();
+  const options = {
+    prettyErrors: false,
+    uniqueKeys: false,
+    merge: true,
+    logLevel: 'error',
+  } as const;
+  const document = parseDocument(text, { ...options, lineCounter });
+  const [error] = document.errors;
+  if (error) {
+    const pasted = pasteHintNear(text, lineCounter.linePos(error.pos[0]).line);
+    throw pasted ? new Error(`line ${pasted.line}: ${pasted.hint}`) : error;
+  }
+  // kubectl ignores a key that it does not know, so the entry would only seem to be missing.
+  visit(document, {
+    Pair(_, { key }) {
+      if (isCollection(key)) throw new Error('a key is a list or a map');
+      if (!isScalar(key) || key.type !== 'PLAIN') return;
+      const hint = pasteHintIn(key.source ?? '', true);
+      if (hint) throw new Error(`line ${lineCounter.linePos(key.range?.[0] ?? 0).line}: ${hint}`);
+    },
+  });
+  return document.toJS();
+}
+
 function read(file: string): z.infer<typeof Kubeconfig> {
   try {
-    // A message would otherwise quote the line, which may hold a credential.
-    const options = { prettyErrors: false, uniqueKeys: false, merge: true, logLevel: 'error' };
-    return Kubeconfig.parse(parse(readFileSync(file, 'utf8'), options as object));
+    if (statSync(file).size > MAX_MIB * 2 ** 20) throw new Error(`it is over ${MAX_MIB} MiB`);
+    return Kubeconfig.parse(parse(readFileSync(file, 'utf8')));
   } catch (error) {
-    const reason = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    const reason =
+      error instanceof z.ZodError
+        ? z.prettifyError({ issues: error.issues.slice(0, MAX_ISSUES) })
+        : messageOf(error);
     return refuse(
       'KUBECONFIG_UNUSABLE',
       `${file} cannot be read as a kubeconfig: ${reason}`,

@@ -12,7 +12,10 @@ import {
   type Node,
 } from 'yaml';
 import { KalypsoError, type Problem } from '../../base/errors.js';
+import { pasteHintIn, pasteHintNear, whyTooComplex } from '../../base/yaml.js';
 import { hideTokens } from '../secrets.js';
+
+const MAX_PROBLEMS = 20;
 
 export interface YamlFile {
   readonly document: Document;
@@ -34,18 +37,16 @@ const SYNTAX_HINTS: Partial<Record<ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: 'Tags (words that start with "!") are not supported.',
 };
 
-/** What pasting brings along. The parser trips over these with an error about something else. */
-const PASTE_HINTS: readonly (readonly [RegExp, string])[] = [
-  [/^\s*```/, 'A Markdown code fence was pasted with the text.'],
-  [/^\s*\/[/*]/, 'A comment starts with "#" here.'],
-  [/\u00A0/, 'This line has a non-breaking space where a plain one belongs.'],
-];
-
 export function unreadable(message: string, remedy: string): Problem {
   return { code: 'CONFIG_UNREADABLE', message: hideTokens(message), remedy };
 }
 
 export function parseYaml(text: string, label: string): YamlFile {
+  const excess = whyTooComplex(text);
+  if (excess) {
+    const message = `${label}: It is too large for a configuration: ${excess}.`;
+    throw new KalypsoError(unreadable(message, 'Check that this is the right file.'));
+  }
   const lineCounter = new LineCounter();
   const document = parseDocument(text, {
     lineCounter,
@@ -61,12 +62,11 @@ export function parseYaml(text: string, label: string): YamlFile {
   // Later errors are mostly consequences of the first.
   const [error] = [...document.errors, ...document.warnings];
   if (error) {
-    const line = text.split('\n')[lineCounter.linePos(error.pos[0]).line - 1] ?? '';
-    const hint =
-      PASTE_HINTS.find(([pattern]) => pattern.test(line))?.[1] ??
-      SYNTAX_HINTS[error.code] ??
-      'This is not valid YAML or JSON.';
-    throw new KalypsoError(unreadable(`${placeAt(error.pos[0])}: ${hint}`, 'Correct that line.'));
+    const { line } = lineCounter.linePos(error.pos[0]);
+    const pasted = pasteHintNear(text, line);
+    const hint = pasted?.hint ?? SYNTAX_HINTS[error.code] ?? 'This is not valid YAML or JSON.';
+    const message = `${label}:${pasted?.line ?? line}: ${hint}`;
+    throw new KalypsoError(unreadable(message, 'Correct that line.'));
   }
   const problems = structureProblems(document, placeAt);
   if (problems.length > 0) throw new KalypsoError(problems);
@@ -91,13 +91,18 @@ function structureProblems(document: Document, placeAt: (offset?: number) => str
         }
       }
     },
+    Scalar(place, { type, source = '', range, anchor }) {
+      if (anchor) anchors.add(anchor);
+      const hint = type === 'PLAIN' && pasteHintIn(source, place === 'key');
+      if (hint) problems.push(unreadable(`${placeAt(range?.[0])}: ${hint}`, 'Correct that line.'));
+    },
     Alias(_, alias) {
       if (anchors.has(alias.source)) return;
       const message = `${placeAt(alias.range?.[0])}: "*" starts an alias, and this one has no anchor.`;
       problems.push(unreadable(message, 'Put the value in quotes.'));
     },
   });
-  return problems;
+  return problems.slice(0, MAX_PROBLEMS);
 }
 
 function offsetOf(node: Node | null, [key, ...rest]: readonly PropertyKey[]): number | undefined {

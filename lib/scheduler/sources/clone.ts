@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import type { ReadBudget } from '../model/read/budget.js';
 import { type Snapshot, SnapshotBuilder } from '../model/read/snapshot.js';
 
 const MAX_OUTPUT_BYTES = 2 ** 29;
@@ -28,13 +29,18 @@ export class Clone {
     private readonly folder: string,
     private readonly env: NodeJS.ProcessEnv,
     readonly isBare: boolean,
+    readonly budget: ReadBudget,
   ) {}
 
   /** Undefined if `folder` is not the root of a repository. Throws if git cannot read it. */
-  static async open(folder: string, env: NodeJS.ProcessEnv): Promise<Clone | undefined> {
+  static async open(
+    folder: string,
+    env: NodeJS.ProcessEnv,
+    budget: ReadBudget,
+  ): Promise<Clone | undefined> {
     const has = (name: string): boolean => existsSync(path.join(folder, name));
     if (!has('.git') && !(has('HEAD') && has('objects'))) return undefined;
-    const clone = new Clone(folder, env, !has('.git'));
+    const clone = new Clone(folder, env, !has('.git'), budget);
     const [refs, config, shallow] = await Promise.all([
       clone.#text('for-each-ref', '--format=%(HEAD) %(objectname) %(refname)'),
       clone.#text('config', '--list'),
@@ -91,7 +97,7 @@ export class Clone {
   /** What a commit of everything would hold: tracked files, and new ones that git does not ignore. */
   async readWorkingTree(): Promise<Snapshot> {
     const listed = await this.#text('ls-files', '-z', '--cached', '--others', '--exclude-standard');
-    const builder = new SnapshotBuilder();
+    const builder = new SnapshotBuilder(this.budget);
     for (const name of new Set(listed.split('\0'))) {
       const file = path.join(this.folder, name);
       const stats = existsSync(path.dirname(file) + path.sep)
@@ -108,7 +114,7 @@ export class Clone {
   async readCommit(commit: string): Promise<Snapshot | undefined> {
     const listed = await this.#text('ls-tree', '-r', '-l', '-z', commit).catch(() => undefined);
     if (listed === undefined) return undefined;
-    const builder = new SnapshotBuilder();
+    const builder = new SnapshotBuilder(this.budget);
     const wanted: { id: string; size: number; keep: (content: Buffer) => void }[] = [];
     for (const record of listed.split('\0')) {
       const [, mode, id = '', bytes, name = ''] =

@@ -11,6 +11,7 @@ import { shortId } from '../../base/words.js';
 import { readTarball } from './read-tarball.js';
 import { error, type Finding, warning } from '../model/finding.js';
 import { Branch } from '../model/read/branch.js';
+import { ReadBudget } from '../model/read/budget.js';
 import type { Reference } from '../model/read/schemas.js';
 import type { ModelOptions, Pointer, Sources } from '../model/read/sources.js';
 
@@ -22,6 +23,7 @@ export class GitHubSources implements Sources {
   readonly #visible = new Map<string, Promise<boolean>>();
   readonly #heads = new Map<string, Promise<string | undefined>>();
   readonly #branches = new Map<string, Promise<Branch | undefined>>();
+  readonly #budget = new ReadBudget();
 
   constructor(
     private readonly github: GitHub,
@@ -75,8 +77,8 @@ export class GitHubSources implements Sources {
     const prefix = this.#isOwn(address) ? '' : `${fullName(address)}/`;
     const label = prefix + branch + (wanted === head ? '' : `@${shortId(wanted)}`);
     return remembered(this.#branches, `${label} ${wanted}`, async () => {
-      const snapshot = await readTarball(this.github, address, wanted, label);
-      return snapshot && new Branch(snapshot);
+      const snapshot = await readTarball(this.github, address, wanted, label, this.#budget);
+      return snapshot && new Branch(snapshot, this.#budget);
     });
   }
 

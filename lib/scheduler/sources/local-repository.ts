@@ -5,6 +5,7 @@ import { shortId } from '../../base/words.js';
 import type { Finding } from '../model/finding.js';
 import { isFullCommitId } from '../model/read/addresses.js';
 import { Branch } from '../model/read/branch.js';
+import { ReadBudget } from '../model/read/budget.js';
 import { Clone } from './clone.js';
 import { readFolder } from './read-folder.js';
 import { type Snapshot, textOf } from '../model/read/snapshot.js';
@@ -24,6 +25,7 @@ export interface Folder {
   readonly snapshot: Snapshot;
   readonly clone?: Clone;
   readonly findings: Finding[];
+  readonly budget: ReadBudget;
 }
 
 export async function openFolder(folder: string, env: NodeJS.ProcessEnv): Promise<Folder> {
@@ -31,15 +33,21 @@ export async function openFolder(folder: string, env: NodeJS.ProcessEnv): Promis
     const remedy = 'Give the folder of a checked-out branch, or the URL of a repository.';
     refuse('USAGE', `${folder} is not a folder.`, remedy);
   }
+  const budget = new ReadBudget();
   try {
-    const clone = await Clone.open(folder, env);
-    if (!clone) return { snapshot: await readFolder(folder), findings: [] };
+    const clone = await Clone.open(folder, env, budget);
+    if (!clone) return { snapshot: await readFolder(folder, budget), findings: [], budget };
     const empty = { files: new Map(), truncated: false };
-    return { snapshot: clone.isBare ? empty : await clone.readWorkingTree(), clone, findings: [] };
+    return {
+      snapshot: clone.isBare ? empty : await clone.readWorkingTree(),
+      clone,
+      findings: [],
+      budget,
+    };
   } catch (cause) {
     const reason = `git cannot read the branches of ${folder}: ${messageOf(cause)}`;
     const findings = [notChecked({}, reason, 'Make "git status" work there.')];
-    return { snapshot: await readFolder(folder), findings };
+    return { snapshot: await readFolder(folder, budget), findings, budget };
   }
 }
 
@@ -83,7 +91,9 @@ export class ClonedRepository implements LocalRepository {
     const isCheckedOut = branch === this.checkedOut && !(await this.#isOnlyBehind(branch));
     if (isCheckedOut && (!commit || (await this.#isEdited(branch)))) {
       const snapshot = { ...this.workingTree, branch: this.prefix + branch, isWorkingTree: true };
-      return remembered(this.#branches, branch, () => Promise.resolve(new Branch(snapshot)));
+      return remembered(this.#branches, branch, () =>
+        Promise.resolve(new Branch(snapshot, this.clone.budget)),
+      );
     }
     const head = await this.headOf(branch);
     const wanted = commit || head;
@@ -96,7 +106,7 @@ export class ClonedRepository implements LocalRepository {
     const label = this.prefix + branch + (commit === head ? '' : `@${shortId(commit)}`);
     return remembered(this.#branches, `${label} ${commit}`, async () => {
       const snapshot = await this.clone.readCommit(commit);
-      return snapshot && new Branch({ ...snapshot, branch: label });
+      return snapshot && new Branch({ ...snapshot, branch: label }, this.clone.budget);
     });
   }
 
@@ -116,14 +126,14 @@ export class ClonedRepository implements LocalRepository {
 }
 
 /** The repository that `--source` names. A plain folder stands for a branch that it has no subfolder for. */
-export function repositoryIn({ snapshot, clone }: Folder, name: string): LocalRepository {
+export function repositoryIn({ snapshot, clone, budget }: Folder, name: string): LocalRepository {
   // A pipeline's checkout is on no branch.
   if (clone && (clone.current || clone.isBare))
     return new ClonedRepository(clone, snapshot, `${name}/`);
   return withoutHistory((branch) => {
     const subfolder = subfolderOf(snapshot, branch);
     const { files, truncated } = subfolder.files.size > 0 ? subfolder : snapshot;
-    return new Branch({ files, truncated, branch: `${name}/${branch}` });
+    return new Branch({ files, truncated, branch: `${name}/${branch}` }, budget);
   });
 }
 

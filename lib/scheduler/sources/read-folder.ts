@@ -1,17 +1,20 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
+import type { ReadBudget } from '../model/read/budget.js';
 import { IgnoreRules } from '../model/read/ignore-rules.js';
 import { type Snapshot, SnapshotBuilder } from '../model/read/snapshot.js';
 
 /** Reads what a commit of the folder would hold, so what `.gitignore` lists is left out. */
-export async function readFolder(root: string): Promise<Snapshot> {
-  const builder = new SnapshotBuilder();
+export async function readFolder(root: string, budget: ReadBudget): Promise<Snapshot> {
+  const builder = new SnapshotBuilder(budget);
   const gitIgnored = new IgnoreRules();
 
   async function read(folder: string): Promise<void> {
     const entries = readdirSync(path.join(root, folder), { withFileTypes: true });
     if (entries.some((entry) => entry.name === '.gitignore' && entry.isFile())) {
-      gitIgnored.add(folder, readFileSync(path.join(root, folder, '.gitignore'), 'utf8'));
+      const file = path.join(root, folder, '.gitignore');
+      builder.countIgnoreFile(statSync(file).size);
+      if (!builder.truncated) gitIgnored.add(folder, readFileSync(file, 'utf8'));
     }
     for (const entry of entries) {
       const name = folder + entry.name + (entry.isDirectory() ? '/' : '');

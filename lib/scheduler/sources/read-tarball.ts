@@ -6,6 +6,7 @@ import { extract } from 'tar-stream';
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { at, type GitHub } from '../../services/github/client.js';
 import { unlessAbsent } from '../../services/http.js';
+import type { ReadBudget } from '../model/read/budget.js';
 import { type Snapshot, SnapshotBuilder } from '../model/read/snapshot.js';
 
 /** Reads a commit in one request, however many files it has. Undefined if there is no such commit. */
@@ -14,6 +15,7 @@ export async function readTarball(
   repository: RepositoryAddress,
   commit: string,
   branch: string,
+  budget: ReadBudget,
 ): Promise<Snapshot | undefined> {
   const request = { parseSuccessResponseBody: false };
   const reply = await unlessAbsent(
@@ -26,7 +28,7 @@ export async function readTarball(
   // A failure in any stage destroys `entries`, and so is thrown by the loop.
   pipeline(download, createGunzip(), entries as unknown as NodeJS.WritableStream, () => undefined);
 
-  const builder = new SnapshotBuilder();
+  const builder = new SnapshotBuilder(budget);
   for await (const entry of entries) {
     const { name, type, size } = entry.header;
     // GitHub puts everything in one folder, named after the repository and commit.

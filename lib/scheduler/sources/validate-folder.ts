@@ -62,18 +62,16 @@ export async function checkFolder(
 
 type SourcesFor = (main?: Branch, own?: LocalRepository) => Sources;
 
-async function checkLayout(
-  { snapshot, clone }: Folder,
-  sourcesFor: SourcesFor,
-): Promise<CheckedControlPlane> {
+async function checkLayout(folder: Folder, sourcesFor: SourcesFor): Promise<CheckedControlPlane> {
+  const { snapshot, clone, budget } = folder;
   if (!declaresEnvironments(snapshot)) {
     const subfolders = subfoldersOf(snapshot);
     // A branch that was cut from main may still have its declarations.
     const candidates = subfolders.filter(declaresEnvironments);
     const main = candidates.find(({ branch }) => branch === MAIN_BRANCH) ?? candidates[0];
-    if (main) return checkBranchFolders(snapshot, main, subfolders, sourcesFor);
+    if (main) return checkBranchFolders(folder, main, subfolders, sourcesFor);
   }
-  const branch = new Branch(snapshot);
+  const branch = new Branch(snapshot, budget);
   const role = roleOf(branch);
   const checked = clone && (await checkClone(clone, branch, role, sourcesFor));
   if (checked) return checked;
@@ -134,18 +132,20 @@ async function registeredBranches(
 }
 
 async function checkBranchFolders(
-  root: Snapshot,
+  { snapshot: root, budget }: Folder,
   mainFolder: Snapshot,
   subfolders: readonly Snapshot[],
   sourcesFor: SourcesFor,
 ): Promise<CheckedControlPlane> {
-  const main = new Branch(mainFolder);
-  const others = subfolders.filter((one) => one !== mainFolder).map((one) => new Branch(one));
+  const main = new Branch(mainFolder, budget);
+  const others = subfolders
+    .filter((one) => one !== mainFolder)
+    .map((one) => new Branch(one, budget));
   const own = withoutHistory((name) => {
     if (name === MAIN_BRANCH) return main;
     const nested = name.includes('/') ? subfolderOf(root, name) : undefined;
     return nested?.files.size
-      ? new Branch(nested)
+      ? new Branch(nested, budget)
       : others.find(({ snapshot }) => snapshot.branch === name);
   });
   const sources = sourcesFor(main, own);

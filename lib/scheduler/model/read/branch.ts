@@ -3,6 +3,7 @@ import { remembered } from '../../../base/collections.js';
 import { type Snapshot, SOURCE_IGNORE } from './snapshot.js';
 import { error, type Finding, type Place } from '../finding.js';
 import { Artifact } from './artifact.js';
+import { ReadBudget } from './budget.js';
 import { buildSync, notChecked, type Sync, unknownSync } from './sync.js';
 
 export const DECLARATIONS_FOLDER = '.environments';
@@ -15,16 +16,27 @@ export function isDeclaration(file = ''): boolean {
 export class Branch {
   readonly #artifact: Artifact;
   readonly #syncs = new Map<string, Sync>();
+  #declarations?: Sync;
 
-  constructor(readonly snapshot: Snapshot) {
-    this.#artifact = new Artifact(snapshot);
+  constructor(
+    readonly snapshot: Snapshot,
+    private readonly budget = new ReadBudget(),
+  ) {
+    // A truncated snapshot is never read, and its ignore files may be what is too large.
+    this.#artifact = new Artifact(
+      snapshot.truncated ? { ...snapshot, files: new Map() } : snapshot,
+    );
   }
 
   /** What the chart applies. It overrides `.sourceignore` for this folder. */
   declarations(): Sync {
     if (this.snapshot.truncated) return this.#tooLarge();
-    const artifact = new Artifact(this.snapshot, (file) => !isDeclaration(file));
-    return buildSync(artifact, DECLARATIONS_FOLDER);
+    this.#declarations ??= buildSync(
+      new Artifact(this.snapshot, (file) => !isDeclaration(file)),
+      DECLARATIONS_FOLDER,
+      this.budget,
+    );
+    return this.#declarations;
   }
 
   /** What Flux applies from `path`, which is written at `namedAt`. */
@@ -38,7 +50,7 @@ export class Branch {
       return unknownSync(error('path-missing', namedAt, message, fix));
     }
     return remembered(this.#syncs, folder, () => {
-      const sync = buildSync(this.#artifact, folder);
+      const sync = buildSync(this.#artifact, folder, this.budget);
       return { ...sync, findings: sync.findings.map(blameSourceIgnore) };
     });
   }

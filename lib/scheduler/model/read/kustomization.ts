@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { error, type Finding, type Place } from '../finding.js';
+import type { ReadBudget } from './budget.js';
 import { type FieldPath, readDocuments } from './documents.js';
 
 /** What Kustomize may take for a URL or a git address. */
@@ -60,10 +61,25 @@ export interface Kustomization {
   readonly refused?: string;
 }
 
-export function readKustomization(text: string, place: Place): Kustomization | Finding {
-  const [document] = readDocuments(text, place);
+export function readKustomization(
+  text: string,
+  place: Place,
+  budget?: ReadBudget,
+): Kustomization | Finding {
+  const [document] = readDocuments(text, place, budget);
   if (document && 'rule' in document) return document;
   const { data: fields } = listing.safeParse(document?.value);
+  const pasted = document?.pasted;
+  const isWord = (field: string): boolean => /^[\w$]+$/.test(field);
+  if (pasted && !(fields && Object.keys(fields).every(isWord))) {
+    const message = `Kustomize cannot build this. ${pasted.hint}`;
+    return error(
+      'kustomization',
+      { ...place, line: pasted.line },
+      message,
+      'Type that line again.',
+    );
+  }
   if (!document || !fields) {
     return error(
       'kustomization',

@@ -1,6 +1,7 @@
 /** Builds a source with Kustomize, as Flux's kustomize-controller does. */
 import { posix } from 'node:path';
-import { error, type Finding } from '../finding.js';
+import { error, type Finding, type Place } from '../finding.js';
+import type { ReadBudget } from './budget.js';
 import { documentAt, readDocuments } from './documents.js';
 import { type Manifest, readManifests } from './manifest.js';
 import { type KustomizeInput, notChecked, type Sync, unknownSync } from './sync.js';
@@ -24,21 +25,29 @@ export async function built(sync: Sync, namespace: string, kustomize?: Kustomize
     return unknownSync(notChecked(place, `Kustomize needs more than ${build.limit}`, fix));
   if ('fault' in build)
     return unknownSync(error('kustomization', place, `Kustomize fails: ${build.fault}`, fix));
+  return input.budget.attempt(
+    () => readBuilt(build.yaml, sync, place, input.budget),
+    (cause) => unknownSync(cause.finding(place)),
+  );
+}
 
+function readBuilt(yaml: string, sync: Sync, place: Place, budget: ReadBudget): Sync {
   // An object that kept its name is still best found in the file that it came from.
   const written = new Map(sync.manifests.map((manifest) => [manifest.id, manifest]));
   const manifests: Manifest[] = [];
   const findings: Finding[] = sync.findings.filter(
     ({ rule }) => rule !== 'not-checked' && rule !== 'schema',
   );
-  for (const document of readDocuments(build.yaml, place)) {
+  for (const document of readDocuments(yaml, place, budget)) {
     if ('rule' in document) return unknownSync(document);
     const generated = documentAt(place, document.value);
     const [first] = readManifests(generated);
     const { placeOf, placeInText } = (first && 'id' in first && written.get(first.id)) || generated;
     for (const item of readManifests({ ...generated, placeOf, placeInText })) {
-      if ('rule' in item) findings.push(item);
-      else manifests.push(item);
+      if ('rule' in item) {
+        budget.spendOn(item);
+        findings.push(item);
+      } else manifests.push(item);
     }
   }
   return { manifests, findings, complete: true, transformed: false };

@@ -1,4 +1,4 @@
-import { asWarning, error, type Finding, warning } from '../finding.js';
+import { asWarning, error, type Finding, isError, warning } from '../finding.js';
 import { isRecord, type YamlDocument } from './documents.js';
 import { explainIssue } from '../rules/schema-issues.js';
 import { CONFIG_MAP_SCHEMA, KALYPSO_SCHEMAS, OTHER_KIND_SCHEMA } from './schemas.js';
@@ -46,7 +46,13 @@ export function hasKind(manifests: readonly Manifest[], ...kinds: Kind[]): boole
 
 /** The objects that a document holds, and what is wrong with them. */
 export function readManifests(document: YamlDocument): (Manifest | Finding)[] {
-  return readItems(document, new Set());
+  const items = readItems(document, new Set());
+  const { pasted, placeOf } = document;
+  const hasFault = items.some((item) => 'rule' in item && isError(item));
+  // A value may be meant as it is written, unless something is wrong with the object.
+  if (!pasted || !(hasFault || pasted.isKey)) return items;
+  const place = { ...placeOf(), line: pasted.line };
+  return [warning('schema', place, pasted.hint, 'Type that line again.'), ...items];
 }
 
 /** Kustomize also unpacks a list inside a list. Each is unpacked once, since an alias can make a cycle. */

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { posix } from 'node:path';
+import { ReadBudget } from './budget.js';
 
 const MIB = 2 ** 20;
 export const LIMITS = {
@@ -9,6 +10,8 @@ export const LIMITS = {
   files: 100_000,
   otherFileBytes: MIB,
   otherBytes: 32 * MIB,
+  /** All ignore files together, each line of which becomes a regular expression. */
+  ignoreBytes: MIB / 4,
 } as const;
 
 export const SOURCE_IGNORE = '.sourceignore';
@@ -47,13 +50,22 @@ export class SnapshotBuilder {
   #keptBytes = 0;
   #otherBytes = 0;
   #seenBytes = 0;
+  #ignoreBytes = 0;
+
+  constructor(private readonly budget = new ReadBudget()) {}
 
   get truncated(): boolean {
     return (
       this.#keptBytes > LIMITS.keptBytes ||
       this.#seenBytes > LIMITS.archiveBytes ||
-      this.files.size > LIMITS.files
+      this.#ignoreBytes > LIMITS.ignoreBytes ||
+      this.files.size > LIMITS.files ||
+      this.#keptBytes + this.#otherBytes > this.budget.room
     );
+  }
+
+  countIgnoreFile(bytes: number): void {
+    this.#ignoreBytes += bytes;
   }
 
   addSymlink(file: string): void {
@@ -71,6 +83,7 @@ export class SnapshotBuilder {
     if (file.split('/').includes('..')) return undefined;
     const name = posix.basename(file);
     this.#seenBytes += bytes;
+    if (name === SOURCE_IGNORE) this.countIgnoreFile(bytes);
     if (isYaml(name) || name === SOURCE_IGNORE || KUSTOMIZATION_FILES.includes(name)) {
       this.files.set(file, { type: 'too-large' });
       if (bytes > LIMITS.fileBytes) return undefined;
@@ -78,13 +91,20 @@ export class SnapshotBuilder {
       return (content) => this.files.set(file, { type: 'text', text: decode(content) });
     }
     this.files.set(file, { type: 'other' });
-    if (bytes > LIMITS.otherFileBytes || this.#otherBytes > LIMITS.otherBytes) return undefined;
+    const most = Math.min(LIMITS.otherBytes, this.budget.spareRoom);
+    if (bytes > LIMITS.otherFileBytes || this.#otherBytes > most) return undefined;
     this.#otherBytes += bytes;
     return (content) => this.files.set(file, { type: 'other', content });
   }
 
   build(branch?: string): Snapshot {
-    return { branch, files: this.files, truncated: this.truncated };
+    const { files, truncated } = this;
+    if (truncated) {
+      // Nothing reads its manifests then, so only their names are kept.
+      for (const file of files.keys())
+        if (!file.startsWith('.github/')) files.set(file, { type: 'too-large' });
+    } else this.budget.spend(this.#keptBytes + this.#otherBytes);
+    return { branch, files, truncated };
   }
 }
 

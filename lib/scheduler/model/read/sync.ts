@@ -11,6 +11,7 @@ import {
 } from '../finding.js';
 import { type Manifest, readManifests } from './manifest.js';
 import type { Artifact } from './artifact.js';
+import type { ReadBudget } from './budget.js';
 import { readDocuments } from './documents.js';
 import { type Kustomization, REMOTE_PATH, readKustomization } from './kustomization.js';
 
@@ -39,6 +40,8 @@ export interface KustomizeInput {
   readonly files: ReadonlyMap<string, string | Buffer>;
   /** The first file that needs Kustomize. */
   readonly place: Place;
+  /** What reading its output may take. */
+  readonly budget: ReadBudget;
 }
 
 export const INSTALL_KUBECTL = 'Install kubectl, which builds it.';
@@ -53,12 +56,17 @@ export function unknownSync(...findings: Finding[]): Sync {
 }
 
 /** Follows Flux from `folder` down. */
-export function buildSync(artifact: Artifact, folder: string): Sync {
-  const walk = new Walk(artifact);
-  walk.scan(folder);
+export function buildSync(artifact: Artifact, folder: string, budget: ReadBudget): Sync {
+  const walk = new Walk(artifact, budget);
+  const tooLarge = budget.attempt<Finding | undefined>(
+    () => void walk.scan(folder),
+    (cause) => cause.finding({ branch: artifact.snapshot.branch, file: walk.lastFile }),
+  );
+  if (tooLarge) return unknownSync(tooLarge);
   const { manifests, findings, complete, roots, kustomizations, files, firstTransform } = walk;
   const place = firstTransform ?? walk.firstReformatted;
-  const input = place && complete ? { folder, roots, kustomizations, files, place } : undefined;
+  const input =
+    place && complete ? { folder, roots, kustomizations, files, place, budget } : undefined;
   const transformed = firstTransform !== undefined;
   const { remote } = walk;
   return { manifests, findings, complete: complete && !transformed, transformed, input, remote };
@@ -72,6 +80,7 @@ class Walk {
   readonly manifests: Manifest[] = [];
   readonly findings: Finding[] = [];
   complete = true;
+  lastFile?: string;
   firstTransform?: Place;
   firstReformatted?: Place;
   readonly roots: string[] = [];
@@ -82,7 +91,10 @@ class Walk {
   /** Each path read so far, and whether a transform applied to it. */
   readonly #visited = new Map<string, boolean>();
 
-  constructor(private readonly artifact: Artifact) {}
+  constructor(
+    private readonly artifact: Artifact,
+    private readonly budget: ReadBudget,
+  ) {}
 
   scan(folder: string): void {
     if (this.#kustomizationIn(folder)) {
@@ -91,7 +103,7 @@ class Walk {
     }
     for (const path of [...(this.artifact.folders.get(folder) ?? [])].sort()) {
       if (this.artifact.folders.has(path)) this.scan(path);
-      else if (this.#isSymlink(path) && isYaml(path)) this.findings.push(this.#symlink(path));
+      else if (this.#isSymlink(path) && isYaml(path)) this.#report(this.#symlink(path));
       else if (isYaml(path)) this.#includeRoot(path);
     }
   }
@@ -112,14 +124,14 @@ class Walk {
       const message = `${path} is included twice, which fails the whole sync.`;
       const fix =
         'List it once. Flux also applies a shared base by itself, unless a kustomization above it chooses.';
-      this.findings.push(error('duplicate', from, message, fix));
+      this.#report(error('duplicate', from, message, fix));
     }
   }
 
   #build(file: string, inheritsTransforms: boolean): void {
     const text = this.#textOf(file);
     if (text === undefined) return;
-    const kustomization = readKustomization(text, this.#placeOf(file));
+    const kustomization = readKustomization(text, this.#placeOf(file), this.budget);
     if ('rule' in kustomization) {
       this.#giveUp(kustomization);
       return;
@@ -132,7 +144,7 @@ class Walk {
     if (refused) this.#skip(place, `Kustomize is not run on ${refused}`);
     else if (transforms.length > 0) {
       const reason = `the effect of ${transforms.join(', ')} is not followed`;
-      this.findings.push(notChecked(place, reason, INSTALL_KUBECTL));
+      this.#report(notChecked(place, reason, INSTALL_KUBECTL));
     }
     for (const listed of [...resources, ...files]) {
       const path = posix.join(posix.dirname(file), listed.path, '.').replace(/\/$/, '');
@@ -155,13 +167,14 @@ class Walk {
   }
 
   #read(file: string, transformed: boolean): void {
-    for (const document of readDocuments(this.#keep(file) ?? '', this.#placeOf(file))) {
-      if (!('rule' in document) && document.isReformatted)
-        this.firstReformatted ??= this.#placeOf(file);
-      for (const item of 'rule' in document ? [document] : readManifests(document)) {
+    const place = this.#placeOf(file);
+    for (const document of readDocuments(this.#keep(file) ?? '', place, this.budget)) {
+      if ('rule' in document) return this.#giveUp(document);
+      if (document.isReformatted) this.firstReformatted ??= place;
+      for (const item of readManifests(document)) {
         if (!('rule' in item)) this.#add(item, transformed);
-        else if (item.rule === 'not-kubernetes' || item.rule === 'invalid-yaml') this.#giveUp(item);
-        else this.findings.push(transformed ? asWarning(item) : item);
+        else if (item.rule === 'not-kubernetes') this.#giveUp(item);
+        else this.#report(transformed ? asWarning(item) : item);
       }
     }
   }
@@ -172,7 +185,7 @@ class Walk {
     if (first) {
       const other = describePlace({ ...first.placeOf(), branch: undefined });
       const message = `${manifest.title} is also defined at ${other}, which fails the whole sync.`;
-      this.findings.push(error('duplicate', manifest.placeOf(), message, 'Rename or remove one.'));
+      this.#report(error('duplicate', manifest.placeOf(), message, 'Rename or remove one.'));
       return;
     }
     if (!transformed) this.#firstById.set(manifest.id, manifest);
@@ -188,6 +201,7 @@ class Walk {
   }
 
   #textOf(file: string): string | undefined {
+    this.lastFile = file;
     const text = textOf(this.artifact.files.get(file));
     if (text === undefined) this.#skip(this.#placeOf(file), 'the file is too large to read');
     return text;
@@ -199,6 +213,11 @@ class Walk {
 
   #giveUp(finding: Finding): void {
     this.complete = false;
+    this.#report(finding);
+  }
+
+  #report(finding: Finding): void {
+    this.budget.spendOn(finding);
     this.findings.push(finding);
   }
 

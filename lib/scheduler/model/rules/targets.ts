@@ -1,4 +1,5 @@
 import { groupBy } from '../../../base/collections.js';
+import { shortId } from '../../../base/words.js';
 import { error, type Finding, type Place } from '../finding.js';
 import { type Manifest, validOfKind } from '../read/manifest.js';
 import type { Labels } from '../read/schemas.js';
@@ -65,7 +66,7 @@ export function* checkVersions(
     if (!last || new Set(versions.map(({ commits }) => commits.join())).size === 1) continue;
     const workload = last.labels.workload ?? '';
     const listed = versions.map(
-      ({ name, commits }) => `${name} has ${commits.map((id) => id.slice(0, 7)).join(', ')}`,
+      ({ name, commits }) => `${name} has ${commits.map((id) => shortId(id)).join(', ')}`,
     );
     yield error(
       'versions-differ',

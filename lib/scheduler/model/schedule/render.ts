@@ -8,6 +8,7 @@ import {
   TemplateError,
 } from '../../../go-template/index.js';
 import { error, type Finding, type Place, warning } from '../finding.js';
+import { TooLarge } from '../read/budget.js';
 import { parseDocuments, YamlFault } from '../read/documents.js';
 import { checkFluxSource } from '../rules/hosts.js';
 import { describePair, type Pair } from './assignments.js';
@@ -175,6 +176,10 @@ function checkOutput(text: string, isScript: boolean, template: Template, pair: 
     for (const { value } of isScript ? [] : parseDocuments(text, {}))
       leaks.push(...checkFluxSource(value, subject, place));
   } catch (cause) {
+    if (cause instanceof TooLarge) {
+      const what = `${template.title} renders too much for ${describePair(pair)}: ${cause.message}`;
+      return [overLimit(place, what, 'Simplify the Template.')];
+    }
     if (!(cause instanceof YamlFault)) throw cause;
     const message = `${subject} is not YAML, so clusters cannot apply it: ${cause.message}, at ${excerpt(text.split('\n')[cause.line - 1])}`;
     return [
