@@ -4,16 +4,17 @@ import { API, clusterPath, providerPath } from '../../services/azure/paths.js';
 import type { AksCluster } from '../../services/azure/client.js';
 import { commandLine } from '../../base/command-line.js';
 import { refuse } from '../../base/errors.js';
-import type { Preflight } from '../preflight/preflight.js';
+import { changesOfType } from '../preflight/check.js';
+import type { Preflight } from '../preflight.js';
 import type { DirectChange } from '../resources/change.js';
 import type { LiveInstallation } from '../stack/live-installation.js';
 import type { InAzure, ManagedResource } from '../resources/managed-resource.js';
 
-export function azureChanges({ live, result }: Preflight): DirectChange[] {
+export function azureChanges({ live, changes }: Preflight): DirectChange[] {
   return [
-    ...(result.needsRegistration ? [registerProvider(live)] : []),
-    ...(result.liftsRanges ? [liftRanges(live)] : []),
-    ...(result.failedCluster ? [repairCluster(live, result.failedCluster)] : []),
+    ...changesOfType(changes, 'register-provider').map(() => registerProvider(live)),
+    ...changesOfType(changes, 'lift-ranges').map(() => liftRanges(live)),
+    ...changesOfType(changes, 'repair-cluster').map(({ cluster }) => repairCluster(live, cluster)),
   ];
 }
 

@@ -8,7 +8,7 @@ import { environmentNameProblem } from '../../../constructs/names.js';
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import { at, readFile } from '../../services/github/client.js';
 import { unlessAbsent } from '../../services/http.js';
-import type { Preflight } from '../preflight/preflight.js';
+import type { Preflight } from '../preflight.js';
 import { meaningOf } from '../resources/managed-resource.js';
 import type { ResourceChange } from '../../services/terraform/shown-plan.js';
 import type { Attributes } from '../../services/terraform/state.js';
@@ -29,7 +29,7 @@ export async function switchedOff(change: ResourceChange, checked: Preflight): P
   if (action !== 'update') return [];
   if (purpose === 'repository') return offInRepository(change, checked);
   if (address === ADDRESS.cluster) return offInRanges(rangesOf(before), rangesOf(after));
-  return offInValues(change, checked.live.config.members[0]?.name);
+  return checked.live.installation.target.switchedOff?.(change) ?? offInValues(change);
 }
 
 /**

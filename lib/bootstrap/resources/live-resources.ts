@@ -1,6 +1,7 @@
 import type { Role, StateAddress } from '../../../constructs/terraform/state-addresses.js';
 import { remembered } from '../../base/collections.js';
 import type { Config } from '../../config/load.js';
+import type { StackCluster } from '../../config/stack-props.js';
 import type { Kubernetes } from '../../services/kubernetes/client.js';
 import { reachInstalled } from '../../services/kubernetes/reach-cluster.js';
 import type { Services } from '../../services/services.js';
@@ -17,7 +18,7 @@ import type { InstallationAccess, Ownership, ResourceContext } from './resource-
 /** The part of `Installation` that its resources are found with. */
 export interface ResourceOwner extends InstallationAccess {
   readonly config: Config;
-  readonly cluster: Config['cluster'];
+  readonly cluster: StackCluster;
   readonly services: Services;
   readonly target: { readonly kinds: Kinds };
   readonly journal: InstallationAccess['journal'] & { markFor(state: State): string };

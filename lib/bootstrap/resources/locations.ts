@@ -10,7 +10,7 @@ import { NAMESPACES } from '../../services/kubernetes/kinds.js';
 import type { Kubernetes } from '../../services/kubernetes/client.js';
 import type { SuggestedCommands } from '../../base/command-line.js';
 import type { Config } from '../../config/load.js';
-import { repositoryOf } from '../../config/stack-props.js';
+import { repositoryOf, type StackCluster } from '../../config/stack-props.js';
 import { withSubscription } from '../../services/credentials/azure-login.js';
 import { KalypsoError, type Problem, refuse } from '../../base/errors.js';
 import type { State } from '../../services/terraform/state.js';
@@ -36,7 +36,7 @@ export function repositoryLocation(state: State, config: Config, role: Role): Re
 
 export function clusterLocation(
   state: State,
-  settings: Config['cluster'],
+  settings: StackCluster,
   env: NodeJS.ProcessEnv,
 ): ClusterLocation {
   const { id } = state.attributes(ADDRESS.cluster);
@@ -76,16 +76,6 @@ export function repositoryChanged(
     code: 'REPOSITORY_CHANGED',
     message: `${fullName(repository)} is not the repository that this installation was made with. Only its name is the same.`,
     remedy: `Give the earlier one its name back. To let go of that one and bring this one, run \`${commands.onStack('up', '--allow-destroy')}\`.`,
-  };
-}
-
-/** A removed member's state outlives its entry in the file, where `up --member` would not find it. */
-export function memberMoved({ kubeContext, name }: ClusterLocation): Problem {
-  return {
-    code: 'CLUSTER_CHANGED',
-    message: `${kubeContext ?? name} is not the cluster that this member was made on.`,
-    remedy:
-      'Name the earlier cluster. To move on and let go of that one, add --allow-destroy to `member add`.',
   };
 }
 

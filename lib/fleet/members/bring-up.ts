@@ -1,10 +1,10 @@
 import { applyUp } from '../../bootstrap/apply/apply.js';
 import { reportWith } from '../../services/failure.js';
-import { verifyMember } from './health/verify.js';
+import { verify } from '../../bootstrap/verify.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';
 import type { PlannedChange } from '../../base/io.js';
-import { bringUp } from '../../bootstrap/bring-up.js';
-import { runChecksOf } from '../../commands/check.js';
+import { bringUpControlPlane } from './control-plane.js';
+import { runChecksOf } from '../../bootstrap/preflight.js';
 import { type Attempt, Fleet, requireSuccess } from './fleet.js';
 import { MAY_MOVE, type MemberPlans } from './plans.js';
 import { recoverably } from '../../bootstrap/recover.js';
@@ -32,7 +32,7 @@ export async function bringUpMembers(plans: MemberPlans): Promise<MemberResult[]
       // The control plane is left alone if the member could not be attached anyway.
       requireSuccess(await fleet.each(waiting, runChecksOf, MAY_MOVE));
       controlPlane.amend({ 'flux.notifications': true });
-      await bringUp(controlPlane, plans.alongside);
+      await bringUpControlPlane(controlPlane, plans.alongside);
     }
     const attempts = await applyAll(
       waiting.length > 0 ? await Fleet.of(controlPlane) : fleet,
@@ -63,12 +63,13 @@ async function applyAll(fleet: Fleet, plans: MemberPlans): Promise<Attempt<Attac
       const agreed = plans.of(name)?.value;
       if (agreed) installation.confirmation.accept(agreed.changes);
       return recoverably(installation, async () => {
-        // Terraform need not plan a second time where it has nothing to do.
-        const { preflight, changes } = agreed?.isEmpty
+        // A member with changes is planned again, because its first plan may be stale by now. Since
+        // then a person may have read it, or another stack may have written to the same cluster.
+        const applied = agreed?.isEmpty
           ? { preflight: await runChecksOf(installation), changes: [] }
           : await applyUp(installation);
-        await verifyMember(installation, preflight);
-        return { installation, changes };
+        await verify(installation, applied);
+        return { installation, changes: applied.changes };
       });
     },
     MAY_MOVE,
