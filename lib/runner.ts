@@ -87,7 +87,7 @@ export function plan(options: PlanOptions = {}, host: Host = {}): Promise<PlanSu
   ]);
 }
 
-/** Reads the health of each link from a commit to its workloads. */
+/** Reads the health of each step from a commit to its workloads. */
 export function status(options: CommonOptions = {}, host: Host = {}): Promise<StatusResult> {
   return runFor(host, options, async (run) => (await import('./commands/status.js')).status(run), [
     'status',

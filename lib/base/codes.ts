@@ -397,7 +397,8 @@ export const ERRORS = {
   },
   UNHEALTHY: {
     exit: EXIT.unhealthy,
-    meaning: "It is installed, but a link is broken. The message is the controller's own.",
+    meaning:
+      "It is installed, but a step of `status` is failing. The message is the controller's own.",
     action: 'Follow the advice given, and watch with `status`.',
   },
   INTERRUPTED: {

@@ -142,7 +142,7 @@ export const COMMANDS = {
     example: 'plan --detailed-exitcode',
   },
   status: {
-    help: 'the health of each link from a commit to its workloads',
+    help: 'the health of each step from a commit to its workloads',
     example: 'status --json',
   },
   rollback: {

@@ -1,31 +1,68 @@
-/** What every reader of users' YAML needs beside the `yaml` package. */
-import { Lexer } from 'yaml';
+/** Guards and hints for reading users' YAML with the `yaml` package. */
+import { type Document, Lexer, parseAllDocuments } from 'yaml';
+import { refuse } from './errors.js';
 
-/** The package holds a whole document's tokens at once, at up to 1 KB each. */
-const MOST_TOKENS = 300_000;
+/** The package holds a whole document at once. An item takes about 500 bytes, or 1 KB as an error. */
+const MAX_ITEMS = 500_000;
+/** What other parts of the text cost, in items. */
+const COST = { blank: 0.2, document: 10 } as const;
 /** The package walks the whole document to resolve an alias. */
-const MOST_ALIAS_STEPS = 50_000_000;
+const MAX_ALIAS_STEPS = 50_000_000;
 /** No shorter text can reach those limits. */
 const SURELY_SMALL = 10_000;
-/** The lexer announces each document and each plain scalar with a character that is not in the text. */
+/** The lexer announces each document and each unquoted scalar with a character that is not in the text. */
 const [DOCUMENT, SCALAR] = ['\x02', '\x1f'];
+/** The package makes an object of each line of a scalar, and an error of each unknown escape. */
+const LINE_OR_ESCAPE = /\\(?:[0abtnvfre "/\\N_LP\t]|x[\da-fA-F]{2}|u[\da-fA-F]{4})|([\\\n])/g;
 
 /**
- * Why the package must not parse this text, if it would take gigabytes or minutes. The size in bytes
+ * Why the package must not parse this text, if that would take gigabytes or minutes. The size in bytes
  * does not tell, since 4 MB of small items takes over 1 GB. This takes no memory and stops early.
+ * `held` is what the caller keeps in memory at once.
  */
-export function whyTooComplex(text: string): string | undefined {
+export function whyTooComplex(
+  text: string,
+  held: 'document' | 'file' = 'document',
+): string | undefined {
   if (text.length < SURELY_SMALL) return undefined;
-  let [tokens, aliases, isScalar] = [0, 0, false];
+  let [items, aliases, isScalar] = [0, 0, false];
   for (const token of new Lexer().lex(text)) {
-    if (!isScalar && token === '---') [tokens, aliases] = [0, 0];
+    if (isScalar) items += 1 + lineBreaksIn(token);
+    else if (token === '---' && held === 'document') [items, aliases] = [0, 0];
+    else items += costOf(token);
     if (!isScalar && token.startsWith('*')) aliases++;
     isScalar = !isScalar && token === SCALAR;
-    if (!isScalar && token !== DOCUMENT) tokens++;
-    if (tokens > MOST_TOKENS) return 'one YAML document has too many items';
-    if (aliases * tokens > MOST_ALIAS_STEPS) return 'one YAML document has too many aliases';
+    if (items > MAX_ITEMS) return `one YAML ${held} has too many items`;
+    if (aliases * items > MAX_ALIAS_STEPS) return `one YAML ${held} has too many aliases`;
   }
   return undefined;
+}
+
+function costOf(token: string): number {
+  if (token === SCALAR || token === DOCUMENT) return 0;
+  if (token === '---' || token === '...') return COST.document;
+  if (token.startsWith("'")) return 1 + lineBreaksIn(token);
+  if (!token.startsWith('"')) return /^( +|\r?\n)$/.test(token) ? COST.blank : 1;
+  let cost = 1;
+  for (const [, costly] of token.matchAll(LINE_OR_ESCAPE)) if (costly) cost++;
+  return cost;
+}
+
+function lineBreaksIn(token: string): number {
+  let count = 0;
+  for (let at = token.indexOf('\n'); at >= 0; at = token.indexOf('\n', at + 1)) count++;
+  return count;
+}
+
+/** All documents of one of the repositories' files, with their errors. `label` names the file. */
+export function parseRepositoryFile(text: string, label: string): Document.Parsed[] {
+  const excess = whyTooComplex(text, 'file');
+  if (excess) {
+    const message = `${label} is too large to read: ${excess}.`;
+    refuse('CONTROL_PLANE_INVALID', message, 'Split it into smaller files.');
+  }
+  // A pretty error copies its whole line, and a file may be one line with thousands of errors.
+  return [...parseAllDocuments(text, { merge: true, prettyErrors: false })];
 }
 
 /** Spaces that YAML takes for text. The first kind has no width. */

@@ -36,9 +36,9 @@ export function removalText(
   );
 }
 
-export function statusText({ links }: runner.StatusResult): string {
-  const width = Math.max(...links.map(({ title }) => title.length));
-  return links
+export function statusText({ links: steps }: runner.StatusResult): string {
+  const width = Math.max(...steps.map(({ title }) => title.length));
+  return steps
     .map(
       ({ title, state, message }) =>
         `${title.padEnd(width)}  ${state.padEnd(7)}  ${message.replace(/\s+/g, ' ')}`,

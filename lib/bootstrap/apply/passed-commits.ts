@@ -1,5 +1,5 @@
 /** Which commit a new environment may start from. Terraform cannot read the statuses that say so. */
-import { parseAllDocuments } from 'yaml';
+import { parseRepositoryFile } from '../../base/yaml.js';
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { SEED_BRANCH } from '../../../constructs/layout.js';
 import { PIN_FILE } from '../../../constructs/promotion-layout.js';
@@ -69,7 +69,7 @@ class PinHistory {
 
   async #pinAt(ref: string): Promise<string | undefined> {
     const file = await readFile(this.github, this.repository, ref, PIN_FILE);
-    const base = [...parseAllDocuments(file?.text ?? '')].find(
+    const base = parseRepositoryFile(file?.text ?? '', PIN_FILE).find(
       (one) => one.get('kind') === 'BaseRepo' && one.getIn(['metadata', 'name']) === 'main',
     );
     const commit = base?.getIn(['spec', 'commit']);

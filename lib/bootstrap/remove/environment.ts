@@ -1,5 +1,5 @@
 /** What the removal of an environment deletes, whether `env remove` or `up` makes it. */
-import { parseAllDocuments } from 'yaml';
+import { parseRepositoryFile } from '../../base/yaml.js';
 import * as layout from '../../../constructs/layout.js';
 import { ROLES } from '../../../constructs/terraform/state-addresses.js';
 import { readFile } from '../../services/github/client.js';
@@ -113,7 +113,7 @@ async function declarationOf(live: LiveInstallation, name: string): Promise<Mana
     isAsked && !isOurs ? (await validateRepository(github, repository)).environments : [];
   const path = declared.find((one) => one.name === name)?.file ?? layout.declarationPath(name);
   const text = (await readFile(github, repository, layout.MAIN_BRANCH, path))?.text;
-  if (parseAllDocuments(text ?? '').filter((document) => document.has('kind')).length > 1) {
+  if (parseRepositoryFile(text ?? '', path).filter((document) => document.has('kind')).length > 1) {
     refuse(
       'DESTROY_REFUSED',
       `${path} declares more than ${name}.`,

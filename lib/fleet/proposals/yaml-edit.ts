@@ -1,6 +1,7 @@
 /** Edits one object in a team's YAML file, and leaves every other line as it was. */
 import { isDeepStrictEqual } from 'node:util';
-import { type Document, isCollection, isMap, isScalar, parseAllDocuments, stringify } from 'yaml';
+import { type Document, isCollection, isMap, isScalar, stringify } from 'yaml';
+import { parseRepositoryFile } from '../../base/yaml.js';
 
 type Path = readonly (string | number)[];
 
@@ -16,7 +17,7 @@ export function toYaml(value: unknown): string {
 }
 
 function documentsIn(text: string): Document.Parsed[] {
-  return [...parseAllDocuments(text, { merge: true })];
+  return parseRepositoryFile(text, 'A file that this would edit');
 }
 
 function find(text: string, { kind, name }: ObjectName): Document.Parsed | undefined {

@@ -1,6 +1,6 @@
 /** What to do with one starter file. */
 import { diff3Merge } from 'node-diff3';
-import { parseAllDocuments } from 'yaml';
+import { parseRepositoryFile } from '../../base/yaml.js';
 import { isYaml } from '../../scheduler/model/read/snapshot.js';
 import type { StarterFile } from './releases.js';
 
@@ -72,6 +72,6 @@ function merge(path: string, theirs: string, base: string, current: string): str
   const regions = diff3Merge(theirs.split('\n'), base.split('\n'), current.split('\n'));
   if (regions.some(({ conflict }) => conflict)) return undefined;
   const merged = regions.flatMap(({ ok = [] }) => ok).join('\n');
-  const parses = [...parseAllDocuments(merged)].every(({ errors }) => errors.length === 0);
+  const parses = parseRepositoryFile(merged, path).every(({ errors }) => errors.length === 0);
   return parses ? merged : undefined;
 }

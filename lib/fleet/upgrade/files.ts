@@ -1,6 +1,6 @@
 /** Drafts this release's starter files, for every branch that has some. */
 import { posix } from 'node:path';
-import { parseAllDocuments } from 'yaml';
+import { parseRepositoryFile } from '../../base/yaml.js';
 import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import { at } from '../../services/github/client.js';
 import { unlessAbsent } from '../../services/http.js';
@@ -92,8 +92,11 @@ function repeatsKeys({ environments }: CheckedControlPlane): boolean {
   return environments
     .flatMap(({ outcome }) => [...(outcome().schedule.files ?? [])])
     .filter(([path]) => isYaml(path))
-    .flatMap(([, text = '']) => [...parseAllDocuments(text)])
-    .some(({ errors }) => errors.some(({ code }) => code === 'DUPLICATE_KEY'));
+    .some(([path, text = '']) =>
+      parseRepositoryFile(text, path).some(({ errors }) =>
+        errors.some(({ code }) => code === 'DUPLICATE_KEY'),
+      ),
+    );
 }
 
 /** Only this release's flux.yaml tells namespace.yaml which services to free from Pod Security. */

@@ -17,11 +17,15 @@ import { ReadBudget, TooLarge } from './budget.js';
 
 /** Far more than people write, and far less than aliases of aliases expand to. */
 const MAX_ALIAS_EXPANSION = 10_000;
-/** The memory that one value keeps, with its line, and the most that a document's aliases may stand for. */
+/** The memory that one value keeps, with its line. */
 const VALUE_BYTES = 200;
+/** Even an empty document takes as long to parse as ten values. */
+const DOCUMENT_BYTES = 10 * VALUE_BYTES;
+/** The most that the aliases of one document may stand for. */
 const MAX_ALIAS_BYTES = 32 * 2 ** 20;
 /** A key can be a list or a map, as `{{ x }}` has one. The library prints it once for each level in it. */
 const MAX_COLLECTION_KEY_LENGTH = 1024;
+const TOO_DEEP = 'it is nested too deep';
 /** What YAML 1.2 reads as text, and YAML 1.1 as a boolean, a number or a date. */
 const TYPED_IN_YAML_1_1 =
   /^(yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF|[-+]?(0b[01_]+|0x[\da-fA-F_]+|\d[\d_]*(:[0-5]?\d)*(\.[\d_]*)?)|\d{4}-\d\d?-\d\d?([Tt ]+\d\d?:\d\d:\d\d[\d.:Z +-]*)?)$/;
@@ -104,8 +108,12 @@ export function* parseDocuments(
   // The library's own search for repeated keys is quadratic, so `outlineOf` does that.
   const composer = new Composer({ merge: true, uniqueKeys: false, logLevel: 'silent' });
   for (const document of unlessTooDeep(composer.compose(tokens), lines)) {
+    budget.spend(DOCUMENT_BYTES);
     const [fault] = document.errors;
-    if (fault) throw new YamlFault(lines.linePos(fault.pos[0]).line, fault.message);
+    if (fault) {
+      const reason = fault.code === 'RESOURCE_EXHAUSTION' ? TOO_DEEP : fault.message;
+      throw new YamlFault(lines.linePos(fault.pos[0]).line, reason);
+    }
     const { outline, ...notes } = outlineOf(document.contents, lines, text, budget);
     let value: unknown;
     try {
@@ -123,7 +131,7 @@ function* unlessTooDeep<T>(documents: Generator<T>, lines: LineCounter): Generat
     yield* documents;
   } catch (cause) {
     if (!(cause instanceof RangeError)) throw cause;
-    throw new YamlFault(lines.lineStarts.length, 'it is nested too deep');
+    throw new YamlFault(lines.lineStarts.length, TOO_DEEP);
   }
 }
 

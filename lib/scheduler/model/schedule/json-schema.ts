@@ -5,7 +5,7 @@ import draft04 from 'ajv-draft-04';
 import formats, { type FormatName } from 'ajv-formats';
 import { RE2JS } from 're2js';
 import { isRecord } from '../read/documents.js';
-import { LIMITS } from './limits.js';
+import { LIMITS, MIB } from './limits.js';
 
 const FORMATS: FormatName[] = [
   ...(['date', 'time', 'date-time', 'hostname', 'email', 'ipv4', 'ipv6', 'uuid'] as const),
@@ -56,6 +56,8 @@ const OPTIONS: Options = {
 
 /** Both this and the function that it returns throw a SchemaFault. */
 export function compileSchema(text: string): (data: unknown) => Violation[] {
+  if (text.length > LIMITS.schemaCharacters)
+    throw new SchemaFault('limit', `it is over ${LIMITS.schemaCharacters / MIB} MiB`);
   let references = 0;
   const count = (): boolean => {
     if (++references <= LIMITS.schemaReferences) return true;

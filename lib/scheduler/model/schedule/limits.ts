@@ -13,6 +13,8 @@ export const LIMITS = {
   /** Processor time: this much to begin with, and more for each assignment that is done. */
   startMs: 10_000,
   msPerAssignment: 20,
+  /** The text of one schema. Kubernetes stores no object this large. */
+  schemaCharacters: 2 * MIB,
   /** For one validation against one schema. */
   schemaReferences: 100_000,
   schemaMs: 10_000,
