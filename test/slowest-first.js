@@ -21,7 +21,7 @@ const SLOWEST = [
   'ownership-aks',
   'ownership-allow-destroy',
   'ownership-ephemeral',
-  'ownership-repositories',
+  'world-parity',
   'ownership-destroy',
   'first-release-upgrade',
   'first-release',

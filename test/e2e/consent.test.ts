@@ -1,6 +1,6 @@
 /** A file that knows less than the state: switching off needs a yes, and a refusal changes nothing. */
 import { existsSync } from 'node:fs';
-import { copyFile, mkdir, readFile, rm } from 'node:fs/promises';
+import { copyFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
@@ -66,57 +66,6 @@ beforeAll(async () => {
   await succeed(lab, 'up');
 });
 
-test("the control plane's plan names all that an older file switches off", async () => {
-  const said = await refused('up', (config) => {
-    config.environments = ['stage', 'dev', { name: 'prod', reviewers: ['lab-user'] }];
-    config.repositories.visibility = 'public';
-    config.ci.package = 'kalypso-bootstrap@0.1.0';
-    delete config.scheduler.values;
-    delete config.members;
-    delete config.flux.notifications;
-  });
-  for (const words of [
-    'the rule that a commit passes dev before it reaches stage',
-    'the review of prod by boss',
-    `the privacy of ${GITOPS}`,
-    'what the preview of pull requests has gained since 0.1.0',
-    "the scheduler's Helm value controllerManager.replicas",
-    "Flux's notification-controller",
-    'kalypso.yaml is stale',
-  ])
-    expect(said).toContain(words);
-});
-
-test('a file that lacks an environment is named as stale', async () => {
-  const said = await refused('up', (config) => config.environments.pop(), 'DESTROY_REFUSED');
-  expect(said).toContain('kalypso.yaml is stale');
-});
-
-test("harmless changes to the control plane wait for consent to a member's plan", async () => {
-  const said = await refused('up', (config) => {
-    config.scheduler.values.controllerManager.replicas = 3;
-    config.members[0].environments = ['dev'];
-  });
-  expect(said).toContain('the sync and health reports of stage on the member here');
-  expect(said).toContain("the health gate's wait for the member here in stage");
-});
-
-test('so does a new environment, although the member cannot be planned before it exists', async () => {
-  const said = await refused('up', (config) => {
-    config.environments.push('qa');
-    config.members[0].environments = ['dev', 'qa'];
-  });
-  expect(said).toContain('the sync and health reports of stage on the member here');
-});
-
-test("so do one member's harmless changes, and a setting that the run would save", async () => {
-  await refused('up', (config) => {
-    delete config.flux.install;
-    config.members[0].environments = ['dev'];
-    config.promotion = { healthTimeoutMinutes: 20 };
-  });
-});
-
 test('on a terminal the answer defaults to no', async () => {
   await withEdit(
     lab,
@@ -129,30 +78,6 @@ test('on a terminal the answer defaults to no', async () => {
     },
   );
   expect(await served()).toEqual(['dev', 'stage']);
-});
-
-test('a clone with no state is refused, and gets no edit, manual or state', async () => {
-  const cwd = join(lab.dir, 'clone');
-  await mkdir(cwd);
-  // Reviewers would end the run sooner, in the control plane's checks.
-  const config = {
-    ...parse(await readWorkFile(lab, 'kalypso.yaml')),
-    environments: ['dev', 'stage', 'prod'],
-  };
-  await writeConfig(lab, config, 'clone/kalypso.yaml');
-  const before = await readFile(join(cwd, 'kalypso.yaml'), 'utf8');
-
-  expectExit(await attempt(lab, 'up --yes', { cwd }), 3, 'MEMBER_TAKEN');
-  expect(await readFile(join(cwd, 'kalypso.yaml'), 'utf8')).toBe(before);
-  expect(['KALYPSO.md', STATES[0]!].filter((one) => existsSync(join(cwd, one)))).toEqual([]);
-});
-
-test('member add with fewer environments needs --yes, which also lasts through a retry', async () => {
-  await refused('member add here --env dev', () => undefined);
-  const path = '/variables/KALYPSO_MEMBER_HERE';
-  lab.fault({ service: 'github', method: 'PATCH', path, status: 502, times: 1 });
-  await succeed(lab, 'member add here --env dev --yes').finally(() => lab.clearFaults());
-  expect(await served()).toEqual(['dev']);
 });
 
 test('member add with nothing to attach writes no manual when its proposal is declined', async () => {

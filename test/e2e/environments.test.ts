@@ -122,7 +122,6 @@ describe('an installation that the team has worked in', () => {
 
     afterAll(async () => {
       await succeed(lab, 'env remove dr --delete-branches');
-      await lab.github('DELETE', `/repos/${CONTROL_PLANE}/git/refs/heads/uat`);
       const reset = { sha: original, force: true };
       await lab.github('PATCH', `/repos/${CONTROL_PLANE}/git/refs/heads/dev`, reset);
       const path = `/repos/${CONTROL_PLANE}/contents/workloads/shop.yaml`;
@@ -134,16 +133,6 @@ describe('an installation that the team has worked in', () => {
       await succeed(lab, 'env add dr');
       expect(await pinOf('dr')).toBe(passed);
       expect(await report(lab, 'plan --detailed-exitcode')).toMatchObject({ exitCode: 0 });
-    });
-
-    test('a branch that someone has copied with that pin is refused', async () => {
-      const copy = await files(CONTROL_PLANE, 'dev');
-      copy['gitops-repo.yaml'] = copy['gitops-repo.yaml']!.replaceAll('"dev"', '"uat"');
-      await lab.setRepository({ name: CONTROL_PLANE, branches: { uat: copy } });
-      expect(await report(lab, 'env add uat --after dev')).toMatchObject({
-        exitCode: 3,
-        said: expect.stringContaining(`write "commit: ${passed}"`),
-      });
     });
 
     test("env add proposes its targets, at the earlier one's version and with its own overlay", async () => {
@@ -298,34 +287,5 @@ describe('an installation that the team has worked in', () => {
     expect((await succeed(lab, 'env remove pr123 --ephemeral')).stdout).toBe(
       'pr123 is gone already.',
     );
-  });
-
-  test("an ephemeral one never takes over someone's branch, and no environment a namespace", async () => {
-    await lab.setRepository({ name: GITOPS, branches: { pr7: { 'README.md': 'Theirs\n' } } });
-    expect(await report(lab, 'env add pr7 --ephemeral')).toMatchObject({
-      exitCode: 3,
-      errors: ['ENVIRONMENT_TAKEN'],
-    });
-    for (const name of ['main', 'Dev', 'default'])
-      expect(await report(lab, `env add ${name}`)).toMatchObject({ exitCode: 2 });
-  });
-
-  test("a rollback keeps a new branch that has gained the team's commit", async () => {
-    lab.fault({ service: 'github', method: 'PUT', path: '/contents/.environments/', status: 403 });
-    expect(await report(lab, 'env add qa --after sandbox')).toMatchObject({
-      exitCode: 1,
-      errors: ['GITHUB_DENIED'],
-    });
-    lab.clearFaults();
-    await lab.setRepository({ name: CONTROL_PLANE, branches: { qa: { 'NOTES.md': 'Ours\n' } } });
-    const result = await report(lab, 'rollback');
-    expect(result).toMatchObject({
-      exitCode: 1,
-      errors: ['REMOVAL_INCOMPLETE'],
-      kept: [`branch qa in ${CONTROL_PLANE}: it has someone else's commits`],
-    });
-    expect(await files(CONTROL_PLANE, 'qa')).toHaveProperty(['NOTES.md']);
-    expect(await chain()).toEqual(['sandbox', 'prod', 'stage']);
-    expect(await report(lab, 'rollback')).toMatchObject({ exitCode: 1, removed: [] });
   });
 });

@@ -1,11 +1,8 @@
-/** What an organization imposes before and after an install, and what `status` reads back. */
-import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
+/** What an organization imposes during and after an install, and what `status` reads back. */
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { seedingMessage } from '../../lib/bootstrap/preflight/github/rules.js';
 import { plannedWrites } from '../../lib/bootstrap/preflight/github/writes.js';
 import { State } from '../../lib/services/terraform/state.js';
-import { eventually } from '../lab/eventually.js';
 import { bootstrap, report, sharedLab, succeed, writeConfig, writesDuring } from './support.js';
 
 const lab = sharedLab();
@@ -33,47 +30,14 @@ async function faults() {
 }
 
 beforeAll(async () => {
-  for (const login of ['approver', 'outsider']) lab.setAccount({ login });
+  lab.setAccount({ login: 'approver' });
   const members = { 'lab-user': 'admin', approver: 'member' } as const;
-  lab.setAccount({ ...ORG, plan: 'team', basePermission: 'none', members });
+  const actions = { enabled: true, allowed_actions: 'local_only' } as const;
+  lab.setAccount({ ...ORG, plan: 'enterprise', basePermission: 'none', members, actions });
   lab.addTeam({ org: ORG.login, slug: 'release' });
   const scopes = ['repo', 'workflow', 'delete_repo', 'admin:org'];
   asOwner = { env: { GITHUB_TOKEN: lab.addToken({ scopes }) } };
   await configure('approver', 'corp/release');
-});
-
-describe('before anything is made', () => {
-  test('a billing plan that the token cannot see is a warning, and one that it sees is judged', async () => {
-    expect(await report(lab, 'check')).toMatchObject({
-      warnings: expect.arrayContaining(['PLAN_UNKNOWN']),
-      said: expect.stringContaining('admin:org'),
-    });
-    expect((await report(lab, 'check', asOwner)).errors).toEqual(['GITHUB_PLAN_INSUFFICIENT']);
-    lab.setAccount({ ...ORG, plan: 'enterprise' });
-    expect(await report(lab, 'check', asOwner)).toMatchObject({ exitCode: 0, warnings: [] });
-  });
-
-  test('a ruleset and an Actions policy apply to repositories that do not exist yet', async () => {
-    lab.setAccount({ ...ORG, rulesets: SIGNED, actions: { enabled: false } });
-    const { errors, said } = await report(lab, 'up', asOwner);
-    expect(new Set(errors)).toEqual(new Set(['ACTIONS_DISABLED', 'BRANCH_PROTECTED']));
-    expect(said).toContain('required_signatures');
-    expect((await lab.snapshot()).github).toEqual({});
-
-    const rulesets = [{ ...SIGNED[0]!, repositories: ['payments-*'] }];
-    const actions = { enabled: true, allowed_actions: 'local_only' } as const;
-    lab.setAccount({ ...ORG, rulesets, actions });
-    await succeed(lab, 'check', asOwner);
-  });
-
-  test('a reviewer who is no member is refused, since GitHub would drop them', async () => {
-    await configure('outsider');
-    expect(await report(lab, 'check', asOwner)).toMatchObject({
-      errors: ['REVIEWERS_UNENFORCEABLE'],
-      said: expect.stringContaining('outsider cannot read'),
-    });
-    await configure('approver', 'corp/release');
-  });
 });
 
 describe('while GitHub lags behind its writes', () => {
@@ -195,26 +159,6 @@ describe('after the install', () => {
     expect((await succeed(lab, 'env list')).stdout).toContain(
       '↓ once approver or corp/release approves',
     );
-  });
-
-  test('a broken ephemeral environment is shown, and does not fail status', async () => {
-    await lab.setRepository({ name: PLANE, branches: { pr1: { 'broken.yaml': 'kind: [' } } });
-    await eventually(async () =>
-      expect(await report(lab, 'status')).toMatchObject({
-        exitCode: 0,
-        links: expect.arrayContaining([
-          expect.objectContaining({ id: 'pr1:sync', state: 'failed' }),
-        ]),
-      }),
-    );
-  });
-
-  test('without its state, a renamed installation does not lose its old name', async () => {
-    await lab.github('PATCH', `/repos/${PLANE}`, { name: 'renamed' });
-    const cwd = join(lab.dir, 'teammate');
-    await mkdir(cwd);
-    const flags = '--kube-context lab --create-repos --org corp';
-    expect((await report(lab, `up ${flags}`, { cwd })).errors).toContain('REPOSITORY_CHANGED');
   });
 
   test('status names a repository that is gone', async () => {

@@ -1,13 +1,5 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import {
-  attempt,
-  CONTROL_PLANE,
-  expectExit,
-  GITOPS,
-  INSTALL,
-  namespaceUid,
-  settledWorld,
-} from './ownership.js';
+import { attempt, expectExit, GITOPS, INSTALL, namespaceUid, settledWorld } from './ownership.js';
 import { resourcesInState, samplesArrive, sharedLab, succeed, writeConfig } from './support.js';
 
 /** Lets Flux be installed, and refuses the scheduler at once. */
@@ -40,15 +32,6 @@ beforeAll(async () => {
 });
 
 describe('up, pointed at another cluster,', () => {
-  test('changes nothing without --allow-destroy', async () => {
-    const before = [await settledWorld(lab), await other.snapshot()];
-    const outcome = await onOther('up --yes');
-
-    expect([await lab.snapshot(), await other.snapshot()]).toEqual(before);
-    expectExit(outcome, 3);
-    expect(outcome.said).toContain('--allow-destroy');
-  });
-
   test('is rolled back there after it failed with Flux installed', async () => {
     const before = [await settledWorld(lab), await other.snapshot()];
     await other.run({ input: NO_SCHEDULER })`kubectl apply --filename -`;
@@ -96,23 +79,5 @@ describe('destroy', () => {
     expect(after.github[GITOPS]!.secrets).toEqual({});
     expectExit(outcome, 0);
     expect((await resourcesInState(lab)).map(({ type }) => type)).not.toContain('helm_release');
-  });
-
-  test('goes on without a repository that is gone only with --allow-destroy', async () => {
-    expect((await lab.github('DELETE', `/repos/${GITOPS}`)).status).toBe(204);
-    const before = await settledWorld(lab);
-
-    // An owner's token sees every repository. To this one, a 404 may also mean no access.
-    const permissions = { administration: 'write', metadata: 'read' } as const;
-    const options = { env: { GITHUB_TOKEN: lab.addToken({ permissions }) } };
-    const refused = await attempt(lab, 'destroy --delete-repos --yes', options);
-    expect(await lab.snapshot()).toEqual(before);
-    expectExit(refused, 3);
-    expect(refused.said).toContain(GITOPS);
-
-    const outcome = await attempt(lab, 'destroy --delete-repos --yes --allow-destroy', options);
-    expect((await lab.snapshot()).github).toEqual({});
-    expectExit(outcome, 0);
-    expect(outcome.announced).toContain(CONTROL_PLANE);
   });
 });

@@ -1,4 +1,4 @@
-import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
@@ -6,7 +6,7 @@ import { eventually } from '../lab/eventually.js';
 import { kubectlOn, membersBecome, mergeProposal, SAMPLE } from './members.js';
 import { attempt, CONTROL_PLANE, entryWith, expectExit, GITOPS, INSTALL } from './ownership.js';
 import { bootstrap, cdktf, IS_THOROUGH, readWorkFile, report, sharedLab } from './support.js';
-import { succeed, withEdit, writeConfig, writesDuring } from './support.js';
+import { succeed, writeConfig, writesDuring } from './support.js';
 import { merge } from './proposals.js';
 import { ENTER, onTerminal } from './terminal.js';
 
@@ -41,44 +41,6 @@ describe('members', () => {
     ]);
     front = await lab.startKubernetesFront({ cluster: 'east' });
     add = `member add east-1 --env dev,stage --member-context ${front}`;
-  });
-
-  test("no member gets the scheduler's token, or goes without one of its own", async () => {
-    const only = (token?: string) => ({
-      env: {
-        KALYPSO_MEMBER_TOKEN: token,
-        TF_VAR_member_token: undefined,
-        KALYPSO_SCHEDULER_TOKEN: undefined,
-        TF_VAR_scheduler_token: undefined,
-      },
-    });
-    const readOnly = lab.addToken({ permissions: { contents: 'read' } });
-    expectExit(await attempt(lab, add, only()), 3, 'CREDENTIAL_MISSING');
-    expectExit(
-      await attempt(lab, add, only(lab.env.KALYPSO_SCHEDULER_TOKEN)),
-      3,
-      'GITHUB_TOKEN_INVALID',
-    );
-    expect((await attempt(lab, add, only(readOnly))).said).toContain(
-      'cannot write commit statuses',
-    );
-    expect(await listed()).toBeUndefined();
-    expect(await east('get namespaces')).not.toContain('flux-system');
-  });
-
-  test('a member token that can push, or cannot read the sample, gets a warning', async () => {
-    // The unknown environment ends each run after its checks.
-    const warningsWith = async (token: object) => {
-      const env = { KALYPSO_MEMBER_TOKEN: lab.addToken(token) };
-      return (await report(lab, `${add} --env qa`, { env })).warnings;
-    };
-    const permissions = { contents: 'read', statuses: 'write' };
-
-    expect(await warningsWith({ scopes: ['repo'] })).toEqual(['TOKEN_TOO_BROAD']);
-    expect(await warningsWith({ permissions, repositories: [GITOPS] })).toEqual([
-      'MEMBER_UNHEALTHY',
-    ]);
-    expect(await warningsWith({ permissions, repositories: [GITOPS, CONTROL_PLANE] })).toEqual([]);
   });
 
   test('a failed add is rolled back, and its token reaches no output or record', async () => {
@@ -119,27 +81,6 @@ describe('members', () => {
     expect(writes.filter((one) => !one.includes('/statuses/'))).toEqual([]);
   });
 
-  test("a member's token is refused for the scheduler before anything is written", async () => {
-    const { KALYPSO_MEMBER_TOKEN: token } = lab.env;
-    const env = { KALYPSO_SCHEDULER_TOKEN: token, KALYPSO_MEMBER_TOKEN: undefined };
-    const refused = await attempt(lab, 'up --no-members', { env });
-
-    expectExit(refused, 3, 'GITHUB_TOKEN_INVALID');
-    expect(refused.said).toContain('that the member east-1 holds');
-    expect(await report(lab, 'up --no-members')).toMatchObject({ exitCode: 0, changed: false });
-  });
-
-  test("a member's unreadable state does not block a rotation, and gets a warning", async () => {
-    const file = join(lab.dir, '.kalypso/kalypso/members/east-1/terraform.tfstate');
-    const state = await readFile(file);
-    lab.env.KALYPSO_SCHEDULER_TOKEN = lab.addToken({ scopes: ['repo'] });
-    await writeFile(file, 'not JSON');
-    const rotated = await report(lab, 'up --no-members').finally(() => writeFile(file, state));
-
-    expect(rotated).toMatchObject({ exitCode: 0, changed: true });
-    expect(rotated.warnings).toContain('TOKEN_NOT_COMPARED');
-  });
-
   test('a root sync that was deleted is named by status, and up restores it', async () => {
     await east('--namespace flux-system delete kustomization kalypso-east-1-dev');
     const broken = await report(lab, 'status');
@@ -175,28 +116,6 @@ describe('members', () => {
 
     await succeed(lab, 'up --member east-1');
     for (const object of [policy, alert]) expect(await east(`get ${object}`)).toContain('east-1');
-  });
-
-  test('edits that would delete or strand workloads are refused', async () => {
-    expectExit(await attempt(lab, `${add} --cluster-type other`), 3, 'DESTROY_REFUSED');
-    expectExit(await attempt(lab, 'member add east-1 --member-context lab'), 3, 'MEMBER_TAKEN');
-    expectExit(
-      await attempt(lab, 'member add twin --env dev --member-context east'),
-      3,
-      'MEMBER_TAKEN',
-    );
-    const removal = await attempt(lab, 'env remove stage');
-    expectExit(removal, 3, 'ENVIRONMENT_IN_USE');
-    expect(removal.said).toContain('member add east-1 --env dev --yes`');
-    const dropped = await withEdit(
-      lab,
-      (config) => delete config.members,
-      () => report(lab, 'member list'),
-    );
-    expect(dropped).toMatchObject({
-      warnings: ['MEMBER_UNLISTED'],
-      members: [{ state: 'ok' }, {}],
-    });
   });
 
   test('an AKS cluster is attached, and its missing cluster type is proposed once', async () => {
@@ -318,28 +237,8 @@ describe('members', () => {
     expect(await registered()).toEqual(['KALYPSO_MEMBER_HOME']);
   });
 
-  test('a repository stays for a removed member whose cluster cannot be read', async () => {
-    lab.fault({ service: 'kubernetes', path: '/', status: 401 });
-    // Nobody confirms it, so this only shows the plan.
-    const plan = await attempt(lab, 'destroy --delete-repos --delete-workloads');
-    lab.clearFaults();
-
-    expectExit(plan, 3, 'NOT_CONFIRMED');
-    expect(plan.announced).toContain(`${GITOPS}: it may be in use by the member east-1`);
-  });
-
-  test('what was kept is ours again when the member returns, but not by a stale file', async () => {
-    const [entry] = await listed('removedMembers');
-    const expectStale = async (edit: (config: any) => void, command: string) => {
-      const refused = await withEdit(lab, edit, () => attempt(lab, command));
-      expectExit(refused, 3, 'NOT_CONFIRMED');
-      expect(refused.said).toContain('is stale');
-    };
-    await expectStale((config) => config.members.push(entry), 'up');
+  test('what was kept is ours again when the member returns', async () => {
     await succeed(lab, add);
-    await expectStale((config) => {
-      config.removedMembers = [config.members.pop()];
-    }, 'member remove east-1');
 
     expect((await listed())[1]).toEqual(expect.not.objectContaining({ createSecret: false }));
     expect(await listed('removedMembers')).toBeUndefined();
@@ -380,13 +279,6 @@ describe('members', () => {
     );
     expect(await east('get deployments --all-namespaces')).toMatch(/dev-default.*stage-default/s);
     expect(await east('--namespace flux-system get gitrepositories')).toContain(SAMPLE);
-  });
-
-  test('a name that was used on another cluster is refused, with a remedy that fits', async () => {
-    const moved = await attempt(lab, 'member add east-1 --env dev --member-context lab');
-
-    expectExit(moved, 3, 'CLUSTER_CHANGED');
-    expect(moved.said).toContain('add --allow-destroy to `member add`');
   });
 
   test('another name takes over what a removed member has left, and is removed in two steps', async () => {

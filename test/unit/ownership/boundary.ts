@@ -13,7 +13,8 @@ import { found } from './wire.js';
 
 export interface Outside {
   terraform(call: TerraformCall): Promise<string>;
-  github(token: string | undefined, title: string): GitHub;
+  /** @default - the product's own client, at `GITHUB_API_URL` */
+  github?(token: string | undefined): GitHub;
   azure(): Azure;
   kubernetes(place: ClusterAccess): Kubernetes;
 }
@@ -50,8 +51,11 @@ jest.unstable_mockModule('../../../lib/services/terraform/synthesize.js', () => 
 }));
 
 const { Services } = await import('../../../lib/services/services.js');
+const { githubAs } = Services.prototype;
 Object.assign(Services.prototype, {
-  githubAs: (token: string | undefined, title = 'token') => found(current).github(token, title),
+  githubAs(token: string | undefined, title?: string) {
+    return found(current).github?.(token) ?? githubAs.call(this, token, title, { paced: false });
+  },
   azure: async () => found(current).azure(),
   kubernetes: async (place: ClusterAccess) => found(current).kubernetes(place),
 });

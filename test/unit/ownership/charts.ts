@@ -17,7 +17,8 @@ export function valuesOf({ values }: Release): any {
 }
 
 function crd(name: string): Manifest {
-  const properties = { spec: { properties: { deletionPolicy: {} } } };
+  const dependsOn = { items: { properties: { readyExpr: {} } } };
+  const properties = { spec: { properties: { deletionPolicy: {}, dependsOn } } };
   const schema = { openAPIV3Schema: { properties } };
   const spec = { versions: ['v1', 'v1beta2'].map((one) => ({ name: one, served: true, schema })) };
   const status = { conditions: [{ type: 'Established', status: 'True' }] };

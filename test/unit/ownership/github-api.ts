@@ -91,8 +91,10 @@ function answer(model: GitHubModel, request: string, input: any): unknown {
   if (request === 'GET /user') return { login: OWNER, plan: { name: model.plan } };
   const [, login] = /^GET \/users\/(.+)/.exec(request) ?? [];
   if (login) return { login, id: found(model.users[login]), type: 'User' };
-  if (request === 'POST /user/repos')
-    return showRepository(model.createRepository(input.name, input.homepage));
+  if (request === 'POST /user/repos') {
+    const visibility = input.private ? 'private' : 'public';
+    return showRepository(model.createRepository(input.name, input.homepage, visibility));
+  }
   const [, method, name = '', rest] = /^(\w+) \/repos\/\w+\/([^/]+)(.*)$/.exec(request) ?? [];
   const repository = found(model.repository(name));
   for (const [pattern, handle] of [

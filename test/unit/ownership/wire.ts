@@ -2,7 +2,8 @@ import { HttpError } from '../../../lib/services/http.js';
 import type { Ledger } from './ledger.js';
 
 export interface Fault {
-  readonly how: 'refusal' | 'lost reply' | 'sent twice' | 'kill before' | 'kill after';
+  readonly how:
+    'refusal' | 'bad gateway' | 'lost reply' | 'sent twice' | 'kill before' | 'kill after';
   /** The number of the write, from 0, or a pattern for the first write that matches. */
   readonly at: number | RegExp;
 }
@@ -50,6 +51,7 @@ export class Wire {
     const strikes = !this.struck && (at instanceof RegExp ? at.test(label) : at === number);
     if (strikes) this.struck = how;
     if (strikes && how === 'refusal') fail(403, 'Forbidden');
+    if (strikes && how === 'bad gateway') fail(502, 'Bad Gateway');
     if (strikes && how === 'kill before') this.#kill();
     this.options.beforeRequest();
     const result = this.ledger.as('runner', work);

@@ -17,7 +17,7 @@ import { GitHubModel, OWNER } from './github.js';
 import { Cluster, KubernetesApi } from './kubernetes.js';
 import { child, childrenOf, Ledger, type Write } from './ledger.js';
 import { MemoryTerraform } from './terraform.js';
-import { type Fault, found, Wire } from './wire.js';
+import { fail, type Fault, found, Wire } from './wire.js';
 
 export interface WorldOptions {
   /** Installs into the team's cluster, and not into a new AKS cluster. */
@@ -69,13 +69,15 @@ export interface Run extends Partial<Omit<RemovalResult, 'exitCode'>> {
   readonly writes: readonly Write[];
   /** Whether a service, a state or a file changed. */
   readonly hasChanged: boolean;
+  /** The files that were written or deleted. */
+  readonly changedFiles: readonly string[];
   readonly [field: string]: any;
 }
 
 type Place = { kubeContext?: string; resourceGroup?: string; name?: string };
 
-/** Terraform's working folders, which even a refused command may write. */
-const SCRATCH = /^(stack|\.gitignore|bin)$/;
+/** The world's own files, and the working files that even a refused command may write. */
+const SCRATCH = /^(scratch|stack|\.gitignore|backend\.json)$/;
 
 export class World {
   readonly ledger = new Ledger();
@@ -84,10 +86,11 @@ export class World {
   /** The states of every backend but `local`, by its settings. */
   readonly remoteStates = new Map<string, string>();
   readonly folder = fs.mkdtempSync(path.join(tmpdir(), 'kalypso-ownership-'));
+  readonly scratch = path.join(this.folder, 'scratch');
   readonly env: NodeJS.ProcessEnv = {
-    PATH: path.join(this.folder, 'bin'),
-    HOME: this.folder,
-    TF_CLI_CONFIG_FILE: path.join(this.folder, 'terraformrc'),
+    PATH: this.scratch,
+    HOME: this.scratch,
+    TF_CLI_CONFIG_FILE: path.join(this.scratch, 'terraformrc'),
     GITHUB_API_URL: 'http://127.0.0.1:9',
     GITHUB_TOKEN: this.github.addToken({ scopes: ['repo', 'workflow', 'delete_repo'] }),
     KALYPSO_SCHEDULER_TOKEN: this.github.addToken({ scopes: ['repo'] }),
@@ -100,6 +103,13 @@ export class World {
     ARM_CLIENT_SECRET: 'secret-of-the-model',
     ARM_SUBSCRIPTION_ID: SUBSCRIPTION,
   };
+  /** The clients that one run gets. */
+  connect = (wire: Wire): Omit<Outside, 'terraform'> => ({
+    github: (token) => connectOctokit(this.github, wire, token),
+    azure: () => new AzureApi(this.azure, wire),
+    kubernetes: (place) =>
+      new KubernetesApi(this.cluster(place) ?? fail(503, 'No such host'), wire),
+  });
   #reconciledAt?: number;
 
   constructor(readonly options: WorldOptions = {}) {
@@ -118,8 +128,9 @@ export class World {
       ...options.settings,
     };
     this.write('kalypso.yaml', stringify(settings));
-    // The checks look for these on PATH. None is ever started.
-    for (const tool of ['terraform', 'kubectl', 'git']) this.write(`bin/${tool}`, '', 0o755);
+    // The checks look for these on PATH.
+    for (const tool of ['terraform', 'kubectl', 'git'])
+      this.write(`scratch/${tool}`, '#!/bin/sh\nexit 127\n', 0o755);
     if (options.bringsCluster) this.addContext('shared');
   }
 
@@ -137,6 +148,10 @@ export class World {
     const place = path.join(this.folder, file);
     fs.mkdirSync(path.dirname(place), { recursive: true });
     fs.writeFileSync(place, text, { mode });
+  }
+
+  delete(file: string): void {
+    fs.rmSync(path.join(this.folder, file), { force: true });
   }
 
   get settings(): any {
@@ -225,12 +240,7 @@ export class World {
       },
     });
     const terraform = new MemoryTerraform(this, wire, given.beforeApply);
-    const outside: Outside = {
-      terraform: (call) => terraform.run(call),
-      github: (token) => connectOctokit(this.github, wire, token),
-      azure: () => new AzureApi(this.azure, wire),
-      kubernetes: (place) => new KubernetesApi(found(this.cluster(place)), wire),
-    };
+    const outside: Outside = { ...this.connect(wire), terraform: (call) => terraform.run(call) };
     const events: any[] = [];
     const plans: any[] = [];
     const host: Host = {
@@ -252,6 +262,10 @@ export class World {
     this.reconcile();
     // The process of a killed run would have written nothing more.
     if (filesAtKill) this.#restore(filesAtKill);
+    const files = this.#files();
+    const changedFiles = [...new Set([...filesBefore.keys(), ...files.keys()])].filter(
+      (file) => filesBefore.get(file) !== files.get(file),
+    );
     const codesOf = (type: string) => events.filter((one) => one.type === type).map((e) => e.code);
     return {
       exitCode: 0,
@@ -264,10 +278,11 @@ export class World {
       warned: codesOf('warning'),
       said: events.map(({ message, remedy = '' }) => `${message} ${remedy}`.trimEnd()).join('\n'),
       writes,
+      changedFiles,
       hasChanged:
         writes.length > 0 ||
         statesBefore !== String([...this.remoteStates]) ||
-        String([...filesBefore]) !== String([...this.#files()]),
+        changedFiles.length > 0,
     };
   }
 
