@@ -12,8 +12,7 @@ import { readTextFile, type TextFile } from './sources/file.js';
 import { variableOrigin, WRITE_DELAY_VARIABLE } from './sources/variables.js';
 import { parseYaml, unreadable } from './sources/yaml-document.js';
 import { readYamlSettings } from './sources/yaml-settings.js';
-import { editSetting } from './yaml-edit.js';
-import { printLike } from './yaml-print.js';
+import { editSetting, printLike } from './yaml-edit.js';
 
 const NEW_FILE: TextFile = {
   text:
@@ -41,7 +40,7 @@ export function saveConfig(loaded: LoadedConfig): {
   const wanted = settingsToSave(loaded);
   const differs = (path: SettingPath, first: Settings, second: Settings): boolean =>
     !isDeepStrictEqual(first[path], second[path]);
-  // A file that was not the one read, such as YAML beside a .env file, is brought in line whole.
+  // If the settings were read from another file, such as a .env file, every key is written.
   const read = loaded.file === file && before !== NEW_FILE ? loaded.inFile : saved.settings;
   const ours = SETTING_PATHS.filter(
     (path) => differs(path, read, wanted) && differs(path, saved.settings, wanted),
@@ -54,7 +53,7 @@ export function saveConfig(loaded: LoadedConfig): {
   const changed = SETTING_PATHS.filter(
     (path) =>
       ours.includes(path) ||
-      // A clone address with a token in it is the one spelling that is not kept.
+      // The user's spelling is kept, except for a clone address that has a token in it.
       source.entries.some((entry) => entry.path === path && holdsCredential(entry.value)),
   );
   if (changed.length > 0) {
@@ -76,8 +75,8 @@ function settingsToSave({ config, given, origins }: LoadedConfig): Settings {
 }
 
 /**
- * The defaults that a later release must not change under an installation. Those of brought things
- * stay out: once saved they would read as a choice that nobody made.
+ * The defaults that a later release must not change under an installation. Defaults for a brought
+ * cluster or repository are not saved, because they would look like the user's choice.
  */
 function identifyingPaths({ cluster, repositories }: Config): SettingPath[] {
   const paths: SettingPath[] = ['version', 'name', 'scheduler.chartVersion', 'flux.chartVersion'];

@@ -9,7 +9,7 @@ import { connect, type Connection } from '../../services/connect.js';
 import { Installation } from './installation.js';
 import type { Invocation } from '../../base/invocation.js';
 import type { StackTarget } from './stack-target.js';
-import { ephemeralEnvironment, wholeInstallation } from './targets.js';
+import { type EphemeralTarget, wholeInstallation } from './targets.js';
 import { findStateMove } from './state-move.js';
 import { TerraformStack } from './terraform-stack.js';
 import type { StackCluster } from '../../config/stack-props.js';
@@ -80,16 +80,15 @@ export async function openInstallation(
 export async function openEphemeral(
   invocation: Invocation,
   loaded: LoadedConfig,
-  name: string,
-  from?: string,
+  target: EphemeralTarget,
 ): Promise<{ installation: Installation; requireOneOwner: () => Promise<void> }> {
-  const target = ephemeralEnvironment(loaded, name, from);
+  const name = target.ephemeral;
   const open = await prepare(invocation, loaded.config.cluster);
   const installation = open(amend(loaded, { environments: [{ name, ephemeral: true }] }), target);
   // `up` knows nothing of this state, so it moves when the environment is added again.
   installation.stateMove = await findStateMove(installation, true);
   const requireOneOwner = async (): Promise<void> => {
-    // Where the two are on different backends, a pipeline need have no access to the installation's.
+    // If the two states are on different backends, a pipeline may have no access to the installation's.
     if (target.state(loaded).backend !== loaded.config.state.backend) return;
     const lasting = await open(loaded, wholeInstallation(loaded)).stack.state();
     if (lasting.addresses.some(({ environment }) => environment === name)) {
@@ -100,7 +99,7 @@ export async function openEphemeral(
         remedy,
       );
     }
-    // With the installation's mark on its namespace, `destroy` can prove that one ours too.
+    // With the installation's mark on its namespace, `destroy` can prove that namespace ours too.
     installation.journal.inheritMark(lasting.mark);
   };
   return { installation, requireOneOwner };

@@ -14,10 +14,12 @@ import { ours } from '../ownership.js';
 import { type Check, problem } from '../check.js';
 import type { CheckContext } from '../context.js';
 import type { Declarations, FoundRepositories } from '../facts.js';
+import { branch as branchKind } from '../../resources/github/git.js';
+import { ofKind } from '../../resources/resource-kind.js';
 
 const USUAL_ORDER = [/^dev/, /^(test|qa|int)/, /^(stag|uat|pre)/, /^(?!prod)/, /^prod/];
 
-/** Sorts by the links as far as they lead, and the rest by what their names suggest. */
+/** Sorts environments by their promotion links as far as those lead, and the rest by their names. */
 export async function inChainOrder(
   github: GitHub,
   controlPlane: RepositoryAddress,
@@ -37,7 +39,7 @@ export async function inChainOrder(
   return [...new Set([...chain, ...guessed])];
 }
 
-/** Finds links that are not Terraform's, but must lead to or past an environment of ours. */
+/** Finds promotion variables outside state that must change, because an environment of ours comes or goes. */
 export async function* findStaleLinks(
   context: CheckContext,
   { controlPlane: { address, hasCommits, mayWrite } }: FoundRepositories,
@@ -68,9 +70,8 @@ export async function* checkReturningBranches(
 ): Check {
   const { address } = found.controlPlane;
   const isOurs = (name: string): boolean =>
-    ours(context).some(
-      (one) =>
-        one.kind === 'github_branch' && one.name === name && meaningOf(one).role === 'controlPlane',
+    ofKind(ours(context), branchKind).some(
+      (one) => one.name === name && meaningOf(one).role === 'controlPlane',
     );
   for (const name of returning.filter((one) => !isOurs(one))) {
     const destinations = await destinationsOf(context.services.github, address, name);
