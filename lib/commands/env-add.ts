@@ -9,7 +9,7 @@ import { readSettings, requireComplete } from '../config/settings.js';
 import { openEphemeral } from '../bootstrap/stack/open.js';
 import type { Installation } from '../bootstrap/stack/installation.js';
 import { repositoriesOf } from '../services/github/repositories.js';
-import { proposeTargets } from '../fleet/proposals/environment-targets.js';
+import { proposeTargets } from '../fleet/workloads/environment-targets.js';
 import { startDraft } from '../fleet/proposals/open.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { propose } from '../fleet/proposals/propose.js';
@@ -18,6 +18,7 @@ import {
   openControlPlane,
   type UpResult,
 } from '../fleet/members/control-plane.js';
+import { ephemeralCopy } from '../fleet/workloads/ephemeral.js';
 
 export interface AddEnvironmentOptions extends UpOptions {
   /** The environment that promotes into it. @default - the last one */
@@ -133,9 +134,9 @@ async function addEphemeral(
   if (!names.includes(from))
     refuse('USAGE', `There is no environment ${from}.`, `Give --from one of: ${names.join(', ')}.`);
 
-  const { installation, requireOneOwner } = await openEphemeral(invocation, loaded, name, from);
+  const target = ephemeralCopy(loaded, name, from);
+  const { installation, requireOneOwner } = await openEphemeral(invocation, loaded, target);
   await requireOneOwner();
-  const { target } = installation;
   if (target.state(loaded).backend === 'local') {
     installation.warnOnce({
       code: 'STATE_LOCAL',

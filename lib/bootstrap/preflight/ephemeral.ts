@@ -1,13 +1,10 @@
-import { fullName, type RepositoryAddress } from '../../../constructs/github/repository-address.js';
+import { fullName } from '../../../constructs/github/repository-address.js';
 import { declarationPath, MAIN_BRANCH, SCHEDULER_DEPLOYMENT } from '../../../constructs/layout.js';
 import { headOf, readFile } from '../../services/github/client.js';
 import { DEPLOYMENTS } from '../../services/kubernetes/kinds.js';
 import { commandLine } from '../../base/command-line.js';
 import { ROLES } from '../../../constructs/terraform/state-addresses.js';
-import { workloadsLostInCopy } from '../../scheduler/index.js';
-import { someOf } from '../../base/words.js';
-import { modelOptions } from './github/control-plane.js';
-import { attempt, type Check, type CheckOutput, problem, together, warning } from './check.js';
+import { attempt, type Check, type CheckOutput, problem, together } from './check.js';
 import type { CheckContext } from './context.js';
 import type { ClusterFacts, Facts, GitHubFacts } from './facts.js';
 import { checkEnvironmentNames, readNamesInUse } from './cluster/names.js';
@@ -18,8 +15,10 @@ import { asBrought, requireSameRepository } from './github/repositories.js';
 import { checkGitHubOwnership } from './github/ownership.js';
 import { ours } from './ownership.js';
 import { meaningOf } from '../resources/managed-resource.js';
+import { branch } from '../resources/github/git.js';
+import { ofKind } from '../resources/resource-kind.js';
 
-/** All of an ephemeral environment is deleted with it, so none of it may have been there before. */
+/** An ephemeral environment's branches and files are deleted with it, so none may exist beforehand. */
 export async function* checkEphemeral(
   context: CheckContext,
   name: string,
@@ -83,9 +82,7 @@ async function* checkRepositories(
   )
     yield taken(declarationPath(name));
   for (const role of ROLES) {
-    const isOurs = ours(context).some(
-      (one) => one.kind === 'github_branch' && meaningOf(one).role === role,
-    );
+    const isOurs = ofKind(ours(context), branch).some((one) => meaningOf(one).role === role);
     if (!isOurs && (await headOf(github, repositories[role], name)))
       yield taken(`The branch ${name} of ${fullName(repositories[role])}`);
   }
@@ -102,26 +99,7 @@ async function* checkRepositories(
     returning: [],
     declared: [],
   };
-  if (!declaration) yield* warnOfLostWorkloads(context, repositories.controlPlane, name, from);
   yield* checkWritable(context, found, declarations.added);
   yield* findFirstCommits(context, found, declarations);
   return { ...declarations, repositories, found, writesSecret: false, imports };
-}
-
-async function* warnOfLostWorkloads(
-  context: CheckContext,
-  address: RepositoryAddress,
-  name: string,
-  from: string,
-): Check {
-  // This is advice, so a source that cannot be read stops nothing.
-  const lost = await workloadsLostInCopy(
-    context.services.github,
-    address,
-    { from, name },
-    modelOptions(context),
-  ).catch(() => []);
-  const message = someOf(`${name} will lack these workloads of ${from}:`, lost);
-  const remedy = `Each target names one environment. To run a workload there, add a DeploymentTarget with "environment: ${name}" on the branch ${name}.`;
-  if (message) yield warning('CONTROL_PLANE_DOUBTFUL', `${message}.`, remedy);
 }
