@@ -5,9 +5,7 @@ import { Redactor } from '../base/redactor.js';
 import * as runner from '../runner.js';
 import type { CommandName } from '../base/usage.js';
 import { findingsText } from '../scheduler/text/findings.js';
-import { trapInterrupts } from './interrupts.js';
-import { addedText, membersText, outcomesText } from './members.js';
-import { cwd, program } from './process.js';
+import { cwd, program, trapInterrupts } from './process.js';
 import { releaseText, upgradeText, workloadText } from './proposals.js';
 import * as texts from './results.js';
 import { type OutputOptions, Terminal } from './terminal.js';
@@ -63,7 +61,7 @@ const COMMANDS: Readonly<Record<CommandName, Command>> = {
       texts.removalText(result, result.exitCode ? undefined : `${name} is gone already.`),
     ),
   'env list': (flags, host) => shown(runner.listEnvironments(flags, host), texts.chainText),
-  'member add': (flags, host, name) => shown(runner.addMember(name, flags, host), addedText),
+  'member add': (flags, host, name) => shown(runner.addMember(name, flags, host), texts.addedText),
   'member remove': (flags, host, name) =>
     shown(runner.removeMember(name, flags, host), (result) =>
       texts.removalText(
@@ -71,7 +69,7 @@ const COMMANDS: Readonly<Record<CommandName, Command>> = {
         result.exitCode ? undefined : `Nothing of ${name} was left to remove.`,
       ),
     ),
-  'member list': (flags, host) => shown(runner.listMembers(flags, host), membersText),
+  'member list': (flags, host) => shown(runner.listMembers(flags, host), texts.membersText),
   'workload add': (flags, host, repository) =>
     shown(runner.addWorkload(repository, flags, host), workloadText),
   'workload release': (flags, host, name, ref) =>
@@ -145,7 +143,7 @@ async function execute(
     const members = details?.members?.length === 1 ? [] : (details?.members ?? []);
     return [
       { exitCode, errors, ...details },
-      texts.removalText(details?.rollback ?? {}, outcomesText(members)),
+      texts.removalText(details?.rollback ?? {}, texts.outcomesText(members)),
     ];
   });
   const document = { type: 'result', command: name, exitCode: 0, ...result };
