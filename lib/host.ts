@@ -38,7 +38,7 @@ export async function runFor<O extends Options, T>(
   host: Host,
   options: O,
   command: (invocation: Invocation<O>) => Promise<T> | T,
-  words: CommandWords = ['up'],
+  words: CommandWords,
 ): Promise<T> {
   const { env = process.env, cwd = process.cwd(), program = PROGRAM } = host;
   const secrets = new Redactor(env);
@@ -70,8 +70,8 @@ export async function runFor<O extends Options, T>(
   }
 }
 
-/** The commands whose result has the field `changed`, which their failure then has too. */
-const STATE_IF_CHANGED: readonly CommandName[] = ['up', 'env add', 'member add'];
+/** The commands whose result has the field `changed`. Their failures have that field too. */
+const REPORT_CHANGED: readonly CommandName[] = ['up', 'env add', 'member add'];
 
 /** Exit codes 2 and 3 promise that nothing was changed, so after a write a refusal is a failure. */
 function afterWrite(
@@ -79,7 +79,7 @@ function afterWrite(
   [name]: CommandWords,
 ): Pick<KalypsoError, 'problems' | 'details' | 'exitCode'> {
   const isRefusal = exitCode === EXIT.usage || exitCode === EXIT.checkFailed;
-  const hasField = details ? 'changed' in details : STATE_IF_CHANGED.includes(name);
+  const hasField = details ? 'changed' in details : REPORT_CHANGED.includes(name);
   return {
     problems,
     details: { ...details, ...(hasField && { changed: true }) },

@@ -41,7 +41,12 @@ for (const signal of ['SIGINT', 'SIGTERM'] as const) {
 // The runner's host redacts the events, and the report that is returned through it.
 const host = { cwd: process.env.INIT_CWD, onEvent: printEvent };
 try {
-  const outcomes = await runFor(host, {}, (invocation) => runTrial(invocation, place, stop.signal));
+  const outcomes = await runFor(
+    host,
+    {},
+    (invocation) => runTrial(invocation, place, stop.signal),
+    ['up'],
+  );
   console.log(reportOf(outcomes));
   process.exitCode = Number(outcomes.some(({ verdict }) => verdict === 'failed'));
 } catch {

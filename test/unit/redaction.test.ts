@@ -10,7 +10,7 @@ test("another program's password changes no name and no data", async () => {
   const events: Event[] = [];
   const told: Event = { type: 'info', message: 'On the kubeconfig context postgres' };
   const host = { env, onEvent: (event: Event) => events.push(event) };
-  expect(await runFor(host, {}, ({ io }) => (io.tell(told), result))).toEqual(result);
+  expect(await runFor(host, {}, ({ io }) => (io.tell(told), result), ['status'])).toEqual(result);
   expect(events).toEqual([told]);
 });
 
@@ -27,14 +27,16 @@ test('every variable from which the services take a credential is hidden everywh
   );
   expect(new Set(names).size).toBeGreaterThan(15);
   for (const name of names) {
-    const said = await runFor({ env: { [name]: 'postgres' } }, {}, () => `${name} postgres-prod`);
+    const said = await runFor({ env: { [name]: 'postgres' } }, {}, () => `${name} postgres-prod`, [
+      'status',
+    ]);
     expect(said).toBe(`${name} [redacted]-prod`);
   }
 });
 
 test('a token that begins with another is hidden whole', async () => {
   const env = { GITHUB_TOKEN: 'one-token', GH_REPO_TOKEN: 'one-token-and-more' };
-  expect(await runFor({ env }, {}, () => env.GH_REPO_TOKEN)).toBe('[redacted]');
+  expect(await runFor({ env }, {}, () => env.GH_REPO_TOKEN, ['status'])).toBe('[redacted]');
 });
 
 test.each([
@@ -50,13 +52,17 @@ test.each([
     SAID: 'postgres-prod,user:postgres@db,Key%20a-long-and-generated-key',
   };
   const events: Event[] = [];
-  const { message } = await runFor({ env, onEvent: (event) => events.push(event) }, {}, ({ io }) =>
-    runTerraform(
-      { command: '/bin/sh', env, io },
-      '.',
-      ['-c', `${script}; exit 1`],
-      () => undefined,
-    ),
+  const { message } = await runFor(
+    { env, onEvent: (event) => events.push(event) },
+    {},
+    ({ io }) =>
+      runTerraform(
+        { command: '/bin/sh', env, io },
+        '.',
+        ['-c', `${script}; exit 1`],
+        () => undefined,
+      ),
+    ['status'],
   ).catch((error) => error);
   expect(message).toContain('postgres-prod,user:[redacted]@db,Key%20[redacted]');
   expect(JSON.stringify(events)).not.toMatch(/:postgres@|generated/);

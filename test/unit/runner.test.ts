@@ -56,28 +56,41 @@ describe('the runner as a library', () => {
       onEvent: (event: Event) => seen.push(event),
       prompts: { confirm } as any,
     };
-    const result = await runFor(host, {}, async ({ io }) => {
-      io.tell({ type: 'info', message: `as base64: ${btoa(secret)}` });
-      await io.prompts!.confirm(`Use ${secret}?`, true);
-      return { nested: [secret] };
-    });
-    const error = await runFor(host, {}, () =>
-      Promise.reject(new Error('No.', { cause: new Error(secret) })),
+    const result = await runFor(
+      host,
+      {},
+      async ({ io }) => {
+        io.tell({ type: 'info', message: `as base64: ${btoa(secret)}` });
+        await io.prompts!.confirm(`Use ${secret}?`, true);
+        return { nested: [secret] };
+      },
+      ['status'],
+    );
+    const error = await runFor(
+      host,
+      {},
+      () => Promise.reject(new Error('No.', { cause: new Error(secret) })),
+      ['status'],
     ).catch((cause) => cause);
     const all = JSON.stringify([seen, result, error.message, error.stack, String(error.cause)]);
     expect(all).not.toContain(secret);
     expect(all).not.toContain(btoa(secret).slice(0, 20));
     expect([result, error.message]).toEqual([{ nested: ['[redacted]'] }, 'No.: [redacted]']);
-    expect(await runFor({ env: {} }, {}, () => secret)).toBe(secret);
+    expect(await runFor({ env: {} }, {}, () => secret, ['status'])).toBe(secret);
   });
 
   test('closes what a command opened, also when it fails', async () => {
     const closed: string[] = [];
-    const failing = runFor({ env: {} }, {}, ({ io }) => {
-      io.onClose(() => Promise.reject(new Error('Closed already.')));
-      io.onClose(() => closed.push('server'));
-      throw new Error('No.');
-    });
+    const failing = runFor(
+      { env: {} },
+      {},
+      ({ io }) => {
+        io.onClose(() => Promise.reject(new Error('Closed already.')));
+        io.onClose(() => closed.push('server'));
+        throw new Error('No.');
+      },
+      ['status'],
+    );
     await expect(failing).rejects.toThrow('No.');
     expect(closed).toEqual(['server']);
   });

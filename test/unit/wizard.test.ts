@@ -24,8 +24,11 @@ async function answer(answers: (string | boolean)[], advisor: Partial<Advisor>) 
     organizations: async () => [],
     objectionTo: async () => undefined,
   };
-  const { config } = await runFor({ cwd, env: {} }, {}, (invocation) =>
-    runWizard(readSettings(invocation), prompts, { ...silent, ...advisor }),
+  const { config } = await runFor(
+    { cwd, env: {} },
+    {},
+    (invocation) => runWizard(readSettings(invocation), prompts, { ...silent, ...advisor }),
+    ['init'],
   );
   expect(answers).toEqual([]);
   return { config, asked };

@@ -10,10 +10,15 @@ export function inspect(
   host: Host,
   work: (live: LiveInstallation) => Promise<unknown>,
 ): Promise<object> {
-  return runFor(host, { yes: true }, async (invocation) => {
-    const installation = await openInstallation(invocation, readSettings(invocation));
-    const state = await installation.stack.state();
-    await work(await openForRemoval(installation, state, MEMBER_KINDS));
-    return {};
-  });
+  return runFor(
+    host,
+    { yes: true },
+    async (invocation) => {
+      const installation = await openInstallation(invocation, readSettings(invocation));
+      const state = await installation.stack.state();
+      await work(await openForRemoval(installation, state, MEMBER_KINDS));
+      return {};
+    },
+    ['destroy'],
+  );
 }
