@@ -16,7 +16,7 @@ export interface FailureDetails {
   readonly rollback?: Partial<RemovalResult>;
   /** What became of each member, in a run that worked on several. */
   readonly members?: readonly MemberOutcome[];
-  /** False where such a run has written nothing after all. */
+  /** Whether the run has written to any of its stacks. */
   readonly changed?: boolean;
 }
 

@@ -88,12 +88,12 @@ export interface Io {
   readonly prompts?: Prompts;
   /** Aborted by Ctrl-C or SIGTERM. */
   readonly signal: AbortSignal;
-  /** Aborted by a second one. */
+  /** Aborted by a second Ctrl-C or SIGTERM. */
   readonly forceSignal?: AbortSignal;
   readonly secrets: Redactor;
   readonly commands: SuggestedCommands;
   readonly writes: Writes;
-  /** Has a connection or server closed when the command ends. */
+  /** Registers a function that closes a connection or server when the command ends. */
   onClose(close: () => unknown): void;
 }
 

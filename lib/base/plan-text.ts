@@ -16,11 +16,11 @@ export interface PlanSummary {
   readonly cluster: string;
   /** What Terraform would do. */
   readonly changes: readonly PlannedChange[];
-  /** What the runner would do itself. */
+  /** The runner's own writes, outside Terraform. */
   readonly repairs: readonly string[];
   /** The syncs, reports, reviewers and protections that those changes take away. */
   readonly switchedOff: readonly string[];
-  /** Whether more can be planned only after this. */
+  /** Whether the rest can be planned only once this plan is applied. */
   readonly partial: boolean;
   /** The plans of the members, each of which is a stack of its own. */
   readonly members?: readonly (Omit<PlanSummary, 'members'> & { readonly name: string })[];
@@ -45,7 +45,7 @@ function linesOf(changes: readonly PlannedChange[]): string[] {
     parseAddress(address);
   const files = created.filter((change) => meaning(change)?.type === 'github_repository_file');
   const counted = files.length > 1 ? files : [];
-  // Nobody asked for these by name, and they come with what was asked for.
+  // Markers and settings come with the resource that they belong to, so they get no line.
   const implied = created.filter((change) => /marker|setting/.test(meaning(change)?.purpose ?? ''));
   const named = changes.filter((change) => !counted.includes(change) && !implied.includes(change));
   return [

@@ -52,7 +52,9 @@ function formsOf(secret = ''): string[] {
   return [secret, Buffer.from(secret).toString('base64').replace(/=+$/, '')];
 }
 
-/** Hiding a secret that is part of a longer one first would leave the rest of that one to be read. */
+/**
+ * If one secret contains another, hiding the shorter first would leave part of the longer visible.
+ */
 function longestFirst(secrets: ReadonlySet<string>): string[] {
   return [...secrets].sort((one, other) => other.length - one.length);
 }

@@ -20,7 +20,7 @@ export interface Applied {
   readonly changes: readonly PlannedChange[];
 }
 
-/** Gives the plans of the command's other stacks, to be confirmed with one that is about to write. */
+/** Plans the command's other stacks, so that one question covers them together with `plan`. */
 export type Alongside = (plan: Plan) => Promise<readonly Shown[]>;
 
 /** Brings the services in line with the settings, in rounds of plan, confirm and apply. */

@@ -44,7 +44,7 @@ export async function directChanges(preflight: Preflight): Promise<DirectChange[
   ];
 }
 
-/** The commit that GitHub itself makes for a new repository, which seeding knows to replace. */
+/** Makes the first commit as GitHub does for a new repository, which seeding may replace. */
 function firstCommit({ services }: LiveInstallation, address: RepositoryAddress): DirectChange {
   return {
     action: 'create',
@@ -88,7 +88,7 @@ function baseCommit({ live, facts: { repositories } }: Preflight): DirectChange 
   };
 }
 
-/** The record stays, because it is what proves the release ours. */
+/** Marks Helm's revision Secrets as failed. They are kept, because they prove the release ours. */
 function failRevisions(
   live: LiveInstallation,
   { release, revisions, restores }: Needed<'fail-release'>,
@@ -108,7 +108,9 @@ function failRevisions(
   };
 }
 
-/** As `kubectl rollout restart` does it. Terraform restarts the scheduler only for a new token. */
+/**
+ * Works as `kubectl rollout restart` does. Terraform restarts the scheduler only for a new token.
+ */
 function restart(live: LiveInstallation, { release, deployment }: Needed<'restart'>): DirectChange {
   const { name, namespace, uid } = deployment;
   return {

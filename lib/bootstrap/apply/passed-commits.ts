@@ -13,8 +13,8 @@ import { branch } from '../resources/github/git.js';
 import { ofKind } from '../resources/resource-kind.js';
 
 /**
- * By environment, the commit that last passed it, for those that a new environment follows. Where
- * there is none, the module `starting-point` decides.
+ * For each environment that comes just before a new one, the last commit that passed it. If no
+ * commit has passed, the Terraform module `starting-point` chooses where the new one starts.
  */
 export async function passedCommits(preflight: Preflight): Promise<Record<string, string>> {
   const { facts, live } = preflight;
@@ -77,7 +77,7 @@ class PinHistory {
     return typeof commit === 'string' && /^[0-9a-f]{40}$/.test(commit) ? commit : undefined;
   }
 
-  /** A fine-grained token need not read statuses. Then nothing is known to have passed. */
+  /** A fine-grained token may be unable to read statuses. No commit then counts as passed. */
   async #hasPassed(commit: string, environments: readonly string[]): Promise<boolean> {
     const statuses = await Promise.all(
       environments.map((name) =>

@@ -33,9 +33,9 @@ export interface Plan {
   /** The installation with its state as it is saved. */
   readonly live: LiveInstallation;
   readonly preflight: Preflight;
-  /** Of the environments that are no longer listed. */
+  /** The removal of the environments that the settings no longer list. */
   readonly removal?: Removal;
-  /** The workloads and pull requests that those environments leave. */
+  /** The workloads and pull requests that stay when those environments are removed. */
   readonly left?: readonly Kept[];
   readonly stateEdits: readonly Change[];
   /** The state with those edits, which is what was checked and planned. */
@@ -44,7 +44,7 @@ export interface Plan {
   readonly terraform: readonly Change[];
   /** Missing where Terraform cannot plan before the direct changes are made. */
   readonly saved?: SavedPlan;
-  /** Whether more can be planned only after this. */
+  /** Whether the rest can be planned only once this plan is applied. */
   readonly isPartial: boolean;
 }
 
@@ -85,7 +85,7 @@ export async function planUp(
     switchesOff,
   }));
   const known = { live, preflight: checked, ...removing, stateEdits, state, direct };
-  // Terraform would plan on a repository with no commit, or on the one that an old name leads to.
+  // Terraform cannot plan yet: a repository has no commit, or its name redirects to another one.
   const isRedirected = Object.values(checked.facts.found).some(({ redirectsTo }) => redirectsTo);
   if (checked.changes.some(({ type }) => type === 'first-commit') || isRedirected)
     return { is: 'planned', plan: { ...known, terraform: [], isPartial: true } };
@@ -107,7 +107,9 @@ export async function planUp(
   }
 }
 
-/** Terraform would replace a tainted resource. The preflight takes the taint off, and these say so. */
+/**
+ * Terraform would replace a tainted resource, so the preflight untaints it. The plan lists that.
+ */
 function untaintings({ inState, state, kinds }: LiveInstallation): StateEdit[] {
   return inState
     .filter(({ address = '' }) => state.tainted.includes(address))
@@ -164,7 +166,7 @@ async function planDropped(
       `${mayBeStale(live.installation)} To remove it, run \`${commandLine(`env remove ${first}`)}\`, which keeps them. To delete them, add --allow-destroy.`,
     );
   }
-  // One that is now listed as brought only leaves the state.
+  // An environment that is now listed as brought only leaves the state.
   const unlisted = dropped.filter(
     (name) => !live.config.environments.some((one) => one.name === name),
   );

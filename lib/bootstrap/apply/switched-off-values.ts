@@ -5,7 +5,7 @@ import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import type { ResourceChange } from '../../services/terraform/shown-plan.js';
 import type { Attributes } from '../../services/terraform/state.js';
 
-/** Only these are judged, because other values that are `false` can stand for more protection. */
+/** Only these values are compared. For others, `false` can mean more protection and not less. */
 const FLUX_CONTROLLERS = {
   notificationController: "Flux's notification-controller, which sends the health reports",
   helmController: "Flux's helm-controller, which syncs HelmReleases",
@@ -51,7 +51,7 @@ function offInFlux(was: Attributes, is: Attributes): string[] {
     .map(([, words]) => words);
 }
 
-/** Other values than the image's version are never shown, because a user may have put a secret there. */
+/** Shows no value except the image's version, because the others may hold a user's secret. */
 function offInScheduler(was: Attributes, is: Attributes): string[] {
   const [before, after] = [leavesOf(was), leavesOf(is)];
   const isStopped = (leaves: Map<string, unknown>): boolean => Number(leaves.get(REPLICAS)) === 0;

@@ -25,7 +25,7 @@ export async function switchedOff(change: ResourceChange, checked: Preflight): P
   if (purpose === 'link') return offInChain(environment, String(before.value), checked);
   if (type === githubEnvironment.type) return offInEnvironment(change, checked);
   if (before.variable_name === 'KALYPSO_PACKAGE') return offInPreview(before.value, after?.value);
-  // Any other deletion says enough by itself.
+  // The plan lists every other deletion, which needs no further words.
   if (action !== 'update') return [];
   if (purpose === 'repository') return offInRepository(change, checked);
   if (address === ADDRESS.cluster) return offInRanges(rangesOf(before), rangesOf(after));
@@ -33,8 +33,8 @@ export async function switchedOff(change: ResourceChange, checked: Preflight): P
 }
 
 /**
- * For a link that led from `from` to `to`, and is changed or deleted. Whenever an environment leaves
- * the chain or overtakes another, some link's old target no longer comes after its source.
+ * What is switched off when the promotion link from `from` to `to` is changed or deleted. Looking at
+ * links is enough: an environment cannot leave the chain or overtake another without changing one.
  */
 export async function offInChain(
   from: string | undefined,
@@ -103,7 +103,7 @@ function offInRepository(change: ResourceChange, { live, facts }: Preflight): st
   const [was, is] = [String(change.before?.visibility), String(change.after?.visibility)];
   if (VISIBILITIES.indexOf(is) > VISIBILITIES.indexOf(was))
     return [`the privacy of ${name}, which becomes ${is}`];
-  // One that somebody else has made public is closed again at once.
+  // If someone made it public outside Terraform, making it private again needs no consent.
   const wasMeant = live.state.attributes(change.address).visibility === 'public';
   return was === 'public' && is !== was && wasMeant
     ? [

@@ -14,7 +14,7 @@ import { type ManagedResource, meaningOf } from '../resources/managed-resource.j
 import { changedSettings, type ResourceChange } from '../../services/terraform/shown-plan.js';
 import { switchedOff } from './switched-off.js';
 
-/** Part by part, without moves and ownership records, which change only the state. */
+/** Sorted for display. Moves and ownership records are left out, as they change only the state. */
 export async function terraformChanges(
   preflight: Preflight,
   planned: readonly ResourceChange[],
@@ -62,7 +62,7 @@ function toChange(preflight: Preflight, planned: ResourceChange): Change | undef
   };
 }
 
-/** Adds what will prove a planned resource ours if Terraform never learns that it was made. */
+/** Adds the mark and ids that prove a planned resource ours, in case it never reaches the state. */
 export function identified(
   resource: ManagedResource,
   { live, facts, cluster: { uid } }: Preflight,
@@ -113,7 +113,7 @@ export function handedOver(changes: readonly Change[]): HandOver[] {
     }));
 }
 
-/** Holds what Terraform would delete to the same rules as what the runner deletes. */
+/** Refuses a deletion in Terraform's plan that the runner itself would refuse to make. */
 export async function requireDeletable(
   live: LiveInstallation,
   planned: readonly ResourceChange[],

@@ -36,11 +36,11 @@ export class Confirmation {
     const { invocation } = this;
     const { io } = invocation;
     const { caution } = question;
-    const fresh = changes.filter((change) => !this.#covers(change));
-    if (fresh.length === 0) return false;
+    const unconfirmed = changes.filter((change) => !this.#covers(change));
+    if (unconfirmed.length === 0) return false;
     // A plan that follows a write may add resources, but may not destroy more than the first listed.
     if (this.hasWritten() || this.#isAccepted)
-      for (const change of fresh.filter((one) => isDestructive(one) || takesAway(one)))
+      for (const change of unconfirmed.filter((one) => isDestructive(one) || takesAway(one)))
         this.require(change);
     const prompts = invocation.options.yes ? undefined : io.prompts;
     const isUnanswered = !invocation.options.yes && !prompts && question.needsYes === true;
@@ -79,7 +79,7 @@ export class Confirmation {
     return prompts !== undefined;
   }
 
-  /** Takes changes that were confirmed in one plan with those of other stacks. */
+  /** Records changes that the user has confirmed already, in one plan for several stacks. */
   accept(changes: readonly Change[]): void {
     this.#agree(changes);
     this.#isAccepted = true;

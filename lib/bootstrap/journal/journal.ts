@@ -41,7 +41,7 @@ export class Journal {
     return this.#own !== undefined;
   }
 
-  /** This run's record once it has begun, and until then that of the last run, if it failed. */
+  /** This run's record. Before its first write, the record of the last run, if that run failed. */
   get record(): RunRecord | undefined {
     return this.#own ?? readRunRecord(this.installation.target.files);
   }
@@ -180,7 +180,10 @@ export class Journal {
     this.#save();
   }
 
-  /** Keeps only what a failed run made, still exists outside state, and costs money or holds data. */
+  /**
+   * Closes the record. It keeps the clusters and repositories that a failed run made and the state
+   * lacks, because they cost money or hold data.
+   */
   async succeed(): Promise<void> {
     const { installation, record } = this;
     if (!record) return;
@@ -205,7 +208,7 @@ export class Journal {
     const own = this.#own;
     if (!own) throw new Error('A write was attempted before the journal had begun.');
     for (const change of changes) this.installation.confirmation.require(change);
-    // A rollback puts the state's entries back with the resources. They can hold secrets.
+    // A rollback needs the earlier state. Only the user may read the copy, as it holds secrets.
     if (this.#stateBefore && changes.some((one) => isDestructive(one) || one.action === 'forget')) {
       const { stateBeforeRun } = this.installation.target.files;
       writeFileSync(stateBeforeRun, JSON.stringify(this.#stateBefore.file), { mode: 0o600 });
@@ -236,7 +239,7 @@ function provesNoChange(kinds: Kinds, { action, resource }: JournalEntry, status
   if (status < 400 || status >= 500) return false;
   // The delete of a replacement has happened, whatever the service says to the create.
   if (action === 'replace') return false;
-  // After a lost reply the client sends a delete again, and gets one of these for its own success.
+  // The client repeats a delete after a lost reply. It gets these statuses if the first one worked.
   if (action === 'delete' && [404, 409, 422].includes(status)) return false;
   if (!resource) return true;
   // A container or a release takes several requests, and only one of them was refused.

@@ -27,7 +27,9 @@ const schema = z.object({
   /** The CRDs that its charts added. Missing when the run was killed. */
   crdsAdded: z.array(managedResource).optional(),
   changes: z.array(entry),
-  /** What earlier runs asked for, and state did not have when this one began. */
+  /**
+   * Resources that earlier runs may have created, and that were not in state when this run began.
+   */
   earlier: z.array(managedResource),
   /** The state's revision after the run's last change. Missing when it was killed while applying. */
   stateRevision: z.string().optional(),

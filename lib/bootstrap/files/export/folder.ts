@@ -7,7 +7,7 @@ import { KalypsoError } from '../../../base/errors.js';
 
 export interface Folder {
   readonly path: string;
-  /** As the user named it. */
+  /** The folder as the user named it, for messages. */
   readonly label: string;
   readonly installation: string;
 }
@@ -54,7 +54,10 @@ export function compareFolder(folder: Folder, files: Files): Difference {
   return { written, removed };
 }
 
-/** In this order the manifest lists every file of ours, wherever a run is cut short. */
+/**
+ * Removes old files, then writes the manifest, then the new files. A run that is cut short at any
+ * point therefore leaves no file of ours unlisted.
+ */
 export function writeFolder(folder: Folder, files: Files, { written, removed }: Difference): void {
   for (const file of removed) remove(folder, file);
   for (const [file, content] of withManifest(folder, files)) {
@@ -89,7 +92,9 @@ function listedFiles(folder: Folder): string[] {
   );
 }
 
-/** A link is `other`, also on the way there: following it would touch files elsewhere. */
+/**
+ * A symbolic link anywhere in the path counts as `other`, because it may lead out of the folder.
+ */
 function whatIsAt(folder: Folder, file: string): 'nothing' | 'file' | 'other' {
   const steps = file.split('/');
   for (let depth = 1; depth <= steps.length; depth++) {

@@ -24,7 +24,7 @@ crash.*.log
 
 export type Format = keyof typeof FORMATS;
 
-/** A local state's path is a fact of this machine. */
+/** The path of a local state is left out, because it is valid only on this machine. */
 export function portable(state: StateOptions): StateOptions {
   return state.backend === 'local' ? { backend: 'local' } : state;
 }
