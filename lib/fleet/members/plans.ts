@@ -1,9 +1,19 @@
-/** Plans members ahead, so that one question covers every stack before the first write to any. */
-import type { Alongside } from '../../bootstrap/apply/apply.js';
+/**
+ * Plans and applies members, so that one question covers every stack before the first write to any.
+ *
+ * The first plan of a member is only shown. It cannot be applied, because a person then reads it,
+ * and the control plane or another member may write to the same cluster. So a member with changes
+ * is planned again, and that plan may not delete, overwrite or switch off more than the first.
+ */
+import { type Alongside, applyUp } from '../../bootstrap/apply/apply.js';
 import { isEmpty } from '../../bootstrap/apply/plan.js';
 import { planOnly } from '../../bootstrap/apply/rounds.js';
 import { Confirmation } from '../../bootstrap/journal/confirm.js';
 import { questionAbout, type Shown, shown } from '../../bootstrap/apply/consent.js';
+import { runChecksOf } from '../../bootstrap/preflight.js';
+import { recoverably } from '../../bootstrap/recover.js';
+import { verify } from '../../bootstrap/verify.js';
+import type { PlannedChange } from '../../base/io.js';
 import { describeSwitchedOff } from '../../base/plan-text.js';
 import { foreseenFor } from './switched-off.js';
 import type { Member } from '../../config/members.js';
@@ -13,14 +23,21 @@ import { type Attempt, Fleet, requireSuccess } from './fleet.js';
 
 export const MAY_MOVE = { onMove: 'allow' } as const;
 
-export interface MemberPlan extends Shown {
+interface MemberPlan extends Shown {
   /** Whether applying it would write nothing, not even to the state. */
   readonly isEmpty: boolean;
   /** Whether the changes come from the state alone, because the member cannot be planned yet. */
   readonly isForeseen?: boolean;
 }
 
+interface AppliedMember {
+  readonly installation: Installation;
+  readonly changed: boolean;
+  readonly changes: readonly PlannedChange[];
+}
+
 export class MemberPlans {
+  /** Each member's first plan, or the errors of making it. */
   readonly #attempts = new Map<string, Attempt<MemberPlan>>();
   #hasPlanned = false;
 
@@ -28,11 +45,6 @@ export class MemberPlans {
     readonly controlPlane: Installation,
     readonly members: readonly Member[],
   ) {}
-
-  /** The plan that was confirmed for a member, or the errors of making it. */
-  of(name: string): Attempt<MemberPlan> | undefined {
-    return this.#attempts.get(name);
-  }
 
   /** The members' part of the control plane's question. */
   readonly alongside: Alongside = async (own) => {
@@ -56,8 +68,23 @@ export class MemberPlans {
     return this.#keep(await fleet.each(this.members, planOrForesee, MAY_MOVE));
   };
 
+  /** Confirms what the control plane's question did not cover, and applies each member. */
+  async apply(fleet: Fleet): Promise<Attempt<AppliedMember>[]> {
+    await this.#confirmRest(fleet);
+    const failed = [...this.#attempts.values()]
+      .filter(({ errors }) => errors.length > 0)
+      .map((attempt) => ({ ...attempt, value: undefined }));
+    const applied = await fleet.each(
+      this.members.filter(({ name }) => !failed.some((one) => one.name === name)),
+      (installation, { name }) => applyMember(installation, this.#attempts.get(name)?.value),
+      MAY_MOVE,
+    );
+    const byName = new Map([...applied, ...failed].map((one) => [one.name, one]));
+    return this.members.flatMap(({ name }) => byName.get(name) ?? []);
+  }
+
   /** Asks one question about the members that have no plan yet. A single member asks for itself. */
-  async confirmRest(fleet: Fleet): Promise<void> {
+  async #confirmRest(fleet: Fleet): Promise<void> {
     if (this.members.length === 1) return;
     const rest = this.members.filter(({ name }) => !this.#attempts.has(name));
     const plans = this.#keep(await fleet.each(rest, planMember, MAY_MOVE));
@@ -78,6 +105,18 @@ async function planMember(installation: Installation, { name }: Member): Promise
   const plan = await planOnly(installation);
   const { text, ...rest } = shown(plan);
   return { ...rest, text: `Member ${name}: ${text}`, isEmpty: isEmpty(plan) };
+}
+
+/** Without a `confirmed` plan the member asks for itself. With an empty one it is only verified. */
+function applyMember(installation: Installation, confirmed?: MemberPlan): Promise<AppliedMember> {
+  if (confirmed) installation.confirmation.accept(confirmed.changes);
+  return recoverably(installation, async () => {
+    const applied = confirmed?.isEmpty
+      ? { preflight: await runChecksOf(installation), changes: [] }
+      : await applyUp(installation);
+    await verify(installation, applied);
+    return { installation, changes: applied.changes };
+  });
 }
 
 async function foresee(installation: Installation, member: Member): Promise<MemberPlan> {
