@@ -12,6 +12,7 @@ import { bringUpMembers } from '../fleet/members/bring-up.js';
 import { summarize } from '../bootstrap/bring-up.js';
 import { chosenMembers } from '../fleet/members/fleet.js';
 import { MemberPlans } from '../fleet/members/plans.js';
+import { formerMembers } from '../fleet/members/removed-members.js';
 import { confirmReturning } from '../fleet/members/returning.js';
 import {
   bringUpControlPlane,
@@ -39,17 +40,21 @@ async function bringUpAll(
 ): Promise<UpResult> {
   await confirmReturning(installation, chosen);
   const plans = new MemberPlans(installation, chosen);
-  const alongside = chosen.length > 0 ? plans.alongside : undefined;
+  const hasOtherStacks = chosen.length > 0 || formerMembers(installation.loaded).length > 0;
+  const alongside = hasOtherStacks ? plans.alongside : undefined;
   const own = isWhole ? await bringUpControlPlane(installation, alongside) : undefined;
   if (own) await warnOfUnlisted(installation);
-  if (own && chosen.length === 0) return bringUpRemovedMembers(installation, own);
+  if (own && !hasOtherStacks) return own;
 
-  const members = await bringUpMembers(plans);
+  const attached = await bringUpMembers(plans);
   const repositories = await repositoriesOf(installation.config, installation.services.github);
   if (own) installation.save();
+  const members = [...attached, ...(await bringUpRemovedMembers(installation))];
+  // The manual comes last, because a refused command must not have rewritten it.
   const summary = await summarize(installation, repositories, own?.unlinked ?? []);
   const changed = [own, ...members].some((one) => one?.changed);
-  return bringUpRemovedMembers(installation, { changes: [], ...own, ...summary, changed, members });
+  const result = { changes: [], ...own, ...summary, changed };
+  return own && members.length === 0 ? result : { ...result, members };
 }
 
 /** Taking a member out of the file removes nothing. This is advice, so its failure stops nothing. */

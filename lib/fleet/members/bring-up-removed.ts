@@ -7,7 +7,7 @@ import type { Installation } from '../../bootstrap/stack/installation.js';
 import { formerMembers, hasNoStateHere, isRemoved, saveRemoval } from './removed-members.js';
 import type { DirectChange } from '../../bootstrap/resources/change.js';
 import { LiveInstallation } from '../../bootstrap/stack/live-installation.js';
-import type { UpResult } from './control-plane.js';
+import type { MemberResult } from './bring-up.js';
 import { type Attempt, Fleet, requireSuccess } from './fleet.js';
 import { planRotation } from './rotate-token.js';
 
@@ -107,11 +107,8 @@ async function rotate(
   return summary;
 }
 
-/** Rotates the kept tokens and moves the states with the installation's, and adds that to `result`. */
-export async function bringUpRemovedMembers(
-  controlPlane: Installation,
-  result: UpResult,
-): Promise<UpResult> {
+/** Rotates the kept tokens and moves the states with the installation's. Returns the rotated members. */
+export async function bringUpRemovedMembers(controlPlane: Installation): Promise<MemberResult[]> {
   const attempts = await eachRemoved(
     controlPlane,
     async (live, member) => ({ member, ...(await rotate(live, member, controlPlane)) }),
@@ -122,9 +119,7 @@ export async function bringUpRemovedMembers(
   // A member that only this machine remembers goes into removedMembers, so that teammates learn of it.
   for (const { member } of done)
     if (!isInFile(controlPlane, member)) saveRemoval(controlPlane.invocation, member, true);
-  const rotated = done
+  return done
     .filter(({ changes }) => changes.length > 0)
     .map(({ member: { name }, changes }) => ({ name, changed: true, changes, errors: [] }));
-  if (rotated.length === 0) return result;
-  return { ...result, changed: true, members: [...(result.members ?? []), ...rotated] };
 }

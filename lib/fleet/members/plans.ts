@@ -48,7 +48,7 @@ export class MemberPlans {
 
   /** The members' part of the control plane's question. */
   readonly alongside: Alongside = async (own) => {
-    if (this.#hasPlanned) return [];
+    if (this.#hasPlanned || this.members.length === 0) return [];
     const fleet = await Fleet.of(this.controlPlane);
     this.#hasPlanned = true;
     if (shown(own).changes.length === 0) {

@@ -3,6 +3,7 @@ import { describe, expect, test } from '@jest/globals';
 import { registrationName } from '../../../constructs/member-layout.js';
 import './instant-sleep.js';
 import { child } from './ledger.js';
+import { mergeSample } from './support.js';
 import { found } from './wire.js';
 import type { World } from './world.js';
 
@@ -76,3 +77,22 @@ describe('a teammate edits a registration while the plan of two members is read'
     expect(registrationOfWest(world).data.value).toBe(THEIRS);
   });
 });
+
+test.each(['up', 'up --member east'])(
+  "%s leaves the manual as it is when it refuses a removed member's new token",
+  async (line) => {
+    const world = await installed({ bringsCluster: true });
+    world.addContext('east');
+    await world.cli('member add east --env dev --member-context east');
+    mergeSample(world, 'dev');
+    await world.cli('member remove east');
+    const stale = `${found(world.read('KALYPSO-fleet.md'))}An older line.\n`;
+    world.write('KALYPSO-fleet.md', stale);
+
+    const env = { KALYPSO_MEMBER_TOKEN: world.env.KALYPSO_SCHEDULER_TOKEN };
+    const refused = { exitCode: 3, codes: ['GITHUB_TOKEN_INVALID'], hasChanged: false };
+    expect(await world.cli(line, { env })).toMatchObject(refused);
+    expect(await world.cli(line)).toMatchObject({ exitCode: 0, manual: 'KALYPSO-fleet.md' });
+    expect(world.read('KALYPSO-fleet.md')).not.toBe(stale);
+  },
+);
