@@ -82,3 +82,19 @@ test('a broken one is shown, and does not fail status', async () => {
     expect.objectContaining({ id: 'pr1:sync', state: 'failed' }),
   );
 });
+
+test('env add warns of the workloads that the copy will lack', async () => {
+  const manifests = { repo: 'https://github.com/lab-org/app' };
+  const onlyInDev = {
+    apiVersion: 'scheduler.kalypso.io/v1alpha1',
+    kind: 'Workload',
+    metadata: { name: 'sample' },
+    spec: { deploymentTargets: [{ name: 'web', environment: 'dev', manifests }] },
+  };
+  push(world, CONTROL_PLANE, 'kalypso/sample', {
+    'workload/kustomization.yaml': null,
+    'workload/sample.yaml': JSON.stringify(onlyInDev),
+  });
+  const { said } = await world.cli('env add pr1 --ephemeral');
+  expect(said).toContain('pr1 will lack these workloads of dev: sample.');
+});
