@@ -55,8 +55,9 @@ function parse(text: string): unknown {
   const document = parseDocument(text, { ...options, lineCounter });
   const [error] = document.errors;
   if (error) {
-    const pasted = pasteHintNear(text, lineCounter.linePos(error.pos[0]).line);
-    throw pasted ? new Error(`line ${pasted.line}: ${pasted.hint}`) : error;
+    const { line } = lineCounter.linePos(error.pos[0]);
+    const pasted = pasteHintNear(text, line);
+    throw new Error(`line ${pasted?.line ?? line}: ${pasted?.hint ?? error.message}`);
   }
   // kubectl ignores a key that it does not know, so the entry would only seem to be missing.
   visit(document, {
@@ -73,7 +74,8 @@ function parse(text: string): unknown {
 function read(file: string): z.infer<typeof Kubeconfig> {
   try {
     if (statSync(file).size > MAX_MIB * 2 ** 20) throw new Error(`it is over ${MAX_MIB} MiB`);
-    return Kubeconfig.parse(parse(readFileSync(file, 'utf8')));
+    // kubectl takes a lone carriage return for a line break, and the `yaml` package does not.
+    return Kubeconfig.parse(parse(readFileSync(file, 'utf8').replace(/\r(?!\n)/g, '\n')));
   } catch (error) {
     const reason =
       error instanceof z.ZodError

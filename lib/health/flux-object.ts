@@ -1,4 +1,4 @@
-/** What one Flux source or Kustomization says of itself, on any cluster. */
+/** Judges one Flux source or Kustomization by its conditions, on any cluster. */
 import { FLUX_NAMESPACE } from '../../constructs/layout.js';
 import type { GitRepository, Kustomization } from '../services/kubernetes/kinds.js';
 import { changedAt, conditionOf, latest, ok, type Verdict } from './verdict.js';
@@ -41,7 +41,7 @@ export function judgeFluxObject(
   } = conditionOf(object) ?? {};
   const isCurrent = observedGeneration === object.metadata.generation;
   if (isCurrent && status === 'True') return ok('healthy');
-  // A Kustomization says this until its source's first fetch.
+  // A Kustomization reports this reason until its source has been fetched once.
   const hasFailed = isCurrent && status === 'False' && !/artifact not found/i.test(message);
   const see = `See ${kubectl('describe', which)}.`;
   return {

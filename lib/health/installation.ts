@@ -29,7 +29,7 @@ export async function installationSteps(view: View, config: Config): Promise<Ste
   return (await Promise.all([sharedSteps(view, config), ...environments])).flat();
 }
 
-/** Those, and the steps from each environment's sync to its pull request. */
+/** The installation's steps, and those from each environment's sync to its pull request. */
 export async function allSteps(view: View, config: Config): Promise<Step[]> {
   const environments = config.environments.map(async ({ name }) => {
     const sync = await syncStep(view, config, name);

@@ -11,7 +11,7 @@ import type { View } from './view.js';
 
 type Target = KubeObject<{ environment: string }>;
 
-/** What the scheduler says of one of its objects. Only UpdateFailed is a failure, which `remedy` is for. */
+/** Judges one of the scheduler's objects. Only UpdateFailed is a failure, and gets `remedy`. */
 export function judgeScheduled(
   kind: string,
   object: KubeObject,

@@ -10,7 +10,7 @@ const STAGES = {
   workloads: 'workloads',
   assignments: 'assignments',
   'pull-request': 'pull request',
-  // A member comes before the gate, because it knows more of what stops the gate.
+  // Members come before the gate, because a member's step says more exactly why the gate is stuck.
   member: 'member',
   gate: 'health gate',
 } as const;
@@ -28,7 +28,7 @@ interface Place {
   readonly member?: string;
 }
 
-/** One that every environment relies on, such as Flux, has no `environment` and no `stage`. */
+/** A step that every environment relies on, such as Flux, has no `environment` and no `stage`. */
 export type Step = ReportedStep & Verdict & Partial<Place>;
 
 export function stepAt(place: Place, verdict: Verdict): Step {

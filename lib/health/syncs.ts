@@ -14,11 +14,11 @@ function short(revision = ''): string {
 }
 
 export interface Wanted {
-  /** Where it is unknown, whatever Flux last fetched will do. */
+  /** If the commit is unknown, the one that Flux last fetched is accepted. */
   readonly commit?: string;
   /** When that commit was made, if Flux has not fetched it. */
   readonly committedAt?: number;
-  /** Set while the scheduler has yet to make the source and the sync: when it was told to. */
+  /** When the scheduler was asked for the source and the sync. Set only until it has made them. */
   readonly requestedAt?: number;
 }
 

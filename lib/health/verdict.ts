@@ -28,12 +28,12 @@ export function isFault({ state }: Verdict): boolean {
   return state !== 'ok' && state !== 'waiting';
 }
 
-/** Whether something pending is a fault by now. One with no known beginning is not expected to pass. */
+/** Whether a verdict has been pending for too long. Without a start time, it counts as late. */
 export function isLate({ since }: Pick<Verdict, 'since'>): boolean {
   return since === undefined || Date.now() - since > CONTROLLER_MINUTES * 60_000;
 }
 
-/** The same words as progress, for which nobody has to do anything. */
+/** The verdict with its message, but as `waiting` and without a remedy. */
 export function inProgress<T extends Verdict>(verdict: T): T {
   return { ...verdict, state: 'waiting', remedy: undefined };
 }
@@ -46,7 +46,7 @@ const GET_THE_RIGHT = 'Use credentials that may read it.';
 
 type Unread = Verdict & { readonly refusal: Error };
 
-/** What cannot be read is never healthy. */
+/** The verdict for a step whose read was refused. Such a step never counts as healthy. */
 export function unread(refusal: Error): Unread {
   const message = `Its health is not known, because a read was refused: ${refusal.message}`;
   return { state: 'pending', message, remedy: GET_THE_RIGHT, refusal };
@@ -61,7 +61,7 @@ export function uncheckedWarning(subject: string, refusal?: Error): Warning {
   };
 }
 
-/** Keeps a refused read from costing more than its own result, which `instead` then makes. */
+/** The result of `reading`, or of `instead` if the read is refused. Other errors are thrown. */
 export async function orUnread<T>(
   reading: Promise<T>,
   instead: (unknown: Unread) => T,
@@ -85,7 +85,7 @@ export function requireRead<T extends readonly Verdict[]>(verdicts: T): T {
   return verdicts;
 }
 
-/** Whether something is known to be at fault, and is more than progress. */
+/** Whether a verdict is a known fault: not a refused read, and not a controller still at work. */
 export function isBroken(verdict: Verdict): boolean {
   return isFault(verdict) && !verdict.refusal && (verdict.state !== 'pending' || isLate(verdict));
 }

@@ -13,7 +13,7 @@ import { changedAt, conditionOf, latest, type Verdict } from './verdict.js';
 /** Flux looks at a branch every ten seconds, so asking GitHub more often tells nothing. */
 const HEAD_LIFETIME_MS = 10_000;
 
-/** The cluster and the branches at one moment. Each kind is listed once, however many ask. */
+/** The cluster and the branches at one moment. Each kind is listed once and then cached. */
 export class View {
   readonly #lists = new Map<string, Promise<KubeObject[]>>();
   readonly #heads = new Map<string, { at: number; sha: Promise<string | undefined> }>();
@@ -47,7 +47,7 @@ export class View {
     return (await this.all<T>(kind, namespace)).find(({ metadata }) => metadata.name === name);
   }
 
-  /** The environments that the cluster has been told of. */
+  /** The names of the Environment objects in the scheduler's namespace. */
   async declared(home: string): Promise<string[]> {
     return (await this.all(kinds.kalypso('environments'), home)).map(
       ({ metadata }) => metadata.name,

@@ -10,7 +10,7 @@ import type { View } from './view.js';
 const RETRY_MS = 2000;
 /** Flux retries every ten seconds, and the scheduler sooner. */
 const FAILURE_MS = 12_000;
-/** Two of Flux's intervals, since a commit may be much older than its push. */
+/** How long `status` may watch: two of Flux's intervals, since a commit may be much older than its push. */
 const LONGEST_LOOK_MS = 25_000;
 const PULL_REQUEST_WAIT_MS = 45_000;
 

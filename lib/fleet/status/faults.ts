@@ -36,7 +36,7 @@ export async function withCauses(
   const isModelled = ({ stage, state }: Step): boolean =>
     state === 'failed' && (stage === 'assignments' || stage === 'workloads');
   if (!steps.some(isModelled)) return steps;
-  // The cluster's own report stands, also where GitHub cannot be read.
+  // If GitHub cannot be read, the steps keep the cluster's own messages.
   const report = await validateRepository(github, repositories.controlPlane, options).catch(
     () => undefined,
   );

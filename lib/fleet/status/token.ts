@@ -37,7 +37,7 @@ export async function storedTokenWarnings(
   return [...scheduler, promotion].filter((one) => one !== undefined);
 }
 
-/** For the token that the scheduler really has. */
+/** Warnings about the token in the scheduler's Secret, which may differ from the one in state. */
 async function schedulerTokenWarnings(
   { kubernetes, repositories }: View,
   services: Services,

@@ -10,7 +10,7 @@ import { type Obstacle, ok } from '../verdict.js';
 import type { Check, Finding, Subject } from './check.js';
 
 const GATE_WORKFLOW = '.github/workflows/health-gate.yaml';
-/** Nothing dispatches it, and the push that starts it also registers it. */
+/** This workflow is never dispatched, and the push that starts it also registers it with GitHub. */
 const CI_WORKFLOW = /\/ci\.ya?ml$/;
 
 interface Policy {
@@ -46,13 +46,13 @@ export const actions: Check = {
   },
 };
 
-/** Few people may read these settings, so that is no fault. */
+/** Few people may read these settings, so a refused read is not a fault. */
 const HIDDEN: Finding = {
   state: 'waiting',
   message: 'The token may not read all the settings that the workflows need.',
 };
 
-/** For what only the repository's own team can mend. */
+/** A finding that only the team that owns the repository can mend. */
 const ADVICE = { state: 'waiting', warning: 'PROMOTION_WILL_NOT_FOLLOW' } as const;
 
 function disabled(obstacle: Obstacle): Finding {
@@ -134,7 +134,7 @@ async function judgeSettings(
   if (unknown.length > 0) {
     const message = `GitHub has not registered ${unknown.join(', ')} of ${name}, so nothing can start it.`;
     const remedy = `Push any edit of that file to the default branch, without [skip ci]. That takes a push trigger for the file's own path, which \`${commandLine('upgrade')}\` adds to an earlier release's workflows. In a fork, first enable workflows at https://github.com/${name}/actions.`;
-    // GitHub may only be slow.
+    // GitHub may not have registered the workflow yet.
     findings.push({ ...disabled({ message, remedy }), state: 'pending' });
   }
   return !policy || (files.length > 0 && !listed) ? [...findings, HIDDEN] : findings;

@@ -45,7 +45,7 @@ export async function readPromotion(
       ...{ config, github, kubernetes, repositories, workflows },
       isApplied: true,
       environments: names,
-      // An app's token is shown no rights at all.
+      // GitHub reports no permissions at all for the token of a GitHub App.
       mayWrite: push === true || pull !== true,
     }),
     orUnread(

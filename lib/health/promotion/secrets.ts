@@ -18,7 +18,7 @@ export async function secretNames(
   const [own, ...others] = await Promise.all([
     list('actions/secrets'),
     list('actions/organization-secrets').catch((error: unknown) => {
-      // That is the answer for a personal account.
+      // GitHub answers 422 for a personal account, which has no organization secrets.
       if (statusOf(error) === 422) return undefined;
       throw error;
     }),

@@ -13,7 +13,7 @@ import { type Branch, DECLARATIONS_FOLDER } from './read/branch.js';
 import { fails, type Sync } from './read/sync.js';
 import { hasKind, type Manifest, validOfKind } from './read/manifest.js';
 import { followRegistrations } from './registrations.js';
-import { checkContents, judged } from './rules/contents.js';
+import { checkContents, asWarningsIfTransformed } from './rules/contents.js';
 import { checkDestinations } from './rules/gitops.js';
 import { checkHosts } from './rules/hosts.js';
 import { checkNames } from './rules/names.js';
@@ -94,7 +94,7 @@ export async function checkControlPlane(
     findings: [
       ...checkDeclarations(declarations, main),
       ...(await checkNextPromotion(sources, main, environments, names)),
-      ...judged(followed, [declarations]),
+      ...asWarningsIfTransformed(followed, [declarations]),
     ],
     environments: environments.map((one) => {
       const { name, spec, placeOf } = one.declaration;
@@ -138,7 +138,7 @@ function checkDeclarations(declarations: Sync, main: Branch): Finding[] {
       ),
     );
   }
-  return [...declarations.findings, ...judged(findings, [declarations])];
+  return [...declarations.findings, ...asWarningsIfTransformed(findings, [declarations])];
 }
 
 /** Environments may be pinned to older commits, but the head of main is what they get next. */
@@ -165,7 +165,7 @@ async function checkNextPromotion(
     const folders = await followRegistrations(sources, added, namespace);
     return [
       ...checkContents(next),
-      ...judged([...checkVersions(next.manifests, declared)], [next]),
+      ...asWarningsIfTransformed([...checkVersions(next.manifests, declared)], [next]),
       ...folders.flatMap((one) => checkHosts(one.sync.manifests)),
     ];
   };

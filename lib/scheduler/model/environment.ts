@@ -7,11 +7,10 @@ import type { Snapshot } from './read/snapshot.js';
 import { follow, type Pointer, pointerAt, type Sources } from './read/sources.js';
 import { fails, type Sync, unknownSync } from './read/sync.js';
 import { type Followed, followRegistrations } from './registrations.js';
-import { checkContents, judged } from './rules/contents.js';
+import { checkContents, checkRegistered, asWarningsIfTransformed } from './rules/contents.js';
 import { checkNamespace, manifestsIn } from './rules/environment.js';
 import { checkStaleFiles } from './rules/gitops.js';
-import { checkNeededKeys } from './rules/needed-keys.js';
-import { checkRegistered } from './rules/registered.js';
+import { checkNeededKeys } from './rules/config-keys.js';
 import { findUnmatched } from './rules/unmatched.js';
 import { stopsScheduler } from './schedule/limits.js';
 import { type Schedule, schedule } from './schedule/schedule.js';
@@ -46,11 +45,11 @@ export interface CheckedEnvironment extends Outcome {
   readonly findings: readonly Finding[];
   readonly baseRepos: readonly Manifest<Reference>[];
   readonly gitopsRepos: readonly Manifest<Reference>[];
-  /** By object, what matches nothing here. It comes from a BaseRepo, so may be meant for another environment. */
+  /** "Matches nothing" warnings for objects from a BaseRepo, by object id. Another environment may use them. */
   readonly unmatchedHere: ReadonlyMap<string, readonly Finding[]>;
 }
 
-/** Follows an environment's own objects to all else that the scheduler would give it. */
+/** Reads an environment's own objects, and every source that they lead the scheduler to. */
 export async function checkEnvironment(
   sources: Sources,
   own: Sync,
@@ -90,7 +89,7 @@ export async function checkEnvironment(
 
   const found = [
     ...checkContents(own),
-    ...judged([...bases.flatMap(checkContents), ...destinations.flat()], [own]),
+    ...asWarningsIfTransformed([...bases.flatMap(checkContents), ...destinations.flat()], [own]),
     ...registered.flatMap(checkRegistered),
     ...checkNamespace({ name, place, own, bases, teams: teams.map(({ sync }) => sync), scheduled }),
   ];
@@ -100,7 +99,7 @@ export async function checkEnvironment(
     ? findUnmatched(name, scheduled, knowsTargets)
     : new Map<string, Finding[]>();
   const shared = new Set(bases.flatMap((sync) => sync.manifests.map(({ id }) => id)));
-  // It is read only for warnings, which must not stop `up`.
+  // The GitOps branch is read only for warnings, so a failed read must not stop `up`.
   const existing =
     scheduled.files && scheduled.folders.size > 0
       ? await readGitOps().catch(() => undefined)
@@ -125,7 +124,7 @@ export async function checkEnvironment(
     ].filter(isError),
     findings: [
       ...found,
-      ...judged(fresh, platform),
+      ...asWarningsIfTransformed(fresh, platform),
       ...[...unmatched].flatMap(([id, findings]) => (shared.has(id) ? [] : findings)),
       ...(existing ? checkStaleFiles(existing, scheduled) : []),
       ...(existing && sources.options.readsTargets

@@ -38,7 +38,7 @@ export function describeFinding(finding: Finding): string {
   return place ? `${place}: ${finding.message}` : finding.message;
 }
 
-/** Errors first, then by place. A fault that several environments share is told once. */
+/** Errors first, then by place. A fault that several environments share is reported once. */
 export function tidy(findings: readonly Finding[]): Finding[] {
   const seen = new Set<string>();
   return findings.toSorted(bySeverityThenPlace).filter((finding) => {

@@ -7,7 +7,7 @@ import { leaksToken } from './rules/contents.js';
 
 /**
  * Checks an environment. Nobody can edit an old commit, so the errors that would go if its BaseRepo
- * were pinned to the head of its branch are told as one, at the pin.
+ * were pinned to the head of its branch are reported as one error, at the pin.
  */
 export async function checkWithPins(
   sources: Sources,
@@ -46,7 +46,7 @@ export async function checkWithPins(
     `${base.title} is pinned to an old commit, which causes ${counted(mended.length, 'error')} already fixed on ${base.spec.branch}. The first is ${describeFinding(first)}`,
     `Write "commit: ${head}", the head of ${base.spec.branch}, or promote that commit.`,
   );
-  // A leak goes on until the pin moves, so it is told by its own rule too.
+  // A leak goes on until the pin moves, so it is also reported under its own rule.
   const others = checked.findings.filter((one) => !mended.includes(one) || leaksToken(one));
   return { ...checked, findings: [stale, ...others] };
 }

@@ -149,7 +149,7 @@ export class Clone {
   }
 
   #git(args: readonly string[], input = ''): Promise<Buffer> {
-    // A hook sets these to its own repository.
+    // A git hook sets these variables to the repository that it runs in.
     const unset = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
     const env = { ...this.env, ...unset, GIT_NO_LAZY_FETCH: '1' };
     const options = {
@@ -163,7 +163,7 @@ export class Clone {
         if (failure) reject(new Error(stderr.toString().split('\n')[0] || failure.message));
         else resolve(stdout);
       });
-      // git may exit without reading its input, and its exit code tells the rest.
+      // git may exit without reading its input. Its exit code then reports the failure.
       child.stdin?.on('error', () => undefined).end(input);
     });
   }

@@ -18,7 +18,7 @@ import type { ModelOptions, Pointer, Sources } from '../model/read/sources.js';
 /** What GitHub answers about the refs of a repository that has no commits. */
 const EMPTY_REPOSITORY = 409;
 
-/** Asks GitHub each question once. */
+/** Reads sources from GitHub, and caches every answer. */
 export class GitHubSources implements Sources {
   readonly #visible = new Map<string, Promise<boolean>>();
   readonly #heads = new Map<string, Promise<string | undefined>>();

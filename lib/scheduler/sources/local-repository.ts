@@ -58,7 +58,7 @@ export function subfolderOf({ files, truncated }: Snapshot, folder: string): Sna
   return { branch: folder, files: new Map(entries), truncated };
 }
 
-/** Branches that have no history, so that each stands for all of its commits. */
+/** A repository without history, in which every commit of a branch has the same files. */
 export function withoutHistory(find: (branch: string) => Branch | undefined): LocalRepository {
   const branches = new Map<string, Branch | undefined>();
   return {

@@ -5,7 +5,7 @@ import { repositoryKey, repositoryName } from '../model/read/addresses.js';
 import { type LocalRepository, openFolder, repositoryIn } from './local-repository.js';
 
 export class SourceFolders {
-  /** `folders` is keyed by repository address. `env` is what git gets. */
+  /** `folders` is keyed by repository address. `env` holds the environment variables for git. */
   static async open(
     folders: ReadonlyMap<string, string> = new Map(),
     env: NodeJS.ProcessEnv = {},

@@ -23,7 +23,7 @@ import { SourceFolders } from './source-folders.js';
 import { notChecked } from '../model/read/sync.js';
 
 export interface FolderOptions extends ModelOptions {
-  /** What git gets. */
+  /** The environment variables for git. */
   readonly env?: NodeJS.ProcessEnv;
   /** Folders to read in place of repositories, by address. */
   readonly sourceFolders?: ReadonlyMap<string, string>;
@@ -162,7 +162,7 @@ async function checkBranchFolders(
   return { findings: all.flat(), environments };
 }
 
-/** With no declaration to go by, an environment is taken to have the name of its GitOps branch. */
+/** Without a declaration, an environment is taken to have the name of its GitOps branch. */
 async function checkAlone(sources: Sources, branch: Branch): Promise<CheckedControlPlane> {
   const sync = branch.sync();
   const label = branch.snapshot.branch;

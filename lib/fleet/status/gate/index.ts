@@ -73,7 +73,7 @@ async function readSetups(
   }));
   const exposed = gates.filter(({ isInstalled, timeouts }) => !isInstalled && timeouts?.length);
   const warnings = exposed.length > 0 ? [gateMissingWarning(exposed.map(({ name }) => name))] : [];
-  // Without the gate, its step already advises an upgrade.
+  // If the gate is missing, the gate's step already advises an upgrade.
   if (!provesRendering && gates.some(({ isInstalled }) => isInstalled))
     warnings.push(PROOF_MISSING);
   return { gates, warnings };
@@ -100,7 +100,7 @@ export async function gateSteps(
       judgePin(view, { ...setup, pin }, pullRequest, scheduler),
       orUnread(judgeNextCommit(view, { name, pin }, previous), (unknown) => unknown),
     ]);
-    // That the next commit cannot be read says less than anything but health does.
+    // A refused read of the next commit replaces only a healthy verdict. Any other verdict says more.
     const isPinnedFirst = pinned && (next?.refusal ? pinned.state !== 'ok' : isFault(pinned));
     return isPinnedFirst ? pinned : (next ?? pinned);
   };

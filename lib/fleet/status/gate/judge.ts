@@ -52,7 +52,7 @@ export function promoteAgain({ name, pin, repositories }: Gate): string {
   return `\`gh workflow run cd.yaml --repo ${fullName(repositories.controlPlane)} -f environment=${name} -f promoted_commit_id=${pin}\``;
 }
 
-/** What holds up the pinned commit, or else what the gate has to say. */
+/** The fault that holds up the pinned commit, or else the gate's own verdict. */
 export function judgeGate(gate: Gate, progress: Progress): Verdict {
   const { shown, merge, request } = progress;
   const short = shortId(gate.pin);

@@ -25,7 +25,7 @@ export interface Merge {
   readonly stampedPull?: string;
   readonly isLabelled: boolean;
   readonly pullRequest?: string;
-  /** What health-gate.yaml has recorded on it. */
+  /** The status that health-gate.yaml has set on the commit. */
   readonly gate?: CommitStatus;
 }
 

@@ -97,7 +97,7 @@ function judgeOwnSync(sync: Kustomization): Verdict {
   return isStalled ? { ...verdict, state: 'stopped' } : verdict;
 }
 
-/** Flux's own reason, unless the sync only waits its turn. */
+/** The reason that Flux gives, unless the sync is only waiting for a dependency. */
 function wordsOf(sync: Kustomization): string {
   const { status, reason, message } = conditionOf(sync) ?? {};
   return status === 'False' && reason !== 'DependencyNotReady' && message ? ` ${message}` : '';

@@ -9,7 +9,7 @@ const GATE_WORKFLOW = '.github/workflows/health-gate.yaml';
 const PINNING_WORKFLOW = '.github/workflows/cd.yaml';
 const REPORTING_WORKFLOW = '.github/workflows/check-promote.yaml';
 
-/** Those of these environments for which any of the gate's three workflows is missing or older. */
+/** The environments for which any of the gate's three workflows is missing or older. */
 export async function environmentsWithoutGate(
   github: GitHub,
   { controlPlane, gitops }: Repositories,

@@ -3,8 +3,7 @@ import type { DeclaredEnvironment } from '../control-plane.js';
 import type { Source } from '../environment.js';
 import { repositoryName } from '../read/addresses.js';
 import { changesOf, type FileChange } from './changes.js';
-import { type Reconfigured, reconfiguredAmong } from './restarts.js';
-import { type Stop, stopsAmong } from './stops.js';
+import { type Reconfigured, reconfiguredAmong, type Stop, stopsAmong } from './running.js';
 import { explainWorkload, type WorkloadView } from './workload.js';
 
 export interface PreviewedAssignment {

@@ -27,7 +27,7 @@ export interface Sources {
   readonly options: ModelOptions;
   /** Whether a reference points into the control plane that is being checked. */
   isOwn(reference: Reference): boolean;
-  /** The branch, or what there is to say about not having it, which may be nothing. */
+  /** The branch, or else the findings about its absence, of which there may be none. */
   open(pointer: Pointer): Promise<Branch | Finding[]>;
   /** The newest commit of a reference's branch, where that can be known. */
   headOf(reference: Reference): Promise<string | undefined>;

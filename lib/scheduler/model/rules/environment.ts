@@ -3,12 +3,12 @@ import type { Sync } from '../read/sync.js';
 import { hasKind, type Manifest } from '../read/manifest.js';
 import type { Schedule } from '../schedule/schedule.js';
 import { MAX_LABEL_LENGTH } from '../schedule/targets.js';
-import { judged } from './contents.js';
+import { asWarningsIfTransformed } from './contents.js';
 import { takesOverBaseRepo } from './names.js';
 import { checkPolicies } from './policies.js';
 import { checkTemplateUse } from './templates.js';
 
-/** All that meets in one environment's namespace. */
+/** The sources that Flux applies into one environment's namespace. */
 export interface Namespace {
   readonly name: string;
   /** Where to report what is missing. */
@@ -29,7 +29,7 @@ export function manifestsIn({ own, bases }: Pick<Namespace, 'own' | 'bases'>): M
   return [...byId.values()];
 }
 
-/** What only shows when an environment's sources are put together. */
+/** Finds the faults that appear only when an environment's sources are combined. */
 export function checkNamespace(namespace: Namespace): Finding[] {
   const { own, bases, teams, scheduled } = namespace;
   const syncs = [own, ...bases];
@@ -42,7 +42,7 @@ export function checkNamespace(namespace: Namespace): Finding[] {
     ...checkTemplateUse(scheduled.objects, complete),
     ...checkPolicies(scheduled),
   ];
-  return judged(findings, syncs);
+  return asWarningsIfTransformed(findings, syncs);
 }
 
 function* checkRequired(

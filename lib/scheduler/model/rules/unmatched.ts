@@ -18,13 +18,13 @@ import {
 import { MAX_LABEL_LENGTH, type Target } from '../schedule/targets.js';
 import { isSelectedByLabels, TOOL_LABEL, unmatchedLabel } from './config.js';
 
-/** Only a team's Workload can answer these. */
+/** Only a team's Workload can supply these labels. */
 const TARGET_KEYS = ['deployment-target', 'workload', 'workspace'];
 
 /** A hint compares a target with every policy, which is too slow for thousands of them. */
 const MOST_HINTS = 100;
 
-/** By the id of the object. Unless `knowsTargets`, a registered folder may hold more targets. */
+/** The warnings by object id. Unless `knowsTargets`, a registered folder may hold more targets. */
 export function findUnmatched(
   environment: string,
   schedule: Schedule,

@@ -24,7 +24,7 @@ export interface Pair {
 }
 
 export interface Assignment extends Pair {
-  /** It leaves out the policy, which is why two policies collide. */
+  /** The name does not include the policy's, which is why two policies can collide. */
   readonly name: string;
   readonly policy: Manifest;
 }

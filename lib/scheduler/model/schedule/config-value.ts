@@ -39,13 +39,13 @@ function mergeLists(old: GoSlice, added: GoSlice): GoSlice {
   const byName = groupBy(items, (item) => (item instanceof GoMap ? [nameOf(item)] : []));
   for (const item of added.items) {
     const name = item instanceof GoMap ? nameOf(item) : undefined;
-    const namesakes =
+    const sameName =
       name === undefined || Number.isNaN(name) ? [] : remembered(byName, name, () => []);
-    if (typeof name === 'function' && namesakes.length > 0) throw new UncomparableNames();
-    for (const namesake of namesakes) mergeValues(namesake, item);
-    if (namesakes.length > 0) continue;
+    if (typeof name === 'function' && sameName.length > 0) throw new UncomparableNames();
+    for (const existing of sameName) mergeValues(existing, item);
+    if (sameName.length > 0) continue;
     items.push(item);
-    namesakes.push(item);
+    sameName.push(item);
   }
   return new GoSlice(old.type, items);
 }

@@ -26,7 +26,7 @@ export interface Target extends Selectable {
 
 export interface Targets {
   readonly targets: readonly Target[];
-  /** The targets for other environments, which lie idle here. */
+  /** The targets for other environments, which are not scheduled in this one. */
   readonly elsewhere: readonly Target[];
   readonly targetFaults: readonly Finding[];
 }

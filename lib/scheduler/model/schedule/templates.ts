@@ -1,4 +1,4 @@
-/** Parses the manifests of Templates, and words what the engine says of them. */
+/** Parses the manifests of Templates, and turns the template engine's errors into findings. */
 import {
   FUNCTIONS,
   parseTemplate,
@@ -50,7 +50,7 @@ export function parseFault(
   return error('template-syntax', place, `${subject} does not parse: ${message}.`, fix);
 }
 
-/** What there is to say of a call of this function, if its result cannot be previewed. */
+/** The finding for a call of this function, if its result cannot be previewed. */
 export function callFault(name: string, subject: string, place: Place): Finding | undefined {
   const support = FUNCTIONS.get(name);
   if (support === 'reads-pod') {
