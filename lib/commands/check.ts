@@ -1,5 +1,4 @@
 import type { Settings } from '../config/load.js';
-import type { Member } from '../config/members.js';
 import type { Invocation } from '../base/invocation.js';
 import { aboutMember } from '../fleet/members/open.js';
 import { openInstallation } from '../bootstrap/stack/open.js';

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { parse, stringify } from 'yaml';
 import type { KalypsoError, RemovalResult } from '../../../lib/base/errors.js';
 import type { Event, PlannedChange, Prompts } from '../../../lib/base/io.js';
-import type { LiveInstallation } from '../../../lib/bootstrap/resources/live-installation.js';
+import type { LiveInstallation } from '../../../lib/bootstrap/stack/live-installation.js';
 import type { Host } from '../../../lib/host.js';
 import { State } from '../../../lib/services/terraform/state.js';
 import { AzureApi, AzureModel, NODE_SIZE, REGION, SUBSCRIPTION } from './azure.js';
