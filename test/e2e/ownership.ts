@@ -114,10 +114,6 @@ export async function githubByContent(lab: Lab) {
   };
 }
 
-/** git in the bare repository behind the GitHub stand-in. */
-export const git = (lab: Lab, repository: string, ...args: string[]) =>
-  lab.run('git', ['--git-dir', `${lab.env.LAB_GIT_DIR}/${repository}.git`, ...args]);
-
 /** The commit of a branch, or undefined where the branch or its repository is missing. */
 export async function headOf(lab: Lab, repository: string, branch: string) {
   return (await lab.snapshot()).github[repository]?.refs[`refs/heads/${branch}`];

@@ -11,28 +11,6 @@ const IN_ORG = `${ON_CONTEXT} --org lab-org`;
 const GITOPS = 'lab-org/kalypso-gitops';
 const SCOPES = ['repo', 'workflow', 'delete_repo'];
 
-test('a token without SAML authorization gets the link', async () => {
-  const secret = lab.addToken({ scopes: SCOPES, unauthorizedFor: ['lab-org'] });
-  const check = () => report(lab, `check ${IN_ORG}`, { env: { GITHUB_TOKEN: secret } });
-  const { errors, said } = await check();
-  expect([...new Set(errors)]).toEqual(['GITHUB_SSO_REQUIRED']);
-  expect(said).toContain('https://github.com/orgs/lab-org/sso?authorization_request=');
-
-  lab.changeToken({ secret, unauthorizedFor: [] });
-  expect(await check()).toMatchObject({ exitCode: 0 });
-});
-
-test("an app's user token may run the checks, and is never stored", async () => {
-  const permissions = { administration: 'write', contents: 'write' } as const;
-  const GITHUB_TOKEN = lab.addToken({ prefix: 'ghu_', permissions });
-  const check = (env: object) => report(lab, `check ${IN_ORG}`, { env: { GITHUB_TOKEN, ...env } });
-  const unset = { KALYPSO_SCHEDULER_TOKEN: '', TF_VAR_scheduler_token: '' };
-  expect((await check(unset)).errors).toEqual(['CREDENTIAL_MISSING']);
-  const given = { ...unset, KALYPSO_SCHEDULER_TOKEN: GITHUB_TOKEN };
-  expect((await check(given)).errors).toEqual(['GITHUB_TOKEN_INVALID']);
-  expect(await check({})).toMatchObject({ exitCode: 0 });
-});
-
 test('a namespace that hangs gives its own reason', async () => {
   const held = 'configmap held --namespace kalypso-system'.split(' ');
   const setFinalizers = (...finalizers: string[]) =>

@@ -105,3 +105,26 @@ test('reviewers that the plan cannot enforce, and a namespace that is taken', as
     { GITHUB_TOKEN },
   );
 });
+
+test('a token without SAML authorization gets the link', async () => {
+  const scopes = ['repo', 'workflow', 'delete_repo'];
+  const secret = outside.addToken({ scopes, unauthorizedFor: ['lab-org'] });
+  const check = () => outside.cli(`check ${ON_CONTEXT} --org lab-org`, { GITHUB_TOKEN: secret });
+  const { codes, said } = await check();
+  expect([...new Set(codes)]).toEqual(['GITHUB_SSO_REQUIRED']);
+  expect(said).toContain('https://github.com/orgs/lab-org/sso?authorization_request=');
+
+  outside.changeToken({ secret, unauthorizedFor: [] });
+  expect(await check()).toMatchObject({ exitCode: 0 });
+});
+
+test("an app's user token may run the checks, and is never stored", async () => {
+  const permissions = { administration: 'write', contents: 'write' } as const;
+  const GITHUB_TOKEN = outside.addToken({ prefix: 'ghu_', permissions });
+  const check = (env: object) =>
+    outside.cli(`check ${ON_CONTEXT} --org lab-org`, { GITHUB_TOKEN, ...env });
+  expect((await check({ KALYPSO_SCHEDULER_TOKEN: '' })).codes).toEqual(['CREDENTIAL_MISSING']);
+  const given = { KALYPSO_SCHEDULER_TOKEN: GITHUB_TOKEN };
+  expect((await check(given)).codes).toEqual(['GITHUB_TOKEN_INVALID']);
+  expect(await check({})).toMatchObject({ exitCode: 0 });
+});
