@@ -70,6 +70,12 @@ describe('a file that would take gigabytes', () => {
   });
 });
 
+test('a KEY=value file with thousands of wrong lines is refused for the first ones', () => {
+  const file = written('WRONG=1\n'.repeat(5000), 'a.env');
+
+  expect(readConfigFile(file, 'a.env').problems).toHaveLength(20);
+});
+
 describe('files that are too large together', () => {
   function budgetWith(room: number): ReadBudget {
     const budget = new ReadBudget();

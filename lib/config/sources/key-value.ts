@@ -22,6 +22,7 @@ const RUN_SWITCHES = new Map([
   ['QUIET_MODE', '--quiet'],
 ]);
 
+const MAX_PROBLEMS = 20;
 const COMMENT_OR_EMPTY = /^\s*(#|$)/;
 const SHELL_SUBSTITUTION = /[$`]/;
 
@@ -32,6 +33,7 @@ export function readKeyValue(text: string, label: string): Source {
 
   // Line by line, because dotenv gives no positions and skips what it cannot read.
   for (const [index, line] of text.split('\n').entries()) {
+    if (problems.length === MAX_PROBLEMS) break;
     if (COMMENT_OR_EMPTY.test(line)) continue;
     const place = `${label}:${index + 1}`;
     const [key, value = ''] = Object.entries(parse(line))[0] ?? [];

@@ -29,12 +29,12 @@ export async function lookAtMembers(reader: Reader, members: readonly Member[]):
       const unchecked = ({ refusal }: { readonly refusal: Error }): Warning[] => [
         uncheckedWarning(`Part of the cluster of ${name}`, refusal),
       ];
+      const refused = view.refusal ? unchecked({ refusal: view.refusal }) : [];
       const found = await Promise.all([
         orUnread(confinementGaps(view, name, environments), unchecked),
         orUnread(leftBehind(view, member), unchecked),
-        view.refusal ? unchecked({ refusal: view.refusal }) : [],
       ]);
-      warnings.set(member, [...unenforcedPolicies(member, aks), ...found.flat()]);
+      warnings.set(member, [...unenforcedPolicies(member, aks), ...found.flat(), ...refused]);
     },
   );
   for (const [name, error] of failures)

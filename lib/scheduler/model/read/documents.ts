@@ -80,7 +80,10 @@ export function* readDocuments(
     if (at >= 0) throw new YamlFault(text.slice(0, at).split('\n').length, reason);
     yield* parseDocuments(text, place, budget);
   } catch (cause) {
-    if (cause instanceof TooLarge && (budget?.room ?? 0) >= 0) return yield cause.finding(place);
+    if (cause instanceof TooLarge && (budget?.room ?? 0) >= 0) {
+      yield cause.finding(place);
+      return;
+    }
     if (!(cause instanceof YamlFault)) throw cause;
     const pasted = pasteHintNear(text, cause.line);
     const message = `This is not valid YAML, so Flux applies nothing from this source: ${cause.message}.`;

@@ -59,7 +59,10 @@ export function unknownSync(...findings: Finding[]): Sync {
 export function buildSync(artifact: Artifact, folder: string, budget: ReadBudget): Sync {
   const walk = new Walk(artifact, budget);
   const tooLarge = budget.attempt<Finding | undefined>(
-    () => void walk.scan(folder),
+    () => {
+      walk.scan(folder);
+      return undefined;
+    },
     (cause) => cause.finding({ branch: artifact.snapshot.branch, file: walk.lastFile }),
   );
   if (tooLarge) return unknownSync(tooLarge);
