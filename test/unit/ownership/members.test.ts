@@ -104,7 +104,7 @@ describe('with a member that runs the sample', () => {
       const up = (KALYPSO_MEMBER_TOKEN = token) =>
         world.cli('up --member east-1', { env: { KALYPSO_MEMBER_TOKEN } });
       const refused = await up(world.env.KALYPSO_SCHEDULER_TOKEN);
-      expect(refused).toMatchObject({ exitCode: 3, codes: ['GITHUB_TOKEN_INVALID'], writes: [] });
+      expect(expectExit(refused, 3).codes).toEqual(['GITHUB_TOKEN_INVALID']);
 
       const env = { KALYPSO_MEMBER_TOKEN: token };
       expect(await plansChanges(world, '--member east-1', { env })).toBe(true);
