@@ -41,6 +41,10 @@ test("up restores Flux's Secret, which its plan names, and restarts nothing", as
 test("up restores the scheduler's deleted Secret, and restarts the scheduler once", async () => {
   const before = await pods();
   await home(`delete ${SCHEDULER}`);
+  expect((await report(lab, 'plan')).repairs).toEqual([
+    expect.stringContaining('Secret gh-repo-secret in kalypso-system'),
+    expect.stringContaining('restart the pods of kalypso-scheduler-controller-manager'),
+  ]);
   await succeed(lab, 'up');
 
   expect(await read(home, SCHEDULER, 'token')).toBe(lab.env.KALYPSO_SCHEDULER_TOKEN);
