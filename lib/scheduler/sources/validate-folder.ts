@@ -23,7 +23,7 @@ import { SourceFolders } from './source-folders.js';
 import { notChecked } from '../model/read/sync.js';
 
 export interface FolderOptions extends ModelOptions {
-  /** What git gets. */
+  /** The environment variables for git. */
   readonly env?: NodeJS.ProcessEnv;
   /** Folders to read in place of repositories, by address. */
   readonly sourceFolders?: ReadonlyMap<string, string>;
@@ -62,18 +62,16 @@ export async function checkFolder(
 
 type SourcesFor = (main?: Branch, own?: LocalRepository) => Sources;
 
-async function checkLayout(
-  { snapshot, clone }: Folder,
-  sourcesFor: SourcesFor,
-): Promise<CheckedControlPlane> {
+async function checkLayout(folder: Folder, sourcesFor: SourcesFor): Promise<CheckedControlPlane> {
+  const { snapshot, clone, budget } = folder;
   if (!declaresEnvironments(snapshot)) {
     const subfolders = subfoldersOf(snapshot);
     // A branch that was cut from main may still have its declarations.
     const candidates = subfolders.filter(declaresEnvironments);
     const main = candidates.find(({ branch }) => branch === MAIN_BRANCH) ?? candidates[0];
-    if (main) return checkBranchFolders(snapshot, main, subfolders, sourcesFor);
+    if (main) return checkBranchFolders(folder, main, subfolders, sourcesFor);
   }
-  const branch = new Branch(snapshot);
+  const branch = new Branch(snapshot, budget);
   const role = roleOf(branch);
   const checked = clone && (await checkClone(clone, branch, role, sourcesFor));
   if (checked) return checked;
@@ -134,18 +132,20 @@ async function registeredBranches(
 }
 
 async function checkBranchFolders(
-  root: Snapshot,
+  { snapshot: root, budget }: Folder,
   mainFolder: Snapshot,
   subfolders: readonly Snapshot[],
   sourcesFor: SourcesFor,
 ): Promise<CheckedControlPlane> {
-  const main = new Branch(mainFolder);
-  const others = subfolders.filter((one) => one !== mainFolder).map((one) => new Branch(one));
+  const main = new Branch(mainFolder, budget);
+  const others = subfolders
+    .filter((one) => one !== mainFolder)
+    .map((one) => new Branch(one, budget));
   const own = withoutHistory((name) => {
     if (name === MAIN_BRANCH) return main;
     const nested = name.includes('/') ? subfolderOf(root, name) : undefined;
     return nested?.files.size
-      ? new Branch(nested)
+      ? new Branch(nested, budget)
       : others.find(({ snapshot }) => snapshot.branch === name);
   });
   const sources = sourcesFor(main, own);
@@ -162,7 +162,7 @@ async function checkBranchFolders(
   return { findings: all.flat(), environments };
 }
 
-/** With no declaration to go by, an environment is taken to have the name of its GitOps branch. */
+/** Without a declaration, an environment is taken to have the name of its GitOps branch. */
 async function checkAlone(sources: Sources, branch: Branch): Promise<CheckedControlPlane> {
   const sync = branch.sync();
   const label = branch.snapshot.branch;
