@@ -43,6 +43,7 @@ test("up restores the scheduler's deleted Secret, and restarts the scheduler onc
   await home(`delete ${SCHEDULER}`);
   expect((await report(lab, 'plan')).repairs).toEqual([
     expect.stringContaining('Secret gh-repo-secret in kalypso-system'),
+    expect.stringContaining('as needing a restart'),
     expect.stringContaining('restart the pods of kalypso-scheduler-controller-manager'),
   ]);
   await succeed(lab, 'up');

@@ -13,6 +13,7 @@ import { environmentNamespace, namespace } from '../resources/cluster/namespaces
 import { relink } from '../resources/github/links.js';
 import type { LiveInstallation } from '../stack/live-installation.js';
 import { markAsFailed } from '../resources/cluster/helm-records.js';
+import { RESTART_LABEL } from '../resources/cluster/release-secrets.js';
 import { clusterOf } from '../resources/cluster/waiting.js';
 import { azureChanges } from './direct-azure.js';
 import { createRepositories, reviewerChanges } from './direct-github.js';
@@ -35,7 +36,7 @@ export async function directChanges(preflight: Preflight): Promise<DirectChange[
     ),
     ...changesOfType(changes, 'base-commit').map(() => baseCommit(preflight)),
     ...changesOfType(changes, 'fail-release').map((release) => failRevisions(live, release)),
-    ...changesOfType(changes, 'restart').map((needed) => restart(live, needed)),
+    ...changesOfType(changes, 'restart').flatMap((needed) => restart(live, needed)),
     ...changesOfType(changes, 'create-namespace').map(({ name }) =>
       createNamespace(preflight, name),
     ),
@@ -111,18 +112,31 @@ function failRevisions(
 /**
  * Works as `kubectl rollout restart` does. Terraform restarts the scheduler only for a new token.
  */
-function restart(live: LiveInstallation, { release, deployment }: Needed<'restart'>): DirectChange {
+function restart(
+  live: LiveInstallation,
+  { release, deployment }: Needed<'restart'>,
+): DirectChange[] {
   const { name, namespace, uid } = deployment;
-  return {
+  const patch = async (label: string | null, spec?: object): Promise<void> => {
+    const metadata = { uid, labels: { [RESTART_LABEL]: label } };
+    await (await clusterOf(release, live)).patch(DEPLOYMENTS, namespace, name, { metadata, spec });
+  };
+  const labelling: DirectChange = {
+    action: 'update',
+    description: `label ${name} as needing a restart`,
+    when: 'before-apply',
+    run: () => patch('true'),
+  };
+  const restarting: DirectChange = {
     action: 'update',
     description: `restart the pods of ${name}, so that they read the restored Secret`,
     when: 'after-apply',
-    async run() {
+    run() {
       const annotations = { 'kubectl.kubernetes.io/restartedAt': new Date().toISOString() };
-      const patch = { metadata: { uid }, spec: { template: { metadata: { annotations } } } };
-      await (await clusterOf(release, live)).patch(DEPLOYMENTS, namespace, name, patch);
+      return patch(null, { template: { metadata: { annotations } } });
     },
   };
+  return deployment.labels?.[RESTART_LABEL] === 'true' ? [restarting] : [labelling, restarting];
 }
 
 /** The scheduler would make the namespace itself, but then nothing would prove it ours. */

@@ -17,7 +17,7 @@ import { checkOwnership, ours } from '../ownership.js';
 import type { Entered } from './enter.js';
 import { helmRelease } from '../../resources/cluster/helm-release.js';
 import { ofKind } from '../../resources/resource-kind.js';
-import { changedSecrets } from '../../resources/cluster/release-secrets.js';
+import { awaitingRestart, changedSecrets } from '../../resources/cluster/release-secrets.js';
 
 /**
  * Proves the stack's resources in the cluster, and returns the context as `checkOwnership` does.
@@ -120,13 +120,17 @@ export async function* findChangedSecrets(
     );
   }
   // An upgrade writes every Secret of the release, whoever has made the one of that name.
-  if (others.length > 0 || changed.length === 0) return;
+  if (others.length > 0) return;
   // Terraform upgrades a release that is not deployed in any case.
-  if (last?.status === 'deployed') {
+  if (changed.length > 0 && last?.status === 'deployed') {
     const restores = changed.map(({ name, namespace }) => `Secret ${name} in ${namespace}`);
     yield { change: { type: 'fail-release', release, revisions: [last], restores } };
   }
-  for (const deployment of changed.flatMap(({ readers }) => readers))
+  const due = [
+    ...changed.flatMap(({ readers }) => readers),
+    ...(await awaitingRestart(kubernetes, release)),
+  ];
+  for (const deployment of new Map(due.map((one) => [one.uid, one])).values())
     yield { change: { type: 'restart', release, deployment } };
 }
 

@@ -4,6 +4,12 @@ import { DEPLOYMENTS, SECRETS } from '../../../services/kubernetes/kinds.js';
 import { isMadeBy, type Manifest, manifestsOf, type Revision } from './helm-records.js';
 import type { NamespacedResource } from '../managed-resource.js';
 
+/**
+ * Is on a Deployment from before its Secret is restored until it has been restarted. Once the
+ * Secret is right, nothing else would tell a retry or a later run that the restart is still due.
+ */
+export const RESTART_LABEL = 'kalypso-bootstrap/needs-restart';
+
 export interface ChangedSecret {
   readonly name: string;
   readonly namespace: string;
@@ -52,6 +58,15 @@ export async function changedSecrets(
     });
   }
   return changed;
+}
+
+/** The release's Deployments that have the `RESTART_LABEL`. */
+export async function awaitingRestart(
+  kubernetes: Kubernetes,
+  { name, location: { namespace } }: NamespacedResource,
+): Promise<KubeObject['metadata'][]> {
+  const labelled = await kubernetes.list(DEPLOYMENTS, namespace, `${RESTART_LABEL}=true`);
+  return labelled.map(({ metadata }) => metadata).filter((one) => isMadeBy(one, name, namespace));
 }
 
 /** Helm may delete the objects of a hook itself. */
