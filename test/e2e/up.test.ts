@@ -68,6 +68,15 @@ describe('everything new, on a Free account', () => {
     );
   });
 
+  test('its output has Checks, Plan and Outside Terraform once, whatever the number of rounds', () => {
+    expect(output.match(/^(Checks: started|Plan: started|Outside Terraform.*)$/gm)).toEqual([
+      'Checks: started',
+      'Plan: started',
+      'Outside Terraform',
+    ]);
+    expect(output).toMatch(/^Create the namespace dev: done/m);
+  });
+
   test('seeding starts before the cluster is there, and takes at most 45 writes', () => {
     const onGitHub = firstWrites.filter((write) => !write.includes('/subscriptions/'));
     expect(onGitHub.length).toBeLessThanOrEqual(45);
