@@ -73,7 +73,7 @@ test('it stores its main token only with consent', async () => {
 });
 
 test('it cleans up after Ctrl-C', async () => {
-  const { stdout } = await cleanRun('--owner lab-org --kube-context lab', 'Create repository');
+  const { stdout } = await cleanRun('--owner lab-org --kube-context lab', 'Outside Terraform');
   expect(stdout).toMatch(/^failed +Install.*It removed [1-9]/ms);
 });
 
