@@ -145,12 +145,9 @@ export class Journal {
     if (!own || changes.length === 0) return () => undefined;
     const { kinds } = this.installation.target;
     own.stateRevision = undefined;
-    if (
-      changes.some(
-        ({ action, resource }) => action === 'create' && resource && kinds.of(resource).crdsOf,
-      )
-    )
-      own.crdsBefore ??= crds && [...crds];
+    const addsCrds = ({ action, resource }: Change): boolean =>
+      action === 'create' && resource !== undefined && kinds.of(resource).crdsOf !== undefined;
+    if (changes.some(addsCrds)) own.crdsBefore ??= crds && [...crds];
     const entries = this.#add(changes, 'planned');
     const byAddress = new Map(changes.map(({ address }, index) => [address, entries[index]]));
     return ({ type, hook, diagnostic }) => {
