@@ -4,7 +4,7 @@ import { aboutMember } from '../fleet/members/open.js';
 import { openInstallation } from '../bootstrap/stack/open.js';
 import { readSettings, requireComplete } from '../config/settings.js';
 import type { Warning } from '../base/io.js';
-import { runChecksOf } from '../bootstrap/preflight.js';
+import { runChecksOf } from '../bootstrap/run-checks.js';
 import { chosenMembers, Fleet, requireSuccess } from '../fleet/members/fleet.js';
 
 export interface CheckResult {

@@ -3,7 +3,7 @@ import { ADDRESS, MEMBER_ADDRESS } from '../../constructs/terraform/state-addres
 import { Confirmation } from '../../lib/bootstrap/journal/confirm.js';
 import { offInChain, switchedOff } from '../../lib/bootstrap/apply/switched-off.js';
 import type { Invocation } from '../../lib/base/invocation.js';
-import type { Preflight } from '../../lib/bootstrap/preflight.js';
+import type { Preflight } from '../../lib/bootstrap/run-checks.js';
 import type { Change } from '../../lib/bootstrap/resources/change.js';
 import type { Attributes } from '../../lib/services/terraform/state.js';
 import { offInMemberStack } from '../../lib/fleet/members/switched-off.js';

@@ -2,7 +2,7 @@ import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import { KalypsoError } from '../../base/errors.js';
 import type { Installation } from '../stack/installation.js';
 import type { PlannedChange } from '../../base/io.js';
-import type { Preflight } from '../preflight.js';
+import type { Preflight } from '../run-checks.js';
 import { runDirect } from '../journal/run-direct.js';
 import { incomplete } from '../remove/report.js';
 import { explainFailure, TerraformFailure } from '../../services/terraform/diagnostics.js';

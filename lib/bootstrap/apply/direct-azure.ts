@@ -5,7 +5,7 @@ import type { AksCluster } from '../../services/azure/client.js';
 import { commandLine } from '../../base/command-line.js';
 import { refuse } from '../../base/errors.js';
 import { changesOfType } from '../preflight/check.js';
-import type { Preflight } from '../preflight.js';
+import type { Preflight } from '../run-checks.js';
 import type { DirectChange } from '../resources/change.js';
 import type { LiveInstallation } from '../stack/live-installation.js';
 import type { InAzure, ManagedResource } from '../resources/managed-resource.js';

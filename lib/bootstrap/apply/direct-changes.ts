@@ -6,7 +6,7 @@ import { renderFile } from '../../../constructs/templates.js';
 import { at } from '../../services/github/client.js';
 import { statusOf } from '../../services/http.js';
 import { refuse } from '../../base/errors.js';
-import type { Preflight } from '../preflight.js';
+import type { Preflight } from '../run-checks.js';
 import { changesOfType, type Needed } from '../preflight/check.js';
 import type { DirectChange } from '../resources/change.js';
 import { environmentNamespace, namespace } from '../resources/cluster/namespaces-and-crds.js';

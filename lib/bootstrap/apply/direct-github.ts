@@ -8,7 +8,7 @@ import { at, headOf } from '../../services/github/client.js';
 import { unlessAbsent } from '../../services/http.js';
 import { changesOfType, type Needed } from '../preflight/check.js';
 import type { Reviewer } from '../preflight/facts.js';
-import type { Preflight } from '../preflight.js';
+import type { Preflight } from '../run-checks.js';
 import type { DirectChange } from '../resources/change.js';
 import { githubEnvironment, reviewersValue } from '../resources/github/settings.js';
 import { identified } from './terraform-changes.js';

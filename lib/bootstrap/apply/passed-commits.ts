@@ -7,7 +7,7 @@ import { at, type GitHub, readFile } from '../../services/github/client.js';
 import { unlessAbsent, unlessHidden } from '../../services/http.js';
 import { ownStatus } from '../../services/github/statuses.js';
 import { refuse } from '../../base/errors.js';
-import type { Preflight } from '../preflight.js';
+import type { Preflight } from '../run-checks.js';
 import { meaningOf } from '../resources/managed-resource.js';
 import { branch } from '../resources/github/git.js';
 import { ofKind } from '../resources/resource-kind.js';

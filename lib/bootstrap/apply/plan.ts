@@ -4,7 +4,7 @@ import type { StackCluster } from '../../config/stack-props.js';
 import { refuse } from '../../base/errors.js';
 import type { Installation } from '../stack/installation.js';
 import { mayBeStale } from '../../config/settings.js';
-import { type Preflight, preflight } from '../preflight.js';
+import { type Preflight, preflight } from '../run-checks.js';
 import type { StateEdit } from '../preflight/check.js';
 import {
   droppedEnvironments,

@@ -8,7 +8,7 @@ import { environmentNameProblem } from '../../../constructs/names.js';
 import { ADDRESS } from '../../../constructs/terraform/state-addresses.js';
 import { at, readFile } from '../../services/github/client.js';
 import { unlessAbsent } from '../../services/http.js';
-import type { Preflight } from '../preflight.js';
+import type { Preflight } from '../run-checks.js';
 import { meaningOf } from '../resources/managed-resource.js';
 import type { ResourceChange } from '../../services/terraform/shown-plan.js';
 import type { Attributes } from '../../services/terraform/state.js';

@@ -3,7 +3,7 @@ import { ADDRESS, parseAddress, PARTS } from '../../../constructs/terraform/stat
 import { commandLine } from '../../base/command-line.js';
 import { refuse } from '../../base/errors.js';
 import { mayBeStale } from '../../config/settings.js';
-import type { Preflight } from '../preflight.js';
+import type { Preflight } from '../run-checks.js';
 import type { StateEdit } from '../preflight/check.js';
 import { Removal } from '../remove/remove.js';
 import { withDependents } from '../remove/dependents.js';

@@ -1,7 +1,7 @@
 import { reportWith } from '../../services/failure.js';
 import type { PlannedChange } from '../../base/io.js';
 import { bringUpControlPlane } from './control-plane.js';
-import { runChecksOf } from '../../bootstrap/preflight.js';
+import { runChecksOf } from '../../bootstrap/run-checks.js';
 import { Fleet, requireSuccess } from './fleet.js';
 import { MAY_MOVE, type MemberPlans } from './plans.js';
 

@@ -17,7 +17,7 @@ import { aboutMember, listedMember, MEMBERS_AT_ONCE } from './open.js';
 import { memberIo, openMember } from './open.js';
 import type { OpenOptions } from '../../bootstrap/stack/open.js';
 import { closing, type Event } from '../../base/io.js';
-import type { Preflight } from '../../bootstrap/preflight.js';
+import type { Preflight } from '../../bootstrap/run-checks.js';
 import type { ControlPlaneFacts } from './checks/index.js';
 import { clusterUid } from '../../bootstrap/resources/locations.js';
 import type { State } from '../../services/terraform/state.js';

@@ -10,7 +10,7 @@ import { isEmpty } from '../../bootstrap/apply/plan.js';
 import { planOnly } from '../../bootstrap/apply/rounds.js';
 import { Confirmation } from '../../bootstrap/journal/confirm.js';
 import { questionAbout, type Shown, shown } from '../../bootstrap/apply/consent.js';
-import { runChecksOf } from '../../bootstrap/preflight.js';
+import { runChecksOf } from '../../bootstrap/run-checks.js';
 import { recoverably } from '../../bootstrap/recover.js';
 import { verify } from '../../bootstrap/verify.js';
 import type { PlannedChange } from '../../base/io.js';

@@ -4,7 +4,7 @@ import { knownTokens } from '../../services/credentials/tokens.js';
 import type { Installation } from '../../bootstrap/stack/installation.js';
 import { checkMemberOnGitHub } from './checks/github.js';
 import { attempt, runCheck } from '../../bootstrap/preflight/check.js';
-import { checkContext, requirePassed } from '../../bootstrap/preflight.js';
+import { checkContext, requirePassed } from '../../bootstrap/run-checks.js';
 import type { DirectChange } from '../../bootstrap/resources/change.js';
 import { clusterOf } from '../../bootstrap/resources/cluster/waiting.js';
 import type { LiveInstallation } from '../../bootstrap/stack/live-installation.js';
