@@ -40,13 +40,13 @@ export function bringUp(installation: Installation, alongside?: Alongside): Prom
     if (alongside && !installation.io.writes.any)
       return { ...describe(installation, repositories, unlinked), changes, pullRequest };
     installation.save();
-    const summary = await summarize(installation, repositories, unlinked);
+    const summary = await summarizeWithManual(installation, repositories, unlinked);
     return { ...summary, changes, pullRequest };
   });
 }
 
 /** Writes the manual, and says where everything is. */
-export async function summarize(
+export async function summarizeWithManual(
   installation: Installation,
   repositories: Repositories,
   unlinked: readonly string[],

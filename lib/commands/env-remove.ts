@@ -15,7 +15,7 @@ import { readSettings, requireComplete, saveSettings } from '../config/settings.
 import { removeOneEnvironment } from '../bootstrap/remove/remove-environment.js';
 import { removalResult } from '../bootstrap/remove/report.js';
 import { openForRemoval } from '../bootstrap/remove/open.js';
-import { summarize } from '../bootstrap/bring-up.js';
+import { summarizeWithManual } from '../bootstrap/bring-up.js';
 import { openControlPlane, type UpResult } from '../fleet/members/control-plane.js';
 import { findWorkloads } from '../fleet/members/remove/environment.js';
 
@@ -85,7 +85,7 @@ export async function removeEnvironment(
   const broken = steps.filter(({ stage }) => stage === 'promotion').find(isFault);
   const errors = broken ? [unhealthy(broken)] : [];
   for (const error of errors) io.tell({ type: 'error', ...error });
-  const summary = await summarize(installation, repositories, unlinked);
+  const summary = await summarizeWithManual(installation, repositories, unlinked);
   return {
     ...result,
     ...summary,

@@ -9,7 +9,7 @@ import { askSettings } from '../bootstrap/stack/ask-settings.js';
 import { saveSettings } from '../config/settings.js';
 import { bringUpRemovedMembers } from '../fleet/members/bring-up-removed.js';
 import { bringUpMembers } from '../fleet/members/bring-up.js';
-import { summarize } from '../bootstrap/bring-up.js';
+import { summarizeWithManual } from '../bootstrap/bring-up.js';
 import { chosenMembers } from '../fleet/members/fleet.js';
 import { MemberPlans } from '../fleet/members/plans.js';
 import { formerMembers } from '../fleet/members/removed-members.js';
@@ -51,7 +51,7 @@ async function bringUpAll(
   if (own) installation.save();
   const members = [...attached, ...(await bringUpRemovedMembers(installation))];
   // The manual comes last, because a refused command must not have rewritten it.
-  const summary = await summarize(installation, repositories, own?.unlinked ?? []);
+  const summary = await summarizeWithManual(installation, repositories, own?.unlinked ?? []);
   const changed = [own, ...members].some((one) => one?.changed);
   const result = { changes: [], ...own, ...summary, changed };
   return own && members.length === 0 ? result : { ...result, members };

@@ -60,7 +60,10 @@ async function prepare(
     );
 }
 
-/** Opens an installation, and finds out where its state is. It changes nothing. */
+/**
+ * Opens an installation, and finds out where its state is. It changes nothing. A command that plans
+ * the installation's stack calls `openControlPlane` in fleet/, which adds the members and the manual.
+ */
 export async function openInstallation(
   invocation: Invocation,
   loaded: LoadedConfig,

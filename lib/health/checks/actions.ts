@@ -7,7 +7,7 @@ import type { WorkflowTraits } from '../../scheduler/index.js';
 import { matchesWildcard } from '../../base/patterns.js';
 import { secretNames } from '../promotion/secrets.js';
 import { type Obstacle, ok } from '../verdict.js';
-import type { Check, Finding, Subject } from './check.js';
+import type { SharedCheck, Finding, Subject } from './check.js';
 
 const GATE_WORKFLOW = '.github/workflows/health-gate.yaml';
 /** This workflow is never dispatched, and the push that starts it also registers it with GitHub. */
@@ -19,7 +19,7 @@ interface Policy {
 }
 
 /** Nothing in either repository's settings keeps the workflows that promote from running. */
-export const actions: Check = {
+export const actions: SharedCheck = {
   id: 'actions',
   title: 'GitHub Actions',
   async judge(subject) {

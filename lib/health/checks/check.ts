@@ -39,7 +39,7 @@ export interface Finding extends Verdict {
 }
 
 /** A judgment that the preflight, the verification and `status` all make. It only reads. */
-export interface Check {
+export interface SharedCheck {
   /** The id of its step in `status --json`. */
   readonly id: string;
   readonly title: string;

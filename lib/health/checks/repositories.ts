@@ -5,10 +5,10 @@ import { repositoryOf } from '../../config/stack-props.js';
 import { at } from '../../services/github/client.js';
 import { unlessAbsent } from '../../services/http.js';
 import { ok } from '../verdict.js';
-import type { Check, Finding } from './check.js';
+import type { SharedCheck, Finding } from './check.js';
 
 /** Both repositories exist, and none that should be private is public. */
-export const repositories: Check = {
+export const repositories: SharedCheck = {
   id: 'repositories',
   title: 'Repositories',
   async judge({ github, config, repositories: addresses, isApplied }) {

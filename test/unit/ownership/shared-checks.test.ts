@@ -1,10 +1,10 @@
 /** One entry in the list of shared checks is all that the preflight and `status` need. */
 import { afterEach, expect, test } from '@jest/globals';
-import type { Check, Finding } from '../../../lib/health/checks/check.js';
+import type { SharedCheck, Finding } from '../../../lib/health/checks/check.js';
 import './instant-sleep.js';
 
 const { installed, newWorld } = await import('./worlds.js');
-const checks = (await import('../../../lib/health/index.js')).SHARED_CHECKS as Check[];
+const checks = (await import('../../../lib/health/index.js')).SHARED_CHECKS as SharedCheck[];
 const { length } = checks;
 
 const FAULT: Finding = {
@@ -14,7 +14,7 @@ const FAULT: Finding = {
   warning: 'CONTROL_PLANE_DOUBTFUL',
   error: 'CONTROL_PLANE_INVALID',
 };
-const wiki: Check = { id: 'wiki', title: 'Wiki', judge: async () => [FAULT] };
+const wiki: SharedCheck = { id: 'wiki', title: 'Wiki', judge: async () => [FAULT] };
 
 afterEach(() => void checks.splice(length));
 
