@@ -30,6 +30,9 @@ export interface Host {
   readonly program?: string;
 }
 
+/** The fields of a result that quote a user's file, where a command is not one that we suggest. */
+const FILE_TEXT: readonly string[] = ['content', 'diff'];
+
 /**
  * Runs one command. All that reaches the host is redacted, and all that was opened is closed.
  * `words` name the command, for the remedies that say to run it again.
@@ -43,7 +46,10 @@ export async function runFor<O extends Options, T>(
   const { env = process.env, cwd = process.cwd(), program = PROGRAM } = host;
   const secrets = new Redactor(env);
   const clean = <V>(value: V): V =>
-    mapStrings(value, (text) => spellCommands(secrets.redact(text), program, options));
+    mapStrings(value, (text, key) => {
+      const redacted = secrets.redact(text);
+      return FILE_TEXT.includes(key) ? redacted : spellCommands(redacted, program, options);
+    });
   const signal = AbortSignal.any(host.signal ? [host.signal] : []);
   // Every request that is under way listens to it.
   setMaxListeners(Infinity, signal);
@@ -95,8 +101,8 @@ function cleanPrompts(prompts: Prompts, clean: <V>(value: V) => V): Prompts {
   };
 }
 
-function mapStrings<V>(value: V, change: (text: string) => string): V {
-  const replacer = (_key: string, item: unknown): unknown =>
-    typeof item === 'string' ? change(item) : item;
+function mapStrings<V>(value: V, change: (text: string, key: string) => string): V {
+  const replacer = (key: string, item: unknown): unknown =>
+    typeof item === 'string' ? change(item, key) : item;
   return JSON.parse(JSON.stringify(value, replacer)) as V;
 }

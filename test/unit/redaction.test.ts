@@ -14,6 +14,18 @@ test("another program's password changes no name and no data", async () => {
   expect(events).toEqual([told]);
 });
 
+test("a command in a user's file is not spelled like one in a remedy", async () => {
+  const text = 'Run `kalypso-bootstrap status` with the-token.';
+  const host = { env: { GITHUB_TOKEN: 'the-token' }, program: 'npm run bootstrap --' };
+  const result = { content: text, diff: text, remedy: text };
+
+  expect(await runFor(host, { name: 'east' }, () => result, ['preview'])).toEqual({
+    content: 'Run `kalypso-bootstrap status` with [redacted].',
+    diff: 'Run `kalypso-bootstrap status` with [redacted].',
+    remedy: 'Run `npm run bootstrap -- status --name east` with [redacted].',
+  });
+});
+
 test('every variable from which the services take a credential is hidden everywhere', async () => {
   const folder = new URL('../../lib/services/', import.meta.url);
   const source = readdirSync(folder, { recursive: true, encoding: 'utf8' })
