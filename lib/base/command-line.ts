@@ -73,7 +73,7 @@ function typed([name, ...values]: CommandWords, options: object): string[] {
     if (flag.startsWith('--no-')) return value === false ? [flag] : [];
     if (value === undefined || value === false) return [];
     if (value === true) return [flag];
-    const list = [value].flat();
+    const list = [value].flat().map(String);
     return (repeats ? list : [list.join(',')]).flatMap((one) => [flag, word(one)]);
   });
   return [name, ...values.filter(Boolean).map(word), ...flagWords];

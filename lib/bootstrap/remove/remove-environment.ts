@@ -1,7 +1,6 @@
 /** `env remove`: takes one environment out of the promotion chain, the cluster and the state. */
 import { fullName } from '../../../constructs/github/repository-address.js';
 import { recordAddress, ROLES } from '../../../constructs/terraform/state-addresses.js';
-import { commandLine } from '../../base/command-line.js';
 import { KalypsoError, refuse, type RemovalResult } from '../../base/errors.js';
 import { mayBeStale } from '../../config/settings.js';
 import type { LiveInstallation } from '../stack/live-installation.js';

@@ -119,5 +119,5 @@ export function placeOf({ kind, name, location }: ManagedResource): string {
   const { repository: home, cluster: host, azureId, ...within } = location;
   const holder = home ? fullName(home) : host ? clusterKey(host) : azureId;
   const { branch, githubEnvironment, namespace } = within;
-  return JSON.stringify([kind, name, holder?.toLowerCase(), branch, githubEnvironment, namespace]);
+  return JSON.stringify([kind, name, holder.toLowerCase(), branch, githubEnvironment, namespace]);
 }
