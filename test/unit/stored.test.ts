@@ -159,13 +159,17 @@ describe('a run record', () => {
   test('of format 2 opens whole', () => {
     const repository = { owner: 'acme', name: 'gitops', id: 7, mark: 'm' };
     const identity = { id: 'commit', mark: 'm', value: 'text' };
-    const location = { repository, branch: 'dev', githubEnvironment: 'dev', azureId: '/a' };
+    const location = { repository, branch: 'dev', githubEnvironment: 'dev' };
+    const group = { kind: 'azurerm_resource_group', name: 'a', location: { azureId: '/a' } };
     const full = {
       ...FORMAT_2,
       mark: 'm',
       crdsAdded: [{ ...release, kind: 'crd', location: { cluster: { ...cluster, uid: 'u' } } }],
       changes: [{ action: 'delete', status: 'done', description: 'a', irreversible: true }],
-      earlier: [{ ...variable, environment: 'dev', identity, location }],
+      earlier: [
+        { ...variable, environment: 'dev', identity, location },
+        { ...group, identity },
+      ],
     };
     expect(read(full)).toEqual(full);
   });
