@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { MEMBER_ADDRESS } from '../../constructs/terraform/state-addresses.js';
 import { kubectlOn } from './members.js';
 import { INSTALL } from './ownership.js';
-import { report, sharedLab, succeed } from './support.js';
+import { bootstrap, report, sharedLab, succeed } from './support.js';
 
 const lab = sharedLab();
 const [home, east] = [kubectlOn(lab, 'lab'), kubectlOn(lab, 'east')];
@@ -46,8 +46,10 @@ test("up restores the scheduler's deleted Secret, and restarts the scheduler onc
     expect.stringContaining('as needing a restart'),
     expect.stringContaining('restart the pods of kalypso-scheduler-controller-manager'),
   ]);
-  await succeed(lab, 'up');
+  const { stderr } = await succeed(lab, 'up');
 
+  expect(stderr).toContain('Scheduler');
+  expect(stderr).not.toContain('bug in the provider');
   expect(await read(home, SCHEDULER, 'token')).toBe(lab.env.KALYPSO_SCHEDULER_TOKEN);
   expect(await pods()).not.toBe(before);
   expect(await report(lab, 'up')).toMatchObject({ exitCode: 0, changed: false });
@@ -84,4 +86,13 @@ test("a Secret of the team's that has the name stays as it is", async () => {
   expect(run.warnings).toContain('TOKEN_NOT_STORED');
   expect(run.changed).toBe(false);
   expect(await read(home, SCHEDULER, 'token')).toBe('theirs');
+});
+
+test('the remedy of status for that Secret works', async () => {
+  const { all } = await bootstrap(lab, 'status');
+  const [, command] = /replaced its Secret\. Run `kubectl ([^`]+)`/.exec(all)!;
+  await home(command!);
+  await succeed(lab, 'up --no-members');
+
+  expect(await read(home, SCHEDULER, 'token')).toBe(lab.env.KALYPSO_SCHEDULER_TOKEN);
 });

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { commandLine } from '../../base/command-line.js';
 import { refuse, ReportedError } from '../../base/errors.js';
 import { classify } from '../../services/failure.js';
-import { isTransient } from '../../services/terraform/diagnostics.js';
+import { isNewRevision, isTransient } from '../../services/terraform/diagnostics.js';
 import type { StateEdit } from '../preflight/check.js';
 import type { Installation } from '../stack/installation.js';
 import { type NeedsStateEdits, type Plan, planUp } from './plan.js';
@@ -86,10 +86,10 @@ class Retries {
       problems.every((one) => isTransient(one, journal.done > 0));
     const seconds = mayPass ? this.seconds[this.#used++] : undefined;
     if (seconds === undefined) throw error;
-    io.tell({
-      type: 'info',
-      message: `${message.replace(/\s+/g, ' ')}\nTrying again in ${seconds}s.`,
-    });
+    const cause = problems.every((one) => isNewRevision(one.message))
+      ? 'Helm has upgraded the release, and Terraform has yet to record its new revision.'
+      : message.replace(/\s+/g, ' ');
+    io.tell({ type: 'info', message: `${cause}\nTrying again in ${seconds}s.` });
     await sleep(seconds * 1000, undefined, { signal: io.signal });
   }
 }

@@ -1,6 +1,7 @@
 /** What is wrong, or soon will be, with the tokens that an installation holds. */
-import { SCHEDULER_SECRET } from '../../../constructs/layout.js';
+import { SCHEDULER_RELEASE, SCHEDULER_SECRET } from '../../../constructs/layout.js';
 import { ROLES } from '../../../constructs/terraform/state-addresses.js';
+import type { KubeObject } from '../../services/kubernetes/client.js';
 import { SECRETS } from '../../services/kubernetes/kinds.js';
 import type { Services } from '../../services/services.js';
 import { commandLine } from '../../base/command-line.js';
@@ -16,7 +17,8 @@ import { KalypsoError, messageOf } from '../../base/errors.js';
 import type { Repositories } from '../../services/github/repositories.js';
 import type { Warning } from '../../base/io.js';
 import { accountOf } from '../../bootstrap/preflight/github/account.js';
-import { breadthWarning, expiryWarning } from '../../bootstrap/preflight/github/tokens.js';
+import { breadthWarning, expiryWarning, HOLDERS } from '../../bootstrap/preflight/github/tokens.js';
+import { isMadeBy } from '../../bootstrap/resources/cluster/helm-records.js';
 import { readLocalState } from '../../services/terraform/workspace.js';
 import { lackingRights } from '../../health/promotion/token-rights.js';
 import type { Health } from './read.js';
@@ -43,7 +45,7 @@ async function schedulerTokenWarnings(
   services: Services,
   { scheduler }: Config,
 ): Promise<(Warning | undefined)[]> {
-  const secret = await kubernetes.get<{ data?: { token?: string } }>(
+  const secret = await kubernetes.get<KubeObject & { data?: { token?: string } }>(
     SECRETS,
     scheduler.namespace,
     SCHEDULER_SECRET,
@@ -62,9 +64,18 @@ async function schedulerTokenWarnings(
     ];
   } catch (error) {
     if (!(error instanceof KalypsoError)) throw error;
-    const remedy = `Set ${token.variable} to a new one and run \`${commandLine('up')}\`.`;
+    const remedy = howToReplace(secret, scheduler);
     return [{ code: 'TOKEN_UNUSABLE', message: error.message, remedy }];
   }
+}
+
+/** `up` stores a token only in the Secret that our own release has made. */
+function howToReplace({ metadata }: KubeObject, scheduler: Config['scheduler']): string {
+  const { namespace, install } = scheduler;
+  const setAndRun = `${variableFor('scheduler')} to a new one and run \`${commandLine('up')}\`.`;
+  if (install === false) return `To rotate it, ${HOLDERS.scheduler.rotation}.`;
+  if (isMadeBy(metadata, SCHEDULER_RELEASE, namespace)) return `Set ${setAndRun}`;
+  return `Someone has replaced its Secret. Run \`kubectl --namespace ${namespace} delete secret ${SCHEDULER_SECRET}\`, then set ${setAndRun}`;
 }
 
 async function usabilityWarning(

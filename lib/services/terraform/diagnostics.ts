@@ -238,9 +238,12 @@ export function isTransient({ code, message }: Problem, hasWritten: boolean): bo
   // Just after a write, GitHub may not show it yet.
   if (code === 'GITHUB_CONFLICT') return hasWritten && !/rule violations|refusing to/.test(message);
   if (code === 'GITHUB_NOT_FOUND') return hasWritten;
-  // The Helm provider upgrades a failed release, and then trips over its new revision.
-  if (/changes to helm_release\..*unexpected new value: \.metadata\./.test(message)) return true;
-  return code === 'GITHUB_UNAVAILABLE' || code === 'NETWORK_FAILED';
+  return code === 'GITHUB_UNAVAILABLE' || code === 'NETWORK_FAILED' || isNewRevision(message);
+}
+
+/** The Helm provider upgrades a failed release, and then reports its new revision as an error. */
+export function isNewRevision(message: string): boolean {
+  return /changes to helm_release\..*unexpected new value: \.metadata\./.test(message);
 }
 
 function lockProblem(text: string, commands: SuggestedCommands): Problem {
