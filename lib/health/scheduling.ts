@@ -1,4 +1,5 @@
 import { openPullRequests } from '../services/github/client.js';
+import { unlessAbsent } from '../services/http.js';
 import { kalypso } from '../services/kubernetes/kinds.js';
 import type { KubeObject } from '../services/kubernetes/client.js';
 import type { Config } from '../config/load.js';
@@ -128,9 +129,10 @@ async function judgePullRequest(view: View, { scheduler }: Config, name: string)
     };
   }
   const { branch } = target.spec as { branch: string };
-  const open = (await openPullRequests(view.github, view.repositories.gitops, branch)).find(
-    (pull) => pull.isSchedulers,
-  );
+  const pulls = await unlessAbsent(openPullRequests(view.github, view.repositories.gitops, branch));
+  // Not `stopped`, because GitHub may not show a new repository yet.
+  if (!pulls) return { state: 'pending', message: 'GitHub does not show the GitOps repository.' };
+  const open = pulls.find((pull) => pull.isSchedulers);
   if (open) return { ...ok(open.url), url: open.url };
   return verdict.state === 'ok' ? ok('none open; the next change opens one') : verdict;
 }

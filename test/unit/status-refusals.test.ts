@@ -74,6 +74,7 @@ const ROUTES: [RegExp, unknown][] = [
 
 const reads = new Set<string>();
 let refused: string[] = [];
+let deleted: string | undefined;
 function isRefused(read: string): boolean {
   reads.add(read);
   return refused.includes(read);
@@ -98,7 +99,8 @@ class Cluster extends Kubernetes {
 function githubAs(token: string): Octokit {
   const fetch = async (url: string) => {
     const route = decodeURIComponent(new URL(url).pathname);
-    const data = ROUTES.find(([pattern]) => pattern.test(route))?.[1];
+    const isGone = deleted !== undefined && route.startsWith(`/repos/${deleted}`);
+    const data = isGone ? undefined : ROUTES.find(([pattern]) => pattern.test(route))?.[1];
     const status = isRefused(`${token} ${route}`) ? 403 : data ? 200 : 404;
     const body = status === 200 ? data : { message: 'Resource not accessible' };
     return Response.json(body, { status, headers: { 'x-oauth-scopes': 'repo' } });
@@ -205,4 +207,17 @@ test('a step that cannot be read is an error, and hides no fault', async () => {
     expect.stringContaining('dev: assignments is not working'),
     expect.stringMatching(/^Flux: .*is forbidden/),
   ]);
+});
+
+test.each(['acme/gitops', 'acme/plane'])('a deleted %s is named, in a report', async (name) => {
+  deleted = name;
+  const result = await statusWithout().finally(() => (deleted = undefined));
+
+  expect(lines(result)).toContainEqual(
+    expect.stringContaining(`repositories stopped ${name} is gone`),
+  );
+  expect(result).toMatchObject({
+    exitCode: 4,
+    errors: [{ message: expect.stringContaining(`${name} is gone`) }],
+  });
 });
