@@ -93,6 +93,9 @@ export class Traffic {
     });
     // Closing an idle connection races with its reuse, and would be a fault that nobody asked for.
     server.keepAliveTimeout = 0;
+    // These two close a connection that a client has opened and not yet used.
+    server.headersTimeout = 0;
+    server.requestTimeout = 0;
     return listen(server);
   }
 
