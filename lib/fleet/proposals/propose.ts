@@ -4,7 +4,7 @@ import { fullName } from '../../../constructs/github/repository-address.js';
 import { Confirmation } from '../../bootstrap/journal/confirm.js';
 import { printable } from '../../scheduler/text/findings.js';
 import { at, type GitHub } from '../../services/github/client.js';
-import { ReportedError } from '../../base/errors.js';
+import { KalypsoError, ReportedError } from '../../base/errors.js';
 import { reportFailure } from '../../services/failure.js';
 import type { Invocation } from '../../base/invocation.js';
 import type { PlannedChange } from '../../base/io.js';
@@ -126,7 +126,7 @@ async function requireAccess(github: GitHub, pending: readonly Planned[]): Promi
       .flatMap(({ files }) => files.map(({ path }) => path));
     problems.push((await accessProblem(github, repository, paths)) ?? []);
   }
-  if (problems.flat().length > 0) throw new ReportedError(problems.flat());
+  if (problems.flat().length > 0) throw new KalypsoError(problems.flat());
 }
 
 function changesOf({ proposal, url, superseded }: Planned): PlannedChange[] {
