@@ -22,6 +22,14 @@ const UP = [
   ...passing('member:east:checks', 'east: Checks'),
   ...passing('member:east:repair', 'east: Outside Terraform', 'create namespace flux-system'),
 ];
+const SHOWN = [
+  'Checks',
+  'Plan',
+  'Create repository acme/one',
+  'Create repository acme/two',
+  'east: Checks',
+  'east: Create namespace flux-system',
+];
 
 /** All that a display writes for these steps. */
 function linesOf(open: () => Display, steps: readonly Step[]): string[] {
@@ -37,29 +45,14 @@ function linesOf(open: () => Display, steps: readonly Step[]): string[] {
 }
 
 test('a log has Checks and Plan once, and each write outside Terraform by what it does', () => {
-  const titles = [
-    'Checks',
-    'Plan',
-    'Create repository acme/one',
-    'Create repository acme/two',
-    'east: Checks',
-    'east: Create namespace flux-system',
-  ];
   expect(linesOf(plainDisplay, UP)).toEqual(
-    titles.flatMap((title) => [`${title}: started`, `${title}: done (0s)`]),
+    SHOWN.flatMap((title) => [`${title}: started`, `${title}: done (0s)`]),
   );
 });
 
 test('a terminal keeps one line for each', () => {
   const kept = linesOf(liveDisplay, UP).flatMap((line) => /✔\S* (.*?) {2}/.exec(line)?.[1] ?? []);
-  expect(kept).toEqual([
-    'Checks',
-    'Plan',
-    'Create repository acme/one',
-    'Create repository acme/two',
-    'east: Checks',
-    'east: Create namespace flux-system',
-  ]);
+  expect(kept).toEqual(SHOWN);
 });
 
 test('checks that fail in a later round are shown', () => {
