@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { parse, parseAllDocuments } from 'yaml';
 import { previewMarkdown, previewText } from '../../../lib/scheduler/text/preview.js';
 import { renderFolder } from '../../render-folder.js';
@@ -151,4 +151,41 @@ test('a preview promises nothing for the data of a target that Argo CD deploys',
   const retired = filesOf({ ...seeded({ reconciler: 'argocd' }), teams: {} });
   const { environments } = await previewIn(scratch(), retired, {}, gitops);
   expect(environments[0]!.stops).toMatchObject([{ target: 'app-web', keepsData: false }]);
+});
+
+describe('a hold', () => {
+  const EARLIER = 'abcdef0'.padEnd(40, '1');
+  const config = { [`kalypsoHold-${COMMIT}`]: `v1@sha1:${EARLIER}` };
+  const released = { commit: COMMIT, revision: `v2@sha1:${COMMIT}` };
+
+  test('renders what the earlier release did, and hides itself from the pods', async () => {
+    const held = await rendered({ config, manifests: released });
+    const earlier = await rendered({
+      manifests: { commit: EARLIER, revision: `v1@sha1:${EARLIER}` },
+    });
+    const file = `${FOLDER}/reconciler.yaml`;
+
+    expect(held[file]).toContain(`kalypso-bootstrap/held-from: "${COMMIT}"`);
+    expect({ ...held, [file]: held[file]!.replace(/.*held-from.*\n/, '') }).toEqual(earlier);
+    const argo = await reconcilerOf({ reconciler: 'argocd', config, manifests: released });
+    expect(argo.Application.spec.source.targetRevision).toBe(EARLIER);
+  });
+
+  test.each([{ commit: 'f'.repeat(40) }, { ...released, attempt: '2' }])(
+    'has no effect on the next release, %j',
+    async (manifests) => {
+      expect(await rendered({ config, manifests })).toEqual(await rendered({ manifests }));
+    },
+  );
+});
+
+test('a tag is shown only beside the commit that it was released with', async () => {
+  const annotationsOf = async (commit: string) =>
+    (await reconcilerOf({ manifests: { commit, revision: `v2@sha1:${COMMIT}` } })).GitRepository
+      .metadata.annotations;
+
+  expect(await annotationsOf(COMMIT)).toEqual({
+    'kalypso-bootstrap/revision': `v2@sha1:${COMMIT}`,
+  });
+  expect(await annotationsOf('f'.repeat(40))).toBeUndefined();
 });

@@ -11,6 +11,8 @@ import { TEMPLATE_FIELDS } from './templates.js';
 export const IGNORED_KEY_RULE = 'manifests-key-ignored';
 /** Each key costs up to two renderings, and a target may have any number of keys. */
 const MOST_KEYS = 16;
+/** `workload release` writes these, and a template that ignores them still runs the right commit. */
+const RELEASE_KEYS = ['revision', 'attempt'];
 
 export class IgnoredKeys {
   /** The keys that have had an effect, each with the names of its Templates. */
@@ -37,7 +39,7 @@ export class IgnoredKeys {
     const templates = TEMPLATE_FIELDS.map((field) => pair.clusterType.spec[field]).join(' ');
     // Argo CD takes a commit in place of a branch, which still says where the next release is.
     const keys = Object.keys(manifests).filter(
-      (key) => key !== 'commit' && !(key === 'branch' && isPinned),
+      (key) => key !== 'commit' && !RELEASE_KEYS.includes(key) && !(key === 'branch' && isPinned),
     );
     const unknown = keys.filter((key) => !this.#effective.has(`${templates} ${key}`));
     for (const key of unknown.slice(0, MOST_KEYS)) {

@@ -13,18 +13,25 @@ spec:
       {{- range $key, $value := .Manifests -}}
         {{- if contains (repeat 2 "{") $value }}{{ fail (printf "manifests.%s of the deployment target holds template text" $key) }}{{ end -}}
       {{- end -}}
+      {{- $pinned := index .Manifests "commit" -}}
+      {{- /* A rollback leaves a hold in holds/ of the environment's branch: the revision to run in place of this one. */ -}}
+      {{- $hold := index .ConfigData (list "kalypsoHold" $pinned (index .Manifests "attempt") | compact | join "-") | default "" -}}
+      {{- range $key, $_ := .ConfigData }}{{ if hasPrefix "kalypsoHold-" $key }}{{ $_ := unset $.ConfigData $key }}{{ end }}{{ end -}}
       apiVersion: argoproj.io/v1alpha1
       kind: Application
       metadata:
         name: {{ quote .Namespace }}
         namespace: argocd
+        {{- if $hold }}
+        annotations: { kalypso-bootstrap/held-from: {{ quote $pinned }} }
+        {{- end }}
         finalizers:
           - resources-finalizer.argocd.argoproj.io
       spec:
         project: default
         source:
           repoURL: {{ quote $repo }}
-          targetRevision: {{ index .Manifests "commit" | default (index .Manifests "branch") | default "main" | quote }}
+          targetRevision: {{ splitList ":" $hold | last | default $pinned | default (index .Manifests "branch") | default "main" | quote }}
           path: {{ index .Manifests "path" | default "." | quote }}
         destination:
           server: https://kubernetes.default.svc

@@ -45,7 +45,16 @@ spec:
     - |
       {{- $repo := index .Manifests "repo" -}}
       {{- $branch := index .Manifests "branch" | default "main" -}}
-      {{- $commit := index .Manifests "commit" -}}
+      {{- $pinned := index .Manifests "commit" -}}
+      {{- /* A rollback leaves a hold in holds/ of the environment's branch: the revision to run in place of this one. */ -}}
+      {{- $hold := index .ConfigData (list "kalypsoHold" $pinned (index .Manifests "attempt") | compact | join "-") | default "" -}}
+      {{- range $key, $_ := .ConfigData }}{{ if hasPrefix "kalypsoHold-" $key }}{{ $_ := unset $.ConfigData $key }}{{ end }}{{ end -}}
+      {{- $commit := splitList ":" $hold | last | default $pinned -}}
+      {{- $revision := $hold | default (index .Manifests "revision") -}}
+      {{- $isTagged := hasSuffix (print "@sha1:" $commit) $revision -}}
+      {{- $source := printf "%s-%.8s" .Namespace (list $repo $branch $commit | compact | join " " | sha256sum) -}}
+      {{- /* For the sync below, which removes the key. */ -}}
+      {{- $_ := set .ConfigData "kalypsoSource" $source -}}
       {{- if not $repo }}{{ fail "the deployment target has no manifests.repo" }}{{ end -}}
       {{- /* The scheduler renders its output again, and a template can read its token. */ -}}
       {{- range $key, $value := .Manifests -}}
@@ -54,10 +63,19 @@ spec:
       apiVersion: source.toolkit.fluxcd.io/v1
       kind: GitRepository
       metadata:
-        name: {{ printf "%s-%.8s" .Namespace (list $repo $branch $commit | compact | join " " | sha256sum) | quote }}
+        name: {{ quote $source }}
         namespace: flux-system
         {{- if hasPrefix "https://github.com/" $repo }}
         labels: { kalypso-bootstrap/token: member }
+        {{- end }}
+        {{- if or $isTagged $hold }}
+        annotations:
+          {{- if $isTagged }}
+          kalypso-bootstrap/revision: {{ quote $revision }}
+          {{- end }}
+          {{- if $hold }}
+          kalypso-bootstrap/held-from: {{ quote $pinned }}
+          {{- end }}
         {{- end }}
       spec:
         {{- if $commit }}
@@ -77,9 +95,8 @@ spec:
           name: gh-repo-secret # Because of the label above, a member puts its own Secret here.
         {{- end }}
     - |
-      {{- $repo := index .Manifests "repo" -}}
-      {{- $branch := index .Manifests "branch" | default "main" -}}
-      {{- $commit := index .Manifests "commit" -}}
+      {{- $source := .ConfigData.kalypsoSource -}}
+      {{- $_ := unset .ConfigData "kalypsoSource" -}}
       {{- $config := omit .ConfigData "kalypsoPlatformService" -}}
       {{- /* Add one to restart every target's pods. An edit of config.yaml is promoted only with that. */ -}}
       {{- $restarts := 0 -}}
@@ -101,7 +118,7 @@ spec:
         timeout: 3m
         sourceRef:
           kind: GitRepository
-          name: {{ printf "%s-%.8s" .Namespace (list $repo $branch $commit | compact | join " " | sha256sum) | quote }}
+          name: {{ quote $source }}
         path: {{ index .Manifests "path" | default "." | quote }}
         targetNamespace: {{ quote .Namespace }}
         serviceAccountName: {{ hasKey .ConfigData "kalypsoPlatformService" | ternary "kustomize-controller" .Namespace | quote }}
