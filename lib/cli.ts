@@ -26,7 +26,7 @@ function addFlags(command: Command, flags: readonly Flag[], group: string): void
 /** Shows only the shared flags that a command has a use for. It accepts the others too. */
 function showSharedFlags(command: Command, { does = [] }: Pick<CommandUsage, 'does'>): void {
   const useful = [...RUN_FLAGS, ...SETTING_FLAGS]
-    .filter(({ usefulIf }) => !usefulIf || does.includes(usefulIf))
+    .filter(({ usefulIf }) => !usefulIf || usefulIf.some((one) => does.includes(one)))
     .map(({ flags }) => flags);
   command.configureHelp({
     ...command.configureHelp(),

@@ -45,10 +45,13 @@ export async function runFor<O extends Options, T>(
 ): Promise<T> {
   const { env = process.env, cwd = process.cwd(), program = PROGRAM } = host;
   const secrets = new Redactor(env);
+  const commands = SuggestedCommands.after(words, options);
   const clean = <V>(value: V): V =>
     mapStrings(value, (text, key) => {
       const redacted = secrets.redact(text);
-      return FILE_TEXT.includes(key) ? redacted : spellCommands(redacted, program, options);
+      return FILE_TEXT.includes(key)
+        ? redacted
+        : spellCommands(redacted, program, options, commands.withoutFile);
     });
   const signal = AbortSignal.any(host.signal ? [host.signal] : []);
   // Every request that is under way listens to it.
@@ -57,7 +60,7 @@ export async function runFor<O extends Options, T>(
   const io: Io = {
     signal,
     secrets,
-    commands: SuggestedCommands.after(words, options),
+    commands,
     writes: new Writes(),
     forceSignal: host.forceSignal,
     prompts: host.prompts && cleanPrompts(host.prompts, clean),

@@ -25,11 +25,19 @@ export interface StackSelector {
 /** What can be done to any one stack, named as the command that does it to the control plane. */
 type StackAction = 'up' | 'rollback' | 'unlock' | 'destroy';
 
+interface WithoutFile {
+  /** Its address, unless the clone that the user is in gave that. */
+  readonly controlPlane?: string;
+}
+
 /** The suggested commands that depend on what the user ran, and on which stack. */
 export class SuggestedCommands {
   static after(words: CommandWords, options: object): SuggestedCommands {
     return new SuggestedCommands(commandLine(typed(words, options).join(' ')), {});
   }
+
+  /** Set once the command has found its control plane with no file that describes the installation. */
+  withoutFile?: WithoutFile;
 
   private constructor(
     /** The command that the user ran, with its arguments and the flags that say what it does. */
@@ -92,18 +100,31 @@ function withoutCredentials(text: string): string {
     : text;
 }
 
-/** Spells the commands in a text with the host's program, and the flags that chose the installation. */
+/**
+ * Spells the commands in a text with the host's program, and the flags that chose the installation.
+ * Someone who has no configuration file is told which of them need it.
+ */
 export function spellCommands(
   text: string,
   program: string,
   { config, name }: { readonly config?: string; readonly name?: string },
+  withoutFile?: WithoutFile,
 ): string {
-  const flags = Object.entries({ config, name }).flatMap(([flag, value]) =>
-    value ? [`--${flag}`, shellWord(value)] : [],
-  );
-  return text.replace(
-    new RegExp(`\`${PROGRAM} ([^\`]+)\``, 'g'),
-    (_, command: string) => `\`${[program, command, ...flags].join(' ')}\``,
+  return text.replace(new RegExp(`\`${PROGRAM} ([^\`]+)\``, 'g'), (_, command: string) => {
+    const needsFile = withoutFile && !discovers(command);
+    const hasAddress = needsFile || command.includes(' --control-plane-repo ');
+    const address = hasAddress ? undefined : withoutFile?.controlPlane;
+    const flags = Object.entries({ config, name, 'control-plane-repo': address }).flatMap(
+      ([flag, value]) => (value ? [`--${flag}`, shellWord(value)] : []),
+    );
+    const spelled = `\`${[program, command, ...flags].join(' ')}\``;
+    return needsFile ? `${spelled} (ask whoever has kalypso.yaml)` : spelled;
+  });
+}
+
+function discovers(command: string): boolean {
+  return Object.entries<CommandUsage>(COMMANDS).some(
+    ([name, { does }]) => `${command} `.startsWith(`${name} `) && does?.includes('discovers'),
   );
 }
 

@@ -1,7 +1,7 @@
 /** The command line, as data for `--help`, the docs and the manual. Free of imports, to load fast. */
 
 /** What a command does, which decides the shared flags that its `--help` shows. All accept them all. */
-export type Activity = 'asks' | 'confirms' | 'locks' | 'configures';
+export type Activity = 'asks' | 'confirms' | 'locks' | 'configures' | 'discovers';
 
 export interface Flag {
   readonly flags: string;
@@ -10,8 +10,8 @@ export interface Flag {
   readonly accepts?: readonly [RegExp, string];
   /** Whether it may be given more than once. */
   readonly repeats?: boolean;
-  /** For a shared flag: what a command must do to have a use for it. */
-  readonly usefulIf?: Activity;
+  /** For a shared flag: a command has a use for it if it does one of these. */
+  readonly usefulIf?: readonly Activity[];
 }
 
 export interface CommandUsage {
@@ -29,9 +29,9 @@ export const RUN_FLAGS: readonly Flag[] = [
   {
     flags: '--non-interactive',
     help: 'never prompt; confirm a plan that takes nothing away',
-    usefulIf: 'asks',
+    usefulIf: ['asks'],
   },
-  { flags: '-y, --yes', help: 'answer yes to the confirmation', usefulIf: 'confirms' },
+  { flags: '-y, --yes', help: 'answer yes to the confirmation', usefulIf: ['confirms'] },
   { flags: '--json', help: 'print events and the result as JSON' },
   { flags: '-v, --verbose', help: "show Terraform's output and stack traces" },
   { flags: '-q, --quiet', help: 'show only warnings, errors and the result' },
@@ -39,7 +39,7 @@ export const RUN_FLAGS: readonly Flag[] = [
     flags: '--lock-timeout <duration>',
     help: 'wait this long for a state lock',
     accepts: [/^(\d+[hms])+$/, 'Give a duration such as 30s or 10m.'],
-    usefulIf: 'locks',
+    usefulIf: ['locks'],
   },
 ];
 
@@ -54,7 +54,11 @@ const CONFIGURING: readonly Flag[] = [
   { flags: '--node-size <size>', help: 'its VM size' },
   { flags: '--kube-context <name>', help: 'bring any cluster, with no Azure' },
   { flags: '--create-repos', help: 'create the repositories that have a bare name' },
-  { flags: '--control-plane-repo <repo>', help: 'a name, or a URL or owner/name to bring' },
+  {
+    flags: '--control-plane-repo <repo>',
+    help: 'an existing control plane, as a URL or owner/name, or a name for a new one',
+    usefulIf: ['configures', 'discovers'],
+  },
   { flags: '--gitops-repo <repo>', help: 'the same, for the GitOps repository' },
   { flags: '--seed-empty', help: 'fill a brought repository that is empty' },
   { flags: '--org <name>', help: 'the organization that owns them' },
@@ -64,12 +68,15 @@ const CONFIGURING: readonly Flag[] = [
 
 export const SETTING_FLAGS: readonly Flag[] = [
   { flags: '--name <name>', help: 'the installation (default: kalypso)' },
-  ...CONFIGURING.map((flag): Flag => ({ ...flag, usefulIf: 'configures' })),
+  ...CONFIGURING.map((flag): Flag => ({ usefulIf: ['configures'], ...flag })),
 ];
 
 const CHECKS: readonly Activity[] = ['asks', 'locks', 'configures'];
 const CHANGES_A_STACK: readonly Activity[] = ['asks', 'confirms', 'locks'];
 const PROPOSES: readonly Activity[] = ['asks', 'confirms'];
+/** Such a command needs no configuration file: a clone of the control plane, or its address, will do. */
+const DISCOVERS: readonly Activity[] = ['discovers'];
+const PROPOSES_A_WORKLOAD: readonly Activity[] = [...PROPOSES, ...DISCOVERS];
 
 const ALLOW_DESTROY: Flag = {
   flags: '--allow-destroy',
@@ -143,6 +150,7 @@ export const COMMANDS = {
   },
   status: {
     help: 'the health of each step from a commit to its workloads',
+    does: DISCOVERS,
     example: 'status --json',
   },
   rollback: {
@@ -186,7 +194,11 @@ export const COMMANDS = {
     does: CHANGES_A_STACK,
     example: 'env remove stage',
   },
-  'env list': { help: 'draw the chain, with commits and health', example: 'env list' },
+  'env list': {
+    help: 'draw the chain, with commits and health',
+    does: DISCOVERS,
+    example: 'env list',
+  },
   'member add': {
     help: 'attach a cluster, or change the environments that it serves',
     argument: '<name>',
@@ -207,7 +219,11 @@ export const COMMANDS = {
     does: CHANGES_A_STACK,
     example: 'member remove east1',
   },
-  'member list': { help: 'which commit runs on which member', example: 'member list' },
+  'member list': {
+    help: 'which commit runs on which member',
+    does: DISCOVERS,
+    example: 'member list',
+  },
   'workload add': {
     help: "propose a team's repository to the control plane, in pull requests",
     argument: '<repository>',
@@ -224,13 +240,13 @@ export const COMMANDS = {
       { flags: '--follow <environments>', help: 'these follow its branch, with no promotion' },
       { flags: '--register', help: "pin nothing, and trust the Workload's folder as much as main" },
     ],
-    does: PROPOSES,
+    does: PROPOSES_A_WORKLOAD,
     example: 'workload add acme/shop',
   },
   'workload release': {
     help: 'propose a version for promotion, by default the head of its branch',
     argument: '<name> [tag or commit]',
-    does: PROPOSES,
+    does: PROPOSES_A_WORKLOAD,
     example: 'workload release shop v1.2.0',
   },
   upgrade: {
@@ -242,6 +258,7 @@ export const COMMANDS = {
     help: 'check a control-plane repository; a folder is checked offline',
     argument: '[folder or URL]',
     flags: [SOURCE],
+    does: DISCOVERS,
     example: 'validate https://github.com/acme/control-plane',
   },
   preview: {
@@ -258,6 +275,7 @@ export const COMMANDS = {
         accepts: [/^(text|markdown)$/, 'Give text or markdown.'],
       },
     ],
+    does: DISCOVERS,
     example: 'preview . --env dev',
   },
   export: {

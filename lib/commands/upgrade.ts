@@ -1,9 +1,12 @@
 import { commandLine } from '../base/command-line.js';
 import type { Config } from '../config/load.js';
+import { isComplete, readSettings, requireComplete } from '../config/settings.js';
+import { refuse } from '../base/errors.js';
 import type { Invocation } from '../base/invocation.js';
 import { obstaclesInChart } from '../bootstrap/preflight/cluster/flux-stamp.js';
 import type { Draft } from '../fleet/proposals/draft.js';
-import { openDraft } from '../fleet/proposals/open.js';
+import { gitopsOf } from '../fleet/proposals/discover.js';
+import { openControlPlane } from '../fleet/proposals/open.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { propose } from '../fleet/proposals/propose.js';
 import { draftCorrections } from '../fleet/upgrade/addresses.js';
@@ -23,9 +26,17 @@ export interface UpgradeResult {
 
 /** `upgrade` runs none of the checks of `up`, because it fixes what some of them refuse. */
 export async function upgrade(invocation: Invocation): Promise<UpgradeResult> {
-  const { draft, loaded, repositories } = await openDraft(invocation);
+  const loaded = readSettings(invocation);
+  if (loaded.file === undefined && !isComplete(loaded)) {
+    refuse(
+      'CONFIG_MISSING',
+      "An upgrade depends on the installation's settings, and there is no kalypso.yaml here.",
+      'Run it beside that file, or ask whoever has the file to run it.',
+    );
+  }
+  const { draft } = await openControlPlane(invocation, requireComplete(loaded));
   const { config, given } = loaded;
-  const { gitops } = repositories;
+  const gitops = await gitopsOf(draft, loaded);
   const listed = 'environments' in given ? config.environments.map(({ name }) => name) : undefined;
   const corrections = await draftCorrections(draft, gitops, listed);
   for (const { description } of corrections.filter(({ isDrafted }) => !isDrafted)) {

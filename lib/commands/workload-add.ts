@@ -1,5 +1,4 @@
 import { fullName } from '../../constructs/github/repository-address.js';
-import type { LoadedConfig } from '../config/load.js';
 import {
   type EnvironmentPreview,
   previewEnvironment,
@@ -7,8 +6,6 @@ import {
 import { LABEL_RULE, LABEL_VALUE } from '../scheduler/model/read/schemas.js';
 import { refuse } from '../base/errors.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
-import { inChainOrder } from '../bootstrap/preflight/github/chain.js';
-import type { Draft } from '../fleet/proposals/draft.js';
 import { rightsOf } from '../fleet/proposals/target-rights.js';
 import { openDraft } from '../fleet/proposals/open.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
@@ -89,9 +86,8 @@ export async function addWorkload(
   if (lists.environments?.length === 0)
     refuse('USAGE', '--env names no environment.', 'Name some, or leave it out.');
 
-  const { draft, loaded } = await openDraft(invocation);
+  const { draft, chain } = await openDraft(invocation);
   const team = await openTeamBranch(draft, repository, branch);
-  const chain = await chainOf(draft, loaded);
   const plan = await planWorkload(draft, {
     ...{ team, chain, path, workspace, ref, register, ...lists },
     isBranchGiven: branch !== undefined,
@@ -141,15 +137,6 @@ export async function addWorkload(
 
 function namesIn(list: List = []): string[] {
   return [list].flat().flatMap((one) => one.match(/[^\s,]+/g) ?? []);
-}
-
-/** The declared environments that a commit is promoted through, in order. */
-async function chainOf(draft: Draft, { config, given }: LoadedConfig): Promise<string[]> {
-  const declared = (await draft.declarations()).map(({ name }) => name);
-  if (!('environments' in given)) return inChainOrder(draft.github, draft.controlPlane, declared);
-  return config.environments
-    .filter(({ name, ephemeral }) => !ephemeral && declared.includes(name))
-    .map(({ name }) => name);
 }
 
 /** The team chooses its Workload's name, and must not get a platform service's rights by it. */

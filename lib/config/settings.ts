@@ -27,6 +27,11 @@ export function rereadSettings(invocation: Invocation): LoadedConfig {
   return readSettings({ ...invocation, io: { ...invocation.io, tell: () => undefined } });
 }
 
+/** Whether the settings describe a whole installation. An application developer's do not. */
+export function isComplete(loaded: LoadedConfig): boolean {
+  return missingSettings(loaded).length === 0;
+}
+
 /** The settings, which must describe a whole installation. */
 export function requireComplete(loaded: LoadedConfig): LoadedConfig {
   const missing = missingSettings(loaded);

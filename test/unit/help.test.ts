@@ -8,7 +8,7 @@ const flagsOf = async (...words: string[]) =>
 
 test('the help of a command shows only the shared flags that it has a use for', async () => {
   const always = ['--help', '--config', '--json', '--verbose', '--quiet', '--name'];
-  expect((await flagsOf('status'))!.sort()).toEqual(always.sort());
+  expect((await flagsOf('status'))!.sort()).toEqual([...always, '--control-plane-repo'].sort());
   const removing = await flagsOf('member', 'remove');
   expect(removing).toEqual(expect.arrayContaining([...always, '--yes', '--lock-timeout']));
   expect(removing).not.toContain('--node-size');

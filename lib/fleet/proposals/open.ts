@@ -1,17 +1,33 @@
 import type { RepositoryAddress } from '../../../constructs/github/repository-address.js';
 import type { GitHub } from '../../services/github/client.js';
+import type { Connection } from '../../services/connect.js';
 import { Services } from '../../services/services.js';
 import { commandLine } from '../../base/command-line.js';
 import type { LoadedConfig } from '../../config/load.js';
-import { repositoryOf } from '../../config/stack-props.js';
 import type { Reference } from '../../scheduler/model/read/schemas.js';
 import { kubectlKustomize } from '../../scheduler/index.js';
+import { locateControlPlane } from '../../scheduler/sources/locate.js';
 import { findGitHubToken, NO_GITHUB_TOKEN } from '../../services/credentials/tokens.js';
 import { KalypsoError, refuse } from '../../base/errors.js';
 import type { Invocation } from '../../base/invocation.js';
-import { type Repositories, repositoriesOf } from '../../services/github/repositories.js';
-import { readSettings, requireComplete } from '../../config/settings.js';
+import type { Warning } from '../../base/io.js';
+import type { Repositories } from '../../services/github/repositories.js';
+import { readSettings } from '../../config/settings.js';
+import { chainOf, gitopsOf, requireOriginal } from './discover.js';
 import { Draft, type Folder } from './draft.js';
+
+export interface OpenedControlPlane {
+  readonly draft: Draft;
+  /** An application developer's settings are empty, or name only the control plane. */
+  readonly loaded: LoadedConfig;
+  readonly connection: Connection;
+}
+
+export interface OpenedDraft extends OpenedControlPlane {
+  readonly repositories: Repositories;
+  /** The declared environments that a commit is promoted through, in order. */
+  readonly chain: string[];
+}
 
 export function startDraft(
   { env, io: { signal } }: Invocation,
@@ -21,33 +37,47 @@ export function startDraft(
   return new Draft(github, controlPlane, { kustomize: kubectlKustomize(env, signal), signal });
 }
 
-/** Opens the installation's repositories. It needs no Terraform, state or cluster. */
-export async function openDraft(
+/** Opens the control plane alone: the one that the settings name, or the origin of the clone around. */
+export async function openControlPlane(
   invocation: Invocation,
-): Promise<{ draft: Draft; loaded: LoadedConfig; repositories: Repositories }> {
-  const loaded = requireComplete(readSettings(invocation));
-  const github = await connect(invocation);
-  const repositories = await repositoriesOf(loaded.config, github);
-  return { draft: startDraft(invocation, github, repositories.controlPlane), loaded, repositories };
+  loaded = readSettings(invocation),
+): Promise<OpenedControlPlane> {
+  let connecting: Promise<Connection> | undefined;
+  const connected = (): Promise<Connection> => (connecting ??= connect(invocation));
+  const github = async (): Promise<GitHub> => (await connected()).services.github;
+  const address = await locateControlPlane(invocation, loaded, github);
+  const draft = startDraft(invocation, await github(), address);
+  return { draft, loaded, connection: await connected() };
 }
 
-/** Opens the control plane alone, for a team's pipeline that knows nothing else of the installation. */
+/** For a team's pipeline, which needs nothing else of the installation. */
 export async function openControlPlaneDraft(invocation: Invocation): Promise<Draft> {
-  const { config, given } = readSettings(invocation);
-  if (!config.repositories.create && !('repositories.controlPlane' in given)) {
-    const remedy = 'Add --control-plane-repo <owner>/<name>, or run this beside kalypso.yaml.';
-    refuse('CONFIG_MISSING', 'No control-plane repository is chosen.', remedy);
-  }
-  const github = await connect(invocation);
-  const { owner, name } = repositoryOf(config, 'controlPlane');
-  const address = { owner: owner ?? (await github.users.getAuthenticated()).data.login, name };
-  return startDraft(invocation, github, address);
+  const { draft, loaded } = await openControlPlane(invocation);
+  await requireOriginal(draft, loaded);
+  return draft;
 }
 
-async function connect({ env, io }: Invocation): Promise<GitHub> {
-  const token = await findGitHubToken(env, io);
-  if (!token) throw new KalypsoError(NO_GITHUB_TOKEN);
-  return new Services(env, io, { kind: 'cli' }, token.value).github;
+/** Adds the GitOps repository and the chain, with a warning if the chain's order is a guess. */
+export async function discover(
+  opened: OpenedControlPlane,
+): Promise<OpenedDraft & { readonly warnings: readonly Warning[] }> {
+  const { draft, loaded } = opened;
+  await requireOriginal(draft, loaded);
+  const [gitops, chain] = await Promise.all([gitopsOf(draft, loaded), chainOf(draft, loaded)]);
+  return { ...opened, ...chain, repositories: { controlPlane: draft.controlPlane, gitops } };
+}
+
+/** Opens the installation's repositories. It needs a GitHub token, and no file, state or cluster. */
+export async function openDraft(invocation: Invocation): Promise<OpenedDraft> {
+  const { warnings, ...opened } = await discover(await openControlPlane(invocation));
+  for (const warning of warnings) invocation.io.tell({ type: 'warning', ...warning });
+  return opened;
+}
+
+async function connect({ env, io }: Invocation): Promise<Connection> {
+  const githubToken = await findGitHubToken(env, io);
+  if (!githubToken) throw new KalypsoError(NO_GITHUB_TOKEN);
+  return { githubToken, services: new Services(env, io, { kind: 'cli' }, githubToken.value) };
 }
 
 /** The folder that an Environment or a BaseRepo names, which must be in the control plane. */

@@ -91,12 +91,11 @@ async function installedAddress(
   invocation: Invocation,
   github: GitHub,
 ): Promise<RepositoryAddress> {
-  const [{ repositoriesOf }, { readSettings, requireComplete }] = await Promise.all([
-    import('../../services/github/repositories.js'),
+  const [{ locateControlPlane }, { readSettings }] = await Promise.all([
+    import('./locate.js'),
     import('../../config/settings.js'),
   ]);
-  return (await repositoriesOf(requireComplete(readSettings(invocation)).config, github))
-    .controlPlane;
+  return locateControlPlane(invocation, readSettings(invocation), () => Promise.resolve(github));
 }
 
 function parseArgument(text: string): RepositoryAddress {

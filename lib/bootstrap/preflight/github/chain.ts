@@ -19,14 +19,18 @@ import { ofKind } from '../../resources/resource-kind.js';
 
 const USUAL_ORDER = [/^dev/, /^(test|qa|int)/, /^(stag|uat|pre)/, /^(?!prod)/, /^prod/];
 
+export function inUsualOrder(names: readonly string[]): string[] {
+  const rank = (name: string): number => USUAL_ORDER.findIndex((pattern) => pattern.test(name));
+  return names.toSorted((first, second) => rank(first) - rank(second));
+}
+
 /** Sorts environments by their promotion links as far as those lead, and the rest by their names. */
 export async function inChainOrder(
   github: GitHub,
   controlPlane: RepositoryAddress,
   names: readonly string[],
 ): Promise<string[]> {
-  const rank = (name: string): number => USUAL_ORDER.findIndex((pattern) => pattern.test(name));
-  const guessed = names.toSorted((first, second) => rank(first) - rank(second));
+  const guessed = inUsualOrder(names);
   // Variables are hidden from those who can only read.
   const next = async (from: string | undefined): Promise<string | undefined> =>
     (await unlessHidden(readLink(github, controlPlane, from)))?.to;
