@@ -32,6 +32,8 @@ export interface Request {
   readonly preview?: string;
   /** A risk that a person must accept, so that an unattended run needs `--yes`. */
   readonly caution?: string;
+  /** Whether the preview says what the files do, so that only `--verbose` shows them. */
+  readonly hidesFiles?: boolean;
 }
 
 export async function propose(
@@ -39,14 +41,17 @@ export async function propose(
   github: GitHub,
   request: Request,
 ): Promise<ProposedPullRequest[]> {
-  const { topic, proposals, caution } = request;
+  const { topic, proposals, caution, hidesFiles } = request;
   const planned: Planned[] = [];
   for (const proposal of proposals)
     planned.push({ proposal, ...(await findProgress(github, topic, proposal)) });
   const pending = planned.filter(({ url, superseded }) => !url || superseded.length > 0);
   await requireAccess(github, pending);
+  const detailed = pending.map((one) => describe(one, true)).join('\n\n');
+  if (hidesFiles) invocation.io.tell({ type: 'debug', message: printable(detailed) });
+  const plan = hidesFiles ? pending.map((one) => describe(one, false)).join('\n') : detailed;
   await new Confirmation(invocation, () => false).obtain(pending.flatMap(changesOf), {
-    text: printable([request.preview ?? [], pending.map(describe)].flat().join('\n\n')),
+    text: printable([request.preview ?? [], plan].flat().join('\n\n')),
     question: 'Open the pull requests?',
     needsYes: caution !== undefined,
     caution,
@@ -139,13 +144,13 @@ function changesOf({ proposal, url, superseded }: Planned): PlannedChange[] {
   ];
 }
 
-function describe({ proposal, url, superseded }: Planned): string {
+function describe({ proposal, url, superseded }: Planned, withFiles: boolean): string {
   const { title, optional, note, files } = proposal;
   return [
     `${optional ? 'Optional pull' : 'Pull'} request against ${describeBase(proposal)}: ${title}`,
     ...(note ? [note] : []),
     ...superseded.map((one) => `It replaces ${one.url}, which will be closed.`),
-    ...(url ? [] : files.flatMap(describeFile)),
+    ...(url || !withFiles ? [] : files.flatMap(describeFile)),
   ].join('\n  ');
 }
 
