@@ -22,6 +22,7 @@ import type { ValidateOptions } from './commands/validate.js';
 import type { PreviewResult, ValidateResult } from './scheduler/results.js';
 import type { AddWorkloadOptions, AddWorkloadResult } from './commands/workload-add.js';
 import type { ReleaseWorkloadOptions, ReleaseWorkloadResult } from './commands/workload-release.js';
+import type { WorkloadList } from './fleet/status/workloads/index.js';
 import type { RemovalResult } from './base/errors.js';
 import { type Host, runFor } from './host.js';
 import type { CommonOptions, PlanOptions, RollbackOptions, UpOptions } from './base/invocation.js';
@@ -58,6 +59,8 @@ export type { PreviewOptions, PreviewResult, ValidateOptions };
 export type { AddMemberOptions, AddMemberResult, MemberList, RemoveMemberOptions, RollbackOptions };
 export type { AddWorkloadOptions, AddWorkloadResult, UpgradeResult };
 export type { ReleaseWorkloadOptions, ReleaseWorkloadResult };
+export type { WorkloadList };
+export type { Deployment, ListedVersion } from './fleet/status/workloads/judge.js';
 export type { TargetVersion, VersionChange } from './fleet/workloads/release.js';
 export type { EnvironmentPreview } from './scheduler/model/preview/environment.js';
 
@@ -187,6 +190,16 @@ export function listMembers(options: CommonOptions = {}, host: Host = {}): Promi
     options,
     async (run) => (await import('./commands/member-list.js')).listMembers(run),
     ['member list'],
+  );
+}
+
+/** Says which version of each workload runs in each environment, and what waits for a person. */
+export function listWorkloads(options: CommonOptions = {}, host: Host = {}): Promise<WorkloadList> {
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/workload-list.js')).listWorkloads(run),
+    ['workload list'],
   );
 }
 

@@ -224,6 +224,11 @@ export const COMMANDS = {
     does: DISCOVERS,
     example: 'member list',
   },
+  'workload list': {
+    help: 'which version runs where, its health, and what waits for a person',
+    does: DISCOVERS,
+    example: 'workload list --control-plane-repo acme/kalypso-control-plane',
+  },
   'workload add': {
     help: "propose a team's repository to the control plane, in pull requests",
     argument: '<repository>',

@@ -1,7 +1,7 @@
 /** The results of commands, as people read them. */
 import path from 'node:path';
 import type * as runner from '../runner.js';
-import { section, shortId } from '../base/words.js';
+import { section, shortId, someOf } from '../base/words.js';
 import { pullRequestLines } from './proposals.js';
 
 export function upText(result: runner.UpResult): string {
@@ -48,8 +48,14 @@ export function statusText({ links: steps }: runner.StatusResult): string {
 
 export function chainText({ environments, ephemeral }: runner.EnvironmentList): string {
   const width = Math.max(...[...environments, ...ephemeral].map(({ name }) => name.length));
-  const row = ({ name, commit, problem }: (typeof ephemeral)[number]): string =>
-    `${name.padEnd(width)}  ${shortId(commit ?? '-').padEnd(7)}  ${problem ?? 'healthy'}`;
+  const row = ({ name, commit, running, problem }: (typeof ephemeral)[number]): string =>
+    [
+      `${name.padEnd(width)}  ${shortId(commit ?? '-').padEnd(7)}  ${problem ?? 'healthy'}`,
+      ...running.map(
+        (one) =>
+          `${''.padEnd(width)}  ${shortId(one.commit ?? 'unknown')}  ${someOf('runs on', one.members) ?? ''}`,
+      ),
+    ].join('\n');
   const rows = environments.flatMap((environment) => {
     const { linked, reviewers, reviewersRequired } = environment;
     const gate = reviewersRequired
@@ -98,11 +104,18 @@ export function addedText(result: runner.AddMemberResult): string {
   ].join('\n');
 }
 
-export function membersText({ members }: runner.MemberList): string {
-  if (members.length === 0) return 'There are no members.';
+export function membersText({ members, complete }: runner.MemberList): string {
+  if (members.length === 0)
+    return complete ? 'There are no members.' : 'This token can see no members.';
   const short = (commit: string | null): string => (commit === null ? '-' : shortId(commit));
   const rows = members.map((one) => [
-    ...[one.name, one.environment, one.clusterType, short(one.promotedCommit), short(one.commit)],
+    ...[
+      one.name,
+      one.environment,
+      one.clusterType || '?',
+      short(one.promotedCommit),
+      short(one.commit),
+    ],
     one.state === 'ok' ? 'healthy' : `${one.state}: ${one.message.replace(/\s+/g, ' ')}`,
   ]);
   return columns([['MEMBER', 'ENV', 'TYPE', 'MAIN', 'GITOPS', 'HEALTH'], ...rows]).join('\n');

@@ -70,6 +70,10 @@ const COMMANDS: Readonly<Record<CommandName, Command>> = {
       ),
     ),
   'member list': (flags, host) => shown(runner.listMembers(flags, host), texts.membersText),
+  async 'workload list'(flags, host) {
+    const list = await runner.listWorkloads(flags, host);
+    return [list, flags.json ? '' : (await import('./workloads.js')).workloadsText(list)];
+  },
   'workload add': (flags, host, repository) =>
     shown(runner.addWorkload(repository, flags, host), workloadText),
   'workload release': (flags, host, name, ref) =>

@@ -1,13 +1,20 @@
-import { isFault, promotedCommit } from '../health/index.js';
+import { isFault } from '../health/index.js';
+import { stepAt } from '../health/step.js';
+import { groupBy } from '../base/collections.js';
 import type { Invocation } from '../base/invocation.js';
+import type { Warning } from '../base/io.js';
 import { unlessHidden } from '../services/http.js';
 import { readHealth } from '../fleet/status/read.js';
-import { readSettings, requireComplete } from '../config/settings.js';
+import { openInstallation } from '../fleet/status/open.js';
+import { pinOf } from '../fleet/status/pin.js';
+import { readReported, UNREAD_REGISTRATIONS } from '../fleet/members/health/reported.js';
 
 interface ListedEnvironment {
   readonly name: string;
   /** The commit of `main` that it is pinned to. */
   readonly commit: string | null;
+  /** The commits of `main` that its members last reported to have applied. Null where that is not known. */
+  readonly running: readonly { readonly commit: string | null; readonly members: string[] }[];
   readonly healthy: boolean;
   readonly problem?: string;
 }
@@ -29,15 +36,48 @@ export interface EnvironmentList {
   readonly ephemeral: readonly ListedEnvironment[];
 }
 
+const CLUSTER_UNCHECKED: Warning = {
+  code: 'ACCESS_UNKNOWN',
+  message: "No settings name the control plane's cluster, so health is only what GitHub shows.",
+  remedy: 'To check the cluster too, run this beside kalypso.yaml.',
+};
+
 export async function listEnvironments(invocation: Invocation): Promise<EnvironmentList> {
-  const { config } = requireComplete(readSettings(invocation));
-  const { steps, view, promotion, unlisted } = await readHealth(invocation, config);
+  const observed = await openInstallation(invocation);
+  const { config } = observed.loaded;
+  const health = await readHealth(invocation, observed);
+  const { github, repositories, promotion, unlisted } = health;
+  const { reported, registered, unnamed } = await readReported(
+    github,
+    repositories.gitops,
+    config,
+    true,
+  );
+  const warnings = [
+    ...observed.warnings,
+    ...(observed.isDiscovered ? [CLUSTER_UNCHECKED] : []),
+    ...(registered ? [] : [UNREAD_REGISTRATIONS]),
+  ];
+  for (const warning of warnings) invocation.io.tell({ type: 'warning', ...warning });
+  const steps = [
+    ...health.steps,
+    ...unnamed,
+    ...reported.map(({ name: member, environment, ...verdict }) =>
+      stepAt({ environment, stage: 'member', member }, verdict),
+    ),
+  ];
   const describe = async (name: string): Promise<ListedEnvironment> => {
     const faults = steps.filter((step) => isFault(step) && (step.environment ?? name) === name);
     const fault = faults.find(({ refusal }) => !refusal) ?? faults[0];
+    const members = reported.filter(({ environment }) => environment === name);
+    const byCommit = groupBy(members, (one) => [one.isApplied ? one.promotedCommit : null]);
     return {
       name,
-      commit: (view && (await unlessHidden(promotedCommit(view, name)))) ?? null,
+      commit: (await unlessHidden(pinOf(health, name))) ?? null,
+      running: [...byCommit].map(([commit, same]) => ({
+        commit,
+        members: same.map((one) => one.name),
+      })),
       healthy: !fault,
       problem: fault && `${fault.title}: ${fault.message}`,
     };

@@ -1,13 +1,12 @@
 import { kubectlKustomize } from '../scheduler/index.js';
 import { leadingFaults, withCauses } from '../fleet/status/faults.js';
 import { storedTokenWarnings } from '../fleet/status/token.js';
-import { inOrder, reported, type ReportedStep, stepAt, unhealthy } from '../health/step.js';
+import { inOrder, reported, type ReportedStep, unhealthy } from '../health/step.js';
 import { EXIT, type Problem } from '../base/errors.js';
 import type { Invocation } from '../base/invocation.js';
 import { readMembers } from '../fleet/members/health/index.js';
-import { repositoriesOf } from '../services/github/repositories.js';
+import { openInstallation } from '../fleet/status/open.js';
 import { readHealth } from '../fleet/status/read.js';
-import { readSettings, requireComplete } from '../config/settings.js';
 import type { Warning } from '../base/io.js';
 
 export interface StatusResult {
@@ -21,21 +20,20 @@ export interface StatusResult {
 
 export async function status(invocation: Invocation): Promise<StatusResult> {
   const { io } = invocation;
-  const loaded = requireComplete(readSettings(invocation));
+  const observed = await openInstallation(invocation);
+  const { loaded, repositories, isDiscovered } = observed;
   const { config } = loaded;
-  const health = await readHealth(invocation, config);
-  const { view, services, promotion, unlisted } = health;
+  const health = await readHealth(invocation, observed);
+  const { view, promotion, unlisted } = health;
   const model = { kustomize: kubectlKustomize(invocation.env, io.signal), signal: io.signal };
-  const { gitops } = view?.repositories ?? (await repositoriesOf(config, services.github));
-  const fleet = await readMembers(invocation, loaded, health, gitops, { allowsRollout: true });
-  const members = fleet.members.map(({ name: member, environment, state, message, remedy }) =>
-    stepAt({ environment, stage: 'member', member }, { state, message, remedy }),
-  );
+  const reading = { allowsRollout: true, isDiscovered };
+  const fleet = await readMembers(invocation, loaded, health, repositories.gitops, reading);
   const steps = inOrder(
-    [...(view ? await withCauses(health.steps, view, model) : health.steps), ...members],
+    [...(view ? await withCauses(health.steps, view, model) : health.steps), ...fleet.steps],
     [...config.environments.map(({ name }) => name), ...unlisted],
   );
   const warnings = [
+    ...observed.warnings,
     ...(await storedTokenWarnings(loaded, health)),
     ...(promotion?.warnings ?? []),
     ...fleet.warnings,

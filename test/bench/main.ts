@@ -7,6 +7,7 @@ import { manyMembers, manyReports } from './members.js';
 import { exporting, exportSize, startUp, validating } from './offline.js';
 import { previewing } from './preview.js';
 import { actionsMinutes } from './promotion.js';
+import { listingWorkloads } from './workloads.js';
 
 const GROUPS: Record<string, () => Promise<Row[]>> = {
   start: startUp,
@@ -19,6 +20,7 @@ const GROUPS: Record<string, () => Promise<Row[]>> = {
   environments: manyEnvironments,
   members: manyMembers,
   reports: manyReports,
+  workloads: listingWorkloads,
   minutes: actionsMinutes,
 };
 

@@ -96,10 +96,9 @@ describe('a running installation', () => {
       /Scheduler is not working.*scaled to zero.*--replicas 1/,
     );
     await kubectl('--namespace kalypso-system scale deployment --all --replicas 1');
-    expect(await report(lab, 'status --kube-context gone')).toMatchObject({
-      exitCode: 4,
-      links: [{ id: 'cluster', state: 'stopped' }],
-    });
+    const { exitCode, links } = await report(lab, 'status --kube-context gone');
+    expect([exitCode, links[0]]).toMatchObject([4, { id: 'cluster', state: 'stopped' }]);
+    expect(links).toContainEqual(expect.objectContaining({ id: 'dev:gate' }));
   });
 
   test("the manual's first-workload commands run as they stand", async () => {

@@ -77,6 +77,7 @@ const CASES: Record<CommandName, readonly Case[]> = {
   'member add': [['member add east --env dev,prod', 'member']],
   'member remove': [['member remove east --delete-workloads', 'member']],
   'member list': [['member list']],
+  'workload list': [['workload list']],
   'workload add': [['workload add acme/shop --env dev']],
   'workload release': [['workload release shop']],
   upgrade: [['upgrade']],

@@ -209,6 +209,13 @@ test('a step that cannot be read is an error, and hides no fault', async () => {
   ]);
 });
 
+test('a member whose reports cannot be read is not said to be broken', async () => {
+  const { errors } = await statusWithout(`main /repos/acme/gitops/commits/${HEAD}/status`);
+  expect(errors.map(({ message }) => message)).toEqual([
+    expect.stringMatching(/^dev: member east: Its health is not known/),
+  ]);
+});
+
 test.each(['acme/gitops', 'acme/plane'])('a deleted %s is named, in a report', async (name) => {
   deleted = name;
   const result = await statusWithout().finally(() => (deleted = undefined));

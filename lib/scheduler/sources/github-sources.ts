@@ -82,6 +82,17 @@ export class GitHubSources implements Sources {
     });
   }
 
+  /** Finds the heads of all the control plane's branches in one request, for a command that reads many. */
+  async readOwnHeads(): Promise<void> {
+    const { own } = this;
+    if (!own) return;
+    const listing = this.github.git.listMatchingRefs({ ...at(own), ref: 'heads' });
+    for (const { ref, object } of (await unlessEmpty(unlessAbsent(listing)))?.data ?? []) {
+      const key = `${keyOf(own)} ${ref.replace('refs/heads/', '')}`;
+      if (!this.#heads.has(key)) this.#heads.set(key, Promise.resolve(object.sha));
+    }
+  }
+
   isVisible(address: RepositoryAddress): Promise<boolean> {
     return remembered(this.#visible, keyOf(address), async () =>
       Boolean(await unlessAbsent(this.github.repos.get(at(address)))),
@@ -94,12 +105,16 @@ export class GitHubSources implements Sources {
 
   #head(address: RepositoryAddress, branch: string): Promise<string | undefined> {
     return remembered(this.#heads, `${keyOf(address)} ${branch}`, () =>
-      headOf(this.github, address, branch).catch((cause: unknown) => {
-        if (statusOf(cause) === EMPTY_REPOSITORY) return undefined;
-        throw cause;
-      }),
+      unlessEmpty(headOf(this.github, address, branch)),
     );
   }
+}
+
+function unlessEmpty<T>(reading: Promise<T>): Promise<T | undefined> {
+  return reading.catch((cause: unknown) => {
+    if (statusOf(cause) === EMPTY_REPOSITORY) return undefined;
+    throw cause;
+  });
 }
 
 function keyOf(address: RepositoryAddress): string {

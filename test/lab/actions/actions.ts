@@ -38,6 +38,7 @@ export function startActions(github: GitHub, sandbox: Sandbox) {
     if (stopping.signal.aborted || isOff) return;
     const run = new WorkflowRun(github.nextId(), trigger, runners);
     runs.push(run);
+    repository.runs.push(run);
     run.perform().then(() => startAll(completionTriggers(trigger)), crashed);
   }
 

@@ -40,6 +40,18 @@ export class WorkflowRun {
     this.queuedWith = settingsOf(trigger.repository);
   }
 
+  get file(): string {
+    return this.trigger.workflow.file;
+  }
+
+  /** Of the expressions in a `run-name`, only inputs are filled in. */
+  get title(): string {
+    const { workflow, payload } = this.trigger;
+    const { 'run-name': title = workflow.definition.name ?? workflow.file } = workflow.definition;
+    const input = (_: string, name: string) => payload.inputs?.[name] ?? '';
+    return title.replace(/\$\{\{ inputs\.(\w+) \}\}/g, input);
+  }
+
   cancel(): void {
     this.cancelling.abort();
   }

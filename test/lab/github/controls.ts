@@ -13,6 +13,7 @@ import {
   type ActionsPolicy,
   type GitHub,
   type Issue,
+  type ListedRun,
   type Names,
   type PullRequest,
   type Repository,
@@ -53,6 +54,7 @@ export interface RepositorySetup {
   environments?: Record<string, { variables?: Values; secrets?: Values; reviewers?: string[] }>;
   pullRequests?: (Partial<PullRequest> & Pick<PullRequest, 'base'>)[];
   issues?: Partial<Issue>[];
+  runs?: Omit<ListedRun, 'id'>[];
 }
 
 const TEAMMATE = 'teammate';
@@ -76,6 +78,7 @@ function arrangeSettings(github: GitHub, repository: Repository, setup: Reposito
   for (const issue of setup.issues ?? []) {
     repository.issues.push(newIssue(repository, issue.author ?? TEAMMATE, issue));
   }
+  for (const run of setup.runs ?? []) repository.runs.push({ ...run, id: github.nextId() });
   if (setup.permission) repository.collaborators[LAB_USER] = setup.permission;
   putValues(repository.variables, setup.variables);
   putValues(repository.secrets, setup.secrets);

@@ -125,6 +125,16 @@ export interface Ruleset {
   rules: (string | Rule)[];
 }
 
+/** A run of a workflow, as far as the API shows it. */
+export interface ListedRun {
+  readonly id: number;
+  readonly file: string;
+  /** Its `run-name`. */
+  readonly title: string;
+  /** A finished run has its conclusion here. */
+  readonly status: string;
+}
+
 export interface Repository {
   id: number;
   owner: Account;
@@ -151,6 +161,7 @@ export interface Repository {
   pulls: PullRequest[];
   issues: Issue[];
   statuses: CommitStatus[];
+  runs: ListedRun[];
 }
 
 /** A map that ignores letter case, as GitHub does in nearly every name. */
@@ -293,6 +304,7 @@ export class GitHub extends EventEmitter {
       actions: { enabled: true },
       workflowStates: {},
       unregistered: new Set(),
+      runs: [],
       protectedBranches: [],
       rulesets: [],
       variables: new Names(),

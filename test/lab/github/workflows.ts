@@ -3,7 +3,7 @@ import { parse } from 'yaml';
 import { NO_CONTENT, ok, type Routes } from '../http.js';
 import { actionsPolicyOf } from './actions-policy.js';
 import type { Git } from './git.js';
-import type { Repository } from './model.js';
+import { fullName, type Repository } from './model.js';
 import {
   notFound,
   page,
@@ -111,8 +111,29 @@ async function read({ repository, params }: RepositoryCall) {
   return ok((await registered(repository)).find(isIt) ?? notFound());
 }
 
+const UNFINISHED = ['in_progress', 'pending', 'waiting'];
+
+/** Newest first. The filter `status` takes a status or a conclusion. */
+async function listRuns(call: RepositoryCall) {
+  const { repository, request, params } = call;
+  await read(call);
+  const runs = repository.runs
+    .filter(({ file }) => file === params.file)
+    .map(({ id, title, status }) => ({
+      id,
+      display_title: title,
+      html_url: `https://github.com/${fullName(repository)}/actions/runs/${id}`,
+      status: UNFINISHED.includes(status) ? status : 'completed',
+      conclusion: UNFINISHED.includes(status) ? null : status,
+    }));
+  const wanted = request.query.get('status');
+  const found = runs.filter((run) => !wanted || [run.status, run.conclusion].includes(wanted));
+  return page(request, found.reverse(), 'workflow_runs');
+}
+
 export const workflowRoutes: Routes<RepositoryRoute> = {
   'GET /actions/workflows': ['actions:read', list],
   'GET /actions/workflows/:file': ['actions:read', read],
+  'GET /actions/workflows/:file/runs': ['actions:read', listRuns],
   'POST /actions/workflows/:file/dispatches': ['actions:write', dispatch],
 };

@@ -8,6 +8,7 @@ const FUNCTIONS: Record<string, string> = {
   'member add': 'addMember',
   'member remove': 'removeMember',
   'member list': 'listMembers',
+  'workload list': 'listWorkloads',
   'workload add': 'addWorkload',
   'workload release': 'releaseWorkload',
   export: 'exportTerraform',

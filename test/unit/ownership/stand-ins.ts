@@ -31,7 +31,10 @@ export async function startStandIns() {
   const charts = new Map<string, string | Buffer>();
   const state = { writes: [] as string[], denied: undefined as RegExp | undefined };
 
+  let requests = 0;
+
   async function exchange(service: Service, request: Request): Promise<Reply> {
+    requests++;
     if (state.denied?.test(request.path)) return { status: 403, body: { message: 'Forbidden' } };
     if (request.method !== 'GET') state.writes.push(`${request.method} ${request.path}`);
     return service.handle(request).catch((error) => {
@@ -108,6 +111,8 @@ export async function startStandIns() {
       for (const [name, content] of Object.entries(files)) charts.set(`/charts/${name}`, content);
       return `${origin}/charts`;
     },
+    /** How many requests the stand-ins have had. */
+    requests: () => requests,
     snapshot: async () => ({ github: await githubSnapshot(github) }),
     /** As `world.cli`. `requested` has every request but GETs, and a path that is `denied` gets a 403. */
     async cli(line: string, env: NodeJS.ProcessEnv = {}, denied?: RegExp) {

@@ -1,11 +1,9 @@
 /** The health of each member in each of its environments. It needs neither Terraform nor state. */
 import type { RepositoryAddress } from '../../../../constructs/github/repository-address.js';
-import { at, type GitHub } from '../../../services/github/client.js';
-import { isHidden, unlessAbsent, unlessHidden } from '../../../services/http.js';
+import { unlessHidden } from '../../../services/http.js';
 import {
   damagedRegistration,
   mayServe,
-  readRegistrations,
   type RegisteredMember,
   unregister,
 } from '../../../services/github/registrations.js';
@@ -15,89 +13,14 @@ import type { Connection } from '../../../services/connect.js';
 import type { Invocation } from '../../../base/invocation.js';
 import { removedMembers, removedWarning } from '../removed-members.js';
 import type { Warning } from '../../../base/io.js';
-import { readProof } from '../../status/gate/proof.js';
+import { type Step, stepAt } from '../../../health/step.js';
 import { isFault, uncheckedWarning, type Verdict } from '../../../health/verdict.js';
-import { judgeReport, judgeWithCluster, type MemberEnvironment } from './judge.js';
+import { judgeWithCluster } from './judge.js';
 import { lookAtMembers } from './look.js';
-import { readReports } from './reports.js';
+import { type MemberHealth, readReported, UNREAD_REGISTRATIONS } from './reported.js';
 import { versionReader } from './version.js';
 
-export interface MemberHealth extends Pick<Verdict, 'state' | 'message' | 'remedy'> {
-  readonly name: string;
-  readonly environment: string;
-  readonly clusterType: string;
-  /** The GitOps commit that it last reported on. */
-  readonly commit: string | null;
-  /** The commit of the control plane's `main` behind that one, unless that still lacks its stamp. */
-  readonly promotedCommit: string | null;
-  readonly reportedAt: string | null;
-  /** Whether the cluster itself was read too. */
-  readonly reached: boolean;
-}
-
-/** The file's members and the registered ones, which a teammate's file may not have yet. */
-function servedBy(
-  config: Config,
-  registered: readonly RegisteredMember[] = [],
-): MemberEnvironment[] {
-  const listed = config.members.map((one) => ({ ...one, ...config.promotion }));
-  const readable = registered.flatMap(({ name, registration }) =>
-    registration ? [{ name, ...registration }] : [],
-  );
-  const pairs = [...listed, ...readable].flatMap(
-    ({ name, environments, clusterType, healthTimeoutMinutes }) =>
-      environments.map((environment) => {
-        const served = { name, environment, clusterType, healthTimeoutMinutes };
-        return [`${name}/${environment}`, served] as const;
-      }),
-  );
-  return [...new Map(pairs).values()];
-}
-
-/** `cause` is the object that failed the health check, as `Kind/namespace/name`. */
-type Reported = MemberHealth & { readonly cause?: string };
-
-async function reportedIn(
-  github: GitHub,
-  gitops: RepositoryAddress,
-  environment: string,
-  members: readonly MemberEnvironment[],
-): Promise<Reported[]> {
-  const names = members.map(({ name }) => name);
-  const branch = await readReports(github, gitops, environment, names);
-  const { head, reports } = branch;
-  const tree =
-    head && (await unlessAbsent(github.git.getTree({ ...at(gitops), tree_sha: head.commit })));
-  const proofs = new Map<string, Awaited<ReturnType<typeof readProof>>>();
-  for (const { commit } of reports.values())
-    if (!proofs.has(commit))
-      proofs.set(commit, await readProof(github, gitops, commit, environment));
-  return members.map((served) => {
-    const { name, clusterType } = served;
-    const report = reports.get(name);
-    const { tracked, proof } = (report && proofs.get(report.commit)) ?? {};
-    const hasFolder = tree?.data.tree.some(({ path }) => path === clusterType) ?? true;
-    return {
-      ...{ name, environment, clusterType, ...judgeReport(served, branch, hasFolder) },
-      commit: report?.commit ?? null,
-      // Before its stamp, a commit can have the new id and the old manifests.
-      promotedCommit: proof === 'unstamped' ? null : (tracked ?? null),
-      reportedAt: report?.time ?? null,
-      reached: false,
-      cause: report?.commit === head?.commit ? report?.cause : undefined,
-    };
-  });
-}
-
-function unreadable({ name, environment, clusterType }: MemberEnvironment): Reported {
-  return {
-    ...{ name, environment, clusterType, commit: null, promotedCommit: null, reportedAt: null },
-    reached: false,
-    state: 'pending',
-    message: 'Its health is not known, because the token may not read commit statuses.',
-    remedy: 'Give the token Commit statuses read on the GitOps repository.',
-  };
-}
+export type { MemberHealth };
 
 /** Why the health gate does not wait for a member. `registered` is missing where it cannot be read. */
 function registrationFault(
@@ -130,31 +53,34 @@ export function unlistedWarnings(
     }));
 }
 
-/** With `allowsRollout`, a workload may fail for a moment after a merge, unless the member reports that. */
+interface Fleet {
+  readonly members: MemberHealth[];
+  /** The same, as `status` has them. */
+  readonly steps: Step[];
+  /** Whether the registrations could be read, so that no member is missing. */
+  readonly isComplete: boolean;
+  readonly warnings: Warning[];
+}
+
+/**
+ * With `allowsRollout`, a workload may fail for a moment after a merge, unless the member reports that.
+ * `isDiscovered` says that there is no file which should list the members.
+ */
 export async function readMembers(
   invocation: Invocation,
   loaded: LoadedConfig,
   connection: Connection,
   gitops: RepositoryAddress,
-  { allowsRollout = false } = {},
-): Promise<{ members: MemberHealth[]; warnings: Warning[] }> {
+  { allowsRollout = false, isDiscovered = false } = {},
+): Promise<Fleet> {
   const { config } = loaded;
   const { github } = connection.services;
-  const registered = await readRegistrations(github, gitops);
-  const served = servedBy(config, registered);
-  const names = [
-    ...config.environments.map(({ name }) => name),
-    ...served.map((one) => one.environment),
-  ];
-  const inEach = [...new Set(names)].map(async (environment) => {
-    const members = served.filter((one) => one.environment === environment);
-    if (members.length === 0) return [];
-    return reportedIn(github, gitops, environment, members).catch((error: unknown) => {
-      if (!isHidden(error)) throw error;
-      return members.map(unreadable);
-    });
-  });
-  const reported = (await Promise.all(inEach)).flat();
+  const { reported, registered, unnamed } = await readReported(
+    github,
+    gitops,
+    config,
+    isDiscovered,
+  );
   const faulty = new Set(reported.filter(isFault).map(({ name }) => name));
   const inOrder = config.members.toSorted(
     (one, other) => Number(faulty.has(other.name)) - Number(faulty.has(one.name)),
@@ -162,34 +88,37 @@ export async function readMembers(
   const seen = await lookAtMembers({ invocation, loaded, connection }, inOrder);
 
   const versionOf = versionReader(github, gitops);
-  const judging = reported.map(async ({ cause, ...member }): Promise<MemberHealth> => {
-    const { name, environment } = member;
+  const judging = reported.map(async (member): Promise<[MemberHealth, Step]> => {
+    const { name, environment, clusterType, commit, promotedCommit, reportedAt, cause } = member;
     const sync = seen.syncs.get(`${name}/${environment}`);
-    const hasReported = member.commit !== null;
+    const hasReported = commit !== null;
     const judged = sync ? judgeWithCluster(member, sync, { hasReported, allowsRollout }) : member;
-    const { state, message, remedy } = registrationFault(member, gitops, registered) ?? judged;
+    const { state, message, remedy, refusal } =
+      registrationFault(member, gitops, registered) ?? judged;
     const failing =
       judged === member ? cause?.split('/').at(-1) : judged === sync?.workloads && sync.target;
     const version =
       state === 'failed' && failing && (await unlessHidden(versionOf(member, failing)));
-    return {
-      ...member,
-      state,
-      message: version ? `${version} fails. ${message}` : message,
-      remedy,
-      reached: sync !== undefined,
-    };
+    const verdict = { state, message: version ? `${version} fails. ${message}` : message, remedy };
+    const report = { commit, promotedCommit, reportedAt, reached: sync !== undefined };
+    return [
+      { name, environment, clusterType, ...verdict, ...report },
+      stepAt({ environment, stage: 'member', member: name }, { ...verdict, refusal }),
+    ];
   });
-  const members = await Promise.all(judging);
+  const judgements = await Promise.all(judging);
+  const members = judgements.map(([member]) => member);
   // A stale file can call a member removed that has been attached again.
   const removed = removedMembers(loaded).filter(
     ({ name }) => !registered?.some((one) => one.name === name),
   );
+  const unread = members.length > 0 ? [uncheckedWarning("The members' registrations")] : [];
   const warnings = [
-    ...(registered || members.length === 0 ? [] : [uncheckedWarning("The members' registrations")]),
-    ...unlistedWarnings(config, gitops, registered),
+    ...(registered ? [] : isDiscovered ? [UNREAD_REGISTRATIONS] : unread),
+    ...(isDiscovered ? [] : unlistedWarnings(config, gitops, registered)),
     ...removed.map(removedWarning),
     ...seen.warnings,
   ];
-  return { members, warnings };
+  const steps = [...judgements.map(([, step]) => step), ...unnamed];
+  return { members, steps, isComplete: registered !== undefined, warnings };
 }

@@ -23,12 +23,26 @@ function describe({ commit, description, cause, isHealthy }: Report): string {
   return `${isHealthy ? 'healthy' : description}${object} at ${shortId(commit)}`;
 }
 
+function minutesSince(time: string): number {
+  return Math.floor((Date.now() - Date.parse(time)) / 60_000);
+}
+
+/** Whether a member has let its time-out pass with no report on the newest commit. */
+export function isSilent(
+  { name, healthTimeoutMinutes }: MemberEnvironment,
+  { head, reports }: BranchReports,
+): boolean {
+  if (!head || reports.get(name)?.commit === head.commit) return false;
+  return minutesSince(head.time) >= healthTimeoutMinutes;
+}
+
 /** What a member's report alone says of its health. */
 export function judgeReport(
-  { name, environment, clusterType, healthTimeoutMinutes }: MemberEnvironment,
-  { head, reports }: BranchReports,
+  member: MemberEnvironment,
+  branch: BranchReports,
   hasFolder: boolean,
 ): Verdict {
+  const [{ name, environment, clusterType }, { head, reports }] = [member, branch];
   if (!head) {
     const remedy = `Restore it, or run \`${commandLine(`member remove ${name}`)}\`.`;
     return { state: 'stopped', message: `The GitOps branch ${environment} is gone.`, remedy };
@@ -45,10 +59,9 @@ export function judgeReport(
       'See `kubectl --namespace flux-system get kustomizations` on the member, and correct what it names.';
     return { state: 'failed', message: `It reports: ${describe(report)}.`, remedy };
   }
-  const minutes = Math.floor((Date.now() - Date.parse(head.time)) / 60_000);
   const earlier = report ? ` Its last report: ${describe(report)}.` : '';
-  if (minutes >= healthTimeoutMinutes) {
-    const message = `It has not reported on ${shortId(head.commit)}, which is ${minutes} minutes old.${earlier}`;
+  if (isSilent(member, branch)) {
+    const message = `It has not reported on ${shortId(head.commit)}, which is ${minutesSince(head.time)} minutes old.${earlier}`;
     return { state: 'failed', message, remedy: silenceRemedy() };
   }
   // Flux reports a failure when a newer commit cancels a health check, so an earlier one says little.

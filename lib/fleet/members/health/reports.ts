@@ -26,6 +26,29 @@ export interface BranchReports {
   readonly reports: ReadonlyMap<string, Report>;
 }
 
+interface Search {
+  /**
+   * Also looks for members that were not named, back to the gate's last pass, for which every
+   * member has reported. That stands in for registrations which the token may not read.
+   */
+  readonly findsOthers?: boolean;
+  /** Skips the reports that it refuses. */
+  readonly counts?: (report: Report) => boolean;
+}
+
+interface Found extends BranchReports {
+  readonly others: readonly string[];
+  /** The gate's status on the newest commit, if that commit's statuses were read. */
+  readonly gate?: Status;
+}
+
+const FAILED_CHECK = 'health check failed';
+
+/** After any other failure, the member still runs an earlier commit. */
+export function hasApplied({ isHealthy, description }: Report): boolean {
+  return isHealthy || description === FAILED_CHECK;
+}
+
 function reportAmong(
   statuses: readonly Status[],
   commit: string,
@@ -39,7 +62,7 @@ function reportAmong(
   const prefix = names.causeContext(member, environment);
   // A cause never turns green, so it explains only a health check that is failing now.
   const cause = statuses
-    .filter(({ context }) => description === 'health check failed' && context.startsWith(prefix))
+    .filter(({ context }) => description === FAILED_CHECK && context.startsWith(prefix))
     .sort((one, other) => other.id - one.id)[0]
     ?.context.slice(prefix.length);
   return { commit, isHealthy, description, cause, time: own.updated_at };
@@ -50,23 +73,38 @@ export async function readReports(
   gitops: RepositoryAddress,
   environment: string,
   members: readonly string[],
-): Promise<BranchReports> {
+  { findsOthers = false, counts = () => true }: Search = {},
+): Promise<Found> {
   const listed = await unlessAbsent(
     github.repos.listCommits({ ...at(gitops), sha: environment, per_page: 2 * MOST_COMMITS }),
   );
   const commits = listed?.data ?? [];
+  const [head] = commits;
+  const all = new Set(members);
   const reports = new Map<string, Report>();
-  let next = commits[0];
-  for (let count = 0; next && count < MOST_COMMITS && reports.size < members.length; count++) {
+  let [next, isSearching] = [head, findsOthers];
+  let gate: Status | undefined;
+  for (let count = 0; next && count < MOST_COMMITS; count++) {
+    if (!isSearching && reports.size === all.size) break;
     const { sha, parents } = next;
     const statuses = await latestStatuses(github, gitops, sha);
-    for (const member of members.filter((one) => !reports.has(one))) {
-      const report = reportAmong(statuses, sha, member, environment);
-      if (report) reports.set(member, report);
+    for (const { context } of isSearching ? statuses : []) {
+      const [, , member = ''] = context.split('/');
+      if (context === names.reportContext(member, environment)) all.add(member);
     }
+    for (const member of [...all].filter((one) => !reports.has(one))) {
+      const report = reportAmong(statuses, sha, member, environment);
+      if (report && counts(report)) reports.set(member, report);
+    }
+    const verdict = statuses.find(({ context }) => context === `kalypso/gate/${environment}`);
+    if (next === head) gate = verdict;
+    if (verdict?.state === 'success') isSearching = false;
     // Only first parents have ever been the branch's head.
     next = commits.find((one) => one.sha === parents[0]?.sha);
   }
-  const [head] = commits;
-  return { head: head && { commit: head.sha, time: head.commit.committer?.date ?? '' }, reports };
+  return {
+    head: head && { commit: head.sha, time: head.commit.committer?.date ?? '' },
+    others: [...all].filter((one) => !members.includes(one)).sort(),
+    ...{ reports, gate },
+  };
 }

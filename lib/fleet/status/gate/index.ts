@@ -13,11 +13,10 @@ import {
 import type { Config } from '../../../config/load.js';
 import type { Repositories } from '../../../services/github/repositories.js';
 import type { Warning } from '../../../base/io.js';
-import { promotedCommit } from '../../../health/installation.js';
 import { isAboutToPropose } from '../../../health/scheduling.js';
 import { type Step, stepAt } from '../../../health/step.js';
 import { isFault, orUnread, type Verdict } from '../../../health/verdict.js';
-import type { View } from '../../../health/view.js';
+import { pinOf, type Sources } from '../pin.js';
 import { type GateSetup, isOverdue, judgeGate, judgeInactiveGate } from './judge.js';
 import { readProgress } from './progress.js';
 import { missingStamp } from './stamp.js';
@@ -85,7 +84,7 @@ async function readSetups(
  * It looks only once, since a gate takes minutes to change.
  */
 export async function gateSteps(
-  view: View,
+  sources: Sources,
   gates: readonly GateSetup[],
   earlier: readonly Step[],
   scheduler: Config['scheduler'],
@@ -95,10 +94,10 @@ export async function gateSteps(
     const pullRequest = earlier.find(
       ({ environment, stage }) => environment === name && stage === 'pull-request',
     );
-    const pin = await promotedCommit(view, name);
+    const pin = await pinOf(sources, name);
     const [pinned, next] = await Promise.all([
-      judgePin(view, { ...setup, pin }, pullRequest, scheduler),
-      orUnread(judgeNextCommit(view, { name, pin }, previous), (unknown) => unknown),
+      judgePin(sources, { ...setup, pin }, pullRequest, scheduler),
+      orUnread(judgeNextCommit(sources, { name, pin }, previous), (unknown) => unknown),
     ]);
     // A refused read of the next commit replaces only a healthy verdict. Any other verdict says more.
     const isPinnedFirst = pinned && (next?.refusal ? pinned.state !== 'ok' : isFault(pinned));
@@ -117,14 +116,14 @@ export async function gateSteps(
  * at the commit that is next in line: the pin of `previous`, or else the head of main.
  */
 async function judgeNextCommit(
-  view: View,
+  sources: Sources,
   { name, pin }: { readonly name: string; readonly pin?: string },
   previous?: string,
 ): Promise<Verdict | undefined> {
-  const { github, repositories } = view;
+  const { github, repositories } = sources;
   const { controlPlane } = repositories;
   const next = await (previous
-    ? promotedCommit(view, previous)
+    ? pinOf(sources, previous)
     : headOf(github, controlPlane, MAIN_BRANCH));
   if (!next || next === pin) return undefined;
   const status = await unlessHidden(readStatus(github, controlPlane, next, `kalypso/${name}`));
@@ -138,14 +137,15 @@ async function judgeNextCommit(
 }
 
 async function judgePin(
-  view: View,
+  sources: Sources,
   { pin, ...setup }: GateSetup & { readonly pin?: string },
   pullRequest: Step | undefined,
   scheduler: Config['scheduler'],
 ): Promise<Verdict | undefined> {
   const { name } = setup;
-  const { github, repositories } = view;
-  const [target] = await view.all<KubeObject<{ branch: string }>>(kalypso('gitopsrepoes'), name);
+  const { github, repositories, view } = sources;
+  const [target] =
+    (await view?.all<KubeObject<{ branch: string }>>(kalypso('gitopsrepoes'), name)) ?? [];
   const unknown = (message: string): Verdict | undefined =>
     pullRequest && (judgeInactiveGate(setup) ?? { state: 'waiting', message });
   if (!pin) return unknown('No commit is pinned.');
@@ -155,7 +155,8 @@ async function judgePin(
 
   const { request, merge, pinnedAt } = progress;
   const awaitsStamp = request === 'made' && merge?.proof !== 'stamped';
-  const missing = awaitsStamp ? await missingStamp(view, { name, pin, scheduler }) : undefined;
+  const missing =
+    view && awaitsStamp ? await missingStamp(view, { name, pin, scheduler }) : undefined;
   if (!pullRequest && !missing) return undefined;
   const gate = { ...setup, pin, repositories, missing, pullRequest: pullRequest?.url };
   const isUnproposed =

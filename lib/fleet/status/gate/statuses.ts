@@ -4,7 +4,7 @@
  */
 import type { RepositoryAddress } from '../../../../constructs/github/repository-address.js';
 import type { GitHub } from '../../../services/github/client.js';
-import { ownStatus } from '../../../services/github/statuses.js';
+import { ownStatus, type Status } from '../../../services/github/statuses.js';
 
 export interface CommitStatus {
   readonly state: string;
@@ -45,4 +45,10 @@ export function describeOutcome({ description }: CommitStatus, isProven: boolean
   return isProven
     ? description
     : description.replace(/^Healthy(.*)/s, 'Ready$1; rendering was not proven');
+}
+
+/** How many members a pass of the gate rests on, if it left no cluster type unchecked. */
+export function membersFoundHealthy({ state, description }: Status): number | undefined {
+  const count = /^(?:Healthy|Ready) on (\d+) member(?!.*not checked)/.exec(description ?? '')?.[1];
+  return state === 'success' && count ? Number(count) : undefined;
 }

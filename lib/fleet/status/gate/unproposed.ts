@@ -22,9 +22,17 @@ export interface Unproposed extends Gate {
   readonly home: string;
 }
 
+const ONLY_IN_CLUSTER: Obstacle = {
+  message: "Only the control plane's cluster shows why.",
+  remedy: 'Ask someone who can reach that cluster to run status.',
+};
+
 /** The fault for a pin that has had no pull request for too long, with its likely cause. */
-export async function explainUnproposed(view: View, pinned: Unproposed): Promise<Verdict> {
-  const { message, remedy } = await likelyCause(view, pinned);
+export async function explainUnproposed(
+  view: View | undefined,
+  pinned: Unproposed,
+): Promise<Verdict> {
+  const { message, remedy } = view ? await likelyCause(view, pinned) : ONLY_IN_CLUSTER;
   const lead = `${shortId(pinned.pin)} was pinned over ${PATIENCE_MINUTES} minutes ago and has no pull request.`;
   return { state: 'stopped', message: `${lead} ${message}`, remedy };
 }
