@@ -132,7 +132,7 @@ async function execute(
   command: (host: runner.Host) => Promise<Output>,
 ): Promise<void> {
   const { first, second } = trapInterrupts();
-  const terminal = await Terminal.open(flags, first);
+  const terminal = await Terminal.open({ ...flags, warningsLast: name === 'workload add' }, first);
   const host: runner.Host = {
     cwd,
     program,
