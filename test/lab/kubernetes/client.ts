@@ -122,10 +122,13 @@ export class KubernetesApi {
   }
 
   /** Calls `onChange` whenever the collection changes, and resolves when the watch ends. */
-  watch(collection: string, onChange: () => void): Promise<void> {
+  watch(collection: string, onBegin: () => void, onChange: () => void): Promise<void> {
     return new Promise((resolve) => {
       get(`${this.url}${collection}?watch=1`, { agent: this.agent }, (response) => {
-        if (response.statusCode === 200) response.on('data', onChange);
+        if (response.statusCode === 200) {
+          onBegin();
+          response.on('data', onChange);
+        }
         response.resume();
       })
         .on('error', () => resolve())

@@ -3,6 +3,7 @@ import type { GitHub } from '../github/model.js';
 import type { Listener } from '../http.js';
 import type { Service } from '../traffic.js';
 import {
+  ALERTS,
   ApiError,
   CRDS,
   DEPLOYMENTS,
@@ -14,6 +15,7 @@ import {
 import type { Cluster } from './cluster.js';
 import { freePorts } from './daemon.js';
 import { EventRecorder } from './events.js';
+import { Informers } from './informers.js';
 import { runKubelet, type StuckPods } from './kubelet.js';
 import { KustomizeController } from './kustomize-controller.js';
 import { NotificationController } from './notification-controller.js';
@@ -29,6 +31,7 @@ const WATCHED = [
   CRDS,
   GIT_REPOSITORIES,
   KUSTOMIZATIONS,
+  ALERTS,
   ASSIGNMENTS,
   ...SCHEDULER_COLLECTIONS,
 ];
@@ -56,7 +59,8 @@ export type Controllers = ReturnType<typeof startControllers>;
 
 /** Runs one cluster's kubelet and controllers: a pass after every change, and now and then. */
 export function startControllers(cluster: Cluster, sandbox: Sandbox, surroundings: Surroundings) {
-  const { api } = cluster;
+  const informers = new Informers(cluster.api, wake);
+  const { api } = informers;
   const { github, githubApi, binaries } = surroundings;
   const real = new Map(
     binaries
@@ -71,7 +75,6 @@ export function startControllers(cluster: Cluster, sandbox: Sandbox, surrounding
   const kustomize = new KustomizeController(api, source.artifacts, sandbox, events, surroundings);
   const notifications = new NotificationController(api, githubApi, events);
   const scheduler = new Scheduler(api);
-  const watching = new Set<string>();
   const crashes = new Set<string>();
   let stuckPods: StuckPods[] = [];
   let scheduling: Scheduling | undefined;
@@ -89,11 +92,8 @@ export function startControllers(cluster: Cluster, sandbox: Sandbox, surrounding
   }
 
   async function pass(): Promise<void> {
-    // A watch ends when its CRD goes, and cannot begin before the CRD is there.
-    for (const collection of WATCHED.filter((collection) => !watching.has(collection))) {
-      watching.add(collection);
-      void api.watch(collection, wake).then(() => watching.delete(collection));
-    }
+    for (const collection of [...WATCHED, ...(scheduling?.collections ?? [])])
+      informers.watch(collection);
     await runKubelet(api, stuckPods);
     if (isPaused) return;
     const deployments = await api.list(DEPLOYMENTS);

@@ -71,6 +71,7 @@ function eventsOf(objects: KubeObject[], { assignments, targets }: Schedule): st
  * model, so it shows that the parts fit together, and not that the model is right.
  */
 export class Scheduling {
+  readonly collections = Object.values(INPUTS);
   /** By namespace. */
   private readonly done = new Map<string, { inputs: string; events: string; content?: string }>();
 
