@@ -25,7 +25,8 @@ export interface Progress {
   readonly superseded: readonly OpenPullRequest[];
 }
 
-function blobId(text: string): string {
+function blobId(text: string | undefined): string | null {
+  if (text === undefined) return null;
   return createHash('sha1')
     .update(`blob ${Buffer.byteLength(text)}\0${text}`)
     .digest('hex');
@@ -56,7 +57,12 @@ export async function isUntouched(
   );
   const { ahead_by: commits, files = [] } = comparison?.data ?? {};
   const named = HASH.exec(branch.slice(prefixOf(topic, proposal).length))?.[1];
-  return commits === 1 && hashOf(files.map(({ filename, sha }) => [filename, sha])) === named;
+  // GitHub shows a deleted file and a similar new one as one that was renamed.
+  const blobs = files.flatMap(({ filename, sha, status, previous_filename: former }) => [
+    [filename, status === 'removed' ? null : sha] as const,
+    ...(status === 'renamed' && former ? [[former, null] as const] : []),
+  ]);
+  return commits === 1 && hashOf(blobs) === named;
 }
 
 /** Whether the base has changed one of the files since the branch left it, so that the two conflict. */

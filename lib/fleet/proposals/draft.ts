@@ -18,7 +18,7 @@ import { GitHubSources } from '../../scheduler/sources/github-sources.js';
 import { built } from '../../scheduler/model/read/kustomize.js';
 import { type Manifest, validOfKind } from '../../scheduler/model/read/manifest.js';
 import type { Spec } from '../../scheduler/model/read/schemas.js';
-import { type Entry, textOf } from '../../scheduler/model/read/snapshot.js';
+import { textOf } from '../../scheduler/model/read/snapshot.js';
 import type { ModelOptions, Sources } from '../../scheduler/model/read/sources.js';
 import type { Sync } from '../../scheduler/model/read/sync.js';
 import { refuse } from '../../base/errors.js';
@@ -63,7 +63,7 @@ export class Draft {
     return [...this.#files.values()].every((files) => files.size === 0);
   }
 
-  /** Records a file's new text. Putting its first text back withdraws the change. */
+  /** Records a file's new text, or its deletion. Putting its first text back withdraws the change. */
   put(at: BranchAddress, file: ProposedFile): void {
     const files = this.#files.get(branchKey(at)) ?? new Map<string, ProposedFile>();
     const { before } = files.get(file.path) ?? file;
@@ -159,13 +159,14 @@ export class Draft {
   }
 
   #overlaid(branch: Branch, at: BranchAddress): Branch {
-    const drafted = this.filesOn(at).map(({ path, after }): [string, Entry] => [
-      path,
-      { type: 'text', text: after },
-    ]);
+    const drafted = this.filesOn(at);
     if (drafted.length === 0) return branch;
-    const { snapshot } = branch;
-    return new Branch({ ...snapshot, files: new Map([...snapshot.files, ...drafted]) });
+    const files = new Map(branch.snapshot.files);
+    for (const { path, after } of drafted) {
+      if (after === undefined) files.delete(path);
+      else files.set(path, { type: 'text', text: after });
+    }
+    return new Branch({ ...branch.snapshot, files });
   }
 }
 

@@ -1,4 +1,4 @@
-/** Adds a Kalypso object to a folder that Flux applies, or edits one that is there. */
+/** Adds a Kalypso object to a folder that Flux applies, or edits or deletes one that is there. */
 import { posix } from 'node:path';
 import { fullName } from '../../../constructs/github/repository-address.js';
 import type { Manifest } from '../../scheduler/model/read/manifest.js';
@@ -8,11 +8,12 @@ import {
   type Labels,
   type Spec,
 } from '../../scheduler/model/read/schemas.js';
+import { readKustomization } from '../../scheduler/model/read/kustomization.js';
 import { KUSTOMIZATION_FILES } from '../../scheduler/model/read/snapshot.js';
 import { refuse } from '../../base/errors.js';
 import type { BranchAddress, Draft, Folder } from './draft.js';
 import { describeBase } from './proposal.js';
-import { editObject, toYaml } from './yaml-edit.js';
+import { editObject, holdsNoObject, toYaml, withoutObject } from './yaml-edit.js';
 
 /** A policy selects by labels only, so this one repeats a ClusterType's name. */
 export const CLUSTER_TYPE_LABEL = 'kalypso-bootstrap/cluster-type';
@@ -83,10 +84,7 @@ export async function addFile(
   draft.put(folder, { path, after: added.text });
   if (await isApplied()) return;
 
-  const kustomizations = foldersUp(posix.dirname(path))
-    .filter((one) => isInside(one, root))
-    .flatMap((one) => KUSTOMIZATION_FILES.map((name) => posix.join(one, name)));
-  for (const file of kustomizations) {
+  for (const file of kustomizationsAbove(path, root)) {
     const before = await draft.text(folder, file);
     const append = posix.relative(posix.dirname(file), path);
     const after = before && editObject(before, {}, ['resources'], { append });
@@ -100,6 +98,41 @@ export async function addFile(
     `Flux would not apply ${path} from ${describeBase({ ...folder, base: folder.branch })}.`,
     'Make sure that the folder exists, and that no .sourceignore hides the file.',
   );
+}
+
+/** Where a kustomization that lists a file could be, nearest first. */
+function kustomizationsAbove(path: string, root: string): string[] {
+  return foldersUp(posix.dirname(path))
+    .filter((one) => isInside(one, root))
+    .flatMap((one) => KUSTOMIZATION_FILES.map((name) => posix.join(one, name)));
+}
+
+/** Deletes an object, and its file if that holds no other. False if it is not spelled out there. */
+export async function deleteManifest(
+  draft: Draft,
+  folder: Folder,
+  manifest: Manifest,
+): Promise<boolean> {
+  const { file: path = '' } = manifest.placeOf();
+  const before = await draft.text(folder, path);
+  const after = before && withoutObject(before, manifest);
+  if (after === undefined) return false;
+  const isEmpty = holdsNoObject(after);
+  draft.put(folder, { path, before, after: isEmpty ? undefined : after });
+  if (isEmpty) await unlist(draft, folder, path);
+  return true;
+}
+
+/** A kustomization that lists a missing file stops its whole sync. */
+async function unlist(draft: Draft, folder: Folder, path: string): Promise<void> {
+  for (const file of kustomizationsAbove(path, folderPath(folder.path))) {
+    const before = await draft.text(folder, file);
+    const read = before && readKustomization(before, {});
+    const listed = read && 'fields' in read ? [read.fields.resources].flat() : [];
+    const index = listed.findIndex((one) => posix.join(posix.dirname(file), String(one)) === path);
+    const after = before && index >= 0 && editObject(before, {}, ['resources', index], 'remove');
+    if (after) draft.put(folder, { path: file, before, after });
+  }
 }
 
 /** Edits an object in its source file. False if it is generated, and so is not in that file. */

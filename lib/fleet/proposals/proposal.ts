@@ -4,7 +4,8 @@ export interface ProposedFile {
   readonly path: string;
   /** Undefined for a new file. */
   readonly before?: string;
-  readonly after: string;
+  /** Undefined for a file that is deleted. */
+  readonly after?: string;
 }
 
 /** Changes to the files of one branch, which become one commit and one pull request. */

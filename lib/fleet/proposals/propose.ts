@@ -155,9 +155,10 @@ function describe({ proposal, url, superseded }: Planned, withFiles: boolean): s
 }
 
 function describeFile({ path, before, after }: ProposedFile): string[] {
-  const { hunks } = structuredPatch('', '', before ?? '', after, '', '', { context: 2 });
+  const { hunks } = structuredPatch('', '', before ?? '', after ?? '', '', '', { context: 2 });
   const lines = hunks.flatMap((hunk) => hunk.lines).filter((line) => !line.startsWith('\\'));
   const count = (sign: string): number => lines.filter((line) => line.startsWith(sign)).length;
+  if (after === undefined) return [`- ${path}`];
   const heading = `${before === undefined ? '+' : '~'} ${path}`;
   return lines.length > MOST_LINES_SHOWN
     ? [`${heading} (${count('+')} lines added, ${count('-')} removed)`]

@@ -39,7 +39,7 @@ export async function commit(github: GitHub, proposal: Proposal): Promise<string
   }
   const tree = files.map(({ path, after }) => ({
     path,
-    content: after,
+    ...(after === undefined ? { sha: null } : { content: after }),
     type: 'blob' as const,
     mode: modes.get(path) === '100755' ? ('100755' as const) : ('100644' as const),
   }));

@@ -1,6 +1,6 @@
 /** Edits one object in a team's YAML file, and leaves every other line as it was. */
 import { isDeepStrictEqual } from 'node:util';
-import { type Document, isCollection, isMap, isScalar, stringify } from 'yaml';
+import { type Document, isCollection, isMap, isNode, isScalar, stringify } from 'yaml';
 import { parseRepositoryFile } from '../../base/yaml.js';
 
 type Path = readonly (string | number)[];
@@ -10,6 +10,9 @@ export interface ObjectName {
   readonly kind?: string;
   readonly name?: string;
 }
+
+/** Sets a field, adds to the list there, or removes the field or list item. */
+export type Edit = { readonly set: string } | { readonly append: unknown } | 'remove';
 
 /** Kubernetes reads YAML 1.1, where more words need quotes. */
 export function toYaml(value: unknown): string {
@@ -28,25 +31,28 @@ function find(text: string, { kind, name }: ObjectName): Document.Parsed | undef
   );
 }
 
-/** Sets a field, or with `append` adds to the list there. Undefined if that cannot be done safely. */
+/** Undefined if the edit cannot be made safely. */
 export function editObject(
   text: string,
   object: ObjectName,
   path: Path,
-  edit: { readonly set: string } | { readonly append: unknown },
+  edit: Edit,
 ): string | undefined {
   const document = find(text, object);
   if (!document || document.errors.length > 0) return undefined;
-  const list = document.getIn(path);
-  const isNewList = 'append' in edit && !isCollection(list);
-  const value = 'set' in edit ? edit.set : [edit.append];
+  if (edit === 'remove' && !document.hasIn(path)) return text;
+  const isInList = edit !== 'remove' && 'append' in edit && isCollection(document.getIn(path));
+  const value = edit === 'remove' ? undefined : 'set' in edit ? edit.set : [edit.append];
   const wanted = withValue(document.toJS(), path, (old) =>
-    'set' in edit || isNewList ? value : [...(old as unknown[]), edit.append],
+    isInList ? [...(old as unknown[]), edit.append] : value,
   );
+  const inPlace = (): string | undefined =>
+    edit === 'remove' ? withoutLines(text, document, path) : spliced(text, document, path, value);
   const reprinted = (): string => {
     const copy = document.clone();
-    if ('set' in edit || isNewList) copy.setIn(path, copy.createNode(value, { flow: false }));
-    else copy.addIn(path, copy.createNode(edit.append));
+    if (edit === 'remove') copy.deleteIn(path);
+    else if (isInList) copy.addIn(path, copy.createNode(edit.append));
+    else copy.setIn(path, copy.createNode(value, { flow: false }));
     const [start, end] = document.contents?.range ?? [0, 0];
     const bare = Object.assign(copy, { commentBefore: null, comment: null });
     if (bare.contents) bare.contents.commentBefore = undefined;
@@ -55,7 +61,7 @@ export function editObject(
     );
   };
   // Anchors and unusual layouts can break either kind of edit, so the result is read back.
-  for (const attempt of [() => spliced(text, document, path, value), reprinted]) {
+  for (const attempt of [inPlace, reprinted]) {
     try {
       const edited = attempt();
       const result = edited === undefined ? undefined : find(edited, object);
@@ -67,6 +73,17 @@ export function editObject(
   return undefined;
 }
 
+/** The file without one object. Undefined if the object is no document of its own there. */
+export function withoutObject(text: string, object: ObjectName): string | undefined {
+  const document = find(text, object);
+  return document && text.slice(0, document.range[0]) + text.slice(document.range[2]);
+}
+
+export function holdsNoObject(text: string): boolean {
+  return documentsIn(text).every((one) => one.errors.length === 0 && one.toJS() === null);
+}
+
+/** A copy with one value changed. A value that becomes undefined is left out. */
 function withValue(
   root: unknown,
   [key, ...rest]: Path,
@@ -74,7 +91,19 @@ function withValue(
 ): unknown {
   if (key === undefined) return change(root);
   const fields = (root ?? {}) as Record<string, unknown>;
-  return { ...fields, [key]: withValue(fields[key], rest, change) };
+  const value = withValue(fields[key], rest, change);
+  if (Array.isArray(root))
+    return root.toSpliced(Number(key), 1, ...(value === undefined ? [] : [value]));
+  const entries = Object.entries({ ...fields, [key]: value });
+  return Object.fromEntries(entries.filter(([, one]) => one !== undefined));
+}
+
+/** Cuts out the lines on which a value stands. */
+function withoutLines(text: string, document: Document, path: Path): string | undefined {
+  const node = document.getIn(path, true);
+  if (!isNode(node) || !node.range) return undefined;
+  const next = text.indexOf('\n', node.range[1] - 1) + 1;
+  return text.slice(0, text.lastIndexOf('\n', node.range[0]) + 1) + (next ? text.slice(next) : '');
 }
 
 /** Replaces a scalar, or adds lines at the end of the deepest block that exists. */

@@ -74,7 +74,7 @@ async function extend(draft: Draft, folder: Folder, chain: readonly string[]): P
 async function requireAccess(draft: Draft, team: TeamBranch): Promise<Extension> {
   const problem = await accessProblem(draft.github, team.repository);
   if (!problem) return { extendedTo: [] };
-  const files = draft.filesOn(team).map(({ path, after }) => `${path}:\n\n${after}`);
+  const files = draft.filesOn(team).map(({ path, after = '' }) => `${path}:\n\n${after}`);
   return unusable(
     `${fullName(team.repository)} has no Workload, and none can be proposed. ${problem.message}`,
     `${problem.remedy} Or have the team commit this to ${team.branch}, and then run this again.\n\n${files.join('\n')}`,

@@ -1,6 +1,10 @@
 import { expect, test } from '@jest/globals';
 import { parseAllDocuments } from 'yaml';
-import { editObject } from '../../../lib/fleet/proposals/yaml-edit.js';
+import {
+  editObject,
+  holdsNoObject,
+  withoutObject,
+} from '../../../lib/fleet/proposals/yaml-edit.js';
 
 const BASE = { kind: 'BaseRepo', name: 'main' };
 const FILE = `# Ours.
@@ -49,4 +53,26 @@ test.each(['no', '1e5', '007', 'a: b', '#x', '*x'])('the value %s stays text', (
 test('a value that another field shares is not edited', () => {
   const shared = FILE.replace('abc #', '&pin abc #').replace('- one', '- *pin');
   expect(editObject(shared, BASE, ['spec', 'commit'], { set: 'def' })).toBeUndefined();
+});
+
+test('a field or a list item is removed with its line, and from a flow collection too', () => {
+  const remove = (text: string, ...path: (string | number)[]) =>
+    editObject(text, BASE, path, 'remove');
+
+  expect(remove(FILE, 'spec', 'commit')).toBe(FILE.replace('    commit: abc # pinned\n', ''));
+  expect(remove(`${FILE}    - two\n`, 'spec', 'list', 0)).toBe(FILE.replace('one', 'two'));
+  expect(remove(FILE, 'spec', 'absent')).toBe(FILE);
+  const inFlow = remove(FILE.replace('\n    - one', ' [one, two]'), 'spec', 'list', 1)!;
+  expect(parseAllDocuments(inFlow)[1]!.toJS().spec).toEqual({ commit: 'abc', list: ['one'] });
+});
+
+test.each(['\n', '\r\n'])('an object is deleted, and its neighbours stay as they are', (end) => {
+  const saved = (text: string) => text.replaceAll('\n', end);
+  const [first, second] = FILE.split(/(?=---)/).map(saved);
+  const last = saved('---\nkind: Last # here\nmetadata: { name: last }\n');
+
+  expect(withoutObject(first! + second! + last, BASE)).toBe(first + last);
+  const rest = withoutObject(first! + second!, { kind: 'Other', name: 'main' })!;
+  expect(rest).toBe(saved('# Ours.\n') + second);
+  expect([rest, withoutObject(rest, BASE)!].map(holdsNoObject)).toEqual([false, true]);
 });
