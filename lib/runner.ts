@@ -23,6 +23,11 @@ import type { PreviewResult, ValidateResult } from './scheduler/results.js';
 import type { AddWorkloadOptions, AddWorkloadResult } from './commands/workload-add.js';
 import type { ReleaseWorkloadOptions, ReleaseWorkloadResult } from './commands/workload-release.js';
 import type { WorkloadList } from './fleet/status/workloads/index.js';
+import type { RemoveWorkloadOptions, RemoveWorkloadResult } from './commands/workload-remove.js';
+import type {
+  RollbackWorkloadOptions,
+  RollbackWorkloadResult,
+} from './commands/workload-rollback.js';
 import type { RemovalResult } from './base/errors.js';
 import { type Host, runFor } from './host.js';
 import type { CommonOptions, PlanOptions, RollbackOptions, UpOptions } from './base/invocation.js';
@@ -61,7 +66,10 @@ export type { AddWorkloadOptions, AddWorkloadResult, UpgradeResult };
 export type { ReleaseWorkloadOptions, ReleaseWorkloadResult };
 export type { WorkloadList };
 export type { Deployment, ListedVersion } from './fleet/status/workloads/judge.js';
-export type { TargetVersion, VersionChange } from './fleet/workloads/release.js';
+export type { RemoveWorkloadOptions, RemoveWorkloadResult };
+export type { RollbackWorkloadOptions, RollbackWorkloadResult };
+export type { TargetVersion } from './fleet/workloads/release.js';
+export type { VersionChange } from './fleet/workloads/version-change.js';
 export type { EnvironmentPreview } from './scheduler/model/preview/environment.js';
 
 /** Checks, plans, confirms, applies, verifies, and writes the manual. */
@@ -228,6 +236,34 @@ export function releaseWorkload(
     options,
     async (run) => (await import('./commands/workload-release.js')).releaseWorkload(run, name),
     ['workload release', name, options.ref],
+  );
+}
+
+/** Proposes to take a workload back in one environment, where it stays until its next release. */
+export function rollbackWorkload(
+  name: string,
+  options: RollbackWorkloadOptions,
+  host: Host = {},
+): Promise<RollbackWorkloadResult> {
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/workload-rollback.js')).rollbackWorkload(run, name),
+    ['workload rollback', name],
+  );
+}
+
+/** Proposes to stop a workload, everywhere or in some places. Its data stays. */
+export function removeWorkload(
+  name: string,
+  options: RemoveWorkloadOptions = {},
+  host: Host = {},
+): Promise<RemoveWorkloadResult> {
+  return runFor(
+    host,
+    options,
+    async (run) => (await import('./commands/workload-remove.js')).removeWorkload(run, name),
+    ['workload remove', name],
   );
 }
 

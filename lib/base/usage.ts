@@ -254,6 +254,26 @@ export const COMMANDS = {
     does: PROPOSES_A_WORKLOAD,
     example: 'workload release shop v1.2.0',
   },
+  'workload rollback': {
+    help: 'take a workload back in one environment, until its next release',
+    argument: '<name>',
+    flags: [
+      { flags: '--env <name>', help: 'the environment' },
+      { flags: '--to <tag or commit>', help: 'the version (default: the one that ran before)' },
+    ],
+    does: PROPOSES_A_WORKLOAD,
+    example: 'workload rollback shop --env prod',
+  },
+  'workload remove': {
+    help: 'propose to stop a workload, and keep its data',
+    argument: '<name>',
+    flags: [
+      { flags: '--env <list>', help: 'only in these environments' },
+      { flags: '--cluster-type <list>', help: 'only on these cluster types' },
+    ],
+    does: PROPOSES_A_WORKLOAD,
+    example: 'workload remove sample',
+  },
   upgrade: {
     help: "propose this release's workflows and templates, in pull requests",
     does: PROPOSES,

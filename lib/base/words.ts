@@ -19,3 +19,10 @@ export function section(title: string, lines: readonly string[]): string[] {
 export function shortId(commit: string): string {
   return commit.slice(0, 7);
 }
+
+/** Names, as an array or one comma-separated string. */
+export type List = string | readonly string[];
+
+export function namesIn(list: List = []): string[] {
+  return [list].flat().flatMap((one) => one.match(/[^\s,]+/g) ?? []);
+}

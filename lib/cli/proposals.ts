@@ -1,5 +1,11 @@
 /** The results of the commands that open pull requests, as people read them. */
-import type { AddWorkloadResult, ReleaseWorkloadResult, UpgradeResult } from '../runner.js';
+import type {
+  AddWorkloadResult,
+  ReleaseWorkloadResult,
+  RemoveWorkloadResult,
+  RollbackWorkloadResult,
+  UpgradeResult,
+} from '../runner.js';
 import { section, shortId } from '../base/words.js';
 import { printable } from '../scheduler/text/findings.js';
 
@@ -36,6 +42,18 @@ export function workloadText(result: AddWorkloadResult): string {
 export function releaseText(result: ReleaseWorkloadResult): string {
   const lines = pullRequestLines(result.pullRequests);
   return printable(lines.length > 0 ? lines.join('\n') : `No changes. ${versionsOf(result)}`);
+}
+
+export function rollbackText(result: RollbackWorkloadResult): string {
+  const { workload, environment, versions, pullRequests } = result;
+  const held = versions.map(({ commit, tag }) => tag ?? shortId(commit)).join(', ');
+  const unchanged = `No changes. ${workload} is held at ${held} in ${environment}. For another version, give --to.`;
+  return printable(pullRequestLines(pullRequests).join('\n') || unchanged);
+}
+
+export function removeText({ workload, pullRequests }: RemoveWorkloadResult): string {
+  const unchanged = `No changes. The control plane does not place ${workload} there.`;
+  return printable(pullRequestLines(pullRequests).join('\n') || unchanged);
 }
 
 function versionsOf({

@@ -6,7 +6,7 @@ import * as runner from '../runner.js';
 import type { CommandName } from '../base/usage.js';
 import { findingsText } from '../scheduler/text/findings.js';
 import { cwd, program, trapInterrupts } from './process.js';
-import { releaseText, upgradeText, workloadText } from './proposals.js';
+import { releaseText, removeText, rollbackText, upgradeText, workloadText } from './proposals.js';
 import * as texts from './results.js';
 import { type OutputOptions, Terminal } from './terminal.js';
 
@@ -15,6 +15,7 @@ type Flags = OutputOptions &
   runner.RemoveEnvironmentOptions &
   runner.AddMemberOptions &
   runner.AddWorkloadOptions &
+  runner.RollbackWorkloadOptions &
   runner.DestroyOptions &
   runner.ExportOptions &
   runner.PreviewOptions &
@@ -78,6 +79,10 @@ const COMMANDS: Readonly<Record<CommandName, Command>> = {
     shown(runner.addWorkload(repository, flags, host), workloadText),
   'workload release': (flags, host, name, ref) =>
     shown(runner.releaseWorkload(name, { ...flags, ref }, host), releaseText),
+  'workload rollback': (flags, host, name) =>
+    shown(runner.rollbackWorkload(name, flags, host), rollbackText),
+  'workload remove': (flags, host, name) =>
+    shown(runner.removeWorkload(name, flags, host), removeText),
   upgrade: (flags, host) => shown(runner.upgrade(flags, host), upgradeText),
   validate: (flags, host, source) => shown(runner.validate(source, flags, host), findingsText),
   async preview(flags, host, source) {

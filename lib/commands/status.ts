@@ -1,5 +1,7 @@
 import { kubectlKustomize } from '../scheduler/index.js';
 import { leadingFaults, withCauses } from '../fleet/status/faults.js';
+import { withFreeingCommands } from '../fleet/status/freeing.js';
+import { startDraft } from '../fleet/proposals/open.js';
 import { storedTokenWarnings } from '../fleet/status/token.js';
 import { inOrder, reported, type ReportedStep, unhealthy } from '../health/step.js';
 import { EXIT, type Problem } from '../base/errors.js';
@@ -28,10 +30,13 @@ export async function status(invocation: Invocation): Promise<StatusResult> {
   const model = { kustomize: kubectlKustomize(invocation.env, io.signal), signal: io.signal };
   const reading = { allowsRollout: true, isDiscovered };
   const fleet = await readMembers(invocation, loaded, health, repositories.gitops, reading);
-  const steps = inOrder(
-    [...(view ? await withCauses(health.steps, view, model) : health.steps), ...fleet.steps],
-    [...config.environments.map(({ name }) => name), ...unlisted],
-  );
+  const explained = view ? await withCauses(health.steps, view, model) : health.steps;
+  const draft = startDraft(invocation, health.github, repositories.controlPlane);
+  const chain = config.environments.filter(({ ephemeral }) => !ephemeral).map(({ name }) => name);
+  const steps = inOrder(await withFreeingCommands([...explained, ...fleet.steps], draft, chain), [
+    ...config.environments.map(({ name }) => name),
+    ...unlisted,
+  ]);
   const warnings = [
     ...observed.warnings,
     ...(await storedTokenWarnings(loaded, health)),

@@ -1,6 +1,4 @@
 import { parseRepositoryAddress } from '../../constructs/github/repository-address.js';
-import { LABEL_VALUE } from '../scheduler/model/read/schemas.js';
-import { refuse } from '../base/errors.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
 import { openControlPlaneDraft } from '../fleet/proposals/open.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
@@ -8,13 +6,14 @@ import { propose } from '../fleet/proposals/propose.js';
 import { unplacedTargets, warningsAbout } from '../fleet/workloads/warnings.js';
 import { baseBranchesOf } from '../fleet/workloads/folders.js';
 import { requireRefName } from '../fleet/workloads/refs.js';
-import { releasePreview, releaseWords } from '../fleet/workloads/release-text.js';
+import { requireWorkloadName } from '../fleet/workloads/by-name.js';
 import {
-  planRelease,
-  releaseTopicOf,
-  type TargetVersion,
-  type VersionChange,
-} from '../fleet/workloads/release.js';
+  cautionOfRollback,
+  releasePreview,
+  releaseWords,
+} from '../fleet/workloads/release-text.js';
+import { planRelease, releaseTopicOf, type TargetVersion } from '../fleet/workloads/release.js';
+import type { VersionChange } from '../fleet/workloads/version-change.js';
 import { wouldPublish } from '../fleet/workloads/other-repositories.js';
 
 export interface ReleaseWorkloadOptions extends CommonOptions {
@@ -38,10 +37,7 @@ export async function releaseWorkload(
 ): Promise<ReleaseWorkloadResult> {
   const { io, options } = invocation;
   const { ref } = options;
-  if (workload === '' || !LABEL_VALUE.test(workload)) {
-    const message = `${JSON.stringify(workload)} is not the name of a workload.`;
-    refuse('USAGE', message, 'Give its name, such as shop, and not its repository.');
-  }
+  requireWorkloadName(workload);
   if (ref !== undefined) requireRefName(ref);
 
   const draft = await openControlPlaneDraft(invocation);
@@ -68,9 +64,9 @@ export async function releaseWorkload(
     topic: releaseTopicOf(workload),
     proposals: (await Promise.all(proposals)).flat(),
     preview: releasePreview(plan),
-    caution:
-      newer &&
-      `This goes backwards from ${newer.url}, which proposes a newer version and would be closed.`,
+    caution: newer
+      ? `This goes backwards from ${newer.url}, which proposes a newer version and would be closed.`
+      : cautionOfRollback(plan),
   });
   return { workload, targets, changes, pullRequests };
 }

@@ -13,6 +13,7 @@ from typing import Any
 
 from actions import WORKFLOWS, Clone, Failed, Repository, Status, exit_on_failure, is_commit, is_environment, require_environment, say
 from chain import declared_environments, recorded_next
+from holds import FOLDER, holds_to_carry, releases_among, require_listed
 from manifests import KUSTOMIZATIONS, UNREADABLE, is_local, objects_in, sources_among, synced_files
 from pin_commit import field_of, with_pin
 from restarts import require_restart
@@ -99,6 +100,16 @@ class Promoter:
         except (Failed, *UNREADABLE):
             return []
 
+    def holds(self, declared: str, pinned: list[Any], promoted: list[Any]) -> dict[str, str]:
+        """A release that this environment has already is its own to roll back."""
+        arriving = releases_among(promoted) - releases_among(pinned, self.environment)
+        files = holds_to_carry(self.branch, self.commit, declared, arriving)
+        for file in KUSTOMIZATIONS:
+            for path in (file, f"{FOLDER}/{file}"):
+                if self.branch.has(path):
+                    require_listed(files, self.branch.read(path), self.environment)
+        return files
+
     def files(self, declared: str) -> dict[str, str]:
         if self.branch.has("promotion") and not self.branch.has(STAMP_FILE):
             raise Failed(f"This workflow needs the folder promotion/ on {self.environment} for itself. Rename yours, and re-run this job.")
@@ -107,9 +118,10 @@ class Promoter:
         promotion = Promotion(run, self.commit, self.environment, self.settings["NEXT"], declared)
         try:
             objects = self.branch.objects_at(self.commit, field_of(base, "path"))
-            files = promotion_files(promotion, objects)
+            pinned = self.pinned_objects(base)
+            files = promotion_files(promotion, objects) | self.holds(declared, pinned, objects)
             if self.settings["ROLLBACK"] != "true":
-                require_restart(self.pinned_objects(base), objects)
+                require_restart(pinned, objects)
         except (*UNREADABLE, KeyError, TypeError) as error:
             raise Failed(f"Flux could not apply the manifests of {self.commit}. Its run of ci.yaml says why. {error}") from None
         return {"base-repo.yaml": with_pin(base, self.commit), **files}

@@ -222,7 +222,9 @@ describe('workload release', () => {
     expect(others).toEqual([]);
     expect(await onMain(pull!.head)).toEqual({
       ...(await onMain()),
-      'workloads/shop.yaml': edited.replaceAll(old, versions.v2),
+      'workloads/shop.yaml': edited
+        .replaceAll(old, versions.v2)
+        .replace(/commit: .*/g, `$&\n    revision: v2@sha1:${versions.v2}`),
     });
     const { title, body } = await get(`${PLANE}/pulls/${pull!.number}`);
     expect(title).toBe(`Release shop v2 (${versions.v2.slice(0, 7)})`);

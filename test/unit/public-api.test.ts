@@ -241,7 +241,8 @@ test("the runner's exports", () => {
   expect(Object.keys(runner).sort()).toEqual(
     words(`EXIT KalypsoError up init check plan status rollback destroy addEnvironment
       removeEnvironment listEnvironments validate preview exportTerraform unlock manual
-      addMember removeMember listMembers listWorkloads addWorkload releaseWorkload upgrade`),
+      addMember removeMember listMembers listWorkloads addWorkload releaseWorkload
+      rollbackWorkload removeWorkload upgrade`),
   );
 });
 

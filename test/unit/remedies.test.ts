@@ -80,6 +80,8 @@ const CASES: Record<CommandName, readonly Case[]> = {
   'workload list': [['workload list']],
   'workload add': [['workload add acme/shop --env dev']],
   'workload release': [['workload release shop']],
+  'workload rollback': [['workload rollback shop --env dev']],
+  'workload remove': [['workload remove shop']],
   upgrade: [['upgrade']],
   validate: [['validate acme/control-plane']],
   preview: [['preview acme/control-plane --env dev']],

@@ -12,7 +12,8 @@ import { parseRevision, revisionOf, type Version } from './revision.js';
 export const HOLDS_FOLDER = 'holds';
 /** On the source that the seeded template renders: the commit that the target names, while held. */
 export const HELD_FROM_ANNOTATION = 'kalypso-bootstrap/held-from';
-const KEY = /^kalypsoHold-([0-9a-f]{40})(?:-(.+))?$/;
+export const HOLD_PREFIX = 'kalypsoHold-';
+const KEY = new RegExp(`^${HOLD_PREFIX}([0-9a-f]{40})(?:-(.+))?$`);
 
 /** One release of a commit. Releasing a held commit again raises `attempt`, which ends the hold. */
 export interface Release {
@@ -28,7 +29,11 @@ export interface Hold {
 }
 
 export function holdKey({ commit, attempt }: Release): string {
-  return ['kalypsoHold', commit, attempt].filter(Boolean).join('-');
+  return HOLD_PREFIX + (attempt ? `${commit}-${attempt}` : commit);
+}
+
+export function releaseOf({ commit = '', attempt }: Labels): Release {
+  return { commit, attempt };
 }
 
 /** All holds among an environment's objects, including those that a later release has ended. */
@@ -50,9 +55,9 @@ export function holdsIn(objects: readonly Manifest[]): Hold[] {
 export function holdOn(
   holds: readonly Hold[],
   workload: string,
-  { commit, attempt }: Labels,
+  manifests: Labels,
 ): Hold | undefined {
-  const key = commit && holdKey({ commit, attempt });
+  const key = holdKey(releaseOf(manifests));
   return holds.find((one) => one.workload === workload && holdKey(one.release) === key);
 }
 

@@ -66,7 +66,7 @@ export async function draftPlacement(
       comment,
     });
     for (const clusterType of clusterTypes.filter((one) => selected.includes(one.name)))
-      await label(draft, clusterType, folders);
+      await labelClusterType(draft, clusterType, folders);
   }
 }
 
@@ -100,7 +100,7 @@ async function chooseClusterTypes(
   return all.filter((one) => one.name === chosen);
 }
 
-async function label(
+export async function labelClusterType(
   draft: Draft,
   clusterType: ClusterType,
   { own, base }: EnvironmentFolders,

@@ -1,10 +1,12 @@
-/** Writes the text of a release, for the terminal and for its pull request. */
+/** Writes the text of a release or a rollback, for the terminal and for its pull request. */
 import type { Warning } from '../../base/io.js';
 import { code } from '../../base/markdown.js';
 import { counted, shortId } from '../../base/words.js';
 import type { Proposal } from '../proposals/proposal.js';
 import { oneLine, warningsParagraph } from './pull-requests.js';
-import type { ReleasePlan, VersionChange } from './release.js';
+import type { ReleasePlan } from './release.js';
+import type { RollbackPlan } from './rollback.js';
+import type { VersionChange } from './version-change.js';
 
 const MOST_LISTED = 20;
 /**
@@ -51,6 +53,14 @@ function headingOf(
 }
 
 export function releasePreview({ workload, changes }: ReleasePlan): string {
+  return previewOf(`Release of ${workload}:`, changes);
+}
+
+export function rollbackPreview({ workload, changes }: RollbackPlan): string {
+  return previewOf(`Rollback of ${workload}:`, changes);
+}
+
+function previewOf(heading: string, changes: readonly VersionChange[]): string {
   const plain: Quote = (text) => text;
   const lines = changes.flatMap((change) => [
     headingOf(change, plain),
@@ -59,14 +69,21 @@ export function releasePreview({ workload, changes }: ReleasePlan): string {
       ...items.map((item) => `    ${item}`),
     ]),
   ]);
-  return [`Release of ${workload}:`, ...lines].join('\n  ');
+  return [heading, ...lines].join('\n  ');
 }
 
-function noteOf({ workload, changes, targets }: ReleasePlan): string | undefined {
+export function cautionOfRollback({ workload, rolledBackIn }: ReleasePlan): string | undefined {
+  if (rolledBackIn.length === 0) return undefined;
+  return `This version of ${workload} was rolled back in ${rolledBackIn.join(', ')}, and would run there again.`;
+}
+
+function noteOf(plan: ReleasePlan): string | undefined {
+  const { workload, changes, targets } = plan;
   const has = (direction: VersionChange['direction']): boolean =>
     changes.some((one) => one.direction === direction);
   const following = new Set(targets.filter(({ commit }) => !commit).map((one) => one.environment));
   const notes = [
+    cautionOfRollback(plan),
     has('backward') && `This goes backwards, to an earlier version of ${workload}.`,
     has('diverged') &&
       'This goes backwards in part: the version that is pinned now has commits that this one lacks.',
@@ -87,26 +104,52 @@ export function releaseWords(
   const commits = [...new Set(changes.map(({ to }) => shortId(to)))].join(', ');
   const tag = ref?.replace(/^refs\/tags\//, '') ?? '';
   const isTag = !changes.some(({ to }) => to.startsWith(tag.toLowerCase()));
-  const lists = (change: VersionChange): string[] =>
-    listsOf(change, code).map(([title, items]) =>
-      [title, ...items.map((item) => `- ${item}`)].join('\n'),
-    );
   return {
     title: `Release ${workload} ${isTag && VERSION.test(tag) ? `${tag} (${commits})` : commits}`,
     note: noteOf(plan),
     body: [
       `This releases ${code(workload)}${isTag ? ` at ${code(oneLine(tag))}` : ''}. Promotion carries it through the environments, and stops where it is not healthy. Do not skip CI when you merge.`,
-      ...changes.flatMap((change) => [
-        `${headingOf(change, code)} [Compare](${comparisonUrl(change)})`,
-        ...(isBrief ? [] : lists(change)),
-      ]),
-      ...(isBrief
-        ? [
-            "This repository is public and the team's is not, so commits, images and warnings are left out.",
-          ]
-        : warningsParagraph(warnings)),
+      ...paragraphsOf(changes, isBrief),
+      ...(isBrief ? [] : warningsParagraph(warnings)),
     ],
   };
+}
+
+export function rollbackWords(
+  { workload, environment, changes, carriedTo, alsoIn }: RollbackPlan,
+  isBrief: boolean,
+): Pick<Proposal, 'title' | 'body' | 'note'> {
+  const commits = [...new Set(changes.map(({ to }) => shortId(to)))].join(', ');
+  const notes = [
+    `Then merge the scheduler's pull request for ${environment}. ${workload} stays back until its next release.`,
+    carriedTo.length > 0 && `Promotion takes the same version on to ${carriedTo.join(', ')}.`,
+    alsoIn.length > 0 &&
+      `The newer version has also reached ${alsoIn.join(', ')}, and stays there.`,
+  ];
+  return {
+    title: `Roll ${workload} back to ${commits} in ${environment}`,
+    note: notes.filter(Boolean).join(' '),
+    body: [
+      `This takes ${code(workload)} back in ${code(environment)} with no promotion, and changes no other workload. It restores manifests, not data.`,
+      ...paragraphsOf(changes, isBrief),
+    ],
+  };
+}
+
+function paragraphsOf(changes: readonly VersionChange[], isBrief: boolean): string[] {
+  const lists = (change: VersionChange): string[] =>
+    listsOf(change, code).map(([title, items]) =>
+      [title, ...items.map((item) => `- ${item}`)].join('\n'),
+    );
+  const omission =
+    "This repository is public and the team's is not, so commits, images and warnings are left out.";
+  return [
+    ...changes.flatMap((change) => [
+      `${headingOf(change, code)} [Compare](${comparisonUrl(change)})`,
+      ...(isBrief ? [] : lists(change)),
+    ]),
+    ...(isBrief ? [omission] : []),
+  ];
 }
 
 function comparisonUrl({ repository, from, to, direction }: VersionChange): string {

@@ -11,6 +11,8 @@ const FUNCTIONS: Record<string, string> = {
   'workload list': 'listWorkloads',
   'workload add': 'addWorkload',
   'workload release': 'releaseWorkload',
+  'workload rollback': 'rollbackWorkload',
+  'workload remove': 'removeWorkload',
   export: 'exportTerraform',
 };
 

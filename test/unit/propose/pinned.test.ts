@@ -99,7 +99,12 @@ describe("a team's text", () => {
     ...{ direction: 'diverged', environments: ['dev'], added: commits, removed: commits },
     images: { added: [TEXT], removed: [], complete: false },
   };
-  const plan = { workload: 'shop', targets: [], changes: [change] } as unknown as ReleasePlan;
+  const plan = {
+    workload: 'shop',
+    targets: [],
+    rolledBackIn: [],
+    changes: [change],
+  } as unknown as ReleasePlan;
 
   test('is only ever code in the pull request of a release', () => {
     const warnings = [{ code: 'CONTROL_PLANE_DOUBTFUL', message: TEXT } as const];

@@ -74,6 +74,9 @@ jobs:
           cat > "$RUNNER_TEMP/chain.py" <<'PYTHON'
           # inline: chain.py
           PYTHON
+          cat > "$RUNNER_TEMP/holds.py" <<'PYTHON'
+          # inline: holds.py
+          PYTHON
           cat > "$RUNNER_TEMP/manifests.py" <<'PYTHON'
           # inline: manifests.py
           PYTHON

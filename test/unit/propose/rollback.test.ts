@@ -1,0 +1,176 @@
+/** The tests build on each other. fleet.test.ts takes a rollback on to clusters. */
+import { beforeAll, expect, test } from '@jest/globals';
+import { outside, succeed } from '../ownership/checking.js';
+import {
+  app,
+  filesOn,
+  github,
+  GITOPS,
+  install,
+  merged,
+  object,
+  PLANE,
+  promote,
+  push,
+  render,
+} from './promoted.js';
+
+const SHOP = 'lab-user/shop';
+const versions: Record<string, string> = {};
+
+async function tag(name: string) {
+  const sha = (versions[name] = await push(SHOP, 'main', app(`shop:${name}`)));
+  await github('POST', `${SHOP}/git/refs`, { ref: `refs/tags/${name}`, sha });
+}
+
+async function runsIn(environment: string) {
+  const text = (await filesOn(environment, GITOPS))[`default/shop-${environment}/reconciler.yaml`]!;
+  return Object.keys(versions).find((name) => text.includes(`commit: "${versions[name]}"`));
+}
+
+const pass = (environment: string, sha: string) =>
+  github('POST', `${GITOPS}/git/refs`, { ref: `refs/heads/kalypso/passed/${environment}`, sha });
+
+/** What the member and the gate report when the shop fails in dev. */
+async function fail(commit: string, version: string) {
+  const cause = 'Kustomization/flux-system/dev-default-shop-dev';
+  for (const context of ['kalypso/member/east/dev', `kalypso/cause/east/dev: ${cause}`])
+    await github('POST', `${GITOPS}/statuses/${commit}`, { context, state: 'failure' });
+  const message = `1234567 goes no further than dev. east: health check failed: shop at ${versions[version]!.slice(0, 7)} (${cause})`;
+  const { withFreeingCommands } = await import('../../../lib/fleet/status/freeing.js');
+  const { Draft } = await import('../../../lib/fleet/proposals/draft.js');
+  const { Octokit } = await import('@octokit/rest');
+  const { GITHUB_API_URL: baseUrl, GITHUB_TOKEN: auth } = outside.world.env;
+  const draft = new Draft(
+    new Octokit({ baseUrl, auth, log: SILENT }),
+    { owner: 'lab-user', name: 'plane' },
+    {},
+  );
+  const step = { environment: 'dev', stage: 'gate', state: 'failed', message, remedy: 'Wait.' };
+  return (await withFreeingCommands([step as any], draft, ['dev', 'prod']))[0]!.remedy;
+}
+const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
+
+async function refused(line: string, reason: RegExp) {
+  const { exitCode, said, requested } = await outside.cli(`workload ${line}`);
+  expect({ isRefused: exitCode > 1, said, requested }).toEqual({
+    isRefused: true,
+    said: expect.stringMatching(reason),
+    requested: [],
+  });
+}
+
+beforeAll(async () => {
+  await install(['dev', 'prod']);
+  await tag('v0');
+  await tag('v1');
+  await merged(`workload add ${SHOP} --ref v1`);
+});
+
+test('a first release has nothing to go back to, so removing it frees the chain', async () => {
+  expect(await fail(await promote('dev'), 'v1')).toBe(
+    'To free the chain for other teams, run `kalypso-bootstrap workload remove shop --env dev,prod`. Wait.',
+  );
+  await refused('rollback shop --env dev', /no earlier version.*workload remove shop/s);
+  await refused('rollback shop --env prod', /does not run in prod/);
+  await refused('rollback shop', /one environment/);
+  await refused('rollback shpo --env dev', /nearest name is shop/);
+});
+
+test('a version that has passed before is not blamed', async () => {
+  const commit = await push(GITOPS, 'dev', { 'README.md': 'Passed.' });
+  await pass('dev', commit);
+  expect(await fail(commit, 'v1')).toBe('Wait.');
+  await push(GITOPS, 'dev', { 'README.md': 'Healthy again.' });
+  await promote('prod');
+});
+
+test('goes back past a version that failed, in one environment, and stays back', async () => {
+  let remedy;
+  for (const name of ['v2', 'v3']) {
+    await tag(name);
+    await merged(`workload release shop --ref ${name}`);
+    remedy = await fail(await promote('dev'), name);
+  }
+  expect(remedy).toContain('`kalypso-bootstrap workload rollback shop --env dev`');
+  const [main, prod] = [await filesOn('main'), await filesOn('prod')];
+
+  const run = await merged('workload rollback shop --env dev');
+
+  expect(run.changes).toMatchObject([
+    { from: versions.v3, to: versions.v1, direction: 'backward' },
+  ]);
+  expect(run.pullRequests).toMatchObject([
+    { base: 'dev', note: expect.stringContaining('same version on to prod') },
+  ]);
+  expect([await filesOn('main'), await filesOn('prod')]).toEqual([main, prod]);
+  const again = () => succeed('workload rollback shop --env dev');
+  expect(await again()).toMatchObject({ pullRequests: [], requested: [] });
+  await push(PLANE, 'main', { 'NOTES.md': "Another team's change." });
+  await promote('dev');
+  expect(await runsIn('dev')).toBe('v1');
+  expect(await again()).toMatchObject({ pullRequests: [], versions: [{ commit: versions.v1 }] });
+});
+
+test('skips no promotion, and asks before a version that never ran there', async () => {
+  await tag('v4');
+  await refused('rollback shop --env dev --to v4', /never run in dev.*workload release/s);
+  await refused('rollback shop --env dev --to v3', /promoted again.*workload release/s);
+  const { codes, said } = await outside.cli('workload rollback shop --env dev --to v0');
+  expect([codes, said]).toEqual([
+    ['NOT_CONFIRMED'],
+    expect.stringContaining('no record of running v0'),
+  ]);
+
+  await merged('workload rollback shop --env dev --to v0 --yes');
+
+  await render('dev');
+  expect(await runsIn('dev')).toBe('v0');
+});
+
+test.each<[string, string, string, (text: string) => string, RegExp]>([
+  [
+    'cd.yaml would not carry the hold',
+    'main',
+    '.github/workflows/cd.yaml',
+    (text) => text.replaceAll('kalypsoHold', ''),
+    /cd.yaml does not read holds.*prod untested/s,
+  ],
+  [
+    'a schema forbids the hold',
+    'dev',
+    'schema.yaml',
+    () => object('ConfigSchema', 'strict', { schema: '{"maxProperties": 1}' }),
+    /no pull request for dev/,
+  ],
+])('is refused while %s', async (_, branch, path, edit, reason) => {
+  const { [path]: text = null } = await filesOn(branch);
+  await push(PLANE, branch, { [path]: edit(text!) });
+  await refused('rollback shop --env dev --to v1', reason);
+  await push(PLANE, branch, { [path]: text });
+});
+
+test('releasing the held version again ends the hold, once it is promoted', async () => {
+  expect((await outside.cli('workload release shop --ref v3')).codes).toEqual(['NOT_CONFIRMED']);
+
+  await merged('workload release shop --ref v3 --yes');
+
+  await promote('dev');
+  expect(await runsIn('dev')).toBe('v3');
+  expect((await succeed('workload release shop --ref v3')).pullRequests).toEqual([]);
+  await merged(`workload release shop --ref ${versions.v4}`);
+  expect((await filesOn('main'))['workloads/shop.yaml']).not.toMatch(/attempt|revision/);
+});
+
+test('is refused where the pinned template ignores holds', async () => {
+  const path = 'templates/flux.yaml';
+  await push(PLANE, 'main', {
+    [path]: (await filesOn('main'))[path]!.replaceAll('kalypsoHold', 'x'),
+  });
+  await promote('prod');
+
+  await refused(
+    'rollback shop --env prod',
+    /flux in prod does not read holds.*upgrade.*workload release shop/s,
+  );
+});
