@@ -11,6 +11,7 @@ import { WorkflowRun } from './run.js';
 import {
   completionTriggers,
   dispatchTrigger,
+  mergeTriggers,
   pullTriggers,
   pushTriggers,
   statusTriggers,
@@ -48,6 +49,7 @@ export function startActions(github: GitHub, sandbox: Sandbox) {
   }
   const onPush = (push: Push) => startAll(pushTriggers(push));
   const onPull = (opened: Opened) => startAll(pullTriggers(opened));
+  const onMergeable = (opened: Opened) => startAll(mergeTriggers(opened));
   const onStatus = (reported: Reported) => startAll(statusTriggers(reported));
   const onDispatch = (dispatch: Dispatch) => start(dispatchTrigger(dispatch));
 
@@ -60,8 +62,12 @@ export function startActions(github: GitHub, sandbox: Sandbox) {
   return {
     crashes,
     controls: {
-      /** From now on, pushes, dispatches, commit statuses and new pull requests start workflows. */
-      enableWorkflows(): void {
+      /**
+       * From now on, pushes, dispatches, commit statuses and new pull requests start workflows. The
+       * event `pull_request` costs a job for each of the scheduler's, so it must be asked for.
+       */
+      enableWorkflows({ onPullRequest = false } = {}): void {
+        if (onPullRequest) github.off('pull', onMergeable).on('pull', onMergeable);
         if (github.listenerCount('push') > 0) return;
         github.on('push', onPush).on('dispatch', onDispatch);
         github.on('pull', onPull).on('status', onStatus);

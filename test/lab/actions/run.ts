@@ -15,6 +15,9 @@ export interface Runners {
 /** Without a status function in its `if`, a job is skipped with any job that it needs. */
 const UNLESS_FAILED = /!failure\(\)/;
 
+/** An `if` that holds for one event at most, which spares starting act for another. */
+const FOR_ONE_EVENT = /^github\.event_name == '(\w+)'(?: &&[^|]*)?$/;
+
 type Conclusion = JobResult['conclusion'] | 'cancelled';
 type Outcome = { conclusion: Conclusion; outputs?: Values };
 
@@ -88,6 +91,8 @@ export class WorkflowRun {
   }
 
   private async performJob(id: string, job: any): Promise<Outcome> {
+    const [, event = this.trigger.event] = FOR_ONE_EVENT.exec(job.if ?? '') ?? [];
+    if (event !== this.trigger.event) return { conclusion: 'skipped' };
     const needs: Record<string, Values> = {};
     for (const need of [job.needs ?? []].flat()) {
       const outcome = this.outcomes.get(need);

@@ -1,4 +1,4 @@
-import { fullName } from '../github/model.js';
+import { fullName, person } from '../github/model.js';
 import type { Opened } from '../github/pulls.js';
 import type { Push } from '../github/pushes.js';
 import { matchesPattern } from '../github/rules.js';
@@ -13,7 +13,13 @@ const SKIP_MARKER = /\[(skip ci|ci skip|no ci|skip actions|actions skip)\]/;
 
 /** One workflow to run, and why. */
 export interface Trigger extends Omit<Dispatch, 'inputs'> {
-  event: 'push' | 'workflow_dispatch' | 'pull_request_target' | 'status' | 'workflow_run';
+  event:
+    | 'push'
+    | 'workflow_dispatch'
+    | 'pull_request'
+    | 'pull_request_target'
+    | 'status'
+    | 'workflow_run';
   payload: { inputs?: Record<string, string>; [field: string]: unknown };
 }
 
@@ -32,18 +38,19 @@ export const dispatchTrigger = ({ inputs, ...dispatch }: Dispatch): Trigger => (
 });
 
 function watches(
-  { file, triggers: { push } }: Workflow,
+  { file, triggers }: Workflow,
+  event: 'push' | 'pull_request',
   branch: string,
   changed: string[],
 ): boolean {
-  if (!push) return false;
-  const { branches = ['**'], paths, ...others } = push;
-  if (Object.keys(others).length > 0) {
-    throw new Error(`${file}: the lab filters a push by \`branches\` and \`paths\` alone.`);
-  }
+  if (!triggers[event]) return false;
+  const { branches = ['**'], paths, 'paths-ignore': ignored, ...others } = triggers[event];
+  if (Object.keys(others).length > 0)
+    throw new Error(`${file}: the lab filters ${event} by branches and paths alone.`);
   const matches = (patterns: string[], name: string) =>
-    [patterns].flat().some((pattern) => pattern === '**' || matchesPattern(pattern, name));
-  return matches(branches, branch) && (!paths || changed.some((path) => matches(paths, path)));
+    [patterns].flat().some((pattern) => matchesPattern(pattern.replace(/\*\*$/, '**/*'), name));
+  const counts = (path: string) => (paths ? matches(paths, path) : !matches(ignored, path));
+  return matches(branches, branch) && (!(paths ?? ignored) || changed.filter(Boolean).some(counts));
 }
 
 /** For a new branch, what the commits change that no other branch has. */
@@ -71,7 +78,7 @@ export async function pushTriggers(push: Push): Promise<Trigger[]> {
   };
   const changed = await changedFiles(push);
   return (await workflowsAt(repository.git, sha))
-    .filter((workflow) => watches(workflow, branch, changed))
+    .filter((workflow) => watches(workflow, 'push', branch, changed))
     .map((workflow) => ({ ...push, workflow, event: 'push', payload }));
 }
 
@@ -86,6 +93,21 @@ export async function pullTriggers({ repository, actor, pull }: Opened): Promise
   return (await workflowsAt(repository.git, sha))
     .filter(({ triggers }) => triggers.pull_request_target)
     .map((workflow) => ({ ...at, workflow, event: 'pull_request_target', payload }));
+}
+
+/** GitHub takes these from the merge of the pull request, so one with a conflict starts none. */
+export async function mergeTriggers({ repository, actor, pull }: Opened): Promise<Trigger[]> {
+  const { git } = repository;
+  const [base, head] = [pull.base.sha!, pull.head.sha!];
+  const tree = await git.text(['merge-tree', '--write-tree', base, head]).catch(() => undefined);
+  if (!tree || actor === ACTIONS_BOT) return [];
+  const merge = { tree, parents: [base, head], author: person(actor), message: 'Merge' };
+  const at = { repository, actor, branch: pull.head.ref, sha: await git.commitTree(merge) };
+  const payload = { ...basePayload(at), action: 'opened', pull_request: pull };
+  const changed = (await git.text(['diff', '--name-only', `${base}...${head}`])).split('\n');
+  return (await workflowsAt(git, at.sha))
+    .filter((workflow) => watches(workflow, 'pull_request', pull.base.ref, changed))
+    .map((workflow) => ({ ...at, workflow, event: 'pull_request', payload }));
 }
 
 /** These too come from the default branch, whichever commit got the status. */

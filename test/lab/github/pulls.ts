@@ -1,6 +1,13 @@
 import { created, ok, type Routes } from '../http.js';
 import { editIssue, hasState, newIssue, showIssue } from './issues.js';
-import { fullName, person, timestamp, type PullRequest, type Repository } from './model.js';
+import {
+  fullName,
+  person,
+  timestamp,
+  type GitHub,
+  type PullRequest,
+  type Repository,
+} from './model.js';
 import {
   notFound,
   page,
@@ -11,11 +18,11 @@ import {
 } from './replies.js';
 import { obeyRules } from './rules.js';
 
-/** What GitHub emits as `pull`, when a pull request is opened through the API. */
+/** What GitHub emits as `pull`, when a pull request is opened. */
 export interface Opened {
   repository: Repository;
   actor: string;
-  pull: { head: object };
+  pull: Record<'head' | 'base', { ref: string; sha?: string }>;
 }
 
 async function showPulls(repository: Repository, pulls: PullRequest[]) {
@@ -42,6 +49,13 @@ function invalid(problem: object): never {
   refuse(422, 'Validation Failed', [{ resource: 'PullRequest', code: 'custom', ...problem }]);
 }
 
+export async function addPull(github: GitHub, repository: Repository, pull: PullRequest) {
+  repository.pulls.push(pull);
+  const shown = (await showPull(repository, pull))!;
+  github.emit('pull', { repository, actor: pull.author, pull: shown } satisfies Opened);
+  return shown;
+}
+
 async function open({ github, repository, token, body }: RepositoryCall) {
   const { git, pulls } = repository;
   requireFields(body, 'title', 'head', 'base');
@@ -55,11 +69,7 @@ async function open({ github, repository, token, body }: RepositoryCall) {
     invalid({ message: `A pull request already exists for ${head}.` });
   }
   const issue = newIssue(repository, token.user, { title: body.title, body: body.body });
-  const pull = { ...issue, head, base };
-  pulls.push(pull);
-  const shown = (await showPull(repository, pull))!;
-  github.emit('pull', { repository, actor: token.user, pull: shown } satisfies Opened);
-  return created(shown);
+  return created(await addPull(github, repository, { ...issue, head, base }));
 }
 
 async function merge(call: RepositoryCall) {
@@ -69,6 +79,8 @@ async function merge(call: RepositoryCall) {
   const unmergeable = () => refuse(405, 'Pull Request is not mergeable');
   const [base, head] = await Promise.all([git.head(pull.base), git.head(pull.head)]);
   if (pull.state !== 'open' || !base || !head) return unmergeable();
+  if (body.sha && body.sha !== head)
+    refuse(409, 'Head branch was modified. Review and try the merge again.');
   if (body.merge_method === 'rebase') refuse(405, 'Rebase merges are not allowed.');
   obeyRules(repository, `refs/heads/${pull.base}`, 'merge', 405);
 

@@ -2,7 +2,10 @@ import { type Layout, README, TRACKING_FILE } from '../../../lib/scheduler/model
 import { authorize } from '../github/access.js';
 import type { Changes } from '../github/git.js';
 import { newIssue } from '../github/issues.js';
-import { type GitHub, person } from '../github/model.js';
+import type { GitHub } from '../github/model.js';
+import { addPull } from '../github/pulls.js';
+
+const AUTHOR = { name: 'Kalypso Scheduler', email: 'kalypso.scheduler@email.com' };
 
 /** The scheduler deletes whatever is in a folder, unless that is hidden or belongs to a package. */
 function isKept(path: string, { clusterTypes, folders }: Layout): boolean {
@@ -54,11 +57,10 @@ export async function openPullRequest(
 
     // The real name has only seconds, which the stand-in is too quick for.
     const head = `deployment/${new Date().toISOString().replace(/\D/g, '-')}${base}`;
-    const author = person('kalypso-scheduler');
     await git.commitFiles({
       branch: head,
       parent,
-      author,
+      author: AUTHOR,
       message: 'Scheduled manifests',
       changes,
     });
@@ -67,6 +69,6 @@ export async function openPullRequest(
       pull.state = 'closed';
     }
     const issue = { title: `Manifests for ${base}`, labels: isPromoted ? ['promoted'] : [] };
-    pulls.push({ ...newIssue(repository, token.user, issue), head, base });
+    await addPull(github, repository, { ...newIssue(repository, token.user, issue), head, base });
   });
 }
