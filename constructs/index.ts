@@ -26,6 +26,7 @@ export {
   PromotionEnvironment,
   type PromotionEnvironmentProps,
 } from './promotion-environment.js';
+export type { GateOptions } from './promotion-layout.js';
 export {
   type SchedulerOptions,
   SchedulerRelease,

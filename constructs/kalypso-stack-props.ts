@@ -1,6 +1,7 @@
 import type { FluxOptions } from './flux-release.js';
 import type { RepositoryProps } from './github/managed-repository.js';
 import type { KalypsoClusterProps, KubeContextAttributes } from './kalypso-cluster.js';
+import type { GateOptions } from './promotion-layout.js';
 import type { SchedulerOptions } from './scheduler-release.js';
 import type { SecretValue } from './secret-value.js';
 import type { GuardedProps } from './terraform/guards.js';
@@ -25,7 +26,7 @@ export interface StackRepository extends Omit<
   readonly owner?: string;
 }
 
-export interface StackEnvironment {
+export interface StackEnvironment extends GateOptions {
   /** Lowercase letters and digits. It is part of state addresses, so it cannot be a token. */
   readonly name: string;
   /**
@@ -39,7 +40,7 @@ export interface StackEnvironment {
    */
   readonly ephemeral?: boolean;
   /**
-   * Whether it exists already, in a layout of its own. Nothing is made for it and `reviewers` has
+   * Whether it exists already, in a layout of its own. No branch is made for it and `reviewers` has
    * no effect, but its neighbours link to it, and are copied from the branch of its name.
    * @default false
    */

@@ -5,6 +5,7 @@ import type { Construct } from 'constructs';
 import type { ICluster } from './cluster-connection.js';
 import { ControlPlaneRepo } from './control-plane-repo.js';
 import { DEFAULTS } from './defaults.js';
+import { addGateOptions } from './gate-options.js';
 import type { RepositoryProps } from './github/managed-repository.js';
 import { GitOpsRepo } from './gitops-repo.js';
 import { renderHcl } from './hcl/render.js';
@@ -167,8 +168,9 @@ export class KalypsoStack extends TerraformStack {
     };
 
     let last: IPromotionEnvironment | undefined;
-    return entries.map(({ name, reviewers, ephemeral }) => {
+    return entries.map(({ name, reviewers, ephemeral, autoMerge, soakMinutes }) => {
       const reference = references.get(name);
+      if (reference) addGateOptions(reference, this.gitops, { autoMerge, soakMinutes });
       if (reference && !ephemeral && last instanceof PromotionEnvironment)
         last.promoteTo(reference);
       const environment =
@@ -176,6 +178,8 @@ export class KalypsoStack extends TerraformStack {
         new PromotionEnvironment(this, `environment_${name}`, {
           name,
           reviewers,
+          autoMerge,
+          soakMinutes,
           controlPlane: this.controlPlane,
           gitops: this.gitops,
           ...(ephemeral ? { from: last, first: false } : last ? { after: last } : head),

@@ -1,8 +1,10 @@
 import { Construct } from 'constructs';
+import { addGateOptions } from './gate-options.js';
 import { afterVariable, inventoryOf } from './github/inventory.js';
 import type { IRepository } from './github/repository.js';
 import { FIRST_ENVIRONMENT } from './layout.js';
 import { environmentNameProblem } from './names.js';
+import type { GateOptions } from './promotion-layout.js';
 import { evaluate } from './terraform/expressions.js';
 import type { GuardedProps } from './terraform/guards.js';
 import { logicalId } from './terraform/logical-ids.js';
@@ -20,7 +22,7 @@ export interface IPromotionEnvironment extends Construct {
   readonly readyAfter: readonly string[];
 }
 
-export interface PromotionEnvironmentProps extends GuardedProps {
+export interface PromotionEnvironmentProps extends GuardedProps, GateOptions {
   /** Lowercase letters and digits. The scheduler cannot use a hyphen. */
   readonly name: string;
   /** The control plane that gets the environment's branch and declaration. */
@@ -131,6 +133,7 @@ export class PromotionEnvironment extends EnvironmentReference {
       moves: environmentMoves(logicalId(this)),
     });
     this.readyAfter = [this.#call.output('declared')];
+    addGateOptions(this, gitops, props);
     if (after) this.#linkFrom(after, controlPlane);
     else if (first) this.#linkFromMain(controlPlane);
   }

@@ -31,3 +31,31 @@ export function isGateBranch(name: string, environment: string): boolean {
   const [, of] = /^kalypso\/member\/[a-z0-9-]+\/([a-z0-9]+)$/.exec(name) ?? [];
   return of === environment || name === passedBranchOf(environment);
 }
+
+export interface GateOptions {
+  /**
+   * Whether the health gate merges the scheduler's pull requests. One that stops a workload or
+   * grants rights still waits for a person.
+   * @default false
+   */
+  readonly autoMerge?: boolean;
+  /**
+   * For how long every member must be healthy, without a break, before a commit goes on. The wait
+   * uses as many Actions minutes.
+   * @default 0
+   */
+  readonly soakMinutes?: number;
+}
+
+export const MAX_SOAK_MINUTES = 1440;
+export const GATE_VARIABLE_PREFIX = 'KALYPSO_GATE_';
+
+/** The Actions variable of the GitOps repository that holds an environment's options, if it has any. */
+export function gateVariable(
+  environment: string,
+  { autoMerge = false, soakMinutes = 0 }: GateOptions,
+): { readonly name: string; readonly value: string } | undefined {
+  if (!autoMerge && !soakMinutes) return undefined;
+  const name = GATE_VARIABLE_PREFIX + environment.toUpperCase();
+  return { name, value: JSON.stringify({ autoMerge, soakMinutes }) };
+}

@@ -116,6 +116,7 @@ const ROWS: readonly Row[] = [
   ['module.environment_*.module.declaration.github_repository_file.this', 'declaration', 'environment', 'controlPlane'],
   ['module.environment_*.module.next.github_actions_environment_variable.this', 'link', 'environment', 'controlPlane'],
   ['module.environment_*.module.next.module.fallback.github_actions_variable.this', 'link', 'environment', 'controlPlane'],
+  ['module.environment_*_gate.github_actions_variable.this', 'integration', 'environment', 'gitops'],
   ['module.control_plane_first_environment.github_actions_variable.this', 'link', 'environments', 'controlPlane'],
   [ADDRESS.fluxNamespace, 'infrastructure', 'flux'],
   [ADDRESS.flux, 'infrastructure', 'flux'],
@@ -184,8 +185,8 @@ export function splitAddress(
 /** Undefined for an address that this program never makes, which is someone else's. */
 export function parseAddress(address: string): StateAddress | undefined {
   const { block = '', type = '', key } = splitAddress(address) ?? {};
-  const named = /^module\.environment_([a-z\d]+)\./.exec(block)?.[1];
-  const pattern = named ? block.replace(`.environment_${named}.`, '.environment_*.') : block;
+  const named = /^module\.environment_([a-z\d]+)[._]/.exec(block)?.[1];
+  const pattern = named ? block.replace(`.environment_${named}`, '.environment_*') : block;
   const found = BLOCKS.get(pattern);
   if (!found) return undefined;
   const [subject, purpose, part, role] = found.row;

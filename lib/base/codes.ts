@@ -488,6 +488,10 @@ export const WARNINGS = {
     meaning: 'The AKS cluster runs, but its last operation failed.',
     action: 'Correct the setting that failed and run `up`, or run the command shown.',
   },
+  GATE_OPTIONS_IGNORED: {
+    meaning: 'The workflows do not get, or do not know, `autoMerge` and `soakMinutes`.',
+    action: 'Run `up` or `upgrade`, as the message says.',
+  },
   HEALTH_GATE_MISSING: {
     meaning: 'The workflows promote a commit without waiting for the health of members.',
     action: 'Run `upgrade`, and merge its pull requests.',

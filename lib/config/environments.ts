@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { environmentNameProblem, ownerProblem } from '../../constructs/names.js';
+import { MAX_SOAK_MINUTES } from '../../constructs/promotion-layout.js';
 import { expected, fields, fromText, list, name, refusing } from './values.js';
-import { repeatedProblem, text, trueOrFalse } from './values.js';
+import { repeatedProblem, text, trueOrFalse, wholeNumber } from './values.js';
 
 const MAX_ENVIRONMENTS = 100;
 const MAX_REVIEWERS = 6;
@@ -24,14 +25,24 @@ const environment = fields(
     )
       .optional()
       .describe('Logins or `org/team`, one of whom must approve a promotion into it.'),
+    autoMerge: trueOrFalse()
+      .optional()
+      .describe(
+        "Merge the scheduler's pull requests, unless they stop a workload or grant rights.",
+      ),
+    soakMinutes: wholeNumber(0, MAX_SOAK_MINUTES)
+      .optional()
+      .describe(
+        'How long a commit must stay healthy there. The wait uses as many Actions minutes.',
+      ),
     ephemeral: trueOrFalse().optional().describe('Keeps it out of the promotion chain.'),
     brought: trueOrFalse()
       .optional()
       .describe(
-        'Declared in a layout of its own, so nothing is made for it. Found out by the runner.',
+        'Declared in a layout of its own, so no branch is made for it. Found out by the runner.',
       ),
   },
-  'a name, or { name, reviewers, ephemeral }',
+  'a name, or { name, reviewers, autoMerge, soakMinutes, ephemeral }',
 );
 
 export type Environment = z.output<typeof environment>;

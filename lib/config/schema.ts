@@ -261,7 +261,9 @@ export const configSchema = z.strictObject({
   github,
   environments: environmentList
     .default(() => [{ name: DEFAULTS.environment }])
-    .describe('In promotion order. Each is a name, or `{ name, reviewers, ephemeral }`.'),
+    .describe(
+      'In promotion order. Each is a name, or `{ name, reviewers, autoMerge, soakMinutes, ephemeral }`.',
+    ),
   members: memberList
     .default(() => [])
     .describe(

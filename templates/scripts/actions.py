@@ -87,10 +87,10 @@ class Repository:
     token: str | None = None
     requests: int = 0
 
-    def api(self, path: str, body: object = None) -> Any:
+    def api(self, path: str, body: object = None, method: str | None = None) -> Any:
         self.requests += 1
-        post = ["--input", "-"] if body else []
-        reply = run("gh", "api", f"repos/{self.name}/{path}", *post, body=json.dumps(body), token=self.token, pauses=(2, 10))
+        options = (["--input", "-"] if body else []) + (["--method", method] if method else [])
+        reply = run("gh", "api", f"repos/{self.name}/{path}", *options, body=json.dumps(body), token=self.token, pauses=(2, 10))
         return json.loads(reply.strip() or "null")
 
     def find(self, path: str) -> Any:
@@ -123,13 +123,18 @@ class Repository:
                 return found
         raise Failed(f"GitHub did not list every status of {commit}.")
 
-    def own_statuses(self, commit: str, context: str) -> Iterator[Status]:
-        """Those that a workflow wrote, newest first. A member's token can write in any context."""
-        for page in range(1, MOST_PAGES + 1):
+    def statuses(self, commit: str) -> Iterator[Status]:
+        """All of them, newest first."""
+        for page in itertools.count(1):
             listed = self.api(f"commits/{commit}/statuses?per_page=100&page={page}")
-            yield from (one for one in listed if one["context"] == context and (one["creator"] or {}).get("login") == WORKFLOWS)
+            yield from listed
             if len(listed) < 100:
                 return
+
+    def own_statuses(self, commit: str, context: str) -> Iterator[Status]:
+        """Those that a workflow wrote, newest first. A member's token can write in any context."""
+        listed = itertools.islice(self.statuses(commit), MOST_PAGES * 100)
+        return (one for one in listed if one["context"] == context and (one["creator"] or {}).get("login") == WORKFLOWS)
 
 
 class Clone:

@@ -9,11 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from actions import Failed, Refused, Repository, Status, exit_on_failure, is_commit, one_line, require_environment, say
-from gitops import TRACKING, Commit, History
-from judge import DamagedRegistration, Member, Proof, Report, Statuses, Verdict, judge_health, judge_unstamped, proof_of, read_members, version_in
+from auto_merge import Merged, Merger
+from gitops import PROMOTION_FOLDER, TRACKING, Commit, History, schedulers_pulls
+from judge import DamagedRegistration, Member, Report, Statuses, Verdict, judge_health, judge_unstamped, read_members, version_in
+from options import options_variable, read_options
+from soak import RENEW_SECONDS, judge_soak, seconds_of, soaking_since, unbroken_since
 
 # A run never sees a variable change, so after this long it hands over to a new one.
 RUN_SECONDS = 300
+# GitHub bills each job in whole minutes, so a soak has fewer runs, which end just short of one.
+SOAK_RUN_SECONDS = 870
 # Each message to the control plane costs a job, so a short wait is shown only here.
 QUIET_SECONDS = 120
 
@@ -35,6 +40,9 @@ class Gate:
         self.context = f"kalypso/gate/{self.environment}"
         self.override_context = f"kalypso/override/{self.environment}"
         self.passed_branch = f"kalypso/passed/{self.environment}"
+        self.link = f"{settings['GITHUB_SERVER_URL']}/{gitops.name}/actions/runs/{settings['GITHUB_RUN_ID']}"
+        self.options = read_options(variables.get(options_variable(self.environment), ""))
+        self.merger = Merger(gitops, history, self.link)
         self.head = history.fetch(self.environment)
         self.marked: tuple[str, str | None] | None = None
         # By the id of a context's newest status, the newest that a workflow wrote.
@@ -52,8 +60,7 @@ class Gate:
         return self.trusted[latest["id"]]
 
     def record(self, merge: Merge, context: str, state: str, description: str) -> None:
-        link = f"{self.settings['GITHUB_SERVER_URL']}/{self.gitops.name}/actions/runs/{self.settings['GITHUB_RUN_ID']}"
-        status = self.gitops.set_status(merge.commit.id, context, state, description, link)
+        status = self.gitops.set_status(merge.commit.id, context, state, description, self.link)
         self.trusted[status["id"]] = status
 
     def mark(self, awaited: str | None = None) -> None:
@@ -68,6 +75,9 @@ class Gate:
 
     def start_another_run(self) -> None:
         self.gitops.dispatch("health-gate.yaml", self.settings["DEFAULT_BRANCH"], {"environment": self.environment})
+
+    def merge_pull(self, is_gate_waiting: bool) -> Merged | None:
+        return self.merger.merge(is_gate_waiting) if self.options and self.options.auto_merge else None
 
     def send(self, merge: Merge, state: str, description: str) -> None:
         if not self.control_plane.token:
@@ -104,9 +114,10 @@ class Gate:
             self.history.move({self.passed_branch: merge.commit.id})
         is_news = not shown or (shown["state"], shown["description"]) != (state, description)
         is_long_wait = time.time() - merge.commit.time >= QUIET_SECONDS
-        if is_long_wait if state == "pending" else is_news:
+        is_soak = soaking_since(description) is not None
+        if is_long_wait if state == "pending" and not is_soak else is_news:
             self.notify(merge, state, description)
-        if is_news:
+        if is_news or (is_soak and shown and time.time() - seconds_of(shown["created_at"]) >= RENEW_SECONDS):
             self.record(merge, self.context, state, description)
 
     def require_promoted(self, merge: Merge) -> None:
@@ -126,18 +137,13 @@ class Gate:
         if shown and shown["state"] == "pending":
             self.publish(merge, shown, "error", f"Superseded by {later.promoted[:7]} before it was healthy")
 
-    def proof_at(self, commit: str) -> Proof:
-        files = (self.history.read(commit, f"kalypso-promotion/{name}/reconciler.yaml") for name in ("requested", "rendered"))
-        return proof_of(self.environment, self.history.read(commit, TRACKING) or "", *files)
-
     def stamped_pull(self) -> int | None:
-        for pull in self.gitops.api(f"pulls?base={self.environment}"):
-            if pull["head"]["ref"].startswith("deployment/"):
-                try:
-                    if self.proof_at(self.history.fetch(pull["head"]["ref"])) == "stamped":
-                        return int(pull["number"])
-                except Failed:
-                    pass  # The scheduler has just replaced it.
+        for pull in schedulers_pulls(self.gitops, self.environment):
+            try:
+                if self.history.proof_at(self.history.fetch(pull["head"]["ref"])) == "stamped":
+                    return int(pull["number"])
+            except Failed:
+                pass  # The scheduler has just replaced it.
         return None
 
     def explain(self, commit: str, member: Member, report: Report) -> str:
@@ -155,7 +161,7 @@ class Gate:
 
     def unserved(self, members: list[Member]) -> list[str]:
         """The cluster types that have targets, and no member to run them."""
-        others = set(self.history.names(self.head, "")) - {"kalypso-promotion", *(member.cluster_type for member in members)}
+        others = set(self.history.names(self.head, "")) - {PROMOTION_FOLDER, *(member.cluster_type for member in members)}
         return sorted(name for name in others if name[0] != "." and set(self.history.names(self.head, name)) - {"README.md"})
 
     def look(self, merge: Merge, statuses: Statuses) -> Verdict:
@@ -165,6 +171,8 @@ class Gate:
             members = read_members(self.variables, self.environment)
         except DamagedRegistration as variable:
             return Verdict("failure", f"The variable {variable} is not a member's registration")
+        if not self.options:
+            return Verdict("failure", f"The variable {options_variable(self.environment)} is damaged. Run kalypso-bootstrap up")
 
         def health(commits: list[Commit], is_proven: bool) -> Verdict:
             def reports() -> Iterator[tuple[str, Statuses]]:
@@ -174,12 +182,17 @@ class Gate:
             return judge_health(self.environment, members, reports(), (time.time() - commits[-1].time) / 60, self.explain, is_proven)
 
         commits = [*self.history.after(merge.commit.id, self.head), merge.commit]
-        proof = self.proof_at(self.head)
+        proof = self.history.proof_at(self.head)
         if proof == "not promoted":
             return Verdict("pending", "Merged, but not pinned by cd.yaml, so it goes no further", needs_person=True)
         if proof != "unstamped":
             # A report on a commit from before the stamp says nothing of this one.
-            verdict = health(list(itertools.takewhile(lambda one: self.proof_at(one.id) == proof, commits)), proof == "stamped")
+            counted = list(itertools.takewhile(lambda one: self.history.proof_at(one.id) == proof, commits))
+            verdict = health(counted, proof == "stamped")
+            if verdict.state == "success" and self.options.soak_minutes:
+                contexts, now = {f"kalypso/member/{member.name}/{self.environment}" for member in members}, time.time()
+                since = unbroken_since(self.own(merge, statuses, self.context), contexts, (self.gitops.statuses(one.id) for one in counted), now)
+                verdict = judge_soak(verdict, self.options.soak_minutes, since, now)
             if verdict.state == "success" and members and (unserved := self.unserved(members)):
                 return Verdict("success", f"{verdict.description}; not checked, for lack of a member: {', '.join(unserved)}")
             return verdict
@@ -189,14 +202,17 @@ class Gate:
         minutes = (time.time() - commits[0].time) / 60
         return judge_unstamped(minutes, self.stamped_pull() if minutes * 60 >= QUIET_SECONDS else None)
 
-    def wait(self, merge: Merge, statuses: Statuses) -> None:
-        started, counted, looked_again = time.time(), self.gitops.requests, False
-        for looks in itertools.count():
+    def wait(self, merge: Merge, statuses: Statuses) -> bool:
+        """Returns whether the gate has ended. Otherwise another run goes on."""
+        started, counted, looked_again, looks = time.time(), self.gitops.requests, False, 0
+        while True:
             verdict = self.look(merge, statuses)
+            last_look = started + (SOAK_RUN_SECONDS if verdict.soak_end else RUN_SECONDS)
             # The member that is late may have been removed since this run began.
-            if (verdict.has_timed_out and looks > 0 and not looked_again) or (verdict.state == "pending" and time.time() - started > RUN_SECONDS):
+            if (verdict.has_timed_out and looks > 0 and not looked_again) or (verdict.state == "pending" and time.time() >= last_look):
                 say("notice", "A new run takes over, to read the members again.")
-                return self.start_another_run()
+                self.start_another_run()
+                return False
             is_stopped = verdict.state == "failure" or verdict.needs_person
             # No report starts a run while this one waits, so look once more after allowing that. A cause may be a moment behind, too.
             awaited = verdict.awaited if is_stopped else None
@@ -207,16 +223,23 @@ class Gate:
                 if verdict.state == "failure":
                     raise Failed(f"{verdict.description}. A healthy report resumes the promotion, and so does a run with override.")
                 if verdict.state == "success" or is_stopped:
-                    return say("notice", verdict.description)
+                    say("notice", verdict.description)
+                    return True
+                if self.merge_pull(is_gate_waiting=True):
+                    self.start_another_run()
+                    return False
             looked_again = is_stopped
             # Slows to one request in 20 seconds, since all environments share the token's limit.
             pause = min(RUN_SECONDS, min(20, 0.5 * 1.3**looks) * (self.gitops.requests - counted + 1))
+            if verdict.soak_end:
+                pause = max(0, min(pause, min(verdict.soak_end, last_look) - time.time()))
             time.sleep((2 if verdict.lacks_cause else 0) if is_stopped else pause)
-            counted = self.gitops.requests
+            counted, looks = self.gitops.requests, looks + 1
             self.head = self.history.fetch(self.environment)
             if (newest := self.merges()[0]) != merge:
                 say("notice", f"{self.environment} has merged another commit, so {merge.promoted} goes no further.")
-                return self.supersede(merge, newest)
+                self.supersede(merge, newest)
+                return False
             statuses = self.gitops.latest_statuses(merge.commit.id)
 
     def override(self, merge: Merge, reason: str) -> None:
@@ -228,9 +251,11 @@ class Gate:
         self.record(merge, self.override_context, "success", f"Overridden by {self.settings['ACTOR']}: {reason}")
         self.start_another_run()
 
-    def run(self) -> None:
+    def unpassed(self) -> tuple[Merge, Statuses] | None:
+        """The newest merge, unless it has passed."""
         if not (merges := self.merges()):
-            return say("notice", f"Nothing has been promoted to {self.environment} yet.")
+            say("notice", f"Nothing has been promoted to {self.environment} yet.")
+            return None
         merge = merges[0]
         statuses = self.gitops.latest_statuses(merge.commit.id)
         shown = self.own(merge, statuses, self.context)
@@ -239,15 +264,40 @@ class Gate:
         if is_buried or (shown and shown["state"] == "success"):
             self.mark()
             print(f"{merge.commit.id} has already passed the gate.")
-        elif self.settings["REPORT"]:
-            self.start_another_run()
-        elif self.settings["OVERRIDE"]:
-            self.override(merge, self.settings["OVERRIDE"])
-        else:
+            return None
+        return merge, statuses
+
+    def judge(self, merge: Merge, statuses: Statuses) -> None:
+        """However the gate ends, the pull request that was left for it is merged. That may be the fix."""
+        has_ended = False
+        try:
             self.require_promoted(merge)
-            if not shown and len(merges) > 1:
+            if not self.own(merge, statuses, self.context) and len(merges := self.merges()) > 1:
                 self.supersede(merges[1], merge)
-            self.wait(merge, statuses)
+            has_ended = self.wait(merge, statuses)
+        except Failed:
+            has_ended = True
+            raise
+        finally:
+            if has_ended and self.merge_pull(is_gate_waiting=False):
+                self.start_another_run()
+
+    def run(self) -> None:
+        newest = self.unpassed()
+        if self.settings["REPORT"] or self.settings["OVERRIDE"]:
+            if newest and self.settings["REPORT"]:
+                self.start_another_run()
+            elif newest:
+                self.override(newest[0], self.settings["OVERRIDE"])
+            return
+        if not newest and (merged := self.merge_pull(is_gate_waiting=False)):
+            self.head = self.history.fetch(self.environment)
+            # Going on saves a job. But a run that was started before the pull request may not know all the members.
+            if (str(merged.number), merged.commit) != (self.settings["PULL_REQUEST"], self.head):
+                return self.start_another_run()
+            newest = self.unpassed()
+        if newest:
+            self.judge(*newest)
 
 
 def main() -> None:

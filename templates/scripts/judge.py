@@ -15,7 +15,6 @@ STAMP_MINUTES = 5
 
 # The newest status of each context on one commit.
 Statuses = dict[str, Status]
-Proof = Literal["stamped", "unstamped", "not promoted", "not requested"]
 
 
 class DamagedRegistration(Exception):
@@ -47,6 +46,7 @@ class Verdict:
     has_timed_out: bool = False
     lacks_cause: bool = False
     needs_person: bool = False
+    soak_end: float | None = None
 
 
 def read_members(variables: dict[str, str], environment: str) -> list[Member]:
@@ -68,13 +68,8 @@ def read_members(variables: dict[str, str], environment: str) -> list[Member]:
     return members
 
 
-def proof_of(environment: str, tracked: str, requested: str | None, rendered: str | None) -> Proof:
-    """What three files of one GitOps commit prove. An older cd.yaml requests no stamp."""
-    if requested is None:
-        return "not requested"
-    if not requested.startswith(f"# {tracked} to {environment}, "):
-        return "not promoted"
-    return "stamped" if rendered == requested else "unstamped"
+def is_healthy(status: Status) -> bool:
+    return (status["state"], status["description"]) == ("success", HEALTHY)
 
 
 def report_among(statuses: Statuses, member: str, environment: str) -> Report | None:
@@ -83,7 +78,7 @@ def report_among(statuses: Statuses, member: str, environment: str) -> Report | 
         return None
     reason = status["description"] or status["state"]
     if status["state"] not in ("failure", "error"):
-        return Report("healthy" if (status["state"], reason) == ("success", HEALTHY) else "unfinished", reason)
+        return Report("healthy" if is_healthy(status) else "unfinished", reason)
     if reason != "health check failed":
         return Report("failed", reason)
     # A cause never turns green, so only the newest counts, and only for a failed health check.

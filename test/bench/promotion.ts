@@ -28,7 +28,7 @@ type Merging = 'once stamped' | 'at once';
 async function install(lab: Lab): Promise<void> {
   await lab.addCluster({ name: 'edge' });
   await lab.enablePullRequests();
-  lab.enableWorkflows();
+  lab.enableWorkflows({ onPullRequest: true });
   const members = ENVIRONMENTS.map((name, index) => ({
     name,
     environments: [name],

@@ -95,7 +95,7 @@ const brought = ({ owner }: Site) => ({
 });
 
 const grown = ({ owner }: Site) => ({
-  environments: ['dev', 'qa', { name: 'stage', reviewers: [owner] }, 'prod'],
+  environments: ['dev', 'qa', { name: 'stage', reviewers: [owner], soakMinutes: 5 }, 'prod'],
   ci: { package: 'kalypso-bootstrap@0.1.0' },
   members: [MEMBER],
 });

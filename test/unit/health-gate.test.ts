@@ -41,6 +41,7 @@ describe('a merged commit', () => {
     ['pushed directly', { isLabelled: false, pullRequest: undefined, minutes: 21 }, 'stopped', /without a pull request/],
     ['waiting', { minutes: 34, gate: status('pending', 34) }, 'waiting', /words of pending/],
     ['waiting past the longest time-out', { minutes: 36, gate: status('pending', 36) }, 'stopped', /cancelled/],
+    ['soaking for long, which the gate says anew every five minutes', { minutes: 600, gate: status('pending', 10, undefined, 'Soaking for 720 min') }, 'waiting', /: Soaking for 720 min$/],
     ['whose stamp was merged much later', { minutes: 90, headTime: ago(1), gate: status('pending', 90) }, 'waiting', /words of pending/],
     ['failed', { gate: status('failure') }, 'failed', /words of failure.*override=/],
     ['failed before its last member was removed', { gate: status('failure'), timeouts: [] }, 'failed', /removing a member/],

@@ -29,6 +29,7 @@ const INTERFACES = {
     'host clusterCaCertificate clientCertificate clientKey configPaths configContext exec',
   ControlPlaneRepoProps: 'gitops ciPackage',
   FluxOptions: 'notifications',
+  GateOptions: 'autoMerge soakMinutes',
   GitOpsRepoProps: 'controlPlane promotionToken',
   GuardedProps: 'allowDestroy',
   ICluster: 'connection',
@@ -94,6 +95,7 @@ const IN_MODULES = `
   control_plane_contents/seed/github_repository_file.this
   control_plane_contents/seed_branch/github_branch.this
   control_plane_first_environment/github_actions_variable.this
+  environment_dev_gate/github_actions_variable.this
   environment_dev/control_plane_branch/github_branch.this
   environment_dev/control_plane_files/github_repository_file.this
   environment_dev/control_plane_marker/github_actions_variable.this
@@ -170,7 +172,10 @@ const STACK = new api.KalypsoStack(new App({ outdir: tmpdir(), stackTraces: fals
   cluster: { name: 'aks', resourceGroup: 'group' },
   controlPlane: { name: 'control' },
   gitops: { name: 'gitops' },
-  environments: [{ name: 'dev' }, { name: 'prod', brought: true }],
+  environments: [
+    { name: 'dev', autoMerge: true },
+    { name: 'prod', brought: true },
+  ],
 });
 /** These only ask or check, and never have an instance. */
 const NEVER_IN_STATE = /module\.(probe|organization|github_environment|stale_record_check)\./;

@@ -80,6 +80,6 @@ test("the workflows ask for named permissions, and use nobody's action but GitHu
 });
 
 test('a merge that changes only the tracking file is reported, to the control plane by its own name', () => {
-  expect(JSON.stringify(parse(notifier).on)).not.toMatch(/paths/);
+  expect(JSON.stringify(parse(notifier).on.push)).not.toMatch(/paths/);
   expect(notifier).toContain('acme/platform');
 });

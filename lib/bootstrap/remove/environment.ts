@@ -82,9 +82,7 @@ async function selectEnvironment(
     ...(live.state.ownsEnvironment(name) ? [environmentNamespace(live, name)] : []),
     // Our promotion link from this environment is deleted, wherever it points by now.
     ...(outgoing?.address ? [outgoing] : []),
-    ...own.filter(
-      (one) => meaningOf(one).purpose === 'link' || meaningOf(one).purpose === 'marker',
-    ),
+    ...own.filter((one) => /link|marker|integration/.test(meaningOf(one).purpose ?? '')),
     // A leftover seeding marker, even from an earlier state, would stop it from being added again.
     ...ROLES.map((role) => ({
       kind: variable.type,

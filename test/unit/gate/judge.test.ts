@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { gateVariable } from '../../../constructs/promotion-layout.js';
 import { byContext, inGate, withPython } from './script.js';
 
 const report = (member: string, state: string, description: string) => [
@@ -55,5 +56,61 @@ withPython("the gate's verdict", () => {
   test('a description fits a commit status', () => {
     const text = `Two\nlines \u{1F680} ${'x'.repeat(200)}`;
     expect(inGate('one_line(text)', { text })).toBe(`Two lines ${'x'.repeat(127)}...`);
+  });
+});
+
+withPython('a soak of 30 minutes', () => {
+  const at = (minute: number) => new Date(minute * 60_000).toISOString().replace('.000', '');
+  const soaking = (since: number) => `Soaking for 30 min, since ${at(since)}`;
+  const shown = (minute: number, description = soaking(100)) => ({
+    description,
+    created_at: at(minute),
+  });
+  const dated = (minute: number, [context, state, description]: string[]) => ({
+    ...{ context, state, description },
+    created_at: at(minute),
+  });
+  const PASSED = 'Healthy; soaked for 30 min';
+
+  // Commits and their reports are newest first.
+  // prettier-ignore
+  test.each<[string, object | null, object[][], number, string]>([
+    ['begins when all are healthy', shown(90, 'Merged; waiting'), [[]], 100, soaking(100)],
+    ['begins after a failure', shown(90, 'a: build failed'), [[]], 100, soaking(100)],
+    ['goes on', shown(125), [[dated(99, healthy('a')), dated(95, failed('a'))]], 129, soaking(100)],
+    ['ends, whatever is repeated', shown(125), [[dated(129, healthy('a'))]], 130, PASSED],
+    ['ends, whatever others report', shown(125), [[dated(129, failed('b'))]], 130, PASSED],
+    ['begins again after a break between two looks', shown(125), [[dated(129, healthy('a')), dated(128, failed('a'))]], 130, soaking(130)],
+    ['begins again after a break on an earlier commit', shown(125), [[dated(129, healthy('a'))], [dated(128, failed('a'))]], 130, soaking(130)],
+    ['begins again after a break just before its status was repeated', shown(125), [[dated(126, healthy('a')), dated(124.5, failed('a'))]], 130, soaking(130)],
+    ['begins again when no run has watched for an hour', shown(125), [[]], 186, soaking(186)],
+  ])('%s', (...[, status, reports, minute, expected]) => {
+    const since = 'unbroken_since(status, {"kalypso/member/a/dev"}, reports, now)';
+    const verdict = inGate(`judge_soak(Verdict("success", "Healthy"), 30, ${since}, now)`, {
+      ...{ status, reports },
+      now: minute * 60,
+    });
+    expect(verdict).toMatchObject({
+      state: expected === PASSED ? 'success' : 'pending',
+      description: expected,
+    });
+  });
+});
+
+withPython("an environment's options", () => {
+  test('are read as the stack writes them', () => {
+    const { name, value } = gateVariable('dev2', { soakMinutes: 30 })!;
+    expect(inGate('[options_variable("dev2"), read_options(value)]', { value })).toEqual([
+      name,
+      { auto_merge: false, soak_minutes: 30 },
+    ]);
+  });
+
+  test('are off without the variable, and unknown where it is damaged', () => {
+    const damaged = ['yes', '[]', '{"autoMerge":"false"}', '{"soakMinutes":"5"}'];
+    expect(inGate('[*map(read_options, texts)]', { texts: ['', ...damaged] })).toEqual([
+      { auto_merge: false, soak_minutes: 0 },
+      ...damaged.map(() => null),
+    ]);
   });
 });

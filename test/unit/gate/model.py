@@ -1,6 +1,7 @@
-"""Random histories of a chain. The three workflows' real scripts run on it, interleaved at every request.
+"""Random histories of a chain. The workflows' real scripts run on it, interleaved at every request.
 
-People, Flux, the scheduler and the workflows' triggers are modelled. Usage: model.py <first seed> <count> [<Python to run first>]
+People, Flux, the scheduler and the workflows' triggers are modelled.
+Usage: model.py <first seed> <count> [<Python to run first> <words of the violation to stop at>]
 """
 
 import contextlib
@@ -13,15 +14,31 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 import actions
+import auto_merge
+import describe_pull
 import health_gate
 import promote
 import report_outcome
+import summary
 from gitops import TRACKING
-from model_github import Api, Branch, History, Jobs, Store
+from model_github import NAME, Api, Branch, History, Jobs, Store
 
 REQUESTED, RENDERED = (f"kalypso-promotion/{name}/reconciler.yaml" for name in ("requested", "rendered"))
 MEMBER = "a-person"
 RUN = {"GITHUB_SERVER_URL": "https://github.com", "GITOPS": "acme/gitops", "DEFAULT_BRANCH": "main", "GITHUB_ACTOR": actions.WORKFLOWS}
+SOAK_MINUTES = 6
+# The gate's requests take a second or more each, so it may start the clock that much too early.
+SLACK_SECONDS = 30
+
+
+def compare(before, after, *_):
+    """Stands in for reading YAML."""
+    changes = summary.Changes()
+    if "stops" in after["manifests"] and before.get("manifests") != after["manifests"]:
+        changes.add(summary.STOPS, "shop", "stops")
+    if before.get("hold") != after["hold"]:
+        changes.add(summary.HOLDS, "shop", "goes back")
+    return changes
 
 
 class Violation(Exception):
@@ -43,6 +60,9 @@ class Environment:
     proposed: dict | None = None
     is_awake: bool = True
     is_behind: bool = False
+    auto_merge: bool = False
+    soak_minutes: int = 0
+    hold: str | None = None
     # By name: "running", "offline" or "suspended".
     members: dict = field(default_factory=dict)
 
@@ -50,12 +70,15 @@ class Environment:
 class World:
     def __init__(self, seed, seen):
         self.random, self.seen, self.jobs = random.Random(seed), seen, Jobs()
-        health_gate.time = promote.time = self.jobs
+        health_gate.time = promote.time = auto_merge.time = self.jobs
+        describe_pull.compare = compare
         promote.random = self.random
         self.plane = Store(self.jobs, self.dispatched, self.shown)
-        self.gitops = Store(self.jobs, self.dispatched, self.reported)
-        self.groups, self.variables, self.runs = {}, {}, 0
-        self.joined, self.passed = {}, defaultdict(set)
+        self.gitops = Store(self.jobs, self.dispatched, self.reported, self.merged_by_gate)
+        # How likely an environment is to have each option.
+        self.automation = self.random.choice([0, 0.5, 1])
+        self.groups, self.variables, self.runs, self.late_labels = {}, {}, 0, []
+        self.joined, self.passed, self.failed_at = {}, defaultdict(set), defaultdict(list)
         # By environment and commit: when it was first pinned, and which members have run its manifests healthy since.
         self.pinned_at, self.ran, self.merged = {}, defaultdict(set), set()
         self.main = [self.plane.commit("main", {"manifests": "good 0"})]
@@ -77,7 +100,14 @@ class World:
         pin = self.pin_of(name)
         self.chain.insert(place, Environment(name, pin, pin, self.manifests_of(pin), len(self.main)))
         self.pinned_at[name, pin] = self.jobs.now
-        self.sync_branch(self.chain[place])
+        environment = self.chain[place]
+        environment.auto_merge = self.random.random() < self.automation
+        environment.soak_minutes = SOAK_MINUTES * (self.random.random() < self.automation / 2)
+        self.variables[f"KALYPSO_GATE_{name.upper()}"] = json.dumps({"autoMerge": environment.auto_merge, "soakMinutes": environment.soak_minutes})
+        self.sync_branch(environment)
+
+    def named(self, name):
+        return next(one for one in self.chain if one.name == name)
 
     def next_of(self, name):
         names = [one.name for one in self.chain] + [""]
@@ -92,11 +122,40 @@ class World:
         self.seen[re.sub(r"^[a-z]+\d+.*?: | by .*|\d+", "", status["description"])] += 1
         if status["state"] != "success" or commit == self.main[0]:
             return
-        environment = next(one for one in self.chain if one.name == name)
+        environment = self.named(name)
         missing = [one for one in environment.members if self.joined[one] < self.pinned_at[name, commit] and one not in self.ran[name, commit]]
         if missing or (name, commit) not in self.merged or self.manifests_of(commit).startswith("bad") and self.ran[name, commit]:
             raise Violation(f"a commit passed {name} without having run there")
         self.passed[name].add(commit)
+
+    def judged(self, commit, status):
+        """A soak's end. A member that joined during it counts from then on."""
+        name = status["context"].split("/")[-1]
+        if status["state"] != "success" or status["creator"]["login"] != actions.WORKFLOWS or not (minutes := self.named(name).soak_minutes):
+            return
+        start, merged_at = self.jobs.now - minutes * 60 + SLACK_SECONDS, self.gitops.commits[commit][2]
+        earlier = [one for one in self.named(name).members if self.joined[one] < merged_at]
+        if merged_at > start or any(start < time < self.jobs.now - SLACK_SECONDS for one in earlier for time in self.failed_at[one]):
+            raise Violation(f"a commit passed {name} without an unbroken soak")
+
+    def merged_by_gate(self, pull, head):
+        environment = self.named(pull["base"]["ref"])
+        if pull["state"] != "open" or pull["head"]["sha"] != head:
+            raise actions.Refused("Pull Request is not mergeable", 405)
+        before, after = self.gitops.files(environment.name), self.gitops.files(head)
+        changes, is_promotion = compare(before, after), before.get(TRACKING) != after[TRACKING]
+        if not environment.auto_merge or changes.reasons_to_wait() or self.gitops.authors[head] != describe_pull.SCHEDULER:
+            raise Violation("the gate merged what needs a person")
+        if is_promotion and (after["manifests"] != self.manifests_of(after[TRACKING]) or not pull["labels"]):
+            raise Violation("the gate merged a promotion without its stamp or label")
+        history, branch = History(self.gitops, environment.name), self.gitops.branches[environment.name]
+        shown = [one for merge in history.merges(branch)[:1] for one in self.gitops.statuses.get(merge.id, []) if one["description"] != "Forged"]
+        if any(one["description"].startswith(("Soaking", "Merged; waiting")) for one in [one for one in shown if "/gate/" in one["context"]][-1:]):
+            if is_promotion and not changes.found and not history.has_tracked(branch, after[TRACKING]):
+                raise Violation("the gate merged a promotion while it was waiting")
+            self.seen["merged while the gate waited"] += 1
+        self.seen["merged by the gate"] += 1
+        return self.take(environment, pull)
 
     def pinning(self, name, commit):
         earlier = self.chain[: [one.name for one in self.chain].index(name)]
@@ -113,7 +172,7 @@ class World:
     def dispatched(self, workflow, inputs):
         name, commit = inputs["environment"], inputs.get("promoted_commit_id")
         if workflow == "health-gate.yaml":
-            return self.start_gate(name, name)
+            return self.start_gate(name, name, PULL_REQUEST=inputs.get("pull_request", ""))
         settings = self.settings(ENVIRONMENT=name, COMMIT=commit)
 
         def cd():
@@ -147,10 +206,20 @@ class World:
 
     def reported(self, commit, status):
         context = status["context"]
+        if context.startswith("kalypso/gate/"):
+            self.judged(commit, status)
+        if context.startswith("kalypso/member/") and status["state"] == "failure":
+            self.failed_at[context.split("/")[2]].append(self.jobs.now)
         if context.startswith("kalypso/member/") and status["state"] == "success":
             branches = [name for name, head in self.gitops.branches.items() if commit in self.gitops.ancestry(head)]
             if context in branches:
                 self.start_gate(commit, context.split("/")[-1], REPORT=context)
+
+    def describe(self, pull):
+        name, head = pull["base"]["ref"], pull["head"]["sha"]
+        event = {"PULL_REQUEST": str(pull["number"]), "HEAD": head, "BASE": self.gitops.branches[name]}
+        settings = self.settings(**event, OPTIONS=self.variables[f"KALYPSO_GATE_{name.upper()}"])
+        self.jobs.start(describe_pull.Describer(settings, Api(self.gitops), History(self.gitops, name)).run)
 
     # Flux and the scheduler.
 
@@ -174,14 +243,18 @@ class World:
 
     def propose(self, environment):
         files = {TRACKING: environment.pin, "manifests": environment.manifests, REQUESTED: environment.request, RENDERED: environment.stamp}
+        files["hold"] = environment.hold
         if environment.is_awake and files != environment.proposed:
             for pull in self.open_pulls(environment):
                 pull["state"] = "closed"
             number = len(self.gitops.pulls) + 1
-            self.gitops.commit(f"deployment/{number}", files, self.gitops.branches[environment.name])
+            head = self.gitops.commit(f"deployment/{number}", files, self.gitops.branches[environment.name])
+            self.gitops.authors[head] = describe_pull.SCHEDULER
             labels = [{"name": "promoted"}] * (self.gitops.files(environment.name).get(TRACKING) != environment.pin)
-            refs = {"base": {"ref": environment.name}, "head": {"ref": f"deployment/{number}"}}
-            self.gitops.pulls.append({"number": number, "state": "open", "merged_at": None, "labels": labels, **refs})
+            refs = {"base": {"ref": environment.name}, "head": {"ref": f"deployment/{number}", "sha": head, "repo": {"full_name": NAME}}}
+            self.gitops.pulls.append(pull := {"number": number, "state": "open", "merged_at": None, "labels": [], "body": None, **refs})
+            self.late_labels.append((self.jobs.now + self.random.choice([0, 5, 25] if environment.auto_merge else [0]), pull, labels))
+            self.describe(pull)
             environment.proposed = files
         environment.is_awake = False
 
@@ -206,15 +279,29 @@ class World:
     def open_pulls(self, environment):
         return [pull for pull in self.gitops.pulls if pull["state"] == "open" and pull["base"]["ref"] == environment.name]
 
+    def take(self, environment, pull):
+        files = self.gitops.files(pull["head"]["ref"])
+        pull.update(state="closed", merged_at=self.gitops.commit(environment.name, files))
+        if files["manifests"] == self.manifests_of(files[TRACKING]):
+            self.merged.add((environment.name, files[TRACKING]))
+        else:
+            self.seen["merged a new id with other manifests"] += 1
+        return pull["merged_at"]
+
     def merge(self, environment):
+        """With autoMerge, people merge only what says that it waits for them."""
         for pull in self.open_pulls(environment):
-            files = self.gitops.files(pull["head"]["ref"])
-            pull.update(state="closed", merged_at=self.gitops.commit(environment.name, files))
-            if files["manifests"] == self.manifests_of(files[TRACKING]):
-                self.merged.add((environment.name, files[TRACKING]))
-            else:
-                self.seen["merged a new id with other manifests"] += 1
-            self.start_gate(environment.name, environment.name)
+            is_asked = "Waits for a person" in (pull["body"] or "") and all(pull is not one for _, one, _ in self.late_labels)
+            if is_asked or not environment.auto_merge:
+                self.seen["a person was asked"] += is_asked
+                self.take(environment, pull)
+                self.start_gate(environment.name, environment.name)
+
+    def amend(self, environment):
+        for pull in self.open_pulls(environment):
+            pull["head"] = pull["head"] | {"sha": self.gitops.commit(pull["head"]["ref"], self.gitops.files(pull["head"]["ref"]))}
+            self.gitops.authors[pull["head"]["sha"]] = MEMBER
+            self.describe(pull)
 
     def push(self, manifests):
         self.main.append(commit := self.plane.commit("main", {"manifests": manifests}))
@@ -247,7 +334,8 @@ class World:
 
     def disturb(self):
         pick, environment = self.random.choice, self.random.choice(self.chain)
-        kind = pick(["good", "good", "bad", "revert", "two", "behind", "member", "member", "configure", "join", "add", "roll back"])
+        pushes = ["good", "good", "bad", "revert", "two", "stop"]
+        kind = pick([*pushes, "behind", "member", "member", "configure", "join", "add", "roll back", "hold", "amend"])
         self.seen[kind] += 1
         if kind in ("good", "bad", "two", "revert"):
             for quality in ("bad", "good") if kind == "two" else (kind,):
@@ -258,6 +346,12 @@ class World:
             environment.members[pick(list(environment.members))] = pick(["running", "offline", "suspended"])
         elif kind == "configure":
             environment.is_awake = True
+        elif kind == "hold":
+            environment.hold, environment.is_awake = f"at {self.jobs.now}", True
+        elif kind == "stop":
+            self.push(f"good {len(self.main)}, which stops a workload")
+        elif kind == "amend":
+            self.amend(environment)
         elif kind == "join":
             self.add_member(environment)
         elif kind == "add" and len(self.chain) < 4:
@@ -275,6 +369,9 @@ class World:
         self.random.choice([self.sync_branch, self.sync_main, self.render, self.apply_stamp, self.propose])(environment)
         if environment.members and self.random.random() < 0.15:
             self.sync_member(environment, self.random.choice(list(environment.members)))
+        for due_at, pull, labels in self.late_labels:
+            pull["labels"] = labels if due_at <= self.jobs.now else []
+        self.late_labels = [one for one in self.late_labels if one[0] > self.jobs.now]
         if self.random.random() < merging:
             self.merge(environment)
 
@@ -316,7 +413,7 @@ class World:
             raise Violation("a repeated report started a job")
 
 
-def main(first, count, sabotage=""):
+def main(first, count, sabotage="", awaited=None):
     exec(sabotage, dict(sys.modules))
     seen, violations = Counter(), {}
     for seed in range(int(first), int(first) + int(count)):
@@ -325,6 +422,8 @@ def main(first, count, sabotage=""):
                 World(seed, seen).play()
         except Violation as violation:
             violations[seed] = str(violation)
+            if awaited and awaited in str(violation):
+                break
     print(json.dumps({"violations": violations, "seen": seen}))
 
 

@@ -5,11 +5,14 @@ import hashlib
 import re
 import threading
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
 from urllib.parse import parse_qsl, urlparse
 
 import actions
 import gitops
 import promote
+
+NAME = "acme/repository"
 
 
 class Jobs:
@@ -61,10 +64,12 @@ class Store:
     jobs: Jobs
     on_dispatch: object
     on_status: object
+    on_merge: object = None
     commits: dict = field(default_factory=dict)
     branches: dict = field(default_factory=dict)
     statuses: dict = field(default_factory=dict)
     pulls: list = field(default_factory=list)
+    authors: dict = field(default_factory=dict)
     count: int = 0
 
     def commit(self, branch, files, parent=None):
@@ -85,6 +90,7 @@ class Store:
     def add_status(self, commit, login, **fields):
         self.count += 1
         status = {"id": self.count, "creator": {"login": login}, "target_url": "", **fields}
+        status["created_at"] = f"{datetime.fromtimestamp(self.jobs.now, timezone.utc):%Y-%m-%dT%H:%M:%SZ}"
         self.statuses.setdefault(commit, []).append(status)
         self.on_status(commit, status)
         return status
@@ -92,10 +98,10 @@ class Store:
 
 class Api(actions.Repository):
     def __init__(self, store):
-        super().__init__("acme/repository", "token")
+        super().__init__(NAME, "token")
         self.store = store
 
-    def api(self, path, body=None):
+    def api(self, path, body=None, method=None):
         self.requests += 1
         self.store.jobs.sleep()
         store, url = self.store, urlparse(path)
@@ -115,6 +121,13 @@ class Api(actions.Repository):
                 return [pull for pull in store.pulls if pull["merged_at"] == commit]
             case ["pulls"]:
                 return [pull for pull in store.pulls if pull["state"] == "open" and pull["base"]["ref"] == query["base"]]
+            case ["pulls", number]:
+                store.pulls[int(number) - 1].update(body or {})
+                return store.pulls[int(number) - 1] | {"merge_commit_sha": store.pulls[int(number) - 1]["merged_at"]}
+            case ["pulls", number, "merge"]:
+                return {"sha": store.on_merge(store.pulls[int(number) - 1], body["sha"])}
+            case ["git", "refs", "heads", *_]:
+                return None
             case ["contents", ".environments"]:
                 return [{"name": name} for name in store.branches if name != "main"]
             case ["contents", file] if file in store.files(query["ref"]):
@@ -132,6 +145,9 @@ class History(gitops.History):
         self.store.jobs.sleep()
         return self.store.branches[branch]
 
+    def fetch_commit(self, commit):
+        self.store.jobs.sleep()
+
     def dated(self, commits):
         return [gitops.Commit(one, self.store.commits[one][2]) for one in commits]
 
@@ -144,6 +160,22 @@ class History(gitops.History):
     def after(self, commit, head):
         line = list(self.store.ancestry(head))
         return self.dated(line[: line.index(commit)])
+
+    def merge_base(self, one, other):
+        earlier = set(self.store.ancestry(one))
+        return next(commit for commit in self.store.ancestry(other) if commit in earlier)
+
+    def authors(self, commit, head):
+        return [self.store.authors.get(one.id) for one in self.after(commit, head)]
+
+    def changed(self, one, other):
+        return [path for path in self.store.files(one) | self.store.files(other) if self.read(one, path) != self.read(other, path)]
+
+    def has_tracked(self, head, promoted):
+        return any(self.read(one, gitops.TRACKING) == promoted for one in self.store.ancestry(head))
+
+    def check_out(self, commit):
+        return self.store.files(commit)
 
     def names(self, commit, folder):
         return []

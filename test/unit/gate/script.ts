@@ -15,9 +15,9 @@ export function python(args: string[], options: { input?: string; env?: Record<s
 /** Evaluates a Python expression among the gate's decisions. An exception gives `{ raised: <its class> }`. */
 export function inGate(expression: string, variables: object) {
   const program = `
-import actions, dataclasses, json, judge, sys
+import actions, dataclasses, gitops, json, judge, options, soak, sys
 try:
-    result = eval(sys.argv[1], vars(actions) | vars(judge) | json.load(sys.stdin))
+    result = eval(sys.argv[1], vars(actions) | vars(gitops) | vars(judge) | vars(options) | vars(soak) | json.load(sys.stdin))
 except judge.DamagedRegistration as error:
     result = {"raised": type(error).__name__}
 print(json.dumps(result, default=dataclasses.asdict))`;

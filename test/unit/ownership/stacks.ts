@@ -4,6 +4,7 @@ import * as layout from '../../../constructs/layout.js';
 import * as marks from '../../../constructs/marks.js';
 import { memberRelease, registrationName } from '../../../constructs/member-layout.js';
 import type { MemberStackProps } from '../../../constructs/member-stack.js';
+import { gateVariable } from '../../../constructs/promotion-layout.js';
 import * as addresses from '../../../constructs/terraform/state-addresses.js';
 import type { Attributes } from '../../../lib/services/terraform/state.js';
 import { OWNER } from './github.js';
@@ -123,7 +124,10 @@ class RootModule {
     };
 
     let last: (LinkEnd & { copyFrom: readonly string[] }) | undefined;
-    for (const { name, reviewers, ephemeral, brought } of environments) {
+    for (const { name, reviewers, ephemeral, brought, ...options } of environments) {
+      const gate = gateVariable(name, options);
+      if (gate)
+        modules.variable(`environment_${name}_gate`, props.gitops.name, gate.name, gate.value);
       const before = last;
       if (brought) {
         if (ephemeral) continue;

@@ -178,6 +178,6 @@ function faultOf(
   return {
     state: 'stopped',
     message: `${short} was merged over ${PATIENCE_MINUTES} minutes ago, and no workflow has reported that. A run failed or was cancelled.`,
-    remedy: `Check that the secret CONTROL_PLANE_TOKEN has not expired, and ${rerun}.`,
+    remedy: `Check that the secret CONTROL_PLANE_TOKEN has not expired, and ${rerun}. After autoMerge there is no such run, so run \`${run}\`.`,
   };
 }

@@ -1,11 +1,17 @@
 # Starts health-gate.yaml after each merge, and tells the control plane of one that is no promotion.
-# Do not filter by path: a promotion may change no manifest.
+# Before that, adds a summary to the scheduler's pull request.
+# Do not filter a push by path: a promotion may change no manifest.
 name: check-promote and gate
 
 on:
   push:
     branches:
       - "<%= it.environment %>"
+  pull_request:
+    branches:
+      - "<%= it.environment %>"
+    # One that changes nothing else is followed by another, with the stamp.
+    paths-ignore: [.github/tracking/**, kalypso-promotion/requested/**]
 
 permissions: {}
 
@@ -15,7 +21,7 @@ defaults:
 
 jobs:
   notify:
-    if: ${{ !github.event.deleted }}
+    if: github.event_name == 'push' && !github.event.deleted
     runs-on: ubuntu-latest
     timeout-minutes: 5
     permissions:
@@ -89,3 +95,56 @@ jobs:
             echo "::error::Could not notify $CONTROL_PLANE. Check that the secret CONTROL_PLANE_TOKEN is set, has not expired and may write its Actions, then re-run this job."
             exit 1
           fi
+
+  summary:
+    if: >-
+      github.event_name == 'pull_request' && startsWith(github.event.pull_request.head.ref, 'deployment/') &&
+      github.event.pull_request.head.repo.full_name == github.repository
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      actions: write
+      contents: read
+      pull-requests: write
+      statuses: write
+    steps:
+      - name: Write the shared scripts
+        run: |
+          # inline: require_yaml.sh
+          cat > "$RUNNER_TEMP/actions.py" <<'PYTHON'
+          # inline: actions.py
+          PYTHON
+          cat > "$RUNNER_TEMP/gitops.py" <<'PYTHON'
+          # inline: gitops.py
+          PYTHON
+          cat > "$RUNNER_TEMP/options.py" <<'PYTHON'
+          # inline: options.py
+          PYTHON
+
+      - name: Write the scripts that read the manifests
+        run: |
+          cat > "$RUNNER_TEMP/manifests.py" <<'PYTHON'
+          # inline: manifests.py
+          PYTHON
+          cat > "$RUNNER_TEMP/targets.py" <<'PYTHON'
+          # inline: targets.py
+          PYTHON
+
+      - name: Describe the pull request
+        env:
+          GH_TOKEN: ${{ github.token }}
+          ENVIRONMENT: "<%= it.environment %>"
+          CONTROL_PLANE: "<%= it.controlPlane %>"
+          OPTIONS: ${{ vars['KALYPSO_GATE_<%= it.environment %>'] }}
+          PULL_REQUEST: ${{ github.event.pull_request.number }}
+          BASE: ${{ github.event.pull_request.base.sha }}
+          HEAD: ${{ github.event.pull_request.head.sha }}
+          DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+        run: |
+          cat > "$RUNNER_TEMP/summary.py" <<'PYTHON'
+          # inline: summary.py
+          PYTHON
+          cat > "$RUNNER_TEMP/describe_pull.py" <<'PYTHON'
+          # inline: describe_pull.py
+          PYTHON
+          python3 "$RUNNER_TEMP/describe_pull.py"

@@ -1,5 +1,6 @@
 # Holds a promoted commit in an environment until the merged manifests are proven to come from
-# it, and all its member clusters report them healthy.
+# it, and all its member clusters report them healthy. The variable KALYPSO_GATE_<ENVIRONMENT>
+# may add a soak, and have the gate merge the scheduler's pull requests.
 #
 # A run with only an environment judges that branch's newest promoted merge. One such run goes at a
 # time, and any can stand in for another, so it does no harm that GitHub drops queued ones. A run
@@ -20,6 +21,10 @@ on:
         type: string
       promoted_commit_id:
         description: With override, refuse unless this is the control-plane commit that was merged
+        required: false
+        type: string
+      pull_request:
+        description: Set by check-promote.yaml, for autoMerge
         required: false
         type: string
   status:
@@ -58,7 +63,7 @@ jobs:
       statuses: write
     steps:
       # A job's token may not list variables through the API, and they may not fit into the environment.
-      - name: Read the members' registrations
+      - name: Read the members' registrations and the options
         run: |
           cat > "$RUNNER_TEMP/variables.json" <<'JSON'
           ${{ toJSON(vars) }}
@@ -76,6 +81,18 @@ jobs:
           # inline: judge.py
           PYTHON
 
+      - name: Write the scripts for autoMerge and soakMinutes
+        run: |
+          cat > "$RUNNER_TEMP/options.py" <<'PYTHON'
+          # inline: options.py
+          PYTHON
+          cat > "$RUNNER_TEMP/auto_merge.py" <<'PYTHON'
+          # inline: auto_merge.py
+          PYTHON
+          cat > "$RUNNER_TEMP/soak.py" <<'PYTHON'
+          # inline: soak.py
+          PYTHON
+
       - name: Judge the merge
         env:
           GH_TOKEN: ${{ github.token }}
@@ -84,6 +101,7 @@ jobs:
           ENVIRONMENT: ${{ inputs.environment || github.event.workflow_run.head_branch }}
           OVERRIDE: ${{ inputs.override }}
           EXPECTED: ${{ inputs.promoted_commit_id }}
+          PULL_REQUEST: ${{ inputs.pull_request }}
           ACTOR: ${{ github.triggering_actor || github.actor }}
           REPORT: ${{ github.event.context }}
           DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
