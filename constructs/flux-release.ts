@@ -5,8 +5,8 @@ import { FLUX_CHART, FLUX_NAMESPACE, FLUX_RELEASE } from './layout.js';
 
 export interface FluxOptions extends ChartOptions {
   /**
-   * Whether to add notification-controller and the limits on tenants, which a `MemberCluster` on
-   * this cluster needs.
+   * Whether to add helm-controller, notification-controller and the limits on tenants, which a
+   * `MemberCluster` on this cluster needs.
    * @default false
    */
   readonly notifications?: boolean;
@@ -54,6 +54,7 @@ function memberValues(version: string): object {
   if (CANCELS_HEALTH_CHECKS.test(version))
     additionalArgs.push('--feature-gates=CancelHealthCheckOnNewRevision=true');
   return {
+    helmController: { create: true },
     notificationController: { create: true },
     kustomizeController: { container: { additionalArgs } },
     policies: { create: false },
@@ -61,11 +62,7 @@ function memberValues(version: string): object {
   };
 }
 
-export function installFlux(
-  installer: ClusterInstaller,
-  flux: FluxOptions,
-  values: object = {},
-): Release {
+export function installFlux(installer: ClusterInstaller, flux: FluxOptions): Release {
   const version = flux.chartVersion ?? DEFAULTS.flux.chartVersion;
   return installer.install('flux', flux, {
     name: FLUX_RELEASE,
@@ -73,6 +70,6 @@ export function installFlux(
     namespace: FLUX_NAMESPACE,
     version,
     repository: flux.chartRepository ?? DEFAULTS.flux.chartRepository,
-    values: { ...VALUES, ...(flux.notifications && memberValues(version)), ...values },
+    values: { ...VALUES, ...(flux.notifications && memberValues(version)) },
   });
 }

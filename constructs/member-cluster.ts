@@ -93,7 +93,7 @@ export class MemberCluster extends Construct {
     const installer = new ClusterInstaller(this, props);
     this.kubernetesProvider = installer.kubernetesProvider;
     const flux = { ...props.flux, notifications: true };
-    this.fluxResource = installFlux(installer, flux, { helmController: { create: true } });
+    this.fluxResource = installFlux(installer, flux);
     const secrets = [
       this.#addSecret('secret', memberRelease(name), true),
       this.#addSecret('workloads_secret', SCHEDULER_SECRET, props.createSecret ?? true),

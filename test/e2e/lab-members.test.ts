@@ -1,10 +1,8 @@
 /** Runs alike on the stand-ins and, with LAB_CONTROLLERS, on Flux itself. */
 import { randomUUID } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { parse, stringify } from 'yaml';
-import { dict, parseTemplate, render, stringMap, struct } from '../../lib/go-template/index.js';
 import { eventually } from '../lab/eventually.js';
 import {
   CONFIG_MAPS,
@@ -18,6 +16,7 @@ import {
 import { conditionOf } from '../lab/kubernetes/status.js';
 import { PROJECT } from '../lab/tools.js';
 import { POD_SECURITY_CASES } from '../pod-security-cases.js';
+import { folderOf, type Target } from '../targets.js';
 import { sharedLab } from './support.js';
 
 const RELEASE = 'kalypso-member-east1';
@@ -31,37 +30,6 @@ const lab = sharedLab();
 const east = () => lab.cluster('east1');
 const inFlux = (collection: string, name: string) =>
   pathIn(collection, { namespace: 'flux-system', name });
-
-interface Target {
-  manifests?: Record<string, string>;
-  config?: Record<string, string>;
-  reconciler?: string;
-}
-
-/** The files that the scheduler would write for the target `web` of a workload. */
-async function folderOf(workload: string, { manifests, config = {}, reconciler }: Target = {}) {
-  const data = struct('scheduler.dataType', {
-    Namespace: namespaceOf(workload),
-    Environment: 'dev',
-    ClusterType: 'small',
-    Workspace: 'team',
-    Workload: workload,
-    DeploymentTargetName: `${workload}-web`,
-    ConfigData: dict(Object.entries(config)),
-    Manifests: stringMap(Object.entries({ repo: 'https://github.com/lab-org/shop', ...manifests })),
-  });
-  const rendered = async (template: string): Promise<string> => {
-    const file = join(PROJECT, `templates/control-plane/main/templates/${template}.yaml`);
-    const { spec } = parse(await readFile(file, 'utf8'));
-    return spec.manifests.map((text: string) => render(parseTemplate(text), data)).join('---\n');
-  };
-  const folder = `small/${workload}-web`;
-  return {
-    [`${folder}/reconciler.yaml`]: await rendered(reconciler ?? 'flux'),
-    [`${folder}/namespace.yaml`]: await rendered('namespace'),
-    [`${folder}/platform-config.yaml`]: await rendered('config'),
-  };
-}
 
 const deployment = (tag: string, spec = {}, env?: object[]) =>
   stringify({
@@ -185,7 +153,7 @@ test('a missing folder is reported as a failure', async () => {
 });
 
 test('a healthy application is reported as a success, and nothing else is', async () => {
-  await push('gitops', 'dev', await folderOf('shop'));
+  await push('gitops', 'dev', folderOf('shop'));
   await reported({ [REPORT]: 'success: reconciliation succeeded' });
   expect((await east().get(APP))!.status.availableReplicas).toBe(1);
   const { body } = await lab.github('GET', '/repos/lab-org/gitops/commits/dev/statuses');

@@ -63,7 +63,9 @@ test("the reconciler template emits v1, and names the chart's own secret", () =>
   const manifests = parseAllDocuments(main['templates/flux.yaml']!)[0]!
     .toJS()
     .spec.manifests.join('');
-  expect(manifests.match(/fluxcd\.io\/v\w+/g)).toEqual(['fluxcd.io/v1', 'fluxcd.io/v1']);
+  expect(manifests.match(/fluxcd\.io\/v\w+/g)).toEqual(
+    ['v1', 'v1', 'v2'].map((version) => `fluxcd.io/${version}`),
+  );
   expect(manifests).toMatch(/secretRef:\s+name: gh-repo-secret/);
 });
 

@@ -16,6 +16,11 @@
     !has(metadata.deletionTimestamp)
     && status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True')
     && !status.conditions.exists(c, c.type == 'Reconciling' && c.status == 'True')
+    {{- if hasSuffix "HelmRelease" . }}
+    {{- /* The controller may not yet have seen that its chart is being built anew. */}}
+    && (!has(metadata.annotations) || !('kalypso-bootstrap/chart-commit' in metadata.annotations)
+    || status.history[0].chartVersion.contains(metadata.annotations['kalypso-bootstrap/chart-commit']))
+    {{- end }}
 {{ end -}}
 - apiVersion: apps/v1
   kind: StatefulSet
