@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { commandLine } from '../base/command-line.js';
 import type { LoadedConfig } from '../config/load.js';
 import { type Member, memberEntry } from '../config/members.js';
@@ -13,6 +14,8 @@ import { repositoriesOf } from '../services/github/repositories.js';
 import { readSettings, requireComplete, rereadSettings } from '../config/settings.js';
 import { writeManual } from '../fleet/manual/write.js';
 import { proposeClusterType } from '../fleet/proposals/cluster-type.js';
+import { startDraft } from '../fleet/proposals/open.js';
+import { requireNoSecondCopy } from '../fleet/workloads/platform-copies.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
 import { State } from '../services/terraform/state.js';
 import { bringUpMembers, type MemberResult } from '../fleet/members/bring-up.js';
@@ -57,6 +60,7 @@ export async function addMember(
     loaded,
   );
   warnOfLocalState(installation, member);
+  if (!isDeepStrictEqual(member, listed)) await requireFreeCluster(installation, member);
   const plans = new MemberPlans(installation, [member]);
   const [{ changed, changes }] = (await bringUpMembers(plans)) as [MemberResult];
   const { environments, clusterType } = member;
@@ -121,6 +125,13 @@ async function withToken(invocation: Invocation<AddMemberOptions>): Promise<Invo
   return typed
     ? { ...invocation, env: { ...env, [variableFor('member')]: typed.value } }
     : invocation;
+}
+
+async function requireFreeCluster(installation: Installation, member: Member): Promise<void> {
+  const { invocation, config, services } = installation;
+  const { controlPlane } = await repositoriesOf(config, services.github);
+  const others = config.members.filter(({ name }) => name !== member.name);
+  await requireNoSecondCopy(startDraft(invocation, services.github, controlPlane), member, others);
 }
 
 function warnOfLocalState(installation: Installation, member: Member): void {

@@ -24,7 +24,7 @@ export async function preview(
   const { env: only, workload, out } = invocation.options;
   const { findings, environments } = await readControlPlane(invocation, argument, {
     only,
-    readsTargets: true,
+    readsTargets: 'changed',
   });
   if (workload) requireWorkload(workload, environments);
   const previews = await Promise.all(environments.map((one) => previewEnvironment(one, workload)));

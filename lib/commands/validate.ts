@@ -8,7 +8,6 @@ export async function validate(
   invocation: Invocation<ValidateOptions>,
   argument: string,
 ): Promise<ValidateResult> {
-  return verdictOn(
-    (await readControlPlane(invocation, argument, { foldersAreOffline: true })).findings,
-  );
+  const scope = { foldersAreOffline: true, readsTargets: 'all' } as const;
+  return verdictOn((await readControlPlane(invocation, argument, scope)).findings);
 }

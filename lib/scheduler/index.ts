@@ -1,5 +1,6 @@
 export { describeFinding, type Finding } from './model/finding.js';
 export type { Outcome } from './model/environment.js';
+export { helmTemplate } from './sources/helm.js';
 export { kubectlKustomize } from './sources/kubectl.js';
 export type { ModelOptions } from './model/read/sources.js';
 export { HOST_RULE } from './model/rules/hosts.js';

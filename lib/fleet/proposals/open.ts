@@ -5,7 +5,7 @@ import { Services } from '../../services/services.js';
 import { commandLine } from '../../base/command-line.js';
 import type { LoadedConfig } from '../../config/load.js';
 import type { Reference } from '../../scheduler/model/read/schemas.js';
-import { kubectlKustomize } from '../../scheduler/index.js';
+import { helmTemplate, kubectlKustomize } from '../../scheduler/index.js';
 import { locateControlPlane } from '../../scheduler/sources/locate.js';
 import { findGitHubToken, NO_GITHUB_TOKEN } from '../../services/credentials/tokens.js';
 import { KalypsoError, refuse } from '../../base/errors.js';
@@ -34,7 +34,8 @@ export function startDraft(
   github: GitHub,
   controlPlane: RepositoryAddress,
 ): Draft {
-  return new Draft(github, controlPlane, { kustomize: kubectlKustomize(env, signal), signal });
+  const tools = { kustomize: kubectlKustomize(env, signal), helm: helmTemplate(env, signal) };
+  return new Draft(github, controlPlane, { ...tools, signal });
 }
 
 /** Opens the control plane alone: the one that the settings name, or the origin of the clone around. */

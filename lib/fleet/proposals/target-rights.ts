@@ -1,80 +1,87 @@
-/** What a target may create on a member, and which of its manifests the member is sure to refuse. */
-import { POD_SECURITY_LABEL } from '../../../constructs/member-layout.js';
-import { FLUX_GROUP } from '../../services/kubernetes/kinds.js';
-import { isRecord } from '../../scheduler/model/read/documents.js';
-import type { Manifest } from '../../scheduler/model/read/manifest.js';
-import type { Sync } from '../../scheduler/model/read/sync.js';
+/** What the rendered templates allow a target on a member. */
+import { PLATFORM_LABEL, POD_SECURITY_LABEL } from '../../../constructs/member-layout.js';
+import {
+  fieldAt,
+  listAt,
+  objectsOfKind,
+  textAt,
+  valuesIn,
+} from '../../scheduler/model/read/nested.js';
 import type { Assignment } from '../../scheduler/model/schedule/assignments.js';
+import { folderOf } from '../../scheduler/model/schedule/files.js';
 import type { Schedule } from '../../scheduler/model/schedule/schedule.js';
-import { baselineFaults } from './pod-security.js';
 
 /** What the rendered templates allow one target on one cluster type. */
 export interface Rights {
   readonly namespace: string;
   /** Whether the templates name it as a platform service, which may change the whole cluster. */
   readonly isAdministrator: boolean;
-  /** Whether Flux applies it as an account that is bound in one namespace. */
+  /** Whether Flux applies it as an account that has only the role `admin`, in one namespace. */
   readonly isConfined: boolean;
   /** Whether its namespace enforces Pod Security's baseline, or more. */
   readonly hasPodSecurity: boolean;
   /** Whether its sync leaves out a Namespace among its manifests. */
   readonly ignoresNamespaces: boolean;
+  /** Whether an object that names a namespace is applied there, and not in the target's. */
+  readonly keepsNamespaces: boolean;
 }
 
-export function rightsOf({ files }: Schedule, { clusterType, target }: Assignment): Rights {
-  const [reconciler = '', namespace = ''] = ['reconciler', 'namespace'].map((name) =>
-    files?.get(`${clusterType.name}/${target.name}/${name}.yaml`),
+/** What the seeded templates give a folder of manifests, for one that has no target yet. */
+export const TENANT: Rights = {
+  namespace: 'default',
+  isAdministrator: false,
+  isConfined: true,
+  hasPodSecurity: true,
+  ignoresNamespaces: true,
+  keepsNamespaces: false,
+};
+
+export const PLATFORM_SERVICE: Rights = {
+  namespace: 'default',
+  isAdministrator: true,
+  isConfined: false,
+  hasPodSecurity: false,
+  ignoresNamespaces: false,
+  keepsNamespaces: true,
+};
+
+/** The objects that the reconciler and namespace Templates render for an assignment. */
+export function renderedFor({ files }: Schedule, assignment: Assignment): unknown[] {
+  return ['reconciler', 'namespace'].flatMap((name) =>
+    valuesIn(files?.get(`${folderOf(assignment)}/${name}.yaml`)),
   );
+}
+
+export function rightsOf(schedule: Schedule, assignment: Assignment): Rights {
+  const objects = renderedFor(schedule, assignment);
+  const [sync] = objectsOfKind(objects, 'Kustomization', 'HelmRelease');
+  const [home] = objectsOfKind(objects, 'Namespace');
+  const labels = fieldAt(home, 'metadata', 'labels');
+  const account = textAt(sync, 'spec', 'serviceAccountName');
+  const targetNamespace = textAt(sync, 'spec', 'targetNamespace');
   const isAdministrator =
-    /^kind: ClusterRoleBinding$|^ +serviceAccountName: "?kustomize-controller"?$/m.test(reconciler);
+    account === 'kustomize-controller' ||
+    textAt(labels, PLATFORM_LABEL) !== '' ||
+    objectsOfKind(objects, 'ClusterRoleBinding').length > 0;
+  const hasOtherRole = objectsOfKind(objects, 'RoleBinding').some(
+    (binding) =>
+      textAt(binding, 'roleRef', 'name') !== 'admin' &&
+      listAt(binding, 'subjects').some((one) => textAt(one, 'name') === account),
+  );
   return {
-    namespace: /^ +targetNamespace: "?([\w.-]+)/m.exec(reconciler)?.[1] ?? '',
+    namespace: targetNamespace || textAt(home, 'metadata', 'name'),
     isAdministrator,
-    ignoresNamespaces: reconciler.includes('kustomize.toolkit.fluxcd.io/ssa: Ignore'),
-    isConfined: !isAdministrator && reconciler.includes('serviceAccountName:'),
-    hasPodSecurity: new RegExp(`${POD_SECURITY_LABEL}"?: "?(baseline|restricted)`).test(namespace),
+    isConfined: account !== '' && !isAdministrator && !hasOtherRole,
+    hasPodSecurity: ['baseline', 'restricted'].includes(textAt(labels, POD_SECURITY_LABEL)),
+    ignoresNamespaces: listAt(sync, 'spec', 'patches').some(ignoresNamespace),
+    keepsNamespaces: !targetNamespace || textAt(sync, 'kind') === 'HelmRelease',
   };
 }
 
-/** Kinds of Kubernetes itself that the role `admin`, bound in one namespace, cannot write. */
-const BEYOND_ADMIN = new Set([
-  ...['APIService', 'ClusterRole', 'ClusterRoleBinding', 'CSIDriver', 'CustomResourceDefinition'],
-  ...['IngressClass', 'LimitRange', 'MutatingWebhookConfiguration', 'Namespace'],
-  ...['PersistentVolume', 'PriorityClass', 'ResourceQuota', 'RuntimeClass', 'StorageClass'],
-  ...['ValidatingAdmissionPolicy', 'ValidatingAdmissionPolicyBinding'],
-  'ValidatingWebhookConfiguration',
-]);
-
-/** The references that the member chart's policy for tenants checks. */
-function referredNamespaces({ whole }: Manifest): string[] {
-  const { apiVersion, spec } = isRecord(whole) ? whole : {};
-  if (!String(apiVersion).includes(`.${FLUX_GROUP}/`) || !isRecord(spec)) return [];
-  const chart = isRecord(spec.chart) && isRecord(spec.chart.spec) ? spec.chart.spec : {};
-  const { sourceRef, chartRef, imageRepositoryRef, eventSources, resources } = spec;
-  return [sourceRef, chartRef, imageRepositoryRef, chart.sourceRef, eventSources, resources]
-    .flat()
-    .flatMap((one) => (isRecord(one) && typeof one.namespace === 'string' ? one.namespace : []));
-}
-
-function refusalsOf(manifest: Manifest, rights: Rights): string[] {
-  const { title, whole } = manifest;
-  const [kind = ''] = title.split(' ');
-  if (kind === 'Namespace' && rights.ignoresNamespaces) return [];
-  if (rights.isConfined && BEYOND_ADMIN.has(kind)) return [title];
-  const faults = [
-    ...(rights.hasPodSecurity ? baselineFaults(whole) : []),
-    ...(rights.isConfined ? referredNamespaces(manifest) : [])
-      .filter((namespace) => namespace !== rights.namespace)
-      .map((namespace) => `a reference to the namespace ${namespace}`),
-  ];
-  return faults.length > 0 ? [`${title} (${faults.join(', ')})`] : [];
-}
-
-/** `rights` has an entry for each of the target's cluster types. Custom resources are not judged. */
-export function refusedObjects(sync: Sync | undefined, rights: readonly Rights[]): string[] {
-  const refused = rights.flatMap((one) => [
-    ...(sync?.manifests ?? []).flatMap((manifest) => refusalsOf(manifest, one)),
-    ...(sync?.remote ?? []).map((path) => `the remote base ${path}`),
-  ]);
-  return [...new Set(refused)];
+function ignoresNamespace(entry: unknown): boolean {
+  const [patch] = valuesIn(textAt(entry, 'patch'));
+  return (
+    textAt(entry, 'target', 'kind') === 'Namespace' &&
+    textAt(patch, 'metadata', 'annotations', 'kustomize.toolkit.fluxcd.io/ssa') === 'Ignore'
+  );
 }

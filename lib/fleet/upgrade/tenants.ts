@@ -2,8 +2,9 @@
 import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
 import { code } from '../../base/markdown.js';
 import type { Draft } from '../proposals/draft.js';
-import { folderOfManifests } from '../proposals/manifests.js';
-import { refusedObjects, rightsOf } from '../proposals/target-rights.js';
+import { refusedObjects } from '../proposals/admission.js';
+import { syncOfTarget } from '../proposals/manifests.js';
+import { rightsOf } from '../proposals/target-rights.js';
 
 export const FLUX_TEMPLATE = 'templates/flux.yaml';
 
@@ -53,8 +54,7 @@ async function survey(
       const rights = schedule.assignments
         .filter((one) => one.target === target)
         .map((one) => rightsOf(schedule, one));
-      const folder = folderOfManifests(target.manifests);
-      const sync = folder && (await draft.syncIfAllowed(folder));
+      const sync = await syncOfTarget(draft, target, rights[0]?.namespace);
       const objects = refusedObjects(sync, rights);
       if (objects.length > 0) refused.set(`${target.name} in ${name}`, objects);
       // The pods of a chart are known only once Helm has rendered it.

@@ -1,9 +1,10 @@
 /** Copies the targets of a team's Workload as data, so that nothing of the team's is applied. */
+import { PLATFORM_LABEL } from '../../../constructs/member-layout.js';
 import { FLUX_GROUP } from '../../services/kubernetes/kinds.js';
 import type { Labels, Spec } from '../../scheduler/model/read/schemas.js';
 import { compileSchema, SchemaFault } from '../../scheduler/model/schedule/json-schema.js';
 import { unusable } from './find.js';
-import { atCommit, type DeploymentTarget } from './target-file.js';
+import type { DeploymentTarget } from './target-file.js';
 
 export interface WorkloadData {
   readonly name: string;
@@ -11,9 +12,12 @@ export interface WorkloadData {
   readonly spec: Spec<'Workload'>;
 }
 
-/** Whether a label is an order to Flux, such as never to update or prune the object. */
-function isForFlux(key: string): boolean {
-  return key.includes(`${FLUX_GROUP}/`);
+/** The commands write these after they have checked a commit, so a team has no say in them. */
+const OUR_KEYS = ['commit', 'revision', 'attempt', 'decryption'];
+
+/** Whether a label grants rights, or is an order to Flux, such as never to update or prune the object. */
+function isOrder(key: string): boolean {
+  return key === PLATFORM_LABEL || key.includes(`${FLUX_GROUP}/`);
 }
 
 /**
@@ -30,7 +34,7 @@ export function copyTargets(
     .filter(({ environment }) => environments.includes(environment))
     .map(({ name, labels, environment, manifests, configSchemas }) => {
       const own = Object.entries({ ...labels, ...workload.labels }).filter(
-        ([key]) => !isForFlux(key),
+        ([key]) => !isOrder(key),
       );
       const target = {
         name: `${workload.name}-${name}`,
@@ -40,7 +44,8 @@ export function copyTargets(
         configSchemas: [...(configSchemas ?? []), ...(shared ?? [])],
       };
       requireData(target);
-      return atCommit(target, undefined);
+      const kept = Object.entries(manifests).filter(([key]) => !OUR_KEYS.includes(key));
+      return { ...target, manifests: Object.fromEntries(kept) };
     });
 }
 

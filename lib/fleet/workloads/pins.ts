@@ -1,17 +1,29 @@
 /** Chooses the commits of targets, and makes sure that members would run exactly those. */
 import { fullName } from '../../../constructs/github/repository-address.js';
+import { PLATFORM_LABEL } from '../../../constructs/member-layout.js';
 import { commandLine } from '../../base/command-line.js';
 import { shortId } from '../../base/words.js';
 import { remembered } from '../../base/collections.js';
 import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
 import { describeFinding, isError } from '../../scheduler/model/finding.js';
 import { hasKind } from '../../scheduler/model/read/manifest.js';
+import { fieldAt, objectsOfKind, textAt } from '../../scheduler/model/read/nested.js';
+import {
+  isChart,
+  isDecrypted,
+  isPlatformService,
+} from '../../scheduler/model/read/target-manifests.js';
+import { folderOf, RECONCILER_FILE } from '../../scheduler/model/schedule/files.js';
 import { refuse } from '../../base/errors.js';
 import { branchKey, type Draft, type Folder } from '../proposals/draft.js';
-import { folderOfManifests, headOfManifests } from '../proposals/manifests.js';
+import { folderOfManifests, headOfManifests, syncOfTarget } from '../proposals/manifests.js';
 import { describeFolder, folderPath } from '../proposals/objects.js';
+import { renderedFor, rightsOf } from '../proposals/target-rights.js';
 import { unusable } from './find.js';
+import { HELD_FROM_ANNOTATION } from './holds.js';
+import { copiesIn, type Copy } from './neighbours.js';
 import { requireCommit } from './refs.js';
+import { keyAmong } from './secrets.js';
 import { atCommit, type DeploymentTarget } from './target-file.js';
 
 /** Commits by the `branchKey` of their branch. */
@@ -72,20 +84,23 @@ export async function requireBuildable(
   draft: Draft,
   targets: readonly DeploymentTarget[],
 ): Promise<void> {
-  const seen = new Set<string>();
   for (const target of targets.filter(({ manifests }) => manifests.commit)) {
     const folder = requireFolder(target);
     const { repository, commit = '' } = folder;
     const subject = `${describeFolder({ repository, path: folderPath(folder.path) })} at ${shortId(commit)}`;
-    if (seen.has(subject)) continue;
-    seen.add(subject);
-    const sync = await draft.syncIfAllowed(folder);
+    const sync = await syncOfTarget(draft, target);
     if (!sync) unusable(`${subject} cannot be read.`, 'Use a token with Contents read there.');
     const fault = sync.findings.find(isError);
     if (fault) {
       unusable(
         `${subject} cannot be applied by Flux. ${describeFinding({ ...fault, branch: undefined })}`,
         `${fault.fix} Then run this for the new commit.`,
+      );
+    }
+    if (sync.encrypted && !isDecrypted(target)) {
+      unusable(
+        `${subject} has ${sync.encrypted.file ?? ''}, which is encrypted by SOPS, and nothing would decrypt it.`,
+        `Add "decryption: sops" to the manifests of the target ${target.name}.`,
       );
     }
     if (hasKind(sync.manifests, 'Workload')) {
@@ -97,28 +112,56 @@ export async function requireBuildable(
   }
 }
 
-/** Refuses templates that ignore `manifests.commit`, since members would follow the branch. */
-export function requireRendered({ environments }: CheckedControlPlane, workload: string): void {
-  for (const { name, outcome } of environments) {
-    const { files, assignments, faults } = outcome().schedule;
-    for (const { target, clusterType } of assignments) {
-      const { commit } = target.manifests;
-      if (target.workload !== workload || !commit) continue;
-      const text = files?.get(`${clusterType.name}/${target.name}/reconciler.yaml`);
-      if (text?.includes(commit)) continue;
-      if (text === undefined) {
-        const [fault] = faults.values();
-        refuse(
-          'CONTROL_PLANE_INVALID',
-          `The preview of ${name} cannot show that ${target.name} would be pinned.${fault ? ` ${describeFinding(fault)}` : ''}`,
-          fault?.fix ?? `Run \`${commandLine(`preview --env ${name}`)}\`, and mend what it names.`,
-        );
-      }
+/** Refuses templates that ignore what a target asks for. An older one does that in silence. */
+export function requireRendered(model: CheckedControlPlane, workload: string): void {
+  for (const copy of copiesIn(model).filter(({ target }) => target.workload === workload)) {
+    const { target, clusterType, schedule } = copy;
+    const { environment } = target;
+    const text = schedule.files?.get(`${folderOf(copy)}/${RECONCILER_FILE}`);
+    if (text === undefined && target.manifests.commit) {
+      const [fault] = schedule.faults.values();
       refuse(
         'CONTROL_PLANE_INVALID',
-        `The Template ${clusterType.spec.reconciler} in ${name} ignores manifests.commit, so every push would reach ${target.name} with no promotion.`,
-        `Run \`${commandLine('upgrade')}\`, merge what it proposes, and run this again. A template of your own must pass that key on.`,
+        `The preview of ${environment} cannot show that ${target.name} would be pinned.${fault ? ` ${describeFinding(fault)}` : ''}`,
+        fault?.fix ??
+          `Run \`${commandLine(`preview --env ${environment}`)}\`, and mend what it names.`,
       );
     }
+    const ignored = text !== undefined && ignoredIn(text, copy);
+    if (!ignored) continue;
+    refuse(
+      'CONTROL_PLANE_INVALID',
+      `The Template ${clusterType.spec.reconciler} in ${environment} ignores ${ignored}.`,
+      `Run \`${commandLine('upgrade')}\`, merge what it proposes, and run this again. A template of your own must pass that key on.`,
+    );
   }
+}
+
+/** What a rendered reconciler.yaml leaves out, and what would come of that. */
+function ignoredIn(text: string, copy: Copy): string | undefined {
+  const { target, schedule } = copy;
+  const { commit } = target.manifests;
+  const objects = renderedFor(schedule, copy);
+  if (commit && !isPinned(text, objects, commit))
+    return `manifests.commit, so every push would reach ${target.name} with no promotion`;
+  const runsHelm =
+    objectsOfKind(objects, 'HelmRelease').length > 0 ||
+    objects.some((one) => fieldAt(one, 'spec', 'source', 'helm'));
+  if (isChart(target) && !runsHelm)
+    return `manifests.type, so the chart of ${target.name} would be applied as plain manifests`;
+  if (isDecrypted(target) && !keyAmong(objects))
+    return `manifests.decryption, so nothing would decrypt the Secrets of ${target.name}`;
+  const { isAdministrator, hasPodSecurity, keepsNamespaces } = rightsOf(schedule, copy);
+  if (isPlatformService(target) && !(isAdministrator && keepsNamespaces && !hasPodSecurity))
+    return `the label ${PLATFORM_LABEL}, so ${target.name} would be held to its own namespace`;
+  return undefined;
+}
+
+function isPinned(text: string, objects: readonly unknown[], commit: string): boolean {
+  const [source] = objectsOfKind(objects, 'GitRepository');
+  // A team's own template may pass the commit to any other tool, in any way.
+  if (!source) return text.includes(commit);
+  const fetched = textAt(source, 'spec', 'ref', 'commit');
+  const heldFrom = textAt(source, 'metadata', 'annotations', HELD_FROM_ANNOTATION);
+  return fetched !== '' && [fetched, heldFrom].includes(commit);
 }

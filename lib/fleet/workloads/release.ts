@@ -16,6 +16,7 @@ import { pinTargets, pinsOf, requireBuildable, requireFolder, requireRendered } 
 import { requireSchedulable } from './plan.js';
 import { compare } from './refs.js';
 import { revisionFor } from './revision.js';
+import { withDecryption } from './secrets.js';
 import { readTargets, targetsIn, type WrittenTarget } from './target-file.js';
 import { changesOf, type Move, type VersionChange } from './version-change.js';
 
@@ -63,14 +64,16 @@ export async function planRelease(
     holds: holdsIn(outcome().schedule.objects),
   }));
   const everywhere = holds.flatMap((one) => one.holds);
-  const pinned = await pinTargets(draft, current, { ref });
+  const pinned = await withDecryption(draft, await pinTargets(draft, current, { ref }));
   const pairs = current.map((before, index) => {
     const after = withRevision(before, pinned[index] ?? before, ref);
     return { before, after: withAttempt(before, after, everywhere) };
   });
   const wanted = pairs.map(({ after }) => after);
   const moves = pairs.filter(({ before, after }) =>
-    ['commit', 'attempt'].some((key) => before.manifests[key] !== after.manifests[key]),
+    ['commit', 'attempt', 'decryption'].some(
+      (key) => before.manifests[key] !== after.manifests[key],
+    ),
   );
   await requireBuildable(
     draft,

@@ -2,6 +2,7 @@
 import { fullName } from '../../../constructs/github/repository-address.js';
 import { groupBy } from '../../base/collections.js';
 import { branchKey, type Draft } from '../proposals/draft.js';
+import { syncOfTarget } from '../proposals/manifests.js';
 import { imagesIn } from './images.js';
 import { requireFolder } from './pins.js';
 import { compare, type Comparison, type Direction } from './refs.js';
@@ -57,8 +58,8 @@ async function changeOf(draft: Draft, moves: readonly Move[]): Promise<VersionCh
   const [gained, lost] = [new Set<string>(), new Set<string>()];
   let complete = true;
   for (const { before, after } of moves) {
-    const was = await draft.syncIfAllowed(requireFolder(before));
-    const is = await draft.syncIfAllowed(requireFolder(after));
+    const was = await syncOfTarget(draft, before);
+    const is = await syncOfTarget(draft, after);
     complete &&= was?.complete === true && is?.complete === true;
     const [old, next] = [imagesIn(was), imagesIn(is)];
     for (const image of next) if (!old.includes(image)) gained.add(image);

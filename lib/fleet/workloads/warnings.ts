@@ -2,13 +2,19 @@
 import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
 import { describeFinding, type Finding, isError } from '../../scheduler/model/finding.js';
 import { missingConfigKeys, PLATFORM_CONFIG } from '../../scheduler/model/rules/config-keys.js';
+import { isChart } from '../../scheduler/model/read/target-manifests.js';
 import type { Warning } from '../../base/io.js';
+import type { Member } from '../../config/members.js';
 import type { Draft } from '../proposals/draft.js';
-import { configurationOf, folderOfManifests } from '../proposals/manifests.js';
-import { refusedObjects, rightsOf } from '../proposals/target-rights.js';
+import { customKinds, refusedObjects } from '../proposals/admission.js';
+import { configurationOf, folderOfManifests, syncOfTarget } from '../proposals/manifests.js';
+import { rightsOf } from '../proposals/target-rights.js';
+import { collisionsOf } from './collisions.js';
 import { unpinnedIn } from './images.js';
 import type { ReleasePlan } from './release.js';
 import type { WorkloadPlan } from './request.js';
+import { isReadyWithoutPods } from './rollout.js';
+import { keysToAdd } from './secrets.js';
 
 export interface Unreached {
   readonly environment: string;
@@ -53,21 +59,27 @@ export async function warningsAbout(
   draft: Draft,
   model: CheckedControlPlane,
   workload: string,
+  members: readonly Member[] = [],
 ): Promise<Warning[]> {
-  const warnings: Warning[] = [];
+  const warnings = [
+    ...keysToAdd(draft, model, workload),
+    ...(await collisionsOf(draft, model, workload, members)),
+  ];
   const warn = (message: string, remedy: string): void =>
     void warnings.push({ code: 'CONTROL_PLANE_DOUBTFUL', message, remedy });
-  const [unpinned, unchecked] = [new Set<string>(), new Set<Finding>()];
+  const [unpinned, custom, unproven] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  const unchecked = new Map<string, Finding>();
+  let isConfined = false;
   for (const { name, outcome } of model.environments) {
     const { schedule } = outcome();
     const lacking = new Set<string>();
     for (const target of schedule.targets.filter((one) => one.workload === workload)) {
       const folder = folderOfManifests(target.manifests);
       if (!folder) continue;
-      const sync = await draft.syncIfAllowed(folder);
-      const fault = sync?.findings.find(isError);
       const assignments = schedule.assignments.filter((one) => one.target === target);
       const rights = assignments.map((one) => rightsOf(schedule, one));
+      const sync = await syncOfTarget(draft, target, rights[0]?.namespace);
+      const fault = sync?.findings.find(isError);
       const refused = refusedObjects(sync, rights);
       const subject = `The manifests of ${target.name} in ${name}`;
       if (!sync || fault) {
@@ -78,15 +90,19 @@ export async function warningsAbout(
       } else if (refused.length > 0) {
         warn(
           `${subject} hold what a target may not create: ${refused.join(', ')}.`,
-          'Change those objects, or see templates/flux.yaml for how a platform service gets more.',
+          'Change those objects. Only a platform service, which is added with --platform, may change the whole cluster.',
         );
       }
+      isConfined ||= rights.some((one) => one.isConfined);
+      for (const kind of customKinds(sync)) custom.add(kind);
+      if (isChart(target) && sync)
+        for (const { title } of sync.manifests.filter(isReadyWithoutPods)) unproven.add(title);
       if (folder.commit && sync) {
         for (const one of unpinnedIn(sync)) unpinned.add(one);
         const gap = sync.complete
           ? undefined
           : sync.findings.find(({ rule }) => rule === 'not-checked');
-        if (gap) unchecked.add(gap);
+        if (gap) unchecked.set(describeFinding(gap), gap);
         if (sync.complete && sync.manifests.length === 0)
           warn(
             `${subject} hold no object, so nothing will run there.`,
@@ -106,7 +122,19 @@ export async function warningsAbout(
       );
     }
   }
-  for (const gap of unchecked) warn(describeFinding(gap), gap.fix);
+  for (const [message, { fix }] of unchecked) warn(message, fix);
+  if (custom.size > 0) {
+    warn(
+      `${workload} holds custom resources, which fail on a member that lacks their CRDs${isConfined ? ', or where the role admin cannot write them' : ''}: ${[...custom].join(', ')}.`,
+      `Install their operators first, or leave these objects out.${isConfined ? ' A ClusterRole with the label rbac.authorization.k8s.io/aggregate-to-admin: "true" lets tenants write a kind.' : ''}`,
+    );
+  }
+  if (unproven.size > 0) {
+    warn(
+      `Helm will not wait for a pod of ${[...unproven].join(', ')}, so a broken version of ${workload} would pass the health gate.`,
+      'Set maxUnavailable below the number of replicas, or use the strategy Recreate.',
+    );
+  }
   if (unpinned.size > 0) {
     warn(
       `The commit of ${workload} does not pin everything. These can change with no promotion: ${[...unpinned].join(', ')}.`,

@@ -11,6 +11,7 @@ import { checkContents, checkRegistered, asWarningsIfTransformed } from './rules
 import { checkNamespace, manifestsIn } from './rules/environment.js';
 import { checkStaleFiles } from './rules/gitops.js';
 import { checkNeededKeys } from './rules/config-keys.js';
+import { checkDecryption } from './rules/secrets.js';
 import { findUnmatched } from './rules/unmatched.js';
 import { stopsScheduler } from './schedule/limits.js';
 import { type Schedule, schedule } from './schedule/schedule.js';
@@ -104,6 +105,7 @@ export async function checkEnvironment(
     scheduled.files && scheduled.folders.size > 0
       ? await readGitOps().catch(() => undefined)
       : undefined;
+  const { readsTargets } = sources.options;
   return {
     schedule: scheduled,
     sources: [
@@ -127,8 +129,11 @@ export async function checkEnvironment(
       ...asWarningsIfTransformed(fresh, platform),
       ...[...unmatched].flatMap(([id, findings]) => (shared.has(id) ? [] : findings)),
       ...(existing ? checkStaleFiles(existing, scheduled) : []),
-      ...(existing && sources.options.readsTargets
+      ...(existing && readsTargets === 'changed'
         ? await checkNeededKeys(sources, scheduled, existing)
+        : []),
+      ...(readsTargets
+        ? await checkDecryption(sources, scheduled, readsTargets === 'all' ? undefined : existing)
         : []),
     ],
     unmatchedHere: new Map([...unmatched].filter(([id]) => shared.has(id))),

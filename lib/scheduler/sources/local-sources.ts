@@ -16,6 +16,10 @@ export class LocalSources implements Sources {
     private readonly remote?: () => Promise<Sources>,
   ) {}
 
+  get offline(): Sources {
+    return new LocalSources(this.folderOf, this.ownKeys, this.options);
+  }
+
   isOwn({ repo }: Reference): boolean {
     return this.ownKeys.has(repositoryKey(repo));
   }

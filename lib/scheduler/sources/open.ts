@@ -8,6 +8,7 @@ import {
 } from '../../../constructs/github/repository-address.js';
 import type { GitHub } from '../../services/github/client.js';
 import type { CheckedControlPlane } from '../model/control-plane.js';
+import { helmTemplate } from './helm.js';
 import { kubectlKustomize } from './kubectl.js';
 import type { Sources } from '../model/read/sources.js';
 import { checkFolder, type FolderOptions } from './validate-folder.js';
@@ -36,6 +37,7 @@ export async function readControlPlane(
     env,
     ...scope,
     kustomize,
+    helm: helmTemplate(env, io.signal),
     signal: io.signal,
     sourceFolders: sourceFoldersOf(invocation),
   };

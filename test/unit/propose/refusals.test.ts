@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { Branch } from '../../../lib/scheduler/model/read/branch.js';
 import { baselineFaults } from '../../../lib/fleet/proposals/pod-security.js';
-import { refusedObjects } from '../../../lib/fleet/proposals/target-rights.js';
+import { refusedObjects } from '../../../lib/fleet/proposals/admission.js';
 import { POD_SECURITY_CASES } from '../../pod-security-cases.js';
 
 const TENANT = {
@@ -17,6 +17,7 @@ const object = (apiVersion: string, kind: string, spec = {}) =>
   JSON.stringify({ apiVersion, kind, metadata: { name: 'x' }, spec });
 const release = (namespace: string) =>
   object('helm.toolkit.fluxcd.io/v2', 'HelmRelease', {
+    serviceAccountName: 'deployer',
     chart: { spec: { sourceRef: { name: 'charts', namespace } } },
   });
 

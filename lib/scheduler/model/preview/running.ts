@@ -1,6 +1,6 @@
 /** What the scheduler's next commit does to running targets: which stop, and which restart. */
-import { isRecord, readDocuments } from '../read/documents.js';
-import { mapsIn } from '../read/nested.js';
+import { isRecord } from '../read/documents.js';
+import { groupOf, mapsIn, objectsOfKind, textAt, valuesIn } from '../read/nested.js';
 import { type Snapshot, textOf } from '../read/snapshot.js';
 import { CONFIG_FILE, isGenerated, type Layout, RECONCILER_FILE } from '../schedule/files.js';
 import type { FileChange } from './changes.js';
@@ -25,14 +25,20 @@ export function stopsAmong(
     .map(({ path }) => path.slice(0, path.lastIndexOf('/')));
   return [...new Set(folders)].map((folder) => {
     const [clusterType = '', target = ''] = folder.split('/');
-    const [namespace = '', reconciler = ''] = ['namespace', 'reconciler'].map((name) =>
-      textOf(existing?.files.get(`${folder}/${name}.yaml`)),
+    const objects = ['namespace', 'reconciler'].flatMap((name) =>
+      valuesIn(textOf(existing?.files.get(`${folder}/${name}.yaml`))),
     );
     const keepsData =
-      /fluxcd\.io\/prune"?: "?disabled/.test(namespace) &&
-      reconciler.includes('kustomize.toolkit.fluxcd.io/v');
+      objectsOfKind(objects, 'Namespace').some(isNeverPruned) &&
+      objects.some((one) => /^(kustomize|helm)\.toolkit\.fluxcd\.io$/.test(groupOf(one)));
     return { target, clusterType, keepsData, losesClusterType: !clusterTypes.has(clusterType) };
   });
+}
+
+function isNeverPruned(object: unknown): boolean {
+  return ['labels', 'annotations'].some(
+    (key) => textAt(object, 'metadata', key, 'kustomize.toolkit.fluxcd.io/prune') === 'disabled',
+  );
 }
 
 /** A running target whose configuration changes, or whose pods are restarted as if it did. */
@@ -61,7 +67,7 @@ export function reconfiguredAmong(
   return [...found.values()];
 }
 
-/** What the patches of a rendered Flux Kustomization do to pod templates. */
+/** What the patches of a rendered Kustomization or HelmRelease do to pod templates. */
 function podPatchesIn(reconciler: string): string {
   const patches = [...mapsIn(...valuesIn(reconciler))].flatMap(({ patch }) =>
     typeof patch === 'string' ? valuesIn(patch) : [],
@@ -69,8 +75,4 @@ function podPatchesIn(reconciler: string): string {
   return JSON.stringify(
     patches.flatMap((one) => (isRecord(one) && isRecord(one.spec) && one.spec.template) || []),
   );
-}
-
-function valuesIn(text: string): unknown[] {
-  return [...readDocuments(text, {})].flatMap((one) => ('value' in one ? [one.value] : []));
 }

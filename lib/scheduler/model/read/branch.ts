@@ -4,6 +4,7 @@ import { type Snapshot, SOURCE_IGNORE } from './snapshot.js';
 import { error, type Finding, type Place } from '../finding.js';
 import { Artifact } from './artifact.js';
 import { ReadBudget } from './budget.js';
+import { type ChartInput, readChart } from './chart.js';
 import { buildSync, notChecked, type Sync, unknownSync } from './sync.js';
 
 export const DECLARATIONS_FOLDER = '.environments';
@@ -40,19 +41,26 @@ export class Branch {
   }
 
   /** What Flux applies from `path`, which is written at `namedAt`. */
-  sync(path = '.', namedAt: Place = {}): Sync {
+  sync(path = '.', namedAt: Place = {}, keepsNamespaces = false): Sync {
     if (this.snapshot.truncated) return this.#tooLarge();
-    const folder = posix.resolve('/', path).slice(1) || '.';
+    const folder = folderAt(path);
     if (!this.#artifact.folders.has(folder)) {
       const where = this.snapshot.branch ?? 'this branch';
       const message = `The path ${path} of ${where} ${this.#artifact.whyAbsent(folder)}.`;
       const fix = 'Correct the path, or put the manifests where Flux sees them.';
       return unknownSync(error('path-missing', namedAt, message, fix));
     }
-    return remembered(this.#syncs, folder, () => {
-      const sync = buildSync(this.#artifact, folder, this.budget);
+    return remembered(this.#syncs, `${String(keepsNamespaces)} ${folder}`, () => {
+      const sync = buildSync(this.#artifact, folder, this.budget, keepsNamespaces);
       return { ...sync, findings: sync.findings.map(blameSourceIgnore) };
     });
+  }
+
+  /** The chart at `path` with these values files, or else what keeps it from being rendered. */
+  chart(path = '.', values: readonly string[] = []): ChartInput | Sync {
+    if (this.snapshot.truncated) return this.#tooLarge();
+    const chart = readChart(this.#artifact, folderAt(path), values, this.budget);
+    return 'rule' in chart ? unknownSync(chart) : chart;
   }
 
   #tooLarge(): Sync {
@@ -60,6 +68,10 @@ export class Branch {
     const fix = 'Move what is not a manifest to another repository.';
     return unknownSync(notChecked(place, 'the branch is too large to read', fix));
   }
+}
+
+function folderAt(path: string): string {
+  return posix.resolve('/', path).slice(1) || '.';
 }
 
 /** Workflows are not at fault for being no Kubernetes objects. */

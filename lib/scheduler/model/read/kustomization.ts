@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { error, type Finding, type Place } from '../finding.js';
 import type { ReadBudget } from './budget.js';
 import { type FieldPath, readDocuments } from './documents.js';
+import { listAt } from './nested.js';
 
 /** What Kustomize may take for a URL or a git address. */
 export const REMOTE_PATH = /^[^/]*[:@]|^github\.com\b/i;
@@ -11,6 +12,8 @@ const HARMLESS_FIELDS = new Set([
   ...['apiVersion', 'kind', 'metadata', 'resources', 'bases', 'namespace'],
   ...['commonAnnotations', 'generatorOptions', 'images', 'sortOptions'],
 ]);
+
+const CHART_FIELDS = ['helmCharts', 'helmChartInflationGenerator'];
 
 const paths = z.array(z.string()).nullish();
 const path = z.string().nullish();
@@ -86,6 +89,15 @@ export function readKustomization(
       { ...place, line: 1 },
       'Kustomize cannot build this: it must be a map, with a list of paths under resources.',
       'Correct the file, or delete it to have every YAML file of the folder applied.',
+    );
+  }
+  const charts = CHART_FIELDS.find((field) => listAt(fields, field).length > 0);
+  if (charts) {
+    return error(
+      'kustomization',
+      document.placeOf(charts),
+      `Flux never runs Helm inside Kustomize, so it cannot build ${charts}.`,
+      'Commit what the chart renders, or add the chart as a workload of its own.',
     );
   }
   const { data, error: failure } = buildable.safeParse(fields);

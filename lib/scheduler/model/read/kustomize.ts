@@ -6,7 +6,8 @@ import { documentAt, readDocuments } from './documents.js';
 import { type Manifest, readManifests } from './manifest.js';
 import { type KustomizeInput, notChecked, type Sync, unknownSync } from './sync.js';
 
-type Build = { readonly yaml: string } | { readonly fault: string } | { readonly limit: string };
+export type Build =
+  { readonly yaml: string } | { readonly fault: string } | { readonly limit: string };
 
 /** Builds `folder` of these files. Undefined where Kustomize cannot be started. */
 export type Kustomize = (
@@ -14,8 +15,15 @@ export type Kustomize = (
   folder: string,
 ) => Promise<Build | undefined>;
 
-/** The objects that Kustomize makes of `sync` in `namespace`, or `sync` itself if it is not run. */
-export async function built(sync: Sync, namespace: string, kustomize?: Kustomize): Promise<Sync> {
+/**
+ * The objects that Kustomize makes of `sync`, or `sync` itself if it is not run. Without
+ * `namespace`, they keep their own.
+ */
+export async function built(
+  sync: Sync,
+  namespace: string | undefined,
+  kustomize?: Kustomize,
+): Promise<Sync> {
   const { input } = sync;
   const build = input && (await kustomize?.(filesOf(input, namespace), input.folder));
   if (!input || !build) return sync;
@@ -25,13 +33,18 @@ export async function built(sync: Sync, namespace: string, kustomize?: Kustomize
     return unknownSync(notChecked(place, `Kustomize needs more than ${build.limit}`, fix));
   if ('fault' in build)
     return unknownSync(error('kustomization', place, `Kustomize fails: ${build.fault}`, fix));
-  return input.budget.attempt(
-    () => readBuilt(build.yaml, sync, place, input.budget),
+  return { ...readBuilt(build.yaml, sync, place, input.budget), encrypted: sync.encrypted };
+}
+
+/** The objects that a tool has printed. `sync` has what is known of the files that they came from. */
+export function readBuilt(yaml: string, sync: Sync, place: Place, budget: ReadBudget): Sync {
+  return budget.attempt(
+    () => readOutput(yaml, sync, place, budget),
     (cause) => unknownSync(cause.finding(place)),
   );
 }
 
-function readBuilt(yaml: string, sync: Sync, place: Place, budget: ReadBudget): Sync {
+function readOutput(yaml: string, sync: Sync, place: Place, budget: ReadBudget): Sync {
   // An object that kept its name is still best found in the file that it came from.
   const written = new Map(sync.manifests.map((manifest) => [manifest.id, manifest]));
   const manifests: Manifest[] = [];
@@ -57,7 +70,7 @@ function readBuilt(yaml: string, sync: Sync, place: Place, budget: ReadBudget): 
  * Flux sets the namespace in the folder's own kustomization, and generates one if there is none.
  * Each is written as we parsed it, so Kustomize cannot find a path in it that we did not check.
  */
-function filesOf(input: KustomizeInput, namespace: string): Map<string, string | Buffer> {
+function filesOf(input: KustomizeInput, namespace?: string): Map<string, string | Buffer> {
   const { folder, roots, kustomizations } = input;
   const files = new Map(input.files);
   if (!roots.includes(folder)) {
@@ -66,7 +79,7 @@ function filesOf(input: KustomizeInput, namespace: string): Map<string, string |
   }
   for (const [file, fields] of kustomizations) {
     const isOwn = posix.dirname(file) === folder;
-    files.set(file, JSON.stringify(isOwn ? { ...fields, namespace } : fields));
+    files.set(file, JSON.stringify(isOwn && namespace ? { ...fields, namespace } : fields));
   }
   return files;
 }

@@ -14,6 +14,8 @@ export interface Manifest<S = unknown> {
   /** Undefined for a kind that the scheduler does not read. */
   readonly kind?: Kind | 'ConfigMap';
   readonly name: string;
+  /** As written. Only a chart's or a platform service's counts. */
+  readonly namespace?: string;
   /** Its kind and name, for messages. */
   readonly title: string;
   /** Whether it fits a schema of ours. If not, it has no labels or spec. */
@@ -78,7 +80,7 @@ function readManifest(document: YamlDocument): (Manifest | Finding)[] {
   const { value, placeOf, placeInText } = document;
   if (isRecord(value) && Object.keys(value).length === 0) return [];
   const { apiVersion, kind, metadata } = isRecord(value) ? value : {};
-  const { name, annotations } = isRecord(metadata) ? metadata : {};
+  const { name, namespace, annotations } = isRecord(metadata) ? metadata : {};
   if (!isWord(apiVersion) || !isWord(kind) || !isWord(name)) {
     const lacking = Object.entries({ apiVersion, kind, 'metadata.name': name })
       .filter(([, field]) => !isWord(field))
@@ -99,7 +101,8 @@ function readManifest(document: YamlDocument): (Manifest | Finding)[] {
 
   const group = apiVersion.slice(0, apiVersion.lastIndexOf('/') + 1);
   const title = `${kind} ${name}`;
-  const identity = { id: group + title, name, title, placeOf, placeInText };
+  const home = isWord(namespace) && { namespace };
+  const identity = { id: group + title, name, ...home, title, placeOf, placeInText };
   const unread = { ...identity, valid: false, labels: {}, spec: null };
   const schema = schemaFor(apiVersion, kind);
   if (!schema && apiVersion.includes('kalypso')) return [unknownKind(kind, document)];

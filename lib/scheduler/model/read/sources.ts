@@ -1,5 +1,6 @@
 import type { Finding } from '../finding.js';
 import type { Branch } from './branch.js';
+import type { Helm } from './chart.js';
 import type { YamlDocument } from './documents.js';
 import { built, type Kustomize } from './kustomize.js';
 import { type Sync, unknownSync } from './sync.js';
@@ -15,16 +16,20 @@ export interface Pointer {
 export interface ModelOptions {
   /** Without it, a source that needs Kustomize stays unknown. */
   readonly kustomize?: Kustomize;
+  /** Without it, a target's chart stays unknown. */
+  readonly helm?: Helm;
   readonly signal?: AbortSignal;
   /** The one environment to follow. @default - all */
   readonly only?: string;
-  /** Whether to read targets' own manifests, to find the keys of the configuration that they need. */
-  readonly readsTargets?: boolean;
+  /** Which targets' own manifests to read, for their secrets and the keys that they need. */
+  readonly readsTargets?: 'changed' | 'all';
 }
 
 /** Where the references of a control plane lead: to GitHub, or to folders. */
 export interface Sources {
   readonly options: ModelOptions;
+  /** Where the control plane is a folder, the same sources without those on GitHub. */
+  readonly offline?: Sources;
   /** Whether a reference points into the control plane that is being checked. */
   isOwn(reference: Reference): boolean;
   /** The branch, or else the findings about its absence, of which there may be none. */

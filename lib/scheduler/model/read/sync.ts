@@ -12,8 +12,10 @@ import {
 import { type Manifest, readManifests } from './manifest.js';
 import type { Artifact } from './artifact.js';
 import type { ReadBudget } from './budget.js';
+import { holdsCiphertext, isEncrypted, SECRET_ENCRYPTED } from './ciphertext.js';
 import { readDocuments } from './documents.js';
 import { type Kustomization, REMOTE_PATH, readKustomization } from './kustomization.js';
+import { textAt } from './nested.js';
 
 /** What one Flux Kustomization applies. */
 export interface Sync {
@@ -27,6 +29,8 @@ export interface Sync {
   readonly input?: KustomizeInput;
   /** The remote bases and resources that its kustomizations list. */
   readonly remote?: readonly string[];
+  /** The first of its files that Flux would have to decrypt. */
+  readonly encrypted?: Place;
   /** The branch or commit that was read, as findings name it. */
   readonly read?: string;
 }
@@ -55,9 +59,14 @@ export function unknownSync(...findings: Finding[]): Sync {
   return { manifests: [], findings, complete: false, transformed: false };
 }
 
-/** Follows Flux from `folder` down. */
-export function buildSync(artifact: Artifact, folder: string, budget: ReadBudget): Sync {
-  const walk = new Walk(artifact, budget);
+/** Follows Flux from `folder` down. With `keepsNamespaces`, the sync has no `targetNamespace`. */
+export function buildSync(
+  artifact: Artifact,
+  folder: string,
+  budget: ReadBudget,
+  keepsNamespaces = false,
+): Sync {
+  const walk = new Walk(artifact, budget, keepsNamespaces);
   const tooLarge = budget.attempt<Finding | undefined>(
     () => {
       walk.scan(folder);
@@ -71,12 +80,22 @@ export function buildSync(artifact: Artifact, folder: string, budget: ReadBudget
   const input =
     place && complete ? { folder, roots, kustomizations, files, place, budget } : undefined;
   const transformed = firstTransform !== undefined;
-  const { remote } = walk;
-  return { manifests, findings, complete: complete && !transformed, transformed, input, remote };
+  const { remote, encrypted } = walk;
+  const known = { manifests, findings, transformed, input, remote, encrypted };
+  return { ...known, complete: complete && !transformed };
 }
 
 export function notChecked(place: Place, reason: string, fix: string): Finding {
   return warning('not-checked', place, `Not fully checked: ${reason}.`, fix);
+}
+
+function allEncrypted(place: Place): Finding {
+  return error(
+    SECRET_ENCRYPTED,
+    place,
+    'SOPS has encrypted even the kind of this object, so Flux cannot apply it.',
+    "Encrypt only its values, with --encrypted-regex '^(data|stringData)$'.",
+  );
 }
 
 class Walk {
@@ -86,6 +105,7 @@ class Walk {
   lastFile?: string;
   firstTransform?: Place;
   firstReformatted?: Place;
+  encrypted?: Place;
   readonly roots: string[] = [];
   readonly remote: string[] = [];
   readonly kustomizations = new Map<string, Kustomization['fields']>();
@@ -97,6 +117,7 @@ class Walk {
   constructor(
     private readonly artifact: Artifact,
     private readonly budget: ReadBudget,
+    private readonly keepsNamespaces: boolean,
   ) {}
 
   scan(folder: string): void {
@@ -140,7 +161,9 @@ class Walk {
       return;
     }
 
-    const { fields, resources, files, transforms, refused } = kustomization;
+    const { fields, resources, files, refused } = kustomization;
+    const moves = this.keepsNamespaces && fields.namespace ? ['namespace'] : [];
+    const transforms = [...kustomization.transforms, ...moves];
     const place = this.#placeOf(file);
     this.kustomizations.set(file, fields);
     if (transforms.length > 0) this.firstTransform ??= place;
@@ -156,7 +179,7 @@ class Walk {
         this.remote.push(listed.path);
         this.#skip(listed.place, 'a remote resource is not fetched');
       } else if (isInside && listed.isData && this.#isReadable(path)) {
-        this.#keep(path);
+        if (holdsCiphertext(this.#keep(path))) this.encrypted ??= this.#placeOf(path);
       } else if (isInside && (this.#isReadable(path) || this.#kustomizationIn(path))) {
         this.#include(path, listed.place, inheritsTransforms || transforms.length > 0);
       } else {
@@ -173,6 +196,8 @@ class Walk {
     const place = this.#placeOf(file);
     for (const document of readDocuments(this.#keep(file) ?? '', place, this.budget)) {
       if ('rule' in document) return this.#giveUp(document);
+      if (holdsCiphertext(textAt(document.value, 'kind'))) return this.#giveUp(allEncrypted(place));
+      if (isEncrypted(document.value)) this.encrypted ??= place;
       if (document.isReformatted) this.firstReformatted ??= place;
       for (const item of readManifests(document)) {
         if (!('rule' in item)) this.#add(item, transformed);
@@ -183,15 +208,16 @@ class Walk {
   }
 
   #add(manifest: Manifest, transformed: boolean): void {
+    const id = this.keepsNamespaces ? `${manifest.namespace ?? ''} ${manifest.id}` : manifest.id;
     // A transform may give it another name.
-    const first = transformed ? undefined : this.#firstById.get(manifest.id);
+    const first = transformed ? undefined : this.#firstById.get(id);
     if (first) {
       const other = describePlace({ ...first.placeOf(), branch: undefined });
       const message = `${manifest.title} is also defined at ${other}, which fails the whole sync.`;
       this.#report(error('duplicate', manifest.placeOf(), message, 'Rename or remove one.'));
       return;
     }
-    if (!transformed) this.#firstById.set(manifest.id, manifest);
+    if (!transformed) this.#firstById.set(id, manifest);
     this.manifests.push(manifest);
   }
 

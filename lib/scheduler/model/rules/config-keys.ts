@@ -10,7 +10,7 @@ import { mapsIn } from '../read/nested.js';
 import { type Snapshot, textOf } from '../read/snapshot.js';
 import type { Sources } from '../read/sources.js';
 import { fails } from '../read/sync.js';
-import { followTarget } from '../read/target-manifests.js';
+import { followTarget, TARGETS_AT_ONCE } from '../read/target-manifests.js';
 import { type Assignment, describePair } from '../schedule/assignments.js';
 import { CONFIG_FILE, folderOf, RECONCILER_FILE } from '../schedule/files.js';
 import type { Schedule } from '../schedule/schedule.js';
@@ -19,7 +19,6 @@ import type { Schedule } from '../schedule/schedule.js';
 export const PLATFORM_CONFIG = 'platform-config';
 /** Kubernetes allows no other key, so these are also safe in a command line. */
 const KEY = /^[-.\w]+$/;
-const TARGETS_AT_ONCE = 4;
 const RULE = 'config-key-missing';
 
 /** The keys that `manifests` require, and that neither they nor the `rendered` configuration hold. */

@@ -8,6 +8,7 @@ import { checkHosts, HOST_RULE } from './hosts.js';
 import { checkNames } from './names.js';
 import { checkPlacement } from './placement.js';
 import { checkReferences } from './references.js';
+import { checkSecrets } from './secrets.js';
 import { checkTargetCommits } from './targets.js';
 import { checkTemplates } from './templates.js';
 
@@ -20,6 +21,7 @@ export function checkContents(sync: Sync): Finding[] {
     checkPlacement,
     checkTemplates,
     checkConfig,
+    checkSecrets,
   ];
   const findings = checks.flatMap((check) => [...check(sync.manifests)]);
   return [...sync.findings, ...asWarningsIfTransformed(findings, [sync])];

@@ -84,6 +84,8 @@ function keyIgnored({ target, clusterType }: Pair, key: string): Finding {
     IGNORED_KEY_RULE,
     target.placeOf('manifests', key),
     `The templates of ${clusterType.title} ignore manifests.${key}, so it has no effect on ${target.name}.`,
-    'Correct or remove the key. The seeded templates read repo, branch, path and commit. To run a tag, pin its commit with "kalypso-bootstrap workload release".',
+    ['type helm', 'decryption sops'].includes(`${key} ${target.manifests[key] ?? ''}`)
+      ? 'Run "kalypso-bootstrap upgrade", and merge what it proposes.'
+      : 'Correct or remove the key. The seeded templates read repo, branch, path, commit, "decryption: sops", and "type: helm" with values. To run a tag, pin its commit with "kalypso-bootstrap workload release".',
   );
 }

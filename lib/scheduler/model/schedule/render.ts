@@ -11,6 +11,7 @@ import { error, type Finding, type Place, warning } from '../finding.js';
 import { TooLarge } from '../read/budget.js';
 import { parseDocuments, YamlFault } from '../read/documents.js';
 import { checkFluxSource } from '../rules/hosts.js';
+import { refusedNames } from '../rules/object-names.js';
 import { describePair, type Pair } from './assignments.js';
 import type { Configuration } from './config.js';
 import { LIMITS, MIB, overLimit } from './limits.js';
@@ -171,10 +172,10 @@ function dataOf({ target, clusterType }: Pair, values: GoMap): GoStruct {
 function checkOutput(text: string, isScript: boolean, template: Template, pair: Pair): Finding[] {
   const place = template.placeOf('spec', 'manifests');
   const subject = `What ${template.title} renders for ${describePair(pair)}`;
-  const leaks: Finding[] = [];
+  const faults: Finding[] = [];
   try {
     for (const { value } of isScript ? [] : parseDocuments(text, {}))
-      leaks.push(...checkFluxSource(value, subject, place));
+      faults.push(...checkFluxSource(value, subject, place), ...checkNames(value, subject, pair));
   } catch (cause) {
     if (cause instanceof TooLarge) {
       const what = `${template.title} renders too much for ${describePair(pair)}: ${cause.message}`;
@@ -191,11 +192,11 @@ function checkOutput(text: string, isScript: boolean, template: Template, pair: 
       ),
     ];
   }
-  if (!text.includes('<no value>')) return leaks;
+  if (!text.includes('<no value>')) return faults;
   const line = text.split('\n').find((one) => one.includes('<no value>'));
   const message = `${subject} reads a key that is missing: ${excerpt(line)}`;
   return [
-    ...leaks,
+    ...faults,
     warning(
       'output-no-value',
       place,
@@ -203,6 +204,18 @@ function checkOutput(text: string, isScript: boolean, template: Template, pair: 
       'Correct or add the key, or pass it through default.',
     ),
   ];
+}
+
+/** One object that a member refuses fails its whole root sync, and so holds every promotion. */
+function checkNames(object: unknown, subject: string, { target }: Pair): Finding[] {
+  return refusedNames(object).map((what) =>
+    error(
+      'target-name',
+      target.placeOf('name'),
+      `${subject} has ${what}, which Kubernetes refuses. Members would then apply nothing new of ${target.environment}.`,
+      'Name the workload, its target and the cluster type with lowercase letters, digits and hyphens only.',
+    ),
+  );
 }
 
 function excerpt(line = ''): string {
