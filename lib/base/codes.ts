@@ -501,6 +501,10 @@ export const WARNINGS = {
       "The control plane's Flux cannot prove a commit rendered, so today's workflows would promote nothing.",
     action: 'Change what the message names, before you merge an `upgrade`.',
   },
+  HELM_CONTROLLER_MISSING: {
+    meaning: "A member's Flux cannot run a workload that is a Helm chart.",
+    action: 'Add helm-controller to that Flux.',
+  },
   RENDERING_NOT_PROVEN: {
     meaning:
       'The workflows are older than the stamp, so a commit that was never rendered can pass the gate.',

@@ -1,9 +1,12 @@
-/** Judges one Flux source or Kustomization by its conditions, on any cluster. */
+/** Judges one Flux source, Kustomization or HelmRelease by its conditions, on any cluster. */
 import { FLUX_NAMESPACE } from '../../constructs/layout.js';
-import type { GitRepository, Kustomization } from '../services/kubernetes/kinds.js';
+import type { GitRepository, HelmRelease, Kustomization } from '../services/kubernetes/kinds.js';
 import { changedAt, conditionOf, latest, ok, type Verdict } from './verdict.js';
 
 export const KUBECTL = `kubectl --namespace ${FLUX_NAMESPACE}`;
+/** What a Kustomization and a HelmRelease report until their source has been fetched. */
+const AWAITS_SOURCE =
+  /artifact not found|no artifact available|is not ready: (latest generation|does not have an artifact|building|packaged)/i;
 
 export interface FluxObjectName {
   readonly kind: string;
@@ -29,7 +32,7 @@ export function suspended(which: FluxObjectName): Verdict {
 /** `remedy` is for a failure that Flux reports. */
 export function judgeFluxObject(
   which: FluxObjectName,
-  object: GitRepository | Kustomization,
+  object: GitRepository | Kustomization | HelmRelease,
   remedy: string,
 ): Verdict {
   if (object.spec.suspend) return suspended(which);
@@ -41,8 +44,7 @@ export function judgeFluxObject(
   } = conditionOf(object) ?? {};
   const isCurrent = observedGeneration === object.metadata.generation;
   if (isCurrent && status === 'True') return ok('healthy');
-  // A Kustomization reports this reason until its source has been fetched once.
-  const hasFailed = isCurrent && status === 'False' && !/artifact not found/i.test(message);
+  const hasFailed = isCurrent && status === 'False' && !AWAITS_SOURCE.test(message);
   const see = `See ${kubectl('describe', which)}.`;
   return {
     state: hasFailed ? 'failed' : 'pending',

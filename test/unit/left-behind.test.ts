@@ -20,7 +20,7 @@ const root = (ready: string, ...namespaces: string[]) => ({
 });
 const target = (sync: string) => ({ metadata: appliedBy(sync, SHOP), spec: { sourceRef: {} } });
 const view = (namespace: object, syncs: object[], listed: object[] = []): any => ({
-  ...{ namespaces: [namespace], syncs, sources: [], deployments: [] },
+  ...{ namespaces: [namespace], syncs, sources: [], deployments: [], releases: [] },
   kubernetes: { metadata: async () => listed },
 });
 

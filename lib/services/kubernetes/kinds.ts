@@ -10,6 +10,7 @@ export const DEPLOYMENTS: Kind = ['apps/v1', 'deployments'];
 export const CRDS: Kind = ['apiextensions.k8s.io/v1', 'customresourcedefinitions'];
 export const GIT_REPOSITORIES: Kind = ['source.toolkit.fluxcd.io/v1', 'gitrepositories'];
 export const KUSTOMIZATIONS: Kind = ['kustomize.toolkit.fluxcd.io/v1', 'kustomizations'];
+export const HELM_RELEASES: Kind = ['helm.toolkit.fluxcd.io/v2', 'helmreleases'];
 
 export function kalypso(plural: string): Kind {
   return [`${KALYPSO_GROUP}/v1alpha1`, plural];
@@ -17,6 +18,9 @@ export function kalypso(plural: string): Kind {
 
 export const FLUX_CONTROLLERS = ['source-controller', 'kustomize-controller'];
 export const NOTIFICATION_CONTROLLER = 'notification-controller';
+export const HELM_CONTROLLER = 'helm-controller';
+/** The kinds that deploy a target. */
+export const SYNC_KINDS = ['Kustomization', 'HelmRelease'];
 export const FLUX_CRDS = [
   'gitrepositories.source.toolkit.fluxcd.io',
   'kustomizations.kustomize.toolkit.fluxcd.io',
@@ -65,3 +69,9 @@ export type Kustomization = KubeObject<
   },
   { lastAppliedRevision?: string; inventory?: { entries: { id: string }[] } }
 >;
+export type HelmRelease = KubeObject<{
+  suspend?: boolean;
+  releaseName?: string;
+  storageNamespace?: string;
+  chart?: { spec: Pick<Kustomization['spec'], 'sourceRef'> };
+}>;

@@ -39,6 +39,7 @@ const DEPLOYMENT_NAMES: Record<ControllerName, RegExp> = {
   'kalypso-scheduler': /kalypso-scheduler.*-controller-manager$/,
   'source-controller': /^source-controller$/,
   'kustomize-controller': /^kustomize-controller$/,
+  'helm-controller': /^helm-controller$/,
   'notification-controller': /^notification-controller$/,
 };
 const RESYNC_MS = 2000;

@@ -35,6 +35,7 @@ const FLAGS = {
     'storage-adv-addr': address,
   }),
   'kustomize-controller': () => FLUX_FLAGS,
+  'helm-controller': () => FLUX_FLAGS,
   'notification-controller': (_home, address) => ({ ...FLUX_FLAGS, receiverAddr: address }),
 } satisfies Record<string, (home: string, address: string) => Flags>;
 
@@ -45,11 +46,9 @@ export function controllersIn(folder: string): ControllerName[] {
   const all = Object.keys(FLAGS) as ControllerName[];
   const found = all.filter((name) => existsSync(join(folder, name)));
   if (found.length === 0) throw new Error(`${folder} holds none of ${all.join(', ')}.`);
-  if (found.includes('kustomize-controller') && !found.includes('source-controller')) {
-    throw new Error(
-      'The real kustomize-controller needs the archives of a real source-controller.',
-    );
-  }
+  const applier = found.find((name) => /^(kustomize|helm)-/.test(name));
+  if (applier && !found.includes('source-controller'))
+    throw new Error(`The real ${applier} needs the archives of a real source-controller.`);
   if (found.includes('notification-controller') && !found.includes('kustomize-controller')) {
     throw new Error(
       'The real notification-controller needs the events of a real kustomize-controller.',

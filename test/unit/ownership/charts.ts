@@ -51,6 +51,7 @@ function flux({ notificationController }: any): Manifest[] {
     deployment('kustomize-controller', HOME, args),
     ...(notificationController?.create
       ? [
+          deployment('helm-controller', HOME),
           deployment('notification-controller', HOME),
           { kind: 'NetworkPolicy', metadata: { name: 'flux', namespace: HOME }, spec: policy },
         ]

@@ -1,4 +1,4 @@
-import { NOTIFICATION_CONTROLLER } from '../../../services/kubernetes/kinds.js';
+import { HELM_CONTROLLER, NOTIFICATION_CONTROLLER } from '../../../services/kubernetes/kinds.js';
 import { commandLine } from '../../../base/command-line.js';
 import { flagOf, requireWatching } from '../../../bootstrap/preflight/cluster/flux-reach.js';
 import {
@@ -6,7 +6,7 @@ import {
   isOlderThan,
   syncFieldsOf,
 } from '../../../bootstrap/preflight/cluster/flux.js';
-import { problem, type SyncCheck } from '../../../bootstrap/preflight/check.js';
+import { problem, type SyncCheck, warning } from '../../../bootstrap/preflight/check.js';
 
 /** The first minor version with ValidatingAdmissionPolicy. */
 const OLDEST_MINOR = 30;
@@ -44,6 +44,13 @@ export function* checkMemberFlux(flux: BroughtFlux): SyncCheck {
       'FLUX_INCOMPATIBLE',
       `The cluster's kustomize-controller sends ${NOTIFICATION_CONTROLLER} no events.`,
       'Run it with --events-addr.',
+    );
+  }
+  if (!deployments.some(({ metadata }) => metadata.name === HELM_CONTROLLER)) {
+    yield warning(
+      'HELM_CONTROLLER_MISSING',
+      `The cluster's Flux has no ${HELM_CONTROLLER}. Once a workload there is a Helm chart, this member applies nothing new of that environment.`,
+      `Add it to your Flux installation. If this is the control plane's Flux, \`${commandLine('up')}\` adds it.`,
     );
   }
 }

@@ -18,7 +18,7 @@ import type { CheckContext } from '../../../bootstrap/preflight/context.js';
 import { readReports } from '../health/reports.js';
 import { inventoryOf } from '../../../bootstrap/resources/cluster/flux.js';
 import { describeTarget, parseRootSync, targetsAmong } from '../resources/targets.js';
-import { sourceOf, type Target } from '../resources/targets.js';
+import { kindOf, listReleases, sourceOf, type Target } from '../resources/targets.js';
 import { clusterUid } from '../../../bootstrap/resources/locations.js';
 import type { State } from '../../../services/terraform/state.js';
 import { someOf } from '../../../base/words.js';
@@ -34,12 +34,13 @@ export async function* checkTargetNames(
   gitops: RepositoryAddress,
   stateOf: StateOf | undefined,
 ): Check {
-  const [sources, syncs, namespaces] = await Promise.all([
+  const [sources, syncs, namespaces, releases] = await Promise.all([
     kubernetes.list<kinds.GitRepository>(kinds.GIT_REPOSITORIES),
     kubernetes.list<kinds.Kustomization>(kinds.KUSTOMIZATIONS),
     kubernetes.metadata(kinds.NAMESPACES),
+    listReleases(kubernetes),
   ]);
-  const all = targetsAmong(namespaces, syncs, sources);
+  const all = targetsAmong(namespaces, syncs, sources, releases);
   const isOfFolder = ({ spec }: kinds.Kustomization): boolean =>
     path.posix.join('/', spec.path ?? '', '/') === `/${clusterType}/`;
   for (const environment of environments) {
@@ -117,7 +118,7 @@ function takenByRival(
 function leftByStranger(member: string, targets: readonly Target[]): CheckOutput {
   const objects = targets.flatMap(({ name, namespace, sync }) => [
     ...(namespace ? [`namespace/${name}`] : []),
-    ...(sync ? [`kustomization/${name}`] : []),
+    ...(sync ? [`${kindOf(sync).toLowerCase()}/${name}`] : []),
   ]);
   const lead = `A member ${member} that is not known to be this installation's has left the`;
   return problem(

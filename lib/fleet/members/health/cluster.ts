@@ -1,7 +1,7 @@
 /** What a member's own cluster shows, from its root sync down to an application's pods. */
 import { FLUX_NAMESPACE } from '../../../../constructs/layout.js';
 import { memberRelease, rootSync } from '../../../../constructs/member-layout.js';
-import { isForbidden } from '../../../services/http.js';
+import { isForbidden, unlessHidden } from '../../../services/http.js';
 import * as kinds from '../../../services/kubernetes/kinds.js';
 import type { KubeObject, Kubernetes } from '../../../services/kubernetes/client.js';
 import { commandLine } from '../../../base/command-line.js';
@@ -14,6 +14,8 @@ import {
 import { judgeDeployment } from '../../../health/deployments.js';
 import { judgeFluxObject, suspended } from '../../../health/flux-object.js';
 import { isFault, latest, ok, type Verdict, worst } from '../../../health/verdict.js';
+import { chartOf } from '../resources/charts.js';
+import { listReleases, sourceOf, type TargetSync } from '../resources/targets.js';
 
 export interface MemberSync {
   /** Flux, the member's release, and the fetching of the GitOps branch. These are ours to get right. */
@@ -39,9 +41,9 @@ function stopped({ kind, name, found }: LiveObject): Verdict {
 }
 
 function judgeFlux(
-  kind: 'GitRepository' | 'Kustomization',
+  kind: string,
   name: string,
-  object: kinds.GitRepository | kinds.Kustomization | undefined,
+  object: kinds.GitRepository | TargetSync | undefined,
   remedy: string,
 ): Verdict {
   return object
@@ -52,13 +54,14 @@ function judgeFlux(
 /** One member's cluster at one moment. */
 export class MemberView {
   static async read(kubernetes: Kubernetes): Promise<MemberView> {
-    const [sources, syncs, deployments, namespaces] = await Promise.all([
+    const [sources, syncs, deployments, namespaces, releases = []] = await Promise.all([
       kubernetes.list<kinds.GitRepository>(kinds.GIT_REPOSITORIES, FLUX_NAMESPACE),
       kubernetes.list<kinds.Kustomization>(kinds.KUSTOMIZATIONS, FLUX_NAMESPACE),
       kubernetes.list<kinds.Deployment>(kinds.DEPLOYMENTS),
       kubernetes.metadata(kinds.NAMESPACES),
+      unlessHidden(listReleases(kubernetes)),
     ]);
-    return new MemberView(kubernetes, sources, syncs, deployments, namespaces);
+    return new MemberView(kubernetes, sources, syncs, deployments, namespaces, releases);
   }
 
   /** Set once `sync` has been refused the member's Helm release, and has judged without it. */
@@ -70,6 +73,7 @@ export class MemberView {
     readonly syncs: readonly kinds.Kustomization[],
     readonly deployments: readonly kinds.Deployment[],
     readonly namespaces: readonly KubeObject['metadata'][],
+    readonly releases: readonly kinds.HelmRelease[],
   ) {}
 
   async sync(member: string, environment: string): Promise<MemberSync> {
@@ -103,8 +107,13 @@ export class MemberView {
     );
     const targets = await Promise.all(
       (root ? inventoryOf(root) : [])
-        .filter(({ kind, namespace }) => kind === 'Kustomization' && namespace === FLUX_NAMESPACE)
-        .map(async ({ name: target }) => ({ target, verdict: await this.#target(target) })),
+        .filter(
+          ({ kind, namespace }) => kinds.SYNC_KINDS.includes(kind) && namespace === FLUX_NAMESPACE,
+        )
+        .map(async ({ kind, name: target }) => ({
+          target,
+          verdict: await this.#target(kind, target),
+        })),
     );
     // A root sync that waits for its targets says less than they do.
     const isOwnFault = own.state === 'failed' && !own.message.includes('health check failed');
@@ -152,26 +161,30 @@ export class MemberView {
     return judgeFlux('GitRepository', name, source, remedy);
   }
 
-  async #target(name: string): Promise<Verdict> {
-    const sync = this.syncs.find(({ metadata }) => metadata.name === name);
-    const own = judgeFlux('Kustomization', name, sync, "Correct the application's manifests.");
+  async #target(kind: string, name: string): Promise<Verdict> {
+    const isNamed = ({ metadata }: TargetSync): boolean => metadata.name === name;
+    const kustomization = kind === 'Kustomization' ? this.syncs.find(isNamed) : undefined;
+    const sync = kustomization ?? this.releases.find(isNamed);
+    const own = judgeFlux(kind, name, sync, "Correct the application's manifests.");
     if (!sync) return { ...own, state: 'pending' };
-    const source = this.sources.some(({ metadata }) => metadata.name === sync.spec.sourceRef.name)
+    const fetched = sourceOf(sync, this.sources)?.metadata.name;
+    const source = fetched
       ? this.#source(
-          sync.spec.sourceRef.name,
+          fetched,
           `Check that the application's branch exists, and that the member's token can read it. ${REPLACE_TOKEN}`,
         )
       : own;
     if (source !== own && isFault(source)) return source;
-    // Flux shows a failure only between two tries, whereas the pods show it all the time.
-    const rollouts = await Promise.all(
-      inventoryOf(sync)
-        .flatMap(
+    const deployments = kustomization
+      ? inventoryOf(kustomization).flatMap(
           (one) => (one.kind === 'Deployment' && this.#deployment(one.name, one.namespace)) || [],
         )
-        .map((one) => judgeDeployment(this.kubernetes, one.metadata.name, one)),
+      : this.deployments.filter(({ metadata }) => chartOf(metadata) === name);
+    // Flux shows a failure only between two tries, whereas the pods show it all the time.
+    const rollouts = await Promise.all(
+      deployments.map((one) => judgeDeployment(this.kubernetes, one.metadata.name, one)),
     );
     const broken = rollouts.find(({ state }) => state === 'failed');
-    return broken ? { ...broken, message: `Kustomization ${name}: ${broken.message}` } : own;
+    return broken ? { ...broken, message: `${kind} ${name}: ${broken.message}` } : own;
   }
 }

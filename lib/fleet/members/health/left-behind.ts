@@ -7,7 +7,7 @@ import { shellWord } from '../../../base/command-line.js';
 import type { Member } from '../../../config/members.js';
 import type { Warning } from '../../../base/io.js';
 import { CLAIMS } from '../resources/workloads.js';
-import { type Target, targetsAmong } from '../resources/targets.js';
+import { kindOf, type Target, targetsAmong } from '../resources/targets.js';
 import { counted } from '../../../base/words.js';
 import type { MemberView } from './cluster.js';
 
@@ -20,14 +20,14 @@ export function kubectlFor({ name, kubeContext, aks }: Member): string {
 }
 
 export async function leftBehind(
-  { kubernetes, syncs, sources, namespaces }: MemberView,
+  { kubernetes, syncs, sources, namespaces, releases }: MemberView,
   member: Member,
 ): Promise<Warning[]> {
   const kubectl = `${kubectlFor(member)} --namespace ${FLUX_NAMESPACE} delete`;
   // The member may have had another name when it applied them.
   const environmentOf = ({ name }: Target): string | undefined =>
     member.environments.find((one) => name.startsWith(`${one}-${member.clusterType}-`));
-  const left = targetsAmong(namespaces, syncs, sources).filter(
+  const left = targetsAmong(namespaces, syncs, sources, releases).filter(
     (target) => !target.isSynced && (target.member === member.name || environmentOf(target)),
   );
   // A sync that cannot finish pruning stays, and is being deleted.
@@ -41,10 +41,10 @@ export async function leftBehind(
         status?.conditions?.some((one) => one.type === 'Ready' && one.status === 'True'),
     );
 
-  const stillRunning = ({ name, source }: Target): Warning => ({
+  const stillRunning = ({ name, sync, source }: Target): Warning => ({
     code: 'NAMESPACE_LEFT',
     message: `On ${member.name}, the workload ${name} still runs, although its target is gone.`,
-    remedy: `To stop it and keep its data, run \`${kubectl} kustomization/${name}${source ? ` gitrepository/${source.metadata.name}` : ''}\`.`,
+    remedy: `To stop it and keep its data, run \`${kubectl} ${sync ? kindOf(sync).toLowerCase() : ''}/${name}${source ? ` gitrepository/${source.metadata.name}` : ''}\`.`,
   });
   const stopped = async ({ name }: Target): Promise<Warning> => {
     const [claims, pods] = await Promise.all([

@@ -5,11 +5,14 @@ import type { KubeObject, Kubernetes } from '../../../services/kubernetes/client
 import { appliedWith } from '../../../bootstrap/resources/cluster/contents.js';
 import { inventoryOf } from '../../../bootstrap/resources/cluster/flux.js';
 
+/** What deploys a target: a HelmRelease for a chart, and otherwise a Kustomization. */
+export type TargetSync = kinds.Kustomization | kinds.HelmRelease;
+
 /** A target's namespace and its sync have the same name. A retired workload has only the namespace. */
 export interface Target {
   readonly name: string;
   readonly namespace?: KubeObject['metadata'];
-  readonly sync?: kinds.Kustomization;
+  readonly sync?: TargetSync;
   readonly source?: kinds.GitRepository;
   /** The name of the sync that applied it last. */
   readonly root?: string;
@@ -26,29 +29,43 @@ export function parseRootSync(name = ''): Pick<Target, 'member' | 'environment'>
   return { member, environment };
 }
 
+export function kindOf({ spec }: TargetSync): 'Kustomization' | 'HelmRelease' {
+  return 'sourceRef' in spec ? 'Kustomization' : 'HelmRelease';
+}
+
 export function sourceOf(
-  { metadata, spec: { sourceRef } }: kinds.Kustomization,
+  { metadata, spec }: TargetSync,
   sources: readonly kinds.GitRepository[],
 ): kinds.GitRepository | undefined {
-  const { name, namespace = metadata.namespace } = sourceRef;
+  const reference = 'sourceRef' in spec ? spec.sourceRef : spec.chart?.spec.sourceRef;
+  const { name, namespace = metadata.namespace } = reference ?? {};
   return sources.find((one) => one.metadata.name === name && one.metadata.namespace === namespace);
 }
 
+/** Empty on a cluster without helm-controller. */
+export function listReleases(kubernetes: Kubernetes): Promise<kinds.HelmRelease[]> {
+  return kubernetes.list<kinds.HelmRelease>(kinds.HELM_RELEASES, FLUX_NAMESPACE);
+}
+
 export async function readTargets(kubernetes: Kubernetes): Promise<Target[]> {
-  const [namespaces, syncs, sources] = await Promise.all([
+  const [namespaces, syncs, sources, releases] = await Promise.all([
     kubernetes.metadata(kinds.NAMESPACES),
     kubernetes.list<kinds.Kustomization>(kinds.KUSTOMIZATIONS),
     kubernetes.list<kinds.GitRepository>(kinds.GIT_REPOSITORIES),
+    listReleases(kubernetes),
   ]);
-  return targetsAmong(namespaces, syncs, sources);
+  return targetsAmong(namespaces, syncs, sources, releases);
 }
 
 export function targetsAmong(
   namespaces: readonly KubeObject['metadata'][],
   syncs: readonly kinds.Kustomization[],
   sources: readonly kinds.GitRepository[],
+  releases: readonly kinds.HelmRelease[],
 ): Target[] {
-  const own = syncs.filter(({ metadata }) => metadata.namespace === FLUX_NAMESPACE);
+  const own = [...syncs, ...releases].filter(
+    ({ metadata }) => metadata.namespace === FLUX_NAMESPACE,
+  );
   const names = [...namespaces, ...own.map(({ metadata }) => metadata)]
     .filter(
       (one) =>

@@ -18,7 +18,8 @@ import type { ResourceContext, ResourceKind } from '../../../bootstrap/resources
 import { appliedWith, syncOf } from '../../../bootstrap/resources/cluster/contents.js';
 import { deleteFluxObjects, inventoryOf } from '../../../bootstrap/resources/cluster/flux.js';
 import { namespace } from '../../../bootstrap/resources/cluster/namespaces-and-crds.js';
-import { readTargets, type Target } from './targets.js';
+import { chartOf, claimsOfChart, isMadeByHelm } from './charts.js';
+import { listReleases, readTargets, type Target } from './targets.js';
 import { clusterOf, until } from '../../../bootstrap/resources/cluster/waiting.js';
 
 export const CLAIMS: Kind = ['v1', 'persistentvolumeclaims'];
@@ -55,10 +56,8 @@ export const runningSync: ResourceKind<kinds.Kustomization, InNamespace> = {
   },
 };
 
-/** The objects of the given types that a root sync has applied, and that no team has told it to keep. */
-async function labelledBy(
+async function listAll(
   kubernetes: Kubernetes,
-  root: string,
   isWanted: (type: ApiResource) => boolean,
 ): Promise<Applied[]> {
   const lists = (await kubernetes.apiResources())
@@ -66,9 +65,17 @@ async function labelledBy(
     .map(async (type) =>
       (await kubernetes.metadata(type.path)).map((one): Applied => ({ ...one, type })),
     );
-  return (await Promise.all(lists))
-    .flat()
-    .filter((one) => syncOf(one) === `${FLUX_NAMESPACE}/${root}`);
+  return (await Promise.all(lists)).flat();
+}
+
+/** The objects of the given types that a root sync has applied, and that no team has told it to keep. */
+async function labelledBy(
+  kubernetes: Kubernetes,
+  root: string,
+  isWanted: (type: ApiResource) => boolean,
+): Promise<Applied[]> {
+  const all = await listAll(kubernetes, isWanted);
+  return all.filter((one) => syncOf(one) === `${FLUX_NAMESPACE}/${root}`);
 }
 
 /** A target's objects are in its namespace, or are named after it. */
@@ -118,6 +125,16 @@ async function appliedBy(resource: NamespacedResource, live: ResourceContext): P
 /** A namespace and a claim are each judged and listed by themselves. A CRD and a volume stay. */
 const HOLD_DATA = /^(Namespace|PersistentVolume(Claim)?|CustomResourceDefinition)$/;
 
+/** What Helm has made for the HelmReleases among `objects`, with its hooks and records. */
+async function madeByCharts(kubernetes: Kubernetes, objects: Applied[]): Promise<Applied[]> {
+  const charts = objects.filter(({ type }) => type.kind === 'HelmRelease').map(({ name }) => name);
+  if (charts.length === 0) return [];
+  const all = await listAll(kubernetes, ({ kind }) => !HOLD_DATA.test(kind));
+  return all.filter(
+    (one) => isMadeByHelm(one) && charts.includes(chartOf(one) ?? one.namespace ?? ''),
+  );
+}
+
 export const workloads: ResourceKind<Applied[], InNamespace> = {
   type: 'workloads',
   noun: 'workloads',
@@ -132,18 +149,24 @@ export const workloads: ResourceKind<Applied[], InNamespace> = {
   },
   // `find` returns nothing else.
   isOurs: () => true,
-  parts: async (resource, live) =>
-    ((await workloads.find(resource, live)) ?? []).map((one) => ({ ...one, kind: one.type.kind })),
+  async parts(resource, live) {
+    const objects = await workloads.find(resource, live);
+    if (!objects) return [];
+    const made = await madeByCharts(await clusterOf(resource, live), objects);
+    return [...objects, ...made].map((one) => ({ ...one, kind: one.type.kind }));
+  },
   async delete(resource, objects, live) {
     const kubernetes = await clusterOf(resource, live);
     // Each target's sync prunes its application, and needs its service account to do that.
-    const syncs = objects.filter(({ type }) => type.kind === 'Kustomization');
+    const syncs = objects.filter(({ type }) => kinds.SYNC_KINDS.includes(type.kind));
+    // Uninstalling a chart leaves its hooks.
+    const made = await madeByCharts(kubernetes, objects);
     await deleteFluxObjects(
       live,
       kubernetes,
       syncs.map((one) => [one.type.path, one]),
     );
-    for (const one of objects) await kubernetes.delete(one.type.path, one);
+    for (const one of [...made, ...objects]) await kubernetes.delete(one.type.path, one);
     await until(live, async () => !(await workloads.find(resource, live)));
   },
 };
@@ -158,7 +181,7 @@ export const workloadClaim: ResourceKind<KubeObject, InCluster> = {
   find: async ({ name, location }, live) =>
     (await live.kubernetes(location.cluster))?.get(CLAIMS, location.namespace, name),
   isOurs: ({ identity }, { metadata }) =>
-    identity.id === metadata.uid && syncOf(metadata) !== undefined,
+    identity.id === metadata.uid && (syncOf(metadata) !== undefined || isMadeByHelm(metadata)),
   parts: ({ name, location }) => [{ kind: 'PersistentVolumeClaim', name, ...location }],
   async delete(resource, { metadata }, live) {
     await (await clusterOf(resource, live)).delete(CLAIMS, metadata);
@@ -182,11 +205,17 @@ export async function syncsBelow(
   live: ResourceContext,
 ): Promise<string[]> {
   const kubernetes = await clusterOf(resource, live);
-  const staying = (await kubernetes.metadata(kinds.KUSTOMIZATIONS, FLUX_NAMESPACE))
+  const lists = [kinds.KUSTOMIZATIONS, kinds.HELM_RELEASES].map((kind) =>
+    kubernetes.metadata(kind, FLUX_NAMESPACE),
+  );
+  const staying = (await Promise.all(lists))
+    .flat()
     .filter((one) => !syncOf(one) || appliedWith(one) !== resource.name)
     .map(({ name }) => name);
   const below = (await inventoryFor(resource, live))
-    .filter(({ kind, namespace: home }) => kind === 'Kustomization' && home === FLUX_NAMESPACE)
+    .filter(
+      ({ kind, namespace: home }) => kinds.SYNC_KINDS.includes(kind) && home === FLUX_NAMESPACE,
+    )
     .map(({ name }) => name);
   return [resource.name, ...below.filter((name) => !staying.includes(name))];
 }
@@ -198,12 +227,18 @@ async function withData(
 ): Promise<ManagedResource[]> {
   const { cluster } = resource.location;
   const kubernetes = await clusterOf(resource, live);
-  const [applied, below, syncs, claims] = await Promise.all([
+  const [applied, below, syncs, releases, claims] = await Promise.all([
     appliedBy(resource, live),
     syncsBelow(resource, live),
     kubernetes.list<kinds.Kustomization>(kinds.KUSTOMIZATIONS, FLUX_NAMESPACE),
+    listReleases(kubernetes),
     kubernetes.metadata(CLAIMS),
   ]);
+  const ofCharts = await Promise.all(
+    releases
+      .filter(({ metadata }) => below.includes(metadata.name))
+      .map((release) => claimsOfChart(kubernetes, release, claims)),
+  );
   // A claim that has left its sync's manifests is left-behind data, although it has that sync's label.
   const isListedBy = (sync: kinds.Kustomization, claim: KubeObject['metadata']): boolean =>
     syncOf(claim) === `${FLUX_NAMESPACE}/${sync.metadata.name}` &&
@@ -212,7 +247,7 @@ async function withData(
         kind === 'PersistentVolumeClaim' && name === claim.name && home === claim.namespace,
     );
   const isGoing = (claim: KubeObject['metadata']): boolean =>
-    applied.some(({ uid }) => uid === claim.uid) ||
+    [...applied, ...ofCharts.flat()].some(({ uid }) => uid === claim.uid) ||
     syncs.some((sync) => below.includes(sync.metadata.name) && isListedBy(sync, claim));
   const as =
     (kind: string) =>
