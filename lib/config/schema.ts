@@ -210,7 +210,7 @@ const scheduler = z.strictObject({
 const flux = z.strictObject({
   install: found(trueOrFalse(), 'Install Flux; false where a compatible one is there already.'),
   createNamespace: found(trueOrFalse(), 'Create the namespace `flux-system`.'),
-  notifications: found(trueOrFalse(), 'Add notification-controller, for a member on this cluster.'),
+  notifications: found(trueOrFalse(), 'Add the controllers that a member on this cluster needs.'),
   chartVersion: chartVersion
     .default(DEFAULTS.flux.chartVersion)
     .describe('The version of the flux2 chart. Its Flux must serve the `v1beta2` APIs.'),

@@ -12,7 +12,7 @@ import type { Schedule } from '../schedule/schedule.js';
 import type { Target } from '../schedule/targets.js';
 
 const WHERE_SECRETS_GO =
-  "Keep it among the workload's own manifests, encrypted with SOPS, as docs/workloads.md describes.";
+  "Keep it among the workload's own manifests, encrypted with SOPS, as docs/secrets.md describes.";
 
 /** For the control plane's own files, from which the scheduler delivers only ConfigMaps. */
 export function* checkSecrets(manifests: readonly Manifest[]): Generator<Finding> {
@@ -65,7 +65,7 @@ async function undecrypted(sources: Sources, target: Target): Promise<Finding[]>
       target.placeOf('manifests'),
       `The file ${file} of ${target.name} is encrypted by SOPS, and nothing would decrypt it.`,
       ofChart?.fix ??
-        'Add "decryption: sops" to the manifests of the target, and put its key on the members, as docs/workloads.md describes.',
+        'Add "decryption: sops" to the manifests of the target, and put its key on the members, as docs/secrets.md describes.',
     ),
   ];
 }
