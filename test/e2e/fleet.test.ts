@@ -9,6 +9,7 @@ import { givenFolder } from '../lab/lab.js';
 import { PROJECT } from '../lab/tools.js';
 import { kubectlOn, membersBecome } from './members.js';
 import { commandsUnder, paste } from './pages.js';
+import { merge } from './proposals.js';
 import { report, sharedLab } from './support.js';
 
 const TUTORIAL = readFileSync(join(PROJECT, 'docs/tutorial.md'), 'utf8');
@@ -52,13 +53,21 @@ describe('the tutorial', () => {
   const printed: string[] = [];
 
   async function follow(...headings: string[]) {
-    const blocks = ['Two shortcuts', ...headings].map((one) => commandsUnder(TUTORIAL, one));
+    const blocks = headings.map((one) => commandsUnder(TUTORIAL, one));
     printed.push(await paste(lab, blocks.join(''), READER));
     return printed.at(-1)!;
   }
 
-  const awaiting = (state: string) =>
-    paste(lab, `${commandsUnder(TUTORIAL, 'Two shortcuts')}await ${state}`, READER);
+  const mergeProposals = () => merge(lab, chain.controlPlane, 'merge');
+
+  /** Waits until main's newest commit has this state in an environment, and returns its description. */
+  const awaiting = (environment: string, state: string): Promise<string> =>
+    eventually(async () => {
+      const { statuses } = await chain.github('GET', `${chain.controlPlane}/commits/main/status`);
+      const found = statuses.find(({ context }: any) => context === `kalypso/${environment}`);
+      expect(found).toMatchObject({ state });
+      return found.description;
+    }, 570);
 
   /** Merges each of the scheduler's pull requests the moment that it opens. */
   async function mergeAtOnce() {
@@ -100,10 +109,16 @@ describe('the tutorial', () => {
 
   test('brings an application to prod with no YAML typed', async () => {
     merging = mergeAtOnce();
-    const output = await follow('Make an application', 'Add it', 'Promote it');
+    await follow('Make an application', 'Add it');
+    await mergeProposals();
 
-    expect(output).toContain('kalypso/dev success: Healthy on 1 member');
-    expect(output).toMatch(new RegExp(`second +prod +default +${(await newest()).slice(0, 7)}`));
+    expect(await awaiting('dev', 'success')).toBe('Healthy on 1 member');
+    await awaiting('prod', 'success');
+    expect(await follow('Promote it')).toMatch(/^shop +(\w{7}) +healthy +\1 +healthy$/m);
+    expect((await report(lab, 'member list')).members[1]).toMatchObject({
+      name: 'second',
+      promotedCommit: await newest(),
+    });
     expect(await imageInProd()).toBe('nginx:1.28');
     expect(await first('get namespaces')).not.toContain('prod-default');
   });
@@ -111,14 +126,33 @@ describe('the tutorial', () => {
   test('stops a broken version in dev, and status names it', async () => {
     const working = await newest();
     if (!IS_REAL) await lab.setHealthTimeout({ seconds: 10 });
-    const output = await follow('Release a broken version');
+    await follow('Release a broken version');
+    await mergeProposals();
 
-    expect(output).toMatch(/kalypso\/dev failure: first: health check failed: shop at [0-9a-f]{7}/);
+    expect(await awaiting('dev', 'failure')).toMatch(/first: health check failed: shop at \w{7}/);
+    const output = await follow('See it stop');
+    expect(output).toContain('workload rollback shop --env dev');
     expect(output).toMatch(/member first is not working.*shop-dev.*nginx:missing.*exit code 4/s);
     await lab.workflowRuns();
     expect(await chain.states(await newest())).toEqual({ dev: 'failure' });
     expect(await chain.pin('prod')).toBe(working);
     expect(await imageInProd()).toBe('nginx:1.28');
+  });
+
+  test('rolls it back in dev, and the commit then passes prod without it', async () => {
+    await follow('Roll it back');
+    await mergeProposals();
+
+    await awaiting('prod', 'success');
+    expect([await imageIn('dev', first), await imageInProd()]).toEqual([
+      'nginx:1.28',
+      'nginx:1.28',
+    ]);
+    expect(
+      await second('--namespace prod-default-shop-prod get replicasets --output yaml'),
+    ).not.toContain('nginx:missing');
+    const { waiting } = await report(lab, 'workload list');
+    expect(waiting.holds.map(({ environment }: any) => environment)).toEqual(['dev', 'prod']);
   });
 
   test('lets the tagged fix through dev to prod', async () => {
@@ -127,6 +161,8 @@ describe('the tutorial', () => {
     writeFileSync(join(lab.dir, 'shop/k8s/worker.yaml'), WORKER);
     await lab.run`git -C shop add k8s`;
     await follow('Fix it');
+    await mergeProposals();
+    await awaiting('prod', 'success');
 
     expect(await imageIn('dev', first)).toBe('nginx:1.29');
     expect(await imageInProd()).toBe('nginx:1.29');
@@ -141,7 +177,7 @@ describe('the tutorial', () => {
     });
     await chain.push(configWith('QUEUE_NAME'));
 
-    expect(await awaiting('dev failure')).toMatch(/first: health check failed: shop/);
+    expect(await awaiting('dev', 'failure')).toMatch(/first: health check failed: shop/);
 
     expect(await first('--namespace dev-default-shop-dev get pods')).toContain(
       'CreateContainerConfigError',
@@ -166,7 +202,7 @@ describe('the tutorial', () => {
       {},
     );
 
-    await awaiting('dev failure');
+    await awaiting('dev', 'failure');
 
     const refused = { state: 'failed', message: expect.stringMatching(/shop-admin.*forbidden/is) };
     await membersBecome(lab, [refused, { state: 'ok' }]);

@@ -1,4 +1,4 @@
-/** The tests build on each other. fleet.test.ts shows that a removed workload's data stays. */
+/** The tests build on each other. */
 import { beforeAll, expect, test } from '@jest/globals';
 import { outside, succeed } from '../ownership/checking.js';
 import { app, filesOn, install, merged, object, PLANE, promote, push } from './promoted.js';
