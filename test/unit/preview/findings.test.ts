@@ -44,7 +44,7 @@ test.each<[string, Edits, string, string[], string]>([
   ['a value that a schema misses', { [NEW]: schema({ required: ['URL'] }) }, 'blocked', ['error config-invalid dev:new.yaml:1'], "required property 'URL'"],
   ["a registration's path", { 'main/workloads/sample.yaml': ['./workload', './gone'] }, 'incomplete', ['error path-missing main:workloads/sample.yaml:11'], './gone'],
   ['env in a template', { [NAMESPACE]: ['quote .Workspace', 'env "GITHUB_TOKEN"'] }, 'incomplete', ['error template-reads-pod main:templates/namespace.yaml:29'], 'calls env'],
-  ['getHostByName in an unused Template', { 'main/templates/argocd.yaml': ['quote $repo', 'getHostByName $repo'] }, 'ready', ['error template-reads-pod main:templates/argocd.yaml:26'], 'calls getHostByName'],
+  ['getHostByName in an unused Template', { 'main/templates/argocd.yaml': ['quote $repo', 'getHostByName $repo'] }, 'ready', ['error template-reads-pod main:templates/argocd.yaml:39'], 'calls getHostByName'],
   ['expandenv in a value', { [CONFIG]: [GREETING, '"{{ expandenv `$GITHUB_TOKEN` }}"'] }, 'incomplete', ['error template-reads-pod dev:configs/default.yaml:10'], 'GREETING of ConfigMap default calls expandenv'],
   ['env that only a rendering spells', { [NAMESPACE]: ['quote .Workspace', 'print "{" "{ e" "nv `GITHUB_TOKEN` }" "}"'] }, 'incomplete', ['error template-reads-pod main:templates/namespace.yaml:11'], 'calls env'],
   ['a random function', { [NAMESPACE]: ['quote .Workspace', 'uuidv4'] }, 'incomplete', ['warning template-unpreviewable main:templates/namespace.yaml:29'], 'cannot be previewed'],

@@ -56,7 +56,7 @@ export function judgeReport(
       return { state: 'waiting', message, remedy };
     }
     const remedy =
-      'See `kubectl --namespace flux-system get kustomizations` on the member, and correct what it names.';
+      'See `kubectl --namespace flux-system get kustomizations` on the member, or `get helmreleases` for a chart, and correct what it names.';
     return { state: 'failed', message: `It reports: ${describe(report)}.`, remedy };
   }
   const earlier = report ? ` Its last report: ${describe(report)}.` : '';

@@ -38,6 +38,7 @@ const FILE_NAMES = {
 /** The scheduler keeps an assignment's manifests in one object, and etcd takes no larger one. */
 const MAX_PACKAGE_BYTES = 1.5 * MIB;
 const MAX_EXCERPT = 120;
+const NO_VALUE = '<no value>';
 
 export interface Rendered {
   /** By name. A file whose content cannot be previewed has none. */
@@ -192,8 +193,8 @@ function checkOutput(text: string, isScript: boolean, template: Template, pair: 
       ),
     ];
   }
-  if (!text.includes('<no value>')) return faults;
-  const line = text.split('\n').find((one) => one.includes('<no value>'));
+  if (!text.includes(NO_VALUE)) return faults;
+  const line = text.split('\n').find((one) => one.includes(NO_VALUE));
   const message = `${subject} reads a key that is missing: ${excerpt(line)}`;
   return [
     ...faults,
@@ -208,7 +209,9 @@ function checkOutput(text: string, isScript: boolean, template: Template, pair: 
 
 /** One object that a member refuses fails its whole root sync, and so holds every promotion. */
 function checkNames(object: unknown, subject: string, { target }: Pair): Finding[] {
-  return refusedNames(object).map((what) =>
+  // A missing key has a finding of its own, which names the cause.
+  const refused = refusedNames(object).filter((what) => !what.includes(NO_VALUE));
+  return refused.map((what) =>
     error(
       'target-name',
       target.placeOf('name'),

@@ -302,8 +302,10 @@ spec:
                     - { "op": "copy", "from": "/spec/strategy/rollingUpdate/maxSurge", "path": "/metadata/annotations/kalypso-surge" }
                 - target: { annotationSelector: "kalypso-replicas in (1, null), kalypso-surge in (1, null)" }
                   patch: '[{ "op": "replace", "path": "/spec/strategy/rollingUpdate/maxUnavailable", "value": 0 }]'
-                - target: { annotationSelector: kalypso-unavailable }
-                  patch: "{ kind: any, metadata: { name: any, annotations: { kalypso-unavailable: null, kalypso-replicas: null, kalypso-surge: null } } }"
+                {{- range list "unavailable" "replicas" "surge" }}
+                - target: { annotationSelector: kalypso-{{ . }} }
+                  patch: '[{ "op": "remove", "path": "/metadata/annotations/kalypso-{{ . }}" }]'
+                {{- end }}
                 {{- if or $config $restarts }}
                 - target:
                     group: apps
