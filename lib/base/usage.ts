@@ -233,7 +233,15 @@ export const COMMANDS = {
     help: "propose a team's repository to the control plane, in pull requests",
     argument: '<repository>',
     flags: [
-      { flags: '--path <folder>', help: 'the folder of its Workload, or of its manifests' },
+      {
+        flags: '--path <folder>',
+        help: 'the folder of its Workload, manifests or chart, or a list of environment=folder',
+      },
+      {
+        flags: '--values <list>',
+        help: "a chart's values files, each alone or as environment=file (default: by their names)",
+      },
+      { flags: '--as <name>', help: "the workload's name (default: the application's)" },
       { flags: '--branch <name>', help: 'its branch (default: the default branch)' },
       { flags: '--workspace <name>', help: 'the team that it belongs to' },
       { flags: '--cluster-type <list>', help: 'the cluster types that run it' },
@@ -244,6 +252,7 @@ export const COMMANDS = {
       { flags: '--env <list>', help: 'the environments that run it (default: all)' },
       { flags: '--follow <environments>', help: 'these follow its branch, with no promotion' },
       { flags: '--register', help: "pin nothing, and trust the Workload's folder as much as main" },
+      { flags: '--platform', help: 'make it an administrator of every cluster that runs it' },
     ],
     does: PROPOSES_A_WORKLOAD,
     example: 'workload add acme/shop',

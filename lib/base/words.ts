@@ -15,6 +15,18 @@ export function section(title: string, lines: readonly string[]): string[] {
   return lines.length > 0 ? [[title, ...lines].join('\n  ')] : [];
 }
 
+/** Lines in which every column but the last is as wide as its longest cell. */
+export function columns(rows: readonly (readonly string[])[]): string[] {
+  const width = (index: number): number => Math.max(...rows.map((row) => row[index]?.length ?? 0));
+  const widths = rows[0]?.map((_, index) => width(index)) ?? [];
+  return rows.map((row) =>
+    row
+      .map((cell, index) => cell.padEnd(widths[index] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
 /** A commit id as Git abbreviates it. */
 export function shortId(commit: string): string {
   return commit.slice(0, 7);

@@ -1,7 +1,7 @@
 /** The results of commands, as people read them. */
 import path from 'node:path';
 import type * as runner from '../runner.js';
-import { section, shortId, someOf } from '../base/words.js';
+import { columns, section, shortId, someOf } from '../base/words.js';
 import { pullRequestLines } from './proposals.js';
 
 export function upText(result: runner.UpResult): string {
@@ -73,18 +73,6 @@ export function exportText({ name, written, removed }: runner.ExportResult, out:
   if (written.length + removed.length === 0) return `${out} is up to date.`;
   const counts = `${written.length} written, ${removed.length} removed`;
   return `Exported ${name} to ${out}: ${counts}. ${path.join(out, 'README.md')} says how to apply it.`;
-}
-
-/** Every column but the last is as wide as its longest cell. */
-function columns(rows: readonly (readonly string[])[]): string[] {
-  const width = (index: number): number => Math.max(...rows.map((row) => row[index]?.length ?? 0));
-  const widths = rows[0]?.map((_, index) => width(index)) ?? [];
-  return rows.map((row) =>
-    row
-      .map((cell, index) => cell.padEnd(widths[index] ?? 0))
-      .join('  ')
-      .trimEnd(),
-  );
 }
 
 export function outcomesText(members: readonly runner.MemberOutcome[]): string {

@@ -3,9 +3,12 @@ import {
   type EnvironmentPreview,
   previewEnvironment,
 } from '../scheduler/model/preview/environment.js';
+import { previewText } from '../scheduler/text/preview.js';
 import { LABEL_RULE, LABEL_VALUE } from '../scheduler/model/read/schemas.js';
 import { refuse } from '../base/errors.js';
 import type { CommonOptions, Invocation } from '../base/invocation.js';
+import type { Warning } from '../base/io.js';
+import { type List, namesIn } from '../base/words.js';
 import { rightsOf } from '../fleet/proposals/target-rights.js';
 import { openDraft } from '../fleet/proposals/open.js';
 import type { ProposedPullRequest } from '../fleet/proposals/proposal.js';
@@ -15,21 +18,36 @@ import {
   otherRepositories,
 } from '../fleet/workloads/other-repositories.js';
 import { warningsAbout, type Unreached, unreachedBy } from '../fleet/workloads/warnings.js';
+import { findingsAsWarnings, summaryOf } from '../fleet/workloads/add-text.js';
+import { requireAdmitted } from '../fleet/workloads/admitted.js';
+import { borrowingAmong } from '../fleet/workloads/borrowed.js';
+import { untilDecided } from '../fleet/workloads/decide.js';
+import { readFolderFlags } from '../fleet/workloads/folder-flags.js';
 import { openTeamBranch } from '../fleet/workloads/find.js';
 import { inheritedData, requireOwnTopic, topicOf } from '../fleet/workloads/same-name.js';
 import { planWorkload } from '../fleet/workloads/plan.js';
 import type { WorkloadPlan } from '../fleet/workloads/request.js';
-import { previewOf, proposalsOf } from '../fleet/workloads/pull-requests.js';
+import { proposalsOf } from '../fleet/workloads/pull-requests.js';
 import { requireRefName } from '../fleet/workloads/refs.js';
 import type { TargetVersion } from '../fleet/workloads/release.js';
 import { wouldPublish } from '../fleet/workloads/other-repositories.js';
 
-/** Names, as an array or one comma-separated string. */
-type List = string | readonly string[];
+/** A workload's name is a part of its namespaces' names. */
+const NAME = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
 
 export interface AddWorkloadOptions extends CommonOptions {
-  /** The folder of its Workload, or of its manifests. @default - found by looking */
+  /**
+   * The folder of its Workload, manifests or chart, or one for each environment, as in
+   * `dev=envs/qa,prod=envs/live`. @default - found by looking
+   */
   readonly path?: string;
+  /**
+   * A chart's values files, from the repository's root, as in `common.yaml,prod=live.yaml`.
+   * @default - those that are named after each environment
+   */
+  readonly values?: string;
+  /** The workload's name. @default - that of its Workload, or of the application */
+  readonly as?: string;
   /** @default - the repository's default branch */
   readonly branch?: string;
   /** The team that it belongs to. @default - the Workload's name */
@@ -44,6 +62,8 @@ export interface AddWorkloadOptions extends CommonOptions {
   readonly follow?: List;
   /** Has the control plane's cluster apply the team's Workload, and pins nothing. @default false */
   readonly register?: boolean;
+  /** Makes it an administrator of every cluster that runs it. @default false */
+  readonly platform?: boolean;
 }
 
 export interface AddWorkloadResult {
@@ -70,48 +90,57 @@ export async function addWorkload(
   repository: string,
 ): Promise<AddWorkloadResult> {
   const { io, options } = invocation;
-  const { path, branch, workspace, ref, register = false } = options;
-  if (workspace !== undefined && (workspace === '' || !LABEL_VALUE.test(workspace)))
-    refuse('USAGE', 'That workspace cannot be the value of a label.', `Use ${LABEL_RULE}.`);
-  if (register && (ref ?? options.env ?? options.follow) !== undefined) {
-    const message = "With --register, the team's Workload decides what runs in each environment.";
-    refuse('USAGE', message, 'Leave out --register, or else --ref, --env and --follow.');
-  }
-  if (ref !== undefined) requireRefName(ref);
-  const lists = {
-    clusterTypes: namesIn(options.clusterType),
-    environments: options.env === undefined ? undefined : namesIn(options.env),
-    follow: namesIn(options.follow),
-  };
-  if (lists.environments?.length === 0)
-    refuse('USAGE', '--env names no environment.', 'Name some, or leave it out.');
-
-  const { draft, chain } = await openDraft(invocation);
+  const { branch, workspace, ref, register = false, platform = false } = options;
+  requireUsage(options);
+  const { draft, chain, loaded } = await openDraft(invocation);
+  const { members } = loaded.config;
   const team = await openTeamBranch(draft, repository, branch);
-  const plan = await planWorkload(draft, {
-    ...{ team, chain, path, workspace, ref, register, ...lists },
-    isBranchGiven: branch !== undefined,
-    prompts: io.prompts,
+  const addition = { repository, members, environments: namesIn(options.env ?? chain) };
+  const plan = await untilDecided(invocation, addition, (flags) => {
+    const folders = readFolderFlags(flags);
+    const named = register ? undefined : folders.paths && [...folders.paths.keys()];
+    return planWorkload(draft, {
+      ...{ team, chain, workspace, ref, register, platform, ...folders },
+      name: options.as,
+      clusterTypes: namesIn(options.clusterType),
+      environments: flags.env === undefined ? named : namesIn(flags.env),
+      follow: namesIn(options.follow),
+      isBranchGiven: branch !== undefined,
+      prompts: io.prompts,
+    });
   });
   const { name } = plan.workload;
-  if (!draft.isEmpty) await requireOwnTopic(draft, plan);
-  if (workspace === undefined && !draft.isEmpty) requireNamedWorkspace(plan);
+  if (!draft.isEmpty) {
+    await requireOwnTopic(draft, plan, { team, chain });
+    if (workspace === undefined && !platform) requireNamedWorkspace(plan);
+    await requireAdmitted(draft, plan.model, name, members);
+  }
   const cautions = [
     await cautionOfOtherRepositories(draft, plan),
-    await inheritedData(draft, plan),
+    await inheritedData(draft, plan, { team, chain }),
   ];
-  const warnings = await warningsAbout(draft, plan.model, name);
-  for (const warning of warnings) io.tell({ type: 'warning', ...warning });
-  for (const message of plan.remarks) io.tell({ type: 'info', message, essential: true });
-
   const environments = await Promise.all(
     plan.model.environments.map((one) => previewEnvironment(one, name)),
   );
+  const drafted = plan.isRegistered ? plan.workload.spec.deploymentTargets : plan.added;
+  const warnings = [
+    ...[...borrowingAmong(draft.isEmpty ? [] : (drafted ?? []), chain), ...plan.doubts].map(
+      (doubt): Warning => ({ code: 'CONTROL_PLANE_DOUBTFUL', ...doubt }),
+    ),
+    ...(await warningsAbout(draft, plan.model, name, members)),
+    ...findingsAsWarnings(plan, environments),
+  ];
+  for (const message of plan.remarks) io.tell({ type: 'info', message, essential: true });
+  for (const warning of warnings) io.tell({ type: 'warning', ...warning });
+  const preview = previewText({ exitCode: 0, valid: true, findings: plan.findings, environments });
+  io.tell({ type: 'debug', message: preview });
+
   const isBrief = await wouldPublish(draft, [team.repository, ...otherRepositories(plan)]);
   const pullRequests = await propose(invocation, draft.github, {
     topic: topicOf(name),
-    proposals: await proposalsOf(draft, plan, isBrief ? [] : warnings),
-    preview: previewOf(plan, environments),
+    proposals: await proposalsOf(draft, plan, { warnings, isBrief }),
+    preview: summaryOf(plan, plan.isGenerated && plan.isNew && options.path === undefined),
+    hidesFiles: true,
     caution: cautions.filter(Boolean).join(' ') || undefined,
   });
   return {
@@ -135,8 +164,26 @@ export async function addWorkload(
   };
 }
 
-function namesIn(list: List = []): string[] {
-  return [list].flat().flatMap((one) => one.match(/[^\s,]+/g) ?? []);
+function requireUsage(options: AddWorkloadOptions): void {
+  const { workspace, as: name, ref, env, follow, register, platform } = options;
+  if (workspace !== undefined && (workspace === '' || !LABEL_VALUE.test(workspace)))
+    refuse('USAGE', 'That workspace cannot be the value of a label.', `Use ${LABEL_RULE}.`);
+  if (name !== undefined && !NAME.test(name)) {
+    const remedy = 'Use lowercase letters, digits and hyphens, with a letter or digit at each end.';
+    refuse('USAGE', `${JSON.stringify(name)} cannot be a part of a namespace's name.`, remedy);
+  }
+  if (register && (ref ?? env ?? follow) !== undefined) {
+    const message = "With --register, the team's Workload decides what runs in each environment.";
+    refuse('USAGE', message, 'Leave out --register, or else --ref, --env and --follow.');
+  }
+  if (register && platform) {
+    const message = "With --register, the targets are the team's, and cannot grant rights.";
+    refuse('USAGE', message, 'Leave out --register, or else --platform.');
+  }
+  if (ref !== undefined) requireRefName(ref);
+  if (env !== undefined && namesIn(env).length === 0)
+    refuse('USAGE', '--env names no environment.', 'Name some, or leave it out.');
+  readFolderFlags(options);
 }
 
 /** The team chooses its Workload's name, and must not get a platform service's rights by it. */

@@ -59,7 +59,7 @@ describe('workload add --register', () => {
       lab.fault({ service: 'github', method: 'POST', path, status: 502, after: true, times: 1 });
     const { all, stdout } = await succeed(lab, `workload add ${SHOP} --register`);
     lab.clearFaults();
-    expect(all).toMatch(/shop-prod +default +shop/);
+    expect(all).toMatch(/prod +default +follows main +k8s/);
     expect(stdout).toMatch(/Registering gives up.*no promotion.*administer the control plane/);
     expect(stdout).toContain(
       `1. https://github.com/${SHOP}/pull/1 (into main, already open, optional)`,

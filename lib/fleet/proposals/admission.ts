@@ -23,6 +23,8 @@ const REMOVED_VERSION =
 const REMOVED_KIND =
   /^(networking|admissionregistration|storage)\.k8s\.io\/v1beta1 (Ingress|\w+WebhookConfiguration|StorageClass|CSIDriver)/;
 
+const NO_ACCOUNT = 'no serviceAccountName';
+
 function isOfFlux(object: unknown): boolean {
   return groupOf(object).endsWith(`.${FLUX_GROUP}`);
 }
@@ -31,7 +33,7 @@ function isOfFlux(object: unknown): boolean {
 function fluxFaults(object: unknown, { namespace, isAdministrator }: Rights): string[] {
   const spec = fieldAt(object, 'spec');
   const applies = ['Kustomization', 'HelmRelease'].includes(textAt(object, 'kind'));
-  const unnamed = applies && !textAt(spec, 'serviceAccountName') ? ['no serviceAccountName'] : [];
+  const unnamed = applies && !textAt(spec, 'serviceAccountName') ? [NO_ACCOUNT] : [];
   if (isAdministrator) return unnamed;
   const references = [
     ...['sourceRef', 'chartRef', 'imageRepositoryRef'].map((key) => fieldAt(spec, key)),
@@ -85,6 +87,14 @@ export function refusedObjects(sync: Sync | undefined, rights: readonly Rights[]
     ...(sync?.remote ?? []).map((path) => `the remote base ${path}`),
   ]);
   return [...new Set(refused)];
+}
+
+/** What the team must do about the objects that `refusedObjects` lists. */
+export function remedyForRefused(refused: readonly string[]): string {
+  const account = refused.some((one) => one.includes(NO_ACCOUNT))
+    ? ' Each HelmRelease and Kustomization needs spec.serviceAccountName, and that ServiceAccount a RoleBinding to the ClusterRole admin.'
+    : '';
+  return `Change those objects, and run this for the new commit.${account}`;
 }
 
 /** The kinds that a member must already have a CRD for, each with its group. */

@@ -1,15 +1,13 @@
 import { someOf } from '../../base/words.js';
 import type { Member } from '../../config/members.js';
 import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
-import { refusedObjects } from '../proposals/admission.js';
+import { refusedObjects, remedyForRefused } from '../proposals/admission.js';
 import type { Draft } from '../proposals/draft.js';
 import { syncOfTarget } from '../proposals/manifests.js';
 import { PLATFORM_SERVICE, rightsOf } from '../proposals/target-rights.js';
 import { unusable } from './find.js';
 import { copiesIn } from './neighbours.js';
 import { requireOneCopy } from './platform-copies.js';
-
-const MEND = 'Change those objects, and run this for the new commit.';
 
 /** Refuses a workload that members are sure to refuse, since it would stop every team's promotions. */
 export async function requireAdmitted(
@@ -26,15 +24,16 @@ export async function requireAdmitted(
     const sync = await syncOfTarget(draft, target, rights.namespace);
     // A patch that was not followed may correct an object, and a brought Flux may fetch a remote base.
     if (!sync?.complete) continue;
-    const refused = someOf('Members would refuse', refusedObjects(sync, [rights]));
+    const objects = refusedObjects(sync, [rights]);
+    const [refused, mend] = [someOf('Members would refuse', objects), remedyForRefused(objects)];
     if (!refused) continue;
     const needsRights =
       refusedObjects(sync, [{ ...PLATFORM_SERVICE, namespace: rights.namespace }]).length === 0;
     unusable(
       `${refused}, among the manifests of ${target.name}.`,
       needsRights
-        ? `If ${workload} is trusted to change whole clusters, add --platform. Otherwise: ${MEND}`
-        : MEND,
+        ? `If ${workload} is trusted to change whole clusters, add --platform. Otherwise: ${mend}`
+        : mend,
     );
   }
   await requireOneCopy(draft, model, workload, members);

@@ -1,12 +1,16 @@
 /** Gives a new environment a target for each workload that its neighbour has on main. */
+import { isChart, isPlatformService } from '../../scheduler/model/read/target-manifests.js';
 import { commandLine } from '../../base/command-line.js';
 import { describeFinding } from '../../scheduler/model/finding.js';
 import { refuse } from '../../base/errors.js';
 import { code, table } from '../../base/markdown.js';
 import { type Draft, newErrors } from '../proposals/draft.js';
 import type { Proposal } from '../proposals/proposal.js';
+import { borrowedBy } from './borrowed.js';
 import { pinsOf, pinTargets, requireBuildable, requireRendered } from './pins.js';
+import { withDecryption } from './secrets.js';
 import { addTargets, type DeploymentTarget, readTargets, targetsLike } from './target-file.js';
+import { valuesOf } from './targets.js';
 
 /** `chain` includes the new environment. There is no proposal if it lacks no target. */
 export async function proposeTargets(
@@ -35,8 +39,14 @@ export async function proposeTargets(
     // The new environment is pinned even if its neighbour follows a branch.
     const kept = pinsOf(chain.flatMap((environment) => of(workload, environment)));
     const newlyPinned = await pinTargets(draft, following, { kept });
-    await requireBuildable(draft, newlyPinned);
-    const targets = [...copies.filter((one) => !following.includes(one)), ...newlyPinned];
+    // The new environment's own folder or values may hold what its neighbour's do not.
+    const targets = await withDecryption(draft, [
+      ...copies.filter((one) => !following.includes(one)),
+      ...newlyPinned,
+    ]);
+    const isUntried = (one: DeploymentTarget): boolean =>
+      isChart(one) || following.some((its) => its.name === one.name);
+    await requireBuildable(draft, targets.filter(isUntried));
     await addTargets(draft, folder, targets);
     added.push(...targets);
   }
@@ -45,14 +55,37 @@ export async function proposeTargets(
   const [error] = newErrors(before, after);
   if (error) refuse('WORKLOAD_UNUSABLE', describeFinding(error), error.fix);
 
-  const rows = added.map(({ name: target, manifests: { path = '.', commit = '' } }) =>
-    [target, path, commit].map(code),
+  const rows = added.map(({ name: target, manifests }) => [
+    ...[target, manifests.path ?? '.'].map(code),
+    valuesOf(manifests).map(code).join(', '),
+    code(manifests.commit ?? ''),
+  ]);
+  const listed = (isMeant: (target: DeploymentTarget) => boolean): string =>
+    [...new Set(added.filter(isMeant).map(({ labels }) => labels.workload))].join(', ');
+  const originalsOf = ({ labels }: DeploymentTarget): DeploymentTarget[] =>
+    all.filter((one) => one.labels.workload === labels.workload);
+  const borrowing = listed((one) => borrowedBy(one, originalsOf(one), chain).length > 0);
+  const withDefaults = listed(
+    (one) =>
+      valuesOf(one.manifests).length <
+      Math.max(
+        ...of(one.labels.workload ?? '', neighbour).map((its) => valuesOf(its.manifests).length),
+      ),
   );
+  const platform = listed(isPlatformService);
+  const notes = [
+    `Until this is merged and promoted, ${name} runs none of ${lacking.join(', ')}, so a release passes it untested.`,
+    borrowing &&
+      `These have no folder for ${name}, and get another environment's with all its settings, so check their paths: ${borrowing}.`,
+    withDefaults &&
+      `These have no values file for ${name}, and do not get another environment's: ${withDefaults}.`,
+    platform && `These are platform services, and get every right on its clusters: ${platform}.`,
+  ];
   return draft.proposal(draft.main, {
     title: `Deploy to ${name} what ${neighbour ?? ''} runs`,
-    note: `Until this is merged and promoted, ${name} runs none of ${lacking.join(', ')}, so a release passes it untested.`,
+    note: notes.filter(Boolean).join(' '),
     body: [
-      table(['Target', 'Path', 'Commit'], rows),
+      table(['Target', 'Path', 'Values', 'Commit'], rows),
       `If a release is merged first, run ${code(commandLine(`env add ${name}`))} again to bring this up to date.`,
     ],
   });

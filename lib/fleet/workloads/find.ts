@@ -9,13 +9,17 @@ import { at } from '../../services/github/client.js';
 import { unlessAbsent } from '../../services/http.js';
 import { describeFinding, isError } from '../../scheduler/model/finding.js';
 import { addressIn } from '../../scheduler/model/read/addresses.js';
+import { Artifact } from '../../scheduler/model/read/artifact.js';
 import { readDocuments } from '../../scheduler/model/read/documents.js';
 import { type Manifest, readManifests, validOfKind } from '../../scheduler/model/read/manifest.js';
 import type { Spec } from '../../scheduler/model/read/schemas.js';
-import { isYaml, type Snapshot } from '../../scheduler/model/read/snapshot.js';
+import { isYaml, type Snapshot, SOURCE_IGNORE } from '../../scheduler/model/read/snapshot.js';
 import { messageOf, refuse } from '../../base/errors.js';
+import type { Warning } from '../../base/io.js';
 import type { BranchAddress, Draft, Folder } from '../proposals/draft.js';
-import { describeFolder, folderPath, isInside } from '../proposals/objects.js';
+import { describeFolder, folderPath, foldersUp, isInside } from '../proposals/objects.js';
+import { onePath } from './folder-flags.js';
+import { Undecided } from './undecided.js';
 
 export type Workload = Manifest<Spec<'Workload'>>;
 export type DeclaredTarget = NonNullable<Spec<'Workload'>['deploymentTargets']>[number];
@@ -24,8 +28,26 @@ export interface TeamBranch extends BranchAddress {
   readonly snapshot: Snapshot;
 }
 
+export type Doubt = Omit<Warning, 'code'>;
+
 export function unusable(message: string, remedy: string): never {
   return refuse('WORKLOAD_UNUSABLE', message, remedy);
+}
+
+/** Refuses a file that .sourceignore hides, and gives the line that shows `shown` to Flux again. */
+export function requireVisible({ files, snapshot }: Artifact, file: string, shown = file): void {
+  if (files.has(file) || !snapshot.files.has(file)) return;
+  // The innermost ignore file has the last word.
+  const home =
+    foldersUp(posix.dirname(file)).find((one) =>
+      snapshot.files.has(posix.join(one, SOURCE_IGNORE)),
+    ) ?? '.';
+  const isFolder = shown !== file && shown !== home && isInside(shown, home);
+  const pattern = posix.relative(`/${home}`, `/${isFolder ? shown : file}`);
+  unusable(
+    `${file} is hidden from Flux by ${SOURCE_IGNORE}.`,
+    `Add the line !/${pattern}${isFolder ? '/' : ''} to the end of ${posix.join(home, SOURCE_IGNORE)}, and run this again.`,
+  );
 }
 
 export async function openTeamBranch(
@@ -70,7 +92,6 @@ export async function findWorkloadFolder(
   const given = folderPath(path ?? '.');
   const root = files.has(given) ? posix.dirname(given) : given;
   const all = workloadsOn(team);
-  const folderOf = ({ placeOf }: Manifest): string => posix.dirname(placeOf().file ?? '');
   const inside = all.filter((one) => isInside(folderOf(one), root));
   if (path !== undefined) {
     // Kustomize can generate a Workload that no file spells out.
@@ -88,13 +109,31 @@ export async function findWorkloadFolder(
   const folders = [...new Set((inside.length > 0 ? inside : deploying).map(folderOf))];
   if (folders.length > 1) {
     const message = `${fullName(team.repository)} has Workloads in several folders: ${folders.join(', ')}.`;
-    unusable(message, 'Choose one with --path.');
+    const answers = folders.map((label) => ({ label, flags: { path: onePath(label) } }));
+    throw new Undecided(message, 'Choose one with --path:', answers);
   }
   return folders[0];
 }
 
+function folderOf({ placeOf }: Manifest): string {
+  return posix.dirname(placeOf().file ?? '');
+}
+
 export function workloadNamesIn(team: TeamBranch): string[] {
   return workloadsOn(team).map(({ name }) => name);
+}
+
+export function workloadFoldersIn(team: TeamBranch): string[] {
+  return workloadsOn(team).map(folderOf);
+}
+
+/** Refuses a folder whose Workload is hidden, since it is read as Flux would read it. */
+export function requireVisibleWorkload(team: TeamBranch, folder: string): void {
+  const own = workloadsOn(team).filter((one) => folderOf(one) === folder);
+  const files = own.map(({ placeOf }) => placeOf().file ?? '');
+  const artifact = new Artifact(team.snapshot);
+  if (files[0] && !files.some((file) => artifact.files.has(file)))
+    requireVisible(artifact, files[0], folder);
 }
 
 function workloadsOn({ snapshot }: TeamBranch): Manifest[] {

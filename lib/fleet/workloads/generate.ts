@@ -1,102 +1,120 @@
-/** Works out a Workload for a repository that has only manifests. */
+/** Works out a Workload for a repository that has only manifests or a chart. */
 import { posix } from 'node:path';
-import { repositoryUrl } from '../../../constructs/github/repository-address.js';
-import { describeFinding, isError } from '../../scheduler/model/finding.js';
+import { remembered } from '../../base/collections.js';
 import { Artifact } from '../../scheduler/model/read/artifact.js';
-import { KUSTOMIZATION_FILES } from '../../scheduler/model/read/snapshot.js';
+import { KUSTOMIZATION_FILES, SOURCE_IGNORE, textOf } from '../../scheduler/model/read/snapshot.js';
 import type { Draft } from '../proposals/draft.js';
-import { describeFolder, folderPath, freeName, objectText } from '../proposals/objects.js';
+import { describeFolder, freeName, objectText } from '../proposals/objects.js';
+import { chooseValues, requireValues } from './chart-values.js';
+import { chooseFolders, doubtsAbout, type Wish } from './choose.js';
 import type { WorkloadData } from './copy.js';
-import { type DeclaredTarget, type TeamBranch, unusable } from './find.js';
-import { chooseFolders } from './layout.js';
-import { missingTargets, spellingsOf } from './targets.js';
+import { judgeFolder, manifestsOf, type Verdict } from './deployable.js';
+import { type Doubt, type TeamBranch, unusable } from './find.js';
+import { listOf, onePath } from './folder-flags.js';
+import { Layout } from './layout.js';
+import type { Search } from './offers.js';
+import { nameFor } from './workload-name.js';
 
 const HOME = 'kalypso';
-/** Leaves room in a namespace's 63 characters for the environment, cluster type and target. */
-const MAX_NAME_LENGTH = 30;
-const COMMON_FOLDER =
-  /^(\.|base|config|deploy(ments?)?|k8s|kube(rnetes)?|kustomize|manifests?|overlays)$/;
 const EMPTY_KUSTOMIZATION = `# Keeps this folder out of the manifests that Flux collects from the repository's root.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: []
 `;
 
-export interface Generation {
-  readonly path?: string;
+export interface Inference extends Wish {
   readonly chain: readonly string[];
+  /** Those that need a target. @default - the chain */
+  readonly environments?: readonly string[];
+  readonly platform?: boolean;
+}
+
+export interface Generation extends Inference {
+  /** The name that `--as` gives. */
+  readonly name?: string;
   /** The names of the Workloads that the control plane has. */
   readonly taken: readonly string[];
 }
 
-/** Infers a target for each environment that the layout serves. The name may still be in use. */
+export interface Inferred {
+  readonly workload: WorkloadData;
+  readonly doubts: readonly Doubt[];
+}
+
+/** Infers a target for each environment. The name may still be in use. */
 export async function inferWorkload(
   draft: Draft,
   team: TeamBranch,
-  { path, chain }: Omit<Generation, 'taken'>,
-): Promise<WorkloadData> {
-  const root = folderPath(path ?? '.');
-  const artifact = new Artifact(team.snapshot);
-  const paths = chooseFolders(artifact, team, chain, path === undefined ? undefined : root);
-  for (const folder of new Set(paths.values())) {
-    const at = { ...team, path: folder };
-    const fault = (await draft.sync(at))?.findings.find(isError);
+  { chain, environments = chain, platform, ...wish }: Inference,
+): Promise<Inferred> {
+  const ours = [...new Set([...chain, ...environments])];
+  const layout = new Layout(team.snapshot, team.repository.name, ours);
+  const verdicts = new Map<string, Promise<Verdict>>();
+  const search: Search = {
+    layout,
+    environments: ours.filter((one) => environments.includes(one)),
+    values: wish.values ?? [],
+    judge: (folder, values) =>
+      remembered(verdicts, JSON.stringify([folder, values]), () =>
+        judgeFolder(draft, team, layout, { folder, values, platform }),
+      ),
+  };
+  const folders = await chooseFolders(search, team, wish);
+  const [first = '.', ...others] = new Set(folders.values());
+  const values = chooseValues(layout, folders, search.values);
+  const path = wish.paths || others.length > 0 ? listOf(folders) : onePath(first);
+  requireValues(layout, folders, { given: search.values, chosen: values, path });
+
+  const deploymentTargets = [];
+  for (const environment of search.environments) {
+    const [folder, files] = [folders.get(environment), values.files.get(environment)];
+    if (folder === undefined) continue;
+    const { fault } = await search.judge(folder, files);
     if (fault)
-      unusable(
-        `${describeFolder(at)} cannot be applied by Flux. ${describeFinding(fault)}`,
-        fault.fix,
-      );
+      unusable(`${describeFolder({ ...team, path: folder })} ${fault.predicate}`, fault.remedy);
+    const manifests = manifestsOf(team, folder, files);
+    deploymentTargets.push({ name: environment, environment, manifests });
   }
-  const chosen = [...paths].map(([environment, folder]): DeclaredTarget => ({
-    name: environment,
-    environment,
-    manifests: {
-      repo: repositoryUrl(team.repository),
-      branch: team.branch,
-      path: folder === '.' ? folder : `./${folder}`,
-    },
-  }));
-  const deploymentTargets = [...chosen, ...(await missingTargets(draft, chosen, chain))].sort(
-    (a, b) => chain.indexOf(a.environment) - chain.indexOf(b.environment),
-  );
-  return { name: nameFor(team, root, chain), labels: {}, spec: { deploymentTargets } };
+  return {
+    workload: { name: nameFor(layout, first), labels: {}, spec: { deploymentTargets } },
+    doubts: [...doubtsAbout(layout, folders), ...values.doubts],
+  };
 }
 
 /** Drafts the Workload in the team's repository, and returns its folder. */
 export async function generateWorkload(
   draft: Draft,
   team: TeamBranch,
-  { taken, ...layout }: Generation,
-): Promise<string> {
-  const artifact = new Artifact(team.snapshot);
-  const { name: wanted, spec } = await inferWorkload(draft, team, layout);
-  const name = freeName(
-    wanted,
-    (one) => taken.includes(one) || artifact.folders.has(`${HOME}/${one}`),
-  );
+  { taken, name: given, ...inference }: Generation,
+): Promise<{ readonly path: string; readonly doubts: readonly Doubt[] }> {
+  const { files, folders } = new Artifact(team.snapshot, () => false);
+  const { workload, doubts } = await inferWorkload(draft, team, inference);
+  const isTaken = (one: string): boolean => taken.includes(one) || folders.has(`${HOME}/${one}`);
+  if (given !== undefined && isTaken(given))
+    unusable(`Another workload is named ${given}.`, 'Give another name with --as.');
+  const name = given ?? freeName(workload.name, isTaken);
+  const { spec } = workload;
   const comment = 'Where Kalypso deploys this application. Keep nothing else in this folder.';
-  const after = objectText({ kind: 'Workload', name, spec, comment });
-  draft.put(team, { path: `${HOME}/${name}/workload.yaml`, after });
+  const path = `${HOME}/${name}/workload.yaml`;
+  draft.put(team, { path, after: objectText({ kind: 'Workload', name, spec, comment }) });
   // Members do not know the kind Workload, so their sync would fail on it.
   const isAtRoot = spec.deploymentTargets?.some(({ manifests }) => manifests.path === '.');
-  if (isAtRoot && !hasKustomization(artifact, '.')) {
-    if (artifact.folders.has(HOME))
+  if (isAtRoot && !KUSTOMIZATION_FILES.some((file) => files.has(file))) {
+    if (folders.has(HOME))
       unusable(`The manifests at the root would include ${HOME}/.`, 'Move them into a folder.');
     draft.put(team, { path: `${HOME}/kustomization.yaml`, after: EMPTY_KUSTOMIZATION });
   }
-  return `${HOME}/${name}`;
+  showToFlux(draft, team, path);
+  return { path: posix.dirname(path), doubts };
 }
 
-function hasKustomization({ files }: Artifact, folder: string): boolean {
-  return KUSTOMIZATION_FILES.some((name) => files.has(posix.join(folder, name)));
-}
-
-/** In a repository of several applications, the folder names the application. */
-function nameFor({ repository }: TeamBranch, root: string, chain: readonly string[]): string {
-  const environments = chain.flatMap(spellingsOf);
-  const folder = root
-    .split('/')
-    .findLast((one) => !COMMON_FOLDER.test(one) && !environments.includes(one));
-  const words = (folder ?? repository.name).toLowerCase().match(/[a-z0-9]+/g) ?? ['app'];
-  return words.join('-').slice(0, MAX_NAME_LENGTH).replace(/-$/, '');
+/** A .sourceignore that lists only what Flux may see would hide the new file. */
+function showToFlux(draft: Draft, team: TeamBranch, file: string): void {
+  const { snapshot } = team;
+  const files = new Map(snapshot.files).set(file, { type: 'other' });
+  const before = textOf(files.get(SOURCE_IGNORE));
+  if (before === undefined || new Artifact({ ...snapshot, files }).files.has(file)) return;
+  const end = before.includes('\r\n') ? '\r\n' : '\n';
+  const after = `${before}${before.endsWith('\n') ? '' : end}!/${HOME}/${end}`;
+  draft.put(team, { path: SOURCE_IGNORE, before, after });
 }

@@ -9,7 +9,9 @@ import { OWNER_LABEL, type Target } from '../../scheduler/model/schedule/targets
 import type { BranchAddress } from '../proposals/draft.js';
 import { folderPath, isInside } from '../proposals/objects.js';
 import { type TeamBranch, workloadNamesIn } from './find.js';
+import { Layout } from './layout.js';
 import type { Source } from './source.js';
+import { applicationOf } from './workload-name.js';
 
 export interface KnownWorkload {
   readonly name: string;
@@ -47,7 +49,7 @@ function keyOf({ repository }: BranchAddress): string {
   return repositoryKey(repositoryUrl(repository));
 }
 
-function foldersIn(team: BranchAddress, targets: WithManifests): string[] {
+export function foldersIn(team: BranchAddress, targets: WithManifests): string[] {
   return targets
     .filter(({ manifests }) => repositoryKey(manifests.repo ?? '') === keyOf(team))
     .map(({ manifests }) => folderPath(manifests.path ?? '.'));
@@ -87,22 +89,53 @@ export function isRegisteredFrom(
   return repositoryKey(spec.workload.repo) === keyOf(team);
 }
 
+/** What tells the applications of one repository apart. */
+export interface Team {
+  readonly team: TeamBranch;
+  readonly chain: readonly string[];
+}
+
+function sharesFolder(team: BranchAddress, targets: WithManifests, { workload }: Source): boolean {
+  const own = foldersIn(team, workload.spec.deploymentTargets ?? []);
+  return foldersIn(team, targets).some((folder) => own.includes(folder));
+}
+
+/** Whether targets deploy from the team's repository, but another application than `source` does. */
+export function areOfOtherApplication(
+  { team, chain }: Team,
+  targets: WithManifests,
+  source: Source,
+): boolean {
+  const theirs = foldersIn(team, targets);
+  const own = foldersIn(team, source.workload.spec.deploymentTargets ?? []);
+  if (theirs.length === 0 || own.length === 0 || sharesFolder(team, targets, source)) return false;
+  const layout = new Layout(team.snapshot, team.repository.name, chain);
+  const applications = own.map((folder) => applicationOf(layout, folder));
+  return !theirs.some((folder) => applications.includes(applicationOf(layout, folder)));
+}
+
 /** The workload that `source` was added as. The team may have written or renamed its Workload since. */
 export function addedAs(
   known: readonly KnownWorkload[],
-  team: TeamBranch,
+  request: Team & { readonly name?: string },
   source: Source,
 ): KnownWorkload | undefined {
-  const existing = known.find(({ name }) => name === source.workload.name);
+  const { team } = request;
+  const { workload, isGenerated } = source;
+  const existing = known.find(({ name }) => name === workload.name);
   const { registration, targets = [] } = existing ?? {};
   const isOwn = registration ? isRegisteredFrom(registration, team) : areFrom(targets, source);
-  // Two applications of one repository can have folders of one name.
-  if (isOwn && (!source.isGenerated || targets.length === 0)) return existing;
-  const folders = foldersIn(team, source.workload.spec.deploymentTargets ?? []);
-  const others = source.isGenerated ? [] : workloadNamesIn(team);
-  return known.find(
-    (one) =>
-      !others.includes(one.name) &&
-      foldersIn(team, one.targets).some((folder) => folders.includes(folder)),
+  const written = isGenerated ? [] : workloadNamesIn(team);
+  const isOnlyOne = written.filter((name) => name === workload.name).length === 1;
+  // Two applications of one repository can have folders of one name, or Workloads of one name.
+  const isSame = isOwn && (isOnlyOne || !areOfOtherApplication(request, targets, source));
+  if (request.name !== undefined) return isSame ? existing : undefined;
+  if (isSame && (!isGenerated || targets.length === 0)) return existing;
+  const others = known.filter(
+    (one) => !written.includes(one.name) && foldersIn(team, one.targets).length > 0,
+  );
+  return (
+    others.find((one) => sharesFolder(team, one.targets, source)) ??
+    others.find((one) => isGenerated && !areOfOtherApplication(request, one.targets, source))
   );
 }

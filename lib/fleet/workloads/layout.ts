@@ -1,141 +1,247 @@
-/** Works out which folder of a team's manifests serves which environment. */
+/** Where a team's repository keeps manifests and charts, and how those folders relate. */
 import { posix } from 'node:path';
-import { fullName } from '../../../constructs/github/repository-address.js';
-import type { Artifact } from '../../scheduler/model/read/artifact.js';
+import { groupBy, remembered } from '../../base/collections.js';
+import { Artifact } from '../../scheduler/model/read/artifact.js';
 import { isRecord, readDocuments } from '../../scheduler/model/read/documents.js';
 import { type Kustomization, readKustomization } from '../../scheduler/model/read/kustomization.js';
-import { isYaml, KUSTOMIZATION_FILES, textOf } from '../../scheduler/model/read/snapshot.js';
-import { describeFolder, folderPath, foldersUp, isInside } from '../proposals/objects.js';
-import { type TeamBranch, unusable } from './find.js';
-import { spellingsOf } from './targets.js';
+import {
+  isYaml,
+  KUSTOMIZATION_FILES,
+  type Snapshot,
+  textOf,
+} from '../../scheduler/model/read/snapshot.js';
+import { folderPath, foldersUp, isInside } from '../proposals/objects.js';
+import { EnvironmentNames } from './name-words.js';
+import { isToolApi } from './tool-files.js';
 
 const OBJECT_KEYS = ['apiVersion', 'kind', 'metadata'];
+const CHART_FILE = 'Chart.yaml';
+/** Each folder inside one of these is a variant, whatever its name. */
+const HOLDS_VARIANTS = /^(clusters|environments?|envs?|overlays?|stages)$/;
+const SHARED = /^(bases?|common|components|shared)$/;
+const HELPER =
+  /^(\..+|ci|docs?|e2e|examples?|fixtures|hack|samples?|test(s|data)?|vendor)([-_]manifests)?$/;
 
-/** The folder of manifests for each environment that has one. */
-export function chooseFolders(
-  artifact: Artifact,
-  { repository, branch }: TeamBranch,
-  chain: readonly string[],
-  root?: string,
-): Map<string, string> {
-  const where = root ? describeFolder({ repository, path: root }) : fullName(repository);
-  const withManifests = manifestFolders(artifact, root ?? '.');
-  if (withManifests.length === 0) {
-    unusable(
-      `${where} has no Workload and no Kubernetes manifests on ${branch}. A Helm chart counts only once it is rendered.`,
-      'Give the folder and branch that hold them with --path and --branch.',
+/**
+ * A variant is one of several alternatives for the same application, such as `overlays/prod`.
+ * Only one of them belongs in a target.
+ */
+export class Layout {
+  readonly artifact: Artifact;
+  readonly names: EnvironmentNames;
+  /** The charts, without subcharts. */
+  readonly charts: readonly string[];
+  /** The folders outside charts that hold a kustomization or an object, without Kustomize's components. */
+  readonly folders: readonly string[];
+  /** The files that hold a Kubernetes object, by folder. */
+  readonly #objectFiles: ReadonlyMap<string, readonly string[]>;
+  /** The charts and folders, with all their parents. */
+  readonly #occupied: ReadonlySet<string>;
+  readonly #kustomizations = new Map<string, Kustomization | undefined>();
+  /** The subfolders whose names mention an environment, by folder. */
+  readonly #named = new Map<string, string[]>();
+  readonly #isVariant = new Map<string, boolean>();
+
+  constructor(
+    readonly snapshot: Snapshot,
+    readonly repositoryName: string,
+    environments: readonly string[],
+  ) {
+    this.artifact = new Artifact(snapshot);
+    this.names = new EnvironmentNames(environments, [repositoryName]);
+    const folders = [...this.artifact.folders.keys()].sort();
+    this.charts = outermost(folders.filter((one) => this.isChart(one)));
+    const isOutsideCharts = (path: string): boolean => !isInAny(path, this.charts);
+    this.#objectFiles = groupBy(
+      [...this.artifact.files]
+        .filter(([file]) => isYaml(file) && isOutsideCharts(file))
+        .filter(([, entry]) => holdsObject(textOf(entry) ?? ''))
+        .map(([file]) => file),
+      (file) => [posix.dirname(file)],
     );
-  }
-  const several = (folders: readonly string[]): never =>
-    unusable(
-      `${where} has no Workload, and manifests in several folders: ${folders.join(', ')}.`,
-      "Give the application's folder with --path.",
+    const found = folders.filter(
+      (one) => this.#objectFiles.has(one) || (this.hasKustomization(one) && isOutsideCharts(one)),
     );
-  const below = [...new Set(withManifests.flatMap(foldersUp))].filter(
-    (one) => one !== root && isInside(one, root ?? '.'),
-  );
-  const named = (names: readonly string[]): string | undefined => {
-    const found = below.filter((one) => names.includes(posix.basename(one)));
-    return found.length > 1 ? several(found) : found[0];
-  };
-  const own = chain.map((environment) => named(spellingsOf(environment)));
-  const overlays = own.filter((one) => one !== undefined);
-  if (overlays.length === 0) {
-    const [first = '.', ...others] = outermost(withManifests);
-    const folder = root ?? (others.length > 0 ? several([first, ...others]) : first);
-    return new Map(chain.map((environment) => [environment, folder]));
-  }
-
-  const base = own.includes(undefined) ? named(['base']) : undefined;
-  const chosen = new Map(
-    chain.flatMap((environment, at) => {
-      const folder = own[at] ?? base;
-      return folder ? [[environment, folder] as const] : [];
-    }),
-  );
-  const strays = unaccountedFor(artifact, withManifests, overlays, chosen.size === chain.length);
-  if (strays.length > 0) {
-    unusable(
-      `${where} has no Workload, and it is unclear how the manifests in ${strays.map((one) => (one === '.' ? 'the root' : one)).join(', ')} relate to those in ${overlays.filter((one) => !strays.includes(one)).join(', ')}.`,
-      `Give one application's folder with --path. If they are all one application, keep a folder for each environment side by side (${chain.join(', ')}), or commit a Workload that names the folders.`,
+    const components = found.filter(
+      (one) => this.#kustomizationIn(one)?.fields.kind === 'Component',
     );
+    this.folders = found.filter((one) => !isInAny(one, components));
+    this.#occupied = new Set([...this.charts, ...this.folders].flatMap(foldersUp));
   }
-  return chosen;
-}
 
-/** The folders that may be another application, or an environment's under another name. */
-function unaccountedFor(
-  artifact: Artifact,
-  withManifests: readonly string[],
-  overlays: readonly string[],
-  isEveryEnvironmentServed: boolean,
-): string[] {
-  const home = posix.dirname(overlays[0] ?? '.');
-  const elsewhere = overlays.filter((one) => posix.dirname(one) !== home);
-  if (elsewhere.length > 0) return elsewhere;
+  /** Whether there are manifests or a chart in a folder or below it. */
+  isOccupied(folder: string): boolean {
+    return this.#occupied.has(folder);
+  }
 
-  const application = posix.basename(home) === 'overlays' ? posix.dirname(home) : home;
-  const bases = [home, application].map((one) => posix.join(one, 'base'));
-  // If no environment lacks a folder, the overlays' neighbours serve environments outside the chain.
-  const spare = isEveryEnvironmentServed ? (artifact.folders.get(home) ?? []) : [];
-  // A component cannot be deployed by itself.
-  const components = withManifests.filter(
-    (one) => kustomizationIn(artifact, one)?.fields.kind === 'Component',
-  );
-  const known = [...overlays, ...bases, ...spare, ...components];
-  const isKnown = (folder: string): boolean => known.some((one) => isInside(folder, one));
-  const used = withIncluded(artifact, withManifests.filter(isKnown));
-  return outermost(withManifests.filter((one) => !used.has(one)));
-}
+  isChart(folder: string): boolean {
+    return this.artifact.files.has(posix.join(folder, CHART_FILE));
+  }
 
-/** These folders, and each from which their kustomizations read, directly or not. */
-function withIncluded(artifact: Artifact, folders: readonly string[]): Set<string> {
-  const all = new Set(folders);
-  const read = new Set<string>();
-  for (const folder of all) {
-    const { resources = [], files = [] } = kustomizationIn(artifact, folder) ?? {};
-    for (const listed of [...resources, ...files]) {
-      const path = folderPath(posix.join(folder, listed.path));
-      if (artifact.folders.has(path)) all.add(path);
-      else read.add(posix.dirname(path));
+  /** The fields of a chart's Chart.yaml. Empty if they cannot be read. */
+  chartFields(folder: string): Readonly<Record<string, unknown>> {
+    const text = textOf(this.artifact.files.get(posix.join(folder, CHART_FILE)));
+    const [document] = readDocuments(text ?? '', {});
+    return document && 'value' in document && isRecord(document.value) ? document.value : {};
+  }
+
+  hasKustomization(folder: string): boolean {
+    return KUSTOMIZATION_FILES.some((name) => this.artifact.files.has(posix.join(folder, name)));
+  }
+
+  objectFilesIn(folder: string): readonly string[] {
+    return this.#objectFiles.get(folder) ?? [];
+  }
+
+  /** The folders directly inside one that have manifests or a chart somewhere below. */
+  childrenOf(folder: string): string[] {
+    return [...(this.artifact.folders.get(folder) ?? [])]
+      .filter((one) => this.isOccupied(one))
+      .sort();
+  }
+
+  /** The other folders from which a folder's kustomization reads, directly or not. */
+  readBy(folder: string): Set<string> {
+    const [included, read] = [new Set([folder]), new Set<string>()];
+    for (const one of included) {
+      for (const path of this.#listedIn(one)) {
+        if (this.artifact.folders.has(path)) included.add(path);
+        else read.add(posix.dirname(path));
+      }
+      if (!this.#kustomizationIn(one)?.fields.helmCharts) continue;
+      for (const chart of this.charts) if (isInside(chart, one)) read.add(chart);
     }
+    return new Set([...included, ...read].filter((one) => one !== folder));
   }
-  return new Set([...all, ...read]);
+
+  /** The outermost variant below `root` that holds a folder, or is that folder. */
+  variantOf(folder: string, root = '.'): string | undefined {
+    return foldersUp(folder).findLast(
+      (one) => !isInside(root, one) && remembered(this.#isVariant, one, () => this.#judge(one)),
+    );
+  }
+
+  /** The variants directly inside a folder. */
+  variantsIn(home: string): string[] {
+    return this.childrenOf(home).filter((one) => this.variantOf(one, home));
+  }
+
+  /** The variant that holds a folder, if that is named after an environment. */
+  environmentFolderOf(folder: string): string | undefined {
+    return foldersUp(folder).findLast(
+      (one) =>
+        this.variantOf(one, posix.dirname(one)) && this.names.mentionsOne(posix.basename(one)),
+    );
+  }
+
+  /** The alternatives that Flux would apply together from a folder. Empty if there are none. */
+  mixedIn(folder: string): string[] {
+    const isListing = this.hasKustomization(folder);
+    const parts = isListing
+      ? this.#listedIn(folder).filter((one) => this.folders.includes(one))
+      : this.#collectedFrom(folder);
+    const variants = parts.flatMap(
+      (one) => (isListing ? this.environmentFolderOf(one) : this.variantOf(one, folder)) ?? [],
+    );
+    const others = [...new Set(variants)].filter((one) => !isInside(folder, one));
+    if (others.length > 1) return others;
+    if (isListing) return [];
+    const byBase = groupBy(parts, (one) => [one, ...this.#basesOf(one)]);
+    const byStem = groupBy(
+      parts
+        .filter((one) => !this.hasKustomization(one))
+        .flatMap((one) => this.objectFilesIn(one))
+        .filter((file) => this.names.mentionsOne(posix.basename(file))),
+      (file) => [posix.join(posix.dirname(file), this.names.stemOf(posix.parse(file).name))],
+    );
+    const forEnvironments = [...byStem.values()].filter((files) =>
+      files.some((file) => this.names.namedBy(posix.basename(file)).length > 0),
+    );
+    return [...byBase.values(), ...forEnvironments].find(({ length }) => length > 1) ?? [];
+  }
+
+  /** Flux walks a folder that has no kustomization, and stops at each folder that has one. */
+  #collectedFrom(folder: string): string[] {
+    const own = this.folders.includes(folder) ? [folder] : [];
+    if (this.hasKustomization(folder)) return own;
+    return [...own, ...this.childrenOf(folder).flatMap((one) => this.#collectedFrom(one))];
+  }
+
+  #basesOf(folder: string): string[] {
+    return [...this.readBy(folder)].filter(
+      (one) => this.folders.includes(one) && this.hasKustomization(one),
+    );
+  }
+
+  #judge(folder: string): boolean {
+    const [name, home] = [posix.basename(folder), posix.dirname(folder)];
+    if (isShared(name)) return false;
+    if (holdsVariants(home) || this.names.namedBy(name, 'exact').length > 0) return true;
+    // By itself, such a word proves nothing: `dev-portal` is an application, and `test` holds tests.
+    const isNamed = (path: string): boolean => this.names.mentionsOne(posix.basename(path));
+    const isLike = (sibling: string): boolean =>
+      this.names.namedBy(posix.basename(sibling), 'exact').length > 0 ||
+      this.names.stemOf(posix.basename(sibling)) === this.names.stemOf(name) ||
+      this.names.namedBy(name).some((one) => this.names.fit(posix.basename(sibling), one));
+    const sharesBase = (sibling: string): boolean =>
+      this.#basesOf(sibling).some((base) => this.readBy(folder).has(base));
+    const named = remembered(this.#named, home, () => this.childrenOf(home).filter(isNamed));
+    return named.some(
+      (one) => one !== folder && ((isNamed(folder) && isLike(one)) || sharesBase(one)),
+    );
+  }
+
+  #listedIn(folder: string): string[] {
+    const { resources = [], files = [] } = this.#kustomizationIn(folder) ?? {};
+    return [...resources, ...files].map(({ path }) => folderPath(posix.join(folder, path)));
+  }
+
+  #kustomizationIn(folder: string): Kustomization | undefined {
+    return remembered(this.#kustomizations, folder, () => {
+      const entries = KUSTOMIZATION_FILES.map((name) =>
+        this.artifact.files.get(posix.join(folder, name)),
+      );
+      const entry = entries.find(Boolean);
+      const found = entry && readKustomization(textOf(entry) ?? '', {});
+      return found && !('rule' in found) ? found : undefined;
+    });
+  }
 }
 
-function kustomizationIn({ files }: Artifact, folder: string): Kustomization | undefined {
-  const entry = KUSTOMIZATION_FILES.map((name) => files.get(posix.join(folder, name))).find(
-    Boolean,
-  );
-  const found = entry && readKustomization(textOf(entry) ?? '', {});
-  return found && !('rule' in found) ? found : undefined;
+export function holdsVariants(folder: string): boolean {
+  return HOLDS_VARIANTS.test(posix.basename(folder));
+}
+
+/** Whether a folder's name says that others build on it. */
+export function isShared(name: string): boolean {
+  return SHARED.test(name);
+}
+
+/** Whether the part of a path below `root` leads through a folder of tests, examples or the like. */
+export function isHelper(path: string, root = '.'): boolean {
+  return posix
+    .relative(posix.resolve('/', root), posix.resolve('/', path))
+    .split('/')
+    .some((name) => HELPER.test(name));
+}
+
+export function isInAny(path: string, folders: readonly string[]): boolean {
+  return foldersUp(path).some((one) => folders.includes(one));
 }
 
 function outermost(folders: readonly string[]): string[] {
-  return folders.filter((one) => !folders.some((other) => other !== one && isInside(one, other)));
-}
-
-function manifestFolders({ files }: Artifact, root: string): string[] {
-  const isInChart = (file: string): boolean =>
-    foldersUp(posix.dirname(file)).some((one) => files.has(posix.join(one, 'Chart.yaml')));
-  const found = [...files].filter(
-    ([file, entry]) =>
-      isInside(posix.dirname(file), root) &&
-      !isInChart(file) &&
-      (KUSTOMIZATION_FILES.includes(posix.basename(file)) ||
-        (isYaml(file) && holdsObject(textOf(entry) ?? ''))),
-  );
-  return [...new Set(found.map(([file]) => posix.dirname(file)))].sort();
+  return folders.filter((one) => one === '.' || !isInAny(posix.dirname(one), folders));
 }
 
 /** Broken files count too, so that their error is reported. */
-function holdsObject(text: string): boolean {
+export function holdsObject(text: string): boolean {
   if (!OBJECT_KEYS.every((key) => text.includes(key))) return false;
   for (const document of readDocuments(text, {})) {
     if ('rule' in document)
       return OBJECT_KEYS.every((key) => new RegExp(`^\uFEFF?${key}:`, 'm').test(text));
     const { value } = document;
-    if (isRecord(value) && OBJECT_KEYS.every((key) => key in value)) return true;
+    const isObject = isRecord(value) && OBJECT_KEYS.every((key) => key in value);
+    if (isObject && !isToolApi(String(value.apiVersion))) return true;
   }
   return false;
 }

@@ -1,30 +1,53 @@
 /** Drafts a workload's DeploymentTargets in the control plane, and nothing in the team's repository. */
+import { PLATFORM_LABEL } from '../../../constructs/member-layout.js';
+import { isPlatformService } from '../../scheduler/model/read/target-manifests.js';
 import { commandLine } from '../../base/command-line.js';
 import { describePlace } from '../../scheduler/model/finding.js';
 import { OBJECT_NAME, OBJECT_NAME_RULE } from '../../scheduler/model/read/schemas.js';
 import { KalypsoError, refuse } from '../../base/errors.js';
 import { branchKey, type Draft } from '../proposals/draft.js';
 import { folderOfManifests, headOfManifests } from '../proposals/manifests.js';
-import { folderPath, freeName } from '../proposals/objects.js';
+import { folderPath, freeName, isInside } from '../proposals/objects.js';
 import { copyTargets } from './copy.js';
 import { commitsOf, heldAt, openProposals } from './earlier.js';
 import { type DeclaredTarget, findWorkloadFolder, type TeamBranch, unusable } from './find.js';
 import { basesOf } from './folders.js';
-import { addedAs, deployedFrom, type KnownWorkload } from './known.js';
+import type { Inference } from './generate.js';
+import { addedAs, deployedFrom, foldersIn, type KnownWorkload } from './known.js';
 import { topicOf } from './same-name.js';
 import { pinTargets, type Pins, pinsOf, requireBuildable, requireFolder } from './pins.js';
 import type { Context, Drafted } from './request.js';
 import { findCommit, isOnBranch } from './refs.js';
+import { revisionFor } from './revision.js';
+import { withDecryption } from './secrets.js';
 import { readSource, type Source } from './source.js';
 import { addTargets, type DeploymentTarget, targetsIn } from './target-file.js';
 
+/** With a folder for each environment, `--path` says all that a team's Workload would. */
+function findFolder(
+  draft: Draft,
+  team: TeamBranch,
+  { path, paths }: Context,
+): Promise<string | undefined> {
+  return paths ? Promise.resolve(undefined) : findWorkloadFolder(draft, team, path);
+}
+
 /** Reads the team's branch at a commit, or at its head if none is given. */
-async function sourceAt(draft: Draft, context: Context, commit?: string): Promise<Source> {
-  const { team, path, chain, folders } = context;
+async function sourceAt(
+  draft: Draft,
+  context: Context,
+  commit?: string,
+  narrowed?: Pick<Inference, 'environments' | 'like'>,
+): Promise<Source> {
+  const { team, path, paths, values, chain, environments, folders, name, platform } = context;
   const snapshot = commit && (await draft.read({ ...team, commit }))?.snapshot;
   const then: TeamBranch = snapshot ? { ...team, commit, snapshot } : team;
-  const found = await findWorkloadFolder(draft, then, path);
-  return readSource(draft, then, found, { path, chain, environments: [...folders.keys()] });
+  const source = await readSource(draft, then, await findFolder(draft, then, context), {
+    ...{ path, paths, values, chain, environments, platform, ...narrowed },
+    isForOne: environments?.length === 1,
+    declared: [...folders.keys()],
+  });
+  return named(source, name ?? source.workload.name);
 }
 
 /**
@@ -38,12 +61,13 @@ async function commitOfRef(draft: Draft, { team, ref }: Context): Promise<string
 
 /** The workload that the control plane has for this repository, or else what the repository says. */
 export async function identify(draft: Draft, context: Context): Promise<KnownWorkload | Source> {
-  const { team, path, known } = context;
-  const hasWorkload = (await findWorkloadFolder(draft, team, path)) !== undefined;
-  const deployed = hasWorkload ? undefined : deployedFrom(known, team, path);
+  const { team, path, paths, name, known } = context;
+  const isByFolder = !paths && (await findFolder(draft, team, context)) === undefined;
+  const meant = known.filter((one) => one.name === (name ?? one.name));
+  const deployed = isByFolder ? deployedFrom(meant, team, path) : undefined;
   if (deployed) return deployed;
   const source = await sourceAt(draft, context, await commitOfRef(draft, context));
-  return addedAs(known, team, source) ?? source;
+  return addedAs(known, context, source) ?? source;
 }
 
 export async function draftNewWorkload(
@@ -52,18 +76,24 @@ export async function draftNewWorkload(
   read: Source,
 ): Promise<Drafted> {
   const { team, known, folders, ref } = context;
-  const name = requireFreeName(read, known);
+  const name = requireFreeName(read, context);
   const workspace = context.workspace ?? requireFreeWorkspace(name, known);
 
   // While its pull request is open, a push to the team's branch must not change what was proposed.
   const [open] = ref === undefined ? await openProposals(draft, topicOf(name), folders) : [];
-  const kept = await stillOnTheirBranches(draft, targetsIn(open?.manifests ?? []));
+  const earlier = targetsIn(open?.manifests ?? []);
+  const kept = await stillOnTheirBranches(draft, earlier);
   const commit = kept.get(branchKey(team));
   const then = commit ? await sourceAt(draft, context, commit).catch(unlessUnusable) : undefined;
   const source = named(then?.workload.name === read.workload.name ? then : read, name);
 
   const environments = context.environments ?? [...folders.keys()];
-  const added = await draftTargets(draft, context, source, { workspace, environments, kept });
+  const added = await draftTargets(draft, context, source, {
+    workspace,
+    environments,
+    kept,
+    earlier,
+  });
   if (added.length === 0) {
     unusable(
       `${name} has no target for ${environments.join(', ')}.`,
@@ -85,15 +115,20 @@ export async function draftKnownWorkload(
   context: Context,
   workload: KnownWorkload,
 ): Promise<Drafted> {
-  const { team, path, ref, follow } = context;
+  const { team, path, ref, follow, values = [] } = context;
   const { name, workspace, targets } = workload;
+  const found = await findFolder(draft, team, context);
+  if (found === undefined && !workload.registration) requireSameFolders(context, workload);
   const environments = await environmentsToAdd(draft, context, workload);
   const kept = pinsOf(targets);
+  if (environments.length > 0) requireSameRights(context, workload);
+  const narrowed = { environments, like: foldersIn(team, targets)[0] };
   const source =
-    environments.length > 0 ? await sourceAt(draft, context, kept.get(branchKey(team))) : undefined;
-  const added = source
-    ? await draftTargets(draft, context, named(source, name), { workspace, environments, kept })
-    : [];
+    environments.length > 0
+      ? await sourceAt(draft, context, kept.get(branchKey(team)), narrowed)
+      : undefined;
+  const wanted = { workspace, environments, kept, earlier: targets };
+  const added = source ? await draftTargets(draft, context, named(source, name), wanted) : [];
   const isOfOtherBranch = !targets.some(({ manifests }) => manifests.branch === team.branch);
   const isPinned = ({ environment, manifests }: KnownWorkload['targets'][number]): boolean =>
     follow.includes(environment) && manifests.commit !== undefined;
@@ -109,18 +144,23 @@ export async function draftKnownWorkload(
           `No target of ${name} names the branch ${team.branch}. To change a branch, edit ${describePlace(targets[0]?.placeOf('manifests', 'branch') ?? {})}.`,
         ]
       : []),
+    ...(values.length > 0 && added.length === 0
+      ? [
+          `${name} has been added, so --values changes no target. Its values files are listed in ${describePlace(targets[0]?.placeOf('manifests') ?? {})}.`,
+        ]
+      : []),
     ...(staying
       ? [
           `${staying.name} stays pinned. To have it follow its branch, delete its commit in ${describePlace(staying.placeOf('manifests', 'commit'))}.`,
         ]
       : []),
   ];
-  const found = await findWorkloadFolder(draft, team, path);
   return {
     workload: { name, labels: {}, spec: { deploymentTargets: [...targets, ...added].map(bare) } },
     folder: { ...team, path: found ?? folderPath(path ?? '.') },
     isGenerated: found === undefined,
     extendedTo: source?.extendedTo ?? [],
+    doubts: source?.doubts ?? [],
     workspace,
     added,
     isNew: false,
@@ -133,6 +173,34 @@ export async function draftKnownWorkload(
     const { environment, manifests } = target;
     return { name: target.name.replace(`${name}-`, ''), environment, manifests };
   }
+}
+
+/** No target is changed, so a `--path` that names other folders would seem to work, and do nothing. */
+function requireSameFolders(
+  { team, path, paths, environments }: Context,
+  { name, targets }: KnownWorkload,
+): void {
+  const meant = targets.filter(({ environment }) => environments?.includes(environment) ?? true);
+  const isAsGiven = (target: (typeof meant)[number]): boolean => {
+    const given = paths?.get(target.environment) ?? folderPath(path ?? '.');
+    return foldersIn(team, [target]).every((folder) => isInside(folder, given));
+  };
+  const other = meant.find((one) => !isAsGiven(one));
+  if (!other || (!paths && meant.some(isAsGiven))) return;
+  refuse(
+    'PROPOSAL_CONFLICT',
+    `${name} has been added already, and deploys ${other.manifests.path ?? '.'} to ${other.environment}.`,
+    `To add a second workload, name it with --as. To move this one, edit ${describePlace(other.placeOf('manifests', 'path'))}.`,
+  );
+}
+
+/** Rights are granted only by the flag, and a target without them could not run this service. */
+function requireSameRights({ platform }: Context, { name, targets }: KnownWorkload): void {
+  if (platform || !targets.some(isPlatformService)) return;
+  unusable(
+    `${name} is a platform service, with every right on the clusters that run it.`,
+    'To grant that in more environments, add --platform.',
+  );
 }
 
 /**
@@ -154,27 +222,51 @@ async function environmentsToAdd(
 
 async function draftTargets(
   draft: Draft,
-  { folders, known, ref, follow }: Context,
+  { folders, known, ref, follow, platform }: Context,
   { workload }: Source,
   request: {
     readonly workspace: string;
     readonly environments: readonly string[];
     readonly kept: Pins;
+    /** The workload's targets on main, or in its open pull request. */
+    readonly earlier: readonly Pick<DeploymentTarget, 'manifests'>[];
   },
 ): Promise<DeploymentTarget[]> {
-  const copies = withOwnNames(copyTargets(workload, request.workspace, [...folders.keys()])).filter(
-    ({ environment }) => request.environments.includes(environment),
-  );
+  const copies = withOwnNames(copyTargets(workload, request.workspace, [...folders.keys()]))
+    .filter(({ environment }) => request.environments.includes(environment))
+    .map((one) =>
+      platform ? { ...one, labels: { ...one.labels, [PLATFORM_LABEL]: 'true' } } : one,
+    );
   for (const target of copies) requireUsableName(target, known);
   const toPin = copies.filter(({ environment }) => !follow.includes(environment));
-  const withPins = await pinTargets(draft, toPin, { ref, kept: request.kept });
-  await requireBuildable(draft, withPins);
-  const targets = copies.map((one) => withPins[toPin.indexOf(one)] ?? one);
+  const pinned = await pinTargets(draft, toPin, { ref, kept: request.kept });
+  const withPins = pinned.map((one) => withRelease(one, ref, request.earlier));
+  const targets = await withDecryption(
+    draft,
+    copies.map((one) => withPins[toPin.indexOf(one)] ?? one),
+  );
+  await requireBuildable(draft, targets);
   for (const base of basesOf(folders)) {
     const served = targets.filter(({ environment }) => base.environments.includes(environment));
     await addTargets(draft, base, served);
   }
   return targets;
+}
+
+/** Records the tag of `--ref`. A target that joins others at their commit is of the same release. */
+function withRelease(
+  target: DeploymentTarget,
+  ref: string | undefined,
+  earlier: readonly Pick<DeploymentTarget, 'manifests'>[],
+): DeploymentTarget {
+  const { branch, commit = '' } = requireFolder(target);
+  const sibling = earlier.find(({ manifests }) => manifests.commit === commit)?.manifests;
+  const [revision, attempt] = [
+    revisionFor(ref, branch, commit) ?? sibling?.revision,
+    sibling?.attempt,
+  ];
+  const release = { ...(revision && { revision }), ...(attempt && { attempt }) };
+  return { ...target, manifests: { ...target.manifests, ...release } };
 }
 
 /** Renames repeats. Environments can share a target name, but objects in one folder cannot. */
@@ -195,20 +287,25 @@ function requireUsableName({ name }: DeploymentTarget, known: readonly KnownWork
     unusable(`Kubernetes refuses the target ${name}.`, `Use ${OBJECT_NAME_RULE}.`);
   const owner = known.find(({ targets }) => targets.some((one) => one.name === name));
   if (!owner) return;
-  unusable(`The workload ${owner.name} has a target named ${name} already.`, 'Rename this one.');
+  unusable(
+    `The workload ${owner.name} has a target named ${name} already.`,
+    'Give this one another name with --as.',
+  );
 }
 
 function requireFreeName(
   { workload, isGenerated }: Source,
-  known: readonly KnownWorkload[],
+  { team, known, name: given }: Context,
 ): string {
-  if (isGenerated) return freeName(workload.name, (one) => known.some(({ name }) => name === one));
+  if (isGenerated && given === undefined)
+    return freeName(workload.name, (one) => known.some(({ name }) => name === one));
   const existing = known.find(({ name }) => name === workload.name);
   const place = (existing?.registration ?? existing?.targets[0])?.placeOf();
   if (!place) return workload.name;
+  const isNeighbour = foldersIn(team, existing?.targets ?? []).length > 0;
   return unusable(
-    `The control plane has another repository's workload named ${workload.name}, in ${describePlace(place)}.`,
-    'Rename this Workload, or delete the other.',
+    `The control plane has another ${isNeighbour ? 'folder' : 'repository'}'s workload named ${workload.name}, in ${describePlace(place)}.`,
+    'Give this one another name with --as.',
   );
 }
 

@@ -43,10 +43,16 @@ export async function draftPlacement(
   for (const clusterType of clusterTypes) {
     for (const target of targets) {
       const namespace = `${environment.name}-${clusterType.name}-${target.name}`;
+      if (workload.includes('.')) {
+        unusable(
+          `The namespace ${namespace} has a dot, so no cluster would accept it.`,
+          `Give the workload a name without one, as with --as ${workload.replaceAll('.', '-')}.`,
+        );
+      }
       if (namespace.length <= MAX_LABEL_LENGTH) continue;
       unusable(
         `The namespace ${namespace} is over ${MAX_LABEL_LENGTH} characters, which would block ${environment.name}.`,
-        `Shorten the name of the Workload or of its target by ${namespace.length - MAX_LABEL_LENGTH} characters, or choose another cluster type.`,
+        `Give the workload a name with --as that is ${namespace.length - MAX_LABEL_LENGTH} characters shorter, or choose another cluster type.`,
       );
     }
   }

@@ -1,4 +1,5 @@
 /** Drafts all that a workload needs: its targets or a registration, and policies. */
+import { isPlatformService } from '../../scheduler/model/read/target-manifests.js';
 import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
 import { commandLine } from '../../base/command-line.js';
 import { describeFinding, describePlace, type Finding } from '../../scheduler/model/finding.js';
@@ -89,6 +90,13 @@ function requireSame(
       `To pin them, run \`${commandLine('upgrade')}\` and merge what it proposes.`,
     );
   }
+  if (request.platform && !targets.some(isPlatformService)) {
+    refuse(
+      'PROPOSAL_CONFLICT',
+      `${name} has been added as a tenant. As a platform service it would use other namespaces, and leave its data behind.`,
+      `Run \`${commandLine(`workload remove ${name}`)}\` and merge that first, or give another name with --as.`,
+    );
+  }
   if (registration && targets.length === 0) {
     unusable(
       `${name} is registered, in ${place}, but that folder gives no Workload.`,
@@ -112,11 +120,16 @@ function requireSame(
 
 function requireEnvironments(
   declared: readonly string[],
-  { environments, follow }: WorkloadRequest,
+  { environments, follow, paths, values = [] }: WorkloadRequest,
 ): void {
-  const unknown = [...(environments ?? []), ...follow].find((one) => !declared.includes(one));
+  const withValues = values.flatMap(({ environment }) => environment ?? []);
+  const named = [...(environments ?? []), ...follow, ...(paths?.keys() ?? []), ...withValues];
+  const unknown = named.find((one) => !declared.includes(one));
   if (unknown !== undefined)
     refuse('USAGE', `There is no environment ${unknown}.`, `Give some of: ${declared.join(', ')}.`);
+  const lacking = paths && [...(environments ?? []), ...follow].find((one) => !paths.has(one));
+  if (lacking)
+    refuse('USAGE', `--path gives ${lacking} no folder.`, `Add ${lacking}=<folder> to its list.`);
   const left = environments && follow.find((one) => !environments.includes(one));
   if (left)
     refuse(

@@ -1,20 +1,20 @@
 /** Writes the text of a workload's pull requests, and puts them in merge order. */
 import { fullName } from '../../../constructs/github/repository-address.js';
+import { isPlatformService } from '../../scheduler/model/read/target-manifests.js';
 import { printable } from '../../scheduler/text/findings.js';
-import { previewText } from '../../scheduler/text/preview.js';
-import { isError } from '../../scheduler/model/finding.js';
-import type { EnvironmentPreview } from '../../scheduler/model/preview/environment.js';
 import { repositoryName } from '../../scheduler/model/read/addresses.js';
 import { referenceOf } from '../../scheduler/model/read/target-manifests.js';
 import type { Warning } from '../../base/io.js';
-import { shortId } from '../../base/words.js';
+import { counted } from '../../base/words.js';
 import { code, table } from '../../base/markdown.js';
 import { type BranchAddress, branchKey, type Draft } from '../proposals/draft.js';
 import { CLUSTER_TYPE_LABEL } from '../proposals/objects.js';
 import type { Proposal } from '../proposals/proposal.js';
 import { otherRepositories } from './other-repositories.js';
 import type { WorkloadPlan } from './request.js';
+import { describeVersion, versionAt } from './revision.js';
 import type { DeploymentTarget } from './target-file.js';
+import { valuesOf } from './targets.js';
 
 const MOST_WARNINGS = 10;
 
@@ -22,7 +22,7 @@ const MOST_WARNINGS = 10;
 export async function proposalsOf(
   draft: Draft,
   plan: WorkloadPlan,
-  warnings: readonly Warning[],
+  { warnings, isBrief }: { readonly warnings: readonly Warning[]; readonly isBrief: boolean },
 ): Promise<Proposal[]> {
   const folders = [...plan.folders];
   const bases = new Map(folders.map(([, { base }]) => [branchKey(base), base]));
@@ -31,36 +31,30 @@ export async function proposalsOf(
     folders
       .filter(([, { own, base }]) => [own, base].map(branchKey).includes(branchKey(at)))
       .map(([name]) => name);
-  const proposals = [
-    ...(plan.isRegistered ? [draft.proposal(plan.folder, forTeam(plan))] : []),
+  const listed =
+    isBrief && warnings.length > 0
+      ? [
+          `${counted(warnings.length, 'warning')} left out, because this repository is public and the team's is not.`,
+        ]
+      : warningsParagraph(warnings);
+  const changes = [
+    ...(plan.isRegistered ? [{ at: plan.folder, words: forTeam(plan) }] : []),
     ...[...owns]
       .filter(([key]) => !bases.has(key))
-      .map(([, own]) => draft.proposal(own, forPolicies(plan, served(own)))),
-    ...[...bases.values()].map((base) =>
-      draft.proposal(
-        base,
-        plan.isRegistered
-          ? forRegistration(plan, served(base))
-          : forTargets(plan, served(base), warnings),
-      ),
+      .map(([, at]) => ({ at, words: forPolicies(plan, served(at)) })),
+    ...[...bases.values()].map((at) => ({
+      at,
+      words: (plan.isRegistered ? forRegistration : forTargets)(plan, served(at)),
+    })),
+  ].filter(({ at }) => draft.filesOn(at).length > 0);
+  // Merging the last one is what starts the workload.
+  const proposals = changes.map(({ at, words }, index) =>
+    draft.proposal(
+      at,
+      index === changes.length - 1 ? { ...words, body: [...words.body, ...listed] } : words,
     ),
-  ];
+  );
   return (await Promise.all(proposals)).flat();
-}
-
-/**
- * The preview above the plan. It lists generated files without their contents, and shows older
- * errors only if they block an environment.
- */
-export function previewOf(plan: WorkloadPlan, previews: readonly EnvironmentPreview[]): string {
-  const environments = previews.map((one) => ({
-    ...one,
-    files: one.files.map(({ path, change }) => ({ path, change })),
-  }));
-  const isBlocked = previews.some(({ verdict }) => verdict === 'blocked');
-  const findings = [...(isBlocked ? plan.model.findings.filter(isError) : []), ...plan.findings];
-  const text = previewText({ exitCode: 0, valid: !isBlocked, findings, environments });
-  return `Preview of ${plan.workload.name}, once all is merged and promoted:\n\n${text}`;
 }
 
 type Words = Parameters<Draft['proposal']>[1];
@@ -122,11 +116,7 @@ function forRegistration(plan: WorkloadPlan, environments: readonly string[]): W
   };
 }
 
-function forTargets(
-  plan: WorkloadPlan,
-  environments: readonly string[],
-  warnings: readonly Warning[],
-): Words {
+function forTargets(plan: WorkloadPlan, environments: readonly string[]): Words {
   const { workload, folder, workspace, isGenerated, isNew } = plan;
   const added = plan.added.filter(({ environment }) => environments.includes(environment));
   const environmentsOf = (targets: readonly DeploymentTarget[]): string =>
@@ -136,7 +126,10 @@ function forTargets(
     added.filter(({ environment }) => plan.extendedTo.includes(environment)),
   );
   const others = otherRepositories(plan).map(fullName).join(', ');
+  const granted = environmentsOf(added.filter(isPlatformService));
   const notes = [
+    granted &&
+      `This makes ${workload.name} a cluster administrator in ${granted}: its manifests, and those of every later release, can read every Secret and change anything on the members that run it, with no Pod Security.`,
     following &&
       `In ${following}, ${workload.name} follows its branch: a push runs there at once, with no promotion and no health gate.`,
     copied &&
@@ -147,31 +140,37 @@ function forTargets(
   const rows = added.map(({ environment, name, manifests }) => {
     const { repo = '', branch = '', path = '', commit } = referenceOf(manifests) ?? {};
     return [
-      ...[environment, name, repositoryName(repo), branch, path].map(code),
-      commit ? code(shortId(commit)) : 'follows the branch',
+      ...[environment, name, repositoryName(repo), branch].map(code),
+      [path, ...valuesOf(manifests)].map(code).join(' + '),
+      commit ? code(describeVersion(versionAt(commit, manifests.revision))) : 'follows the branch',
     ];
   });
   return {
     title: isNew
-      ? `Add ${workload.name}`
+      ? `Add ${workload.name}${granted && ' as a platform service'}`
       : `Add ${workload.name} to ${environmentsOf(added) || environments.join(', ')}`,
     note: notes.filter(Boolean).join(' ') || undefined,
     body: [
       `This adds ${code(fullName(folder.repository))} in the workspace ${code(workspace)}. Promotion carries it to each environment, so do not skip CI when you merge.`,
-      table(['Environment', 'Target', 'Repository', 'Branch', 'Folder', 'Commit'], rows),
+      table(['Environment', 'Target', 'Repository', 'Branch', 'Deploys', 'Version'], rows),
       placements(plan, environments),
       `${isGenerated ? '' : "The targets are a copy of the team's Workload, and later changes to that have no effect. "}A pinned target changes only with ${code(`workload release ${workload.name}`)}. The members' token must be able to read the manifests.`,
-      ...warningsParagraph(warnings),
     ],
   };
 }
 
 /** Warnings quote a team's files, so they are formatted as code. */
 export function warningsParagraph(warnings: readonly Warning[]): string[] {
-  const lines = warnings
-    .slice(0, MOST_WARNINGS)
-    .map(({ message }) => `- ${code(oneLine(message, 1000))}`);
-  return lines.length > 0 ? [['Warnings:', ...lines].join('\n')] : [];
+  const lines = warnings.slice(0, MOST_WARNINGS).map(({ message, remedy }) =>
+    [message, remedy ?? []]
+      .flat()
+      .map((text, at) => `${at === 0 ? '-' : '  Next:'} ${code(oneLine(text, 1000))}`)
+      .join('\n'),
+  );
+  const more =
+    warnings.length > lines.length ? [`- and ${warnings.length - lines.length} more`] : [];
+  const heading = `${counted(warnings.length, 'warning')}:`;
+  return lines.length > 0 ? [[heading, ...lines, ...more].join('\n')] : [];
 }
 
 function placements({ model, workload }: WorkloadPlan, environments: readonly string[]): string {

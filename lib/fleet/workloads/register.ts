@@ -5,7 +5,13 @@ import { validOfKind } from '../../scheduler/model/read/manifest.js';
 import { accessProblem } from '../proposals/access.js';
 import type { Draft, Folder } from '../proposals/draft.js';
 import { editManifest } from '../proposals/objects.js';
-import { findWorkloadFolder, readWorkload, type TeamBranch, unusable } from './find.js';
+import {
+  findWorkloadFolder,
+  readWorkload,
+  requireVisibleWorkload,
+  type TeamBranch,
+  unusable,
+} from './find.js';
 import { basesOf } from './folders.js';
 import { generateWorkload } from './generate.js';
 import type { Context, Drafted } from './request.js';
@@ -19,16 +25,23 @@ export async function draftRegistered(
   context: Context,
   promoted: CheckedControlPlane,
 ): Promise<Drafted> {
-  const { team, chain, path, known, folders } = context;
-  const found = await findWorkloadFolder(draft, team, path);
+  const { team, chain, path, paths, values, name, known, folders } = context;
+  const found = await findWorkloadFolder(draft, team, path ?? paths?.values().next().value);
   // A registration whose Workload is yet to be merged must get that same name again.
-  const taken = known.filter(({ targets }) => targets.length > 0).map(({ name }) => name);
-  const folder = {
-    ...team,
-    path: found ?? (await generateWorkload(draft, team, { path, chain, taken })),
-  };
+  const taken = known.filter(({ targets }) => targets.length > 0).map((one) => one.name);
+  if (found) requireVisibleWorkload(team, found);
+  const generated = found
+    ? { path: found, doubts: [] }
+    : await generateWorkload(draft, team, { path, paths, values, chain, name, taken });
+  const folder = { ...team, path: generated.path };
   const extension = found ? await extend(draft, folder, chain) : await requireAccess(draft, team);
   const { workload, others } = await readWorkload(draft, folder);
+  if (name !== undefined && name !== workload.name) {
+    unusable(
+      `With --register, the workload has the name of the team's Workload, ${workload.name}.`,
+      'Leave out --as, or leave out --register.',
+    );
+  }
 
   const registrant = { folder, workload, others, workspace: context.workspace };
   const workspaces = [];
@@ -41,6 +54,7 @@ export async function draftRegistered(
     folder,
     workspace: workspaces[0] ?? '',
     isGenerated: !found,
+    doubts: generated.doubts,
     ...extension,
     added: [],
     isNew: !known.some(({ name }) => name === workload.name),

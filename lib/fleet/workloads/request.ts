@@ -3,24 +3,27 @@ import type { Prompts } from '../../base/io.js';
 import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
 import type { Finding } from '../../scheduler/model/finding.js';
 import type { TeamBranch } from './find.js';
+import type { GivenFolders } from './folder-flags.js';
 import type { Folders } from './folders.js';
 import type { KnownWorkload } from './known.js';
 import type { Source } from './source.js';
 import type { DeploymentTarget } from './target-file.js';
 
-export interface WorkloadRequest {
+export interface WorkloadRequest extends GivenFolders {
   readonly team: TeamBranch;
   /** Whether the user named the team's branch. */
   readonly isBranchGiven: boolean;
   readonly chain: readonly string[];
-  readonly path?: string;
+  /** The name that `--as` gives. */
+  readonly name?: string;
   readonly workspace?: string;
   readonly clusterTypes: readonly string[];
   readonly ref?: string;
-  /** The environments that `--env` names. */
+  /** The environments that `--env` names, or else `--path`. */
   readonly environments?: readonly string[];
   readonly follow: readonly string[];
   readonly register: boolean;
+  readonly platform: boolean;
   readonly prompts?: Prompts;
 }
 

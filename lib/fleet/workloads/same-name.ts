@@ -1,5 +1,5 @@
 /**
- * Detects two repositories whose workloads have one name. They would share pull request branches,
+ * Detects two applications whose workloads have one name. They would share pull request branches,
  * and namespaces on the members.
  */
 import { posix } from 'node:path';
@@ -10,8 +10,9 @@ import { refuse } from '../../base/errors.js';
 import type { Draft } from '../proposals/draft.js';
 import { folderPath } from '../proposals/objects.js';
 import { commitsOf, heldAt, openProposals } from './earlier.js';
+import { workloadFoldersIn } from './find.js';
 import { basesOf } from './folders.js';
-import { areFrom, isRegisteredFrom } from './known.js';
+import { areFrom, areOfOtherApplication, foldersIn, isRegisteredFrom, type Team } from './known.js';
 import type { WorkloadPlan } from './request.js';
 import { targetsIn, WORKLOADS_FOLDER } from './target-file.js';
 
@@ -19,30 +20,50 @@ export function topicOf(workload: string): string {
   return `workload-${workload}`;
 }
 
-/** The repository that these registrations or targets are for, unless it is the plan's. */
-function otherOwner(manifests: readonly Manifest[], plan: WorkloadPlan): string | undefined {
+/** The repository or folder that these registrations or targets are for, unless it is the plan's. */
+function otherOwner(
+  manifests: readonly Manifest[],
+  plan: WorkloadPlan,
+  request: Team,
+): string | undefined {
   const [registrations, targets] = [
     validOfKind(manifests, 'WorkloadRegistration'),
     targetsIn(manifests),
   ];
-  const isOwn =
-    registrations.some((one) => isRegisteredFrom(one, plan.folder)) || areFrom(targets, plan);
+  const own = registrations.filter((one) => isRegisteredFrom(one, plan.folder));
   const url = registrations[0]?.spec.workload.repo ?? targets[0]?.manifests.repo;
-  return isOwn || url === undefined ? undefined : repositoryName(url);
+  if (url === undefined) return undefined;
+  if (own.length === 0 && !areFrom(targets, plan)) return repositoryName(url);
+  const registered = own.map(({ spec }) => folderPath(spec.workload.path));
+  const [folder] = areOfOtherApplication(request, targets, plan)
+    ? foldersIn(plan.folder, targets)
+    : registered.filter(
+        (one) =>
+          !plan.isGenerated &&
+          !registered.includes(plan.folder.path) &&
+          workloadFoldersIn(request.team).includes(one),
+      );
+  return folder && `${folder} of ${repositoryName(url)}`;
 }
 
-/** Refuses if an open pull request on the topic adds another repository, and so is not ours to close. */
-export async function requireOwnTopic(draft: Draft, plan: WorkloadPlan): Promise<void> {
-  const { folder, folders, workload, isGenerated } = plan;
+/** Refuses if an open pull request on the topic adds another application, and so is not ours to close. */
+export async function requireOwnTopic(
+  draft: Draft,
+  plan: WorkloadPlan,
+  request: Team,
+): Promise<void> {
+  const { folder, folders, workload, isGenerated, isRegistered } = plan;
   for (const { url, manifests } of await openProposals(draft, topicOf(workload.name), folders)) {
-    const other = otherOwner(manifests, plan);
+    const other = otherOwner(manifests, plan, request);
     if (other === undefined) continue;
+    const rename =
+      isRegistered && !isGenerated
+        ? `Rename the Workload in ${fullName(folder.repository)}`
+        : 'Give this one another name with --as';
     refuse(
       'PROPOSAL_CONFLICT',
       `${url} adds ${other}, whose workload is also named ${workload.name}.`,
-      isGenerated
-        ? `Wait until it is merged or closed, and run this again. Or commit a Workload with another name to ${fullName(folder.repository)}.`
-        : `Rename the Workload in ${fullName(folder.repository)}, or close that pull request if it is not wanted. Then run this again.`,
+      `${rename}, or close that pull request if it is not wanted.`,
     );
   }
 }
@@ -52,8 +73,12 @@ function possibleWorkloads(target: string): string[] {
   return [...target.matchAll(/-/g)].map(({ index }) => target.slice(0, index));
 }
 
-/** A caution if the workload would get the namespaces of another repository's deleted workload. */
-export async function inheritedData(draft: Draft, plan: WorkloadPlan): Promise<string | undefined> {
+/** A caution if the workload would get the namespaces of another application's deleted workload. */
+export async function inheritedData(
+  draft: Draft,
+  plan: WorkloadPlan,
+  request: Team,
+): Promise<string | undefined> {
   const { name: own, spec } = plan.workload;
   const targets = (spec.deploymentTargets ?? []).map(({ name }) => `${own}-${name}`);
   for (const base of basesOf(plan.folders)) {
@@ -66,9 +91,9 @@ export async function inheritedData(draft: Draft, plan: WorkloadPlan): Promise<s
       const last = await heldAt(draft, base, path, (await commitsOf(draft, base, path))[1]);
       const isShared =
         name.startsWith(own) || targetsIn(last).some((one) => targets.includes(one.name));
-      const other = isShared ? otherOwner(last, plan) : undefined;
+      const other = isShared ? otherOwner(last, plan, request) : undefined;
       if (other)
-        return `${other} once had the name ${name}. Unless its namespaces have been deleted on every member, this workload gets them, with their Secrets and volumes. If it must not, give its Workload another name.`;
+        return `${other} once had the name ${name}. Unless its namespaces have been deleted on every member, this workload gets them, with their Secrets and volumes. If it must not, give it another name with --as.`;
     }
   }
   return undefined;

@@ -3,8 +3,14 @@ import { validOfKind } from '../../scheduler/model/read/manifest.js';
 import type { Draft, Folder } from '../proposals/draft.js';
 import { folderPath } from '../proposals/objects.js';
 import type { WorkloadData } from './copy.js';
-import { readWorkload, type TeamBranch } from './find.js';
-import { inferWorkload } from './generate.js';
+import {
+  type Doubt,
+  readWorkload,
+  requireVisibleWorkload,
+  type TeamBranch,
+  unusable,
+} from './find.js';
+import { type Inference, inferWorkload } from './generate.js';
 import { missingTargets } from './targets.js';
 
 export interface Source {
@@ -15,13 +21,13 @@ export interface Source {
   readonly isGenerated: boolean;
   /** The environments that the team's Workload does not name, and that get a copied target. */
   readonly extendedTo: readonly string[];
+  /** Warnings about the folders and values that were chosen. */
+  readonly doubts: readonly Doubt[];
 }
 
-export interface SourceRequest {
-  readonly path?: string;
-  readonly chain: readonly string[];
+export interface SourceRequest extends Inference {
   /** All declared environments, starting with the promotion chain. */
-  readonly environments: readonly string[];
+  readonly declared: readonly string[];
 }
 
 /** `found` is the folder of the team's Workload, if it has one. */
@@ -29,13 +35,21 @@ export async function readSource(
   draft: Draft,
   team: TeamBranch,
   found: string | undefined,
-  { path, chain, environments }: SourceRequest,
+  { declared: environments, ...inference }: SourceRequest,
 ): Promise<Source> {
+  const { path, chain, values = [] } = inference;
   if (found === undefined) {
-    const workload = await inferWorkload(draft, team, { path, chain });
     const folder = { ...team, path: folderPath(path ?? '.') };
-    return { workload, folder, isGenerated: true, extendedTo: [] };
+    const inferred = await inferWorkload(draft, team, inference);
+    return { ...inferred, folder, isGenerated: true, extendedTo: [] };
   }
+  if (values.length > 0) {
+    unusable(
+      `The Workload in ${found} says what is deployed, so --values would have no effect.`,
+      "Leave it out, and list the files in each target's manifests.values.",
+    );
+  }
+  requireVisibleWorkload(team, found);
   const folder = { ...team, path: found };
   const { name, labels, spec } = (await readWorkload(draft, folder)).workload;
   const declared = [];
@@ -57,6 +71,7 @@ export async function readSource(
     workload: { name, labels, spec: { ...spec, deploymentTargets } },
     folder,
     isGenerated: false,
+    doubts: [],
     extendedTo: [...new Set(copies.map(({ environment }) => environment))],
   };
 }

@@ -1,23 +1,15 @@
 /** Gives a Workload a target in the environments of the chain that it does not name. */
 import { addressIn } from '../../scheduler/model/read/addresses.js';
 import type { Labels } from '../../scheduler/model/read/schemas.js';
+import { isChart } from '../../scheduler/model/read/target-manifests.js';
 import { fails } from '../../scheduler/model/read/sync.js';
 import type { Draft } from '../proposals/draft.js';
-import { folderOfManifests, headOfManifests } from '../proposals/manifests.js';
-import { freeName } from '../proposals/objects.js';
+import { folderOfManifests, headOfManifests, syncOfTarget } from '../proposals/manifests.js';
+import { folderPath, freeName } from '../proposals/objects.js';
 import type { DeclaredTarget } from './find.js';
-
-const SYNONYMS = [
-  ['dev', 'development'],
-  ['stage', 'staging'],
-  ['prod', 'production'],
-];
-
-/** What a folder or branch for this environment may be called. */
-export function spellingsOf(environment: string): string[] {
-  const synonyms = SYNONYMS.find((names) => names.includes(environment)) ?? [];
-  return [...new Set([environment, ...synonyms])];
-}
+import { Layout } from './layout.js';
+import { spellingsOf } from './name-words.js';
+import { ValuesFiles } from './values-files.js';
 
 /** Copies of the nearest earlier environment's targets, for each environment that has none. */
 export async function missingTargets(
@@ -47,7 +39,8 @@ export async function copiesFor<T extends DeclaredTarget>(
     const stem = original.name.split('-').filter((word) => word !== original.environment);
     const wanted = [...(originals.length > 1 ? stem : []), environment].join('-');
     const name = freeName(wanted, (one) => [...taken, ...copies].some(({ name }) => name === one));
-    const manifests = await manifestsFor(draft, original, environment);
+    const moved = await manifestsFor(draft, original, environment);
+    const manifests = await withOwnValues(draft, moved, { original, environment, taken });
     // The name comes first, as a person would write it.
     copies.push(Object.assign({ name }, original, { name, environment, manifests }));
   }
@@ -78,9 +71,49 @@ async function manifestsFor(
       if (!head) continue;
       renamed.commit = head;
     }
-    const folder = folderOfManifests(renamed);
-    const sync = folder && (await draft.syncIfAllowed(folder));
+    const sync = await syncOfTarget(draft, { manifests: renamed });
     if (sync && !fails(sync)) return renamed;
   }
   return manifests;
+}
+
+/**
+ * A copy of a chart's target keeps only the values files that all environments share, and gets the
+ * one that is named after its own.
+ */
+async function withOwnValues(
+  draft: Draft,
+  manifests: Labels,
+  copy: {
+    readonly original: DeclaredTarget;
+    readonly environment: string;
+    readonly taken: readonly DeclaredTarget[];
+  },
+): Promise<Labels> {
+  if (!isChart({ manifests })) return manifests;
+  const { original, environment, taken } = copy;
+  const { repo, path } = original.manifests;
+  const siblings = taken.filter(
+    (one) => one.manifests.repo === repo && one.manifests.path === path,
+  );
+  const environments = [environment, ...[original, ...taken].map((one) => one.environment)];
+  const folder = folderOfManifests(manifests);
+  const branch = folder && (await draft.syncIfAllowed(folder)) && (await draft.read(folder));
+  const snapshot = branch?.snapshot ?? { files: new Map(), truncated: false };
+  const layout = new Layout(snapshot, folder?.repository.name ?? '', [...new Set(environments)]);
+  const found = new ValuesFiles(layout, folderPath(manifests.path ?? '.'));
+  const shared = valuesOf(manifests).filter(
+    (file) =>
+      !found.isForOne(file) && siblings.every((one) => valuesOf(one.manifests).includes(file)),
+  );
+  const values = [...shared, found.of(environment).own ?? []].flat().join(',');
+  const others = Object.entries(manifests).filter(([key]) => key !== 'values');
+  return { ...Object.fromEntries(others), ...(values && { values }) };
+}
+
+export function valuesOf({ values = '' }: Labels): string[] {
+  return values
+    .split(',')
+    .filter((file) => file.trim())
+    .map((file) => folderPath(file.trim()));
 }

@@ -1,0 +1,64 @@
+/** Plans `workload add` until nothing is undecided: with a person's answers, or else not at all. */
+import { SuggestedCommands } from '../../base/command-line.js';
+import type { Invocation } from '../../base/invocation.js';
+import type { List } from '../../base/words.js';
+import { unusable } from './find.js';
+import { type FolderFlags, readFolderFlags } from './folder-flags.js';
+import { type Answer, Undecided } from './undecided.js';
+
+export interface AddFlags extends FolderFlags {
+  readonly env?: List;
+  readonly platform?: boolean;
+}
+
+export interface Addition {
+  readonly repository: string;
+  /** The environments that the command is for. */
+  readonly environments: readonly string[];
+  readonly members: readonly { readonly environments: readonly string[] }[];
+}
+
+export async function untilDecided<T>(
+  { io, options }: Invocation<AddFlags & Invocation['options']>,
+  addition: Addition,
+  plan: (flags: AddFlags) => Promise<T>,
+): Promise<T> {
+  const commandWith = (flags: AddFlags): string =>
+    SuggestedCommands.after(['workload add', addition.repository], flags).again;
+  for (let flags: AddFlags = options; ;) {
+    try {
+      const planned = await plan(flags);
+      if (flags !== options)
+        io.tell({ type: 'info', message: `With no questions: \`${commandWith(flags)}\`` });
+      return planned;
+    } catch (error) {
+      if (!(error instanceof Undecided)) throw error;
+      const before = flags;
+      if (!io.prompts)
+        unusable(
+          error.message,
+          error.remedy((one) => commandWith(answered(before, one, addition))),
+        );
+      io.tell({ type: 'info', message: error.message, essential: true });
+      flags = answered(before, await error.ask(io.prompts), addition);
+    }
+  }
+}
+
+function answered(flags: AddFlags, answer: Answer['flags'], addition: Addition): AddFlags {
+  const { path, values = flags.values } = answer;
+  const platform = flags.platform ?? answer.platform;
+  const { paths } = readFolderFlags({ path });
+  const all = paths ? [...paths.keys()] : addition.environments;
+  // A cluster can run only one copy of a platform service.
+  const apart = all.reduce<string[]>((chosen, one) => {
+    const sharesMember = addition.members.some(
+      ({ environments }) =>
+        environments.includes(one) && chosen.some((other) => environments.includes(other)),
+    );
+    return sharesMember ? chosen : [...chosen, one];
+  }, []);
+  const isNarrowed = platform && answer.platform !== undefined && apart.length < all.length;
+  const env = isNarrowed ? apart : paths ? undefined : flags.env;
+  return { ...flags, path, values, platform, env };
+}

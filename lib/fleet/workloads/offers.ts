@@ -1,0 +1,160 @@
+/** Turns the candidates of an unclear layout into a list, and into answers that would work. */
+import { posix } from 'node:path';
+import { someOf } from '../../base/words.js';
+import { type Candidate, type Candidates, foldersOf, variantSetsIn } from './candidates.js';
+import { chooseValues, guessedValues } from './chart-values.js';
+import type { Fault, Verdict } from './deployable.js';
+import { unusable } from './find.js';
+import { type GivenValues, listOf, onePath } from './folder-flags.js';
+import type { Layout } from './layout.js';
+import { type Answer, Undecided } from './undecided.js';
+import { askForVariants, matchVariants } from './variants.js';
+
+/** Each costs a build, and two lines of the screen. */
+const MOST_JUDGED = 8;
+const MOST_OFFERED = 5;
+const MOST_NAMED = 20;
+
+/** A team's branch, and what is wanted of it. */
+export interface Search {
+  readonly layout: Layout;
+  readonly environments: readonly string[];
+  readonly values: readonly GivenValues[];
+  readonly judge: (folder: string, values?: readonly string[]) => Promise<Verdict>;
+}
+
+interface Offer extends Verdict {
+  readonly label: string;
+  /** What it is, or what is unclear about it. */
+  readonly hint: string;
+  readonly answer: Answer;
+}
+
+export function nameOfFolder(folder: string): string {
+  return folder === '.' ? 'the root' : folder;
+}
+
+export function mixtureIn(layout: Layout, folder: string): Fault | undefined {
+  const mixed = layout.mixedIn(folder);
+  if (mixed.length === 0) return undefined;
+  return {
+    predicate: `would have Flux apply these together: ${mixed.join(', ')}.`,
+    remedy:
+      'Keep each in a folder of its own, with a kustomization that lists what they share. If they do belong together, name the folder for each environment, as in --path <environment>=<folder>.',
+  };
+}
+
+/** Raises the question, with the candidates that could be deployed as its answers. */
+export async function askAmong(
+  search: Search,
+  lead: string,
+  { likely, unlikely }: Omit<Candidates, 'isClear'>,
+): Promise<never> {
+  const offers: Offer[] = [];
+  const working = (): Offer[] => offers.filter(({ fault }) => !fault);
+  const unmatched = likely.flatMap((one) => unmatchedIn(search, one));
+  const all = [...likely.filter((one) => unmatchedIn(search, one).length === 0), ...unmatched];
+  for (const candidate of [...all, ...unlikely].slice(0, MOST_JUDGED)) {
+    if (working().length >= (all.includes(candidate) ? MOST_OFFERED : 3)) break;
+    offers.push(await offerOf(search, candidate));
+  }
+
+  const rest = [...all, ...unlikely].slice(offers.length).map(labelOf);
+  const more = rest.length > MOST_NAMED ? ` and ${rest.length - MOST_NAMED} more` : '';
+  const message = [
+    lead,
+    ...offers.map(lineOf),
+    ...(rest.length > 0 ? [`Also: ${rest.slice(0, MOST_NAMED).join(', ')}${more}`] : []),
+  ].join('\n  ');
+  const [first] = offers;
+  const mend = first?.fault ? `For ${first.label}: ${first.fault.remedy}\n` : '';
+  if (working().length === 0) unusable(message, `${mend}Or give another folder with --path.`);
+  // Many applications need some CRD, but a less likely folder that does is mostly an add-on.
+  const certain = working().filter((one) => one === first || !one.crds?.length);
+  const examples = certain.length > 0 ? certain : working();
+  const platform = examples.some(({ needsPlatform }) => needsPlatform)
+    ? ' --platform gives a workload every right on its clusters.'
+    : '';
+  throw new Undecided(
+    message,
+    `${mend}${mend ? 'Or give' : 'Give'} --path one folder, or one for each environment.${platform} For example:`,
+    working().map((one) => ({ ...one.answer, isExample: examples.includes(one) })),
+  );
+}
+
+function lineOf({ label, hint, fault, needsPlatform, crds = [] }: Offer): string {
+  const needs = [needsPlatform && 'needs --platform', someOf('needs the CRD of', crds)];
+  return `${label}: ${fault?.predicate ?? [hint, ...needs].filter(Boolean).join('; ')}`;
+}
+
+/** Variants that are named after none of our environments are offered one by one. */
+function unmatchedIn({ layout, environments }: Search, candidate: Candidate): string[] {
+  if (typeof candidate === 'string') return [];
+  const { guessed } = matchVariants(candidate, layout.names, environments);
+  return guessed.size > 0 ? [] : foldersOf(candidate);
+}
+
+function labelOf(candidate: Candidate): string {
+  return typeof candidate === 'string' ? nameOfFolder(candidate) : foldersOf(candidate).join(', ');
+}
+
+async function offerOf(search: Search, candidate: Candidate): Promise<Offer> {
+  const { layout, environments } = search;
+  const label = labelOf(candidate);
+  if (typeof candidate === 'string') {
+    const folders = new Map(environments.map((one) => [one, candidate]));
+    const { values, ...verdict } = await judgeAll(search, folders);
+    const raisesQuestion =
+      layout.environmentFolderOf(candidate) ?? variantSetsIn(layout, candidate)[0];
+    const path = raisesQuestion ? listOf(folders) : onePath(candidate);
+    const flags = { path, values, platform: verdict.needsPlatform };
+    const hint = hintOf(layout, candidate);
+    return { ...verdict, label, hint, answer: { label: `${label} (${hint})`, flags } };
+  }
+  const match = matchVariants(candidate, layout.names, environments);
+  const { values, ...verdict } = await judgeAll(search, match.guessed);
+  const open = environments.filter((one) => !match.settled.has(one));
+  const hint =
+    open.length > 0
+      ? `alternatives, of which none is plainly for ${open.join(', ')}`
+      : 'alternatives, named after environments';
+  const answer: Answer = {
+    label,
+    flags: { path: listOf(match.guessed), values, platform: verdict.needsPlatform },
+    ...(open.length > 0 && {
+      ask: (prompts) => askForVariants(prompts, candidate, match, environments),
+    }),
+  };
+  return { ...verdict, label, hint, answer };
+}
+
+async function judgeAll(
+  { layout, judge, values: given }: Search,
+  folders: ReadonlyMap<string, string>,
+): Promise<Verdict & { readonly values?: string }> {
+  const chosen = chooseValues(layout, folders, given);
+  let needsPlatform: true | undefined;
+  const crds = new Set<string>();
+  for (const [environment, folder] of folders) {
+    const mixture = mixtureIn(layout, folder);
+    const verdict: Verdict = mixture
+      ? { fault: mixture }
+      : await judge(folder, chosen.files.get(environment));
+    const fault = verdict.fault ?? verdict.refusal;
+    if (fault) return { fault };
+    if (verdict.needsPlatform) needsPlatform = true;
+    for (const kind of verdict.crds ?? []) crds.add(kind);
+  }
+  return {
+    needsPlatform,
+    crds: [...crds],
+    values: chosen.files.size > 0 ? guessedValues(chosen, given) : undefined,
+  };
+}
+
+function hintOf(layout: Layout, folder: string): string {
+  if (layout.isChart(folder)) return 'a Helm chart';
+  if (layout.hasKustomization(folder)) return 'a kustomization';
+  const children = layout.childrenOf(folder).map((one) => posix.basename(one));
+  return children.length > 0 ? `manifests, with those in ${children.join(', ')}` : 'manifests';
+}
