@@ -71,7 +71,7 @@ class Changes:
 def version_change(old: Version, new: Version) -> tuple[str, str]:
     """The section, and the sentence."""
     is_held = new.held_from != "" and (new.held_from, new.ref) != (old.held_from, old.ref)
-    text = f"{name_of(old)} → {name_of(new)}" if name_of(old) != name_of(new) else f"stays at {name_of(new)}"
+    text = f"{name_of(old)} \u2192 {name_of(new)}" if name_of(old) != name_of(new) else f"stays at {name_of(new)}"
     if old.repository != new.repository:
         text += f" of another repository, {code(new.repository)}"
     else:
