@@ -54,7 +54,8 @@ function memberValues(version: string): object {
   if (CANCELS_HEALTH_CHECKS.test(version))
     additionalArgs.push('--feature-gates=CancelHealthCheckOnNewRevision=true');
   return {
-    helmController: { create: true },
+    // A release that fails holds a worker until it times out, again and again.
+    helmController: { create: true, container: { additionalArgs: ['--concurrent=20'] } },
     notificationController: { create: true },
     kustomizeController: { container: { additionalArgs } },
     policies: { create: false },
