@@ -69,4 +69,7 @@ def require_listed(files: dict[str, str], kustomization: str, environment: str) 
     """A folder with a kustomization applies only the files that it lists."""
     for path in files:
         if path.rpartition("/")[2] not in kustomization:
-            raise Failed(f"A workload was rolled back in the environment before. Copy {path} from there to {environment}, list it in the kustomization, and re-run this job.")
+            raise Failed(
+                f"A workload was rolled back in the environment before. Copy {path} from there to {environment}, "
+                "list it in the kustomization, and re-run this job."
+            )
