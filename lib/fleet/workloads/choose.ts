@@ -16,14 +16,14 @@ export type FoldersByEnvironment = ReadonlyMap<string, string>;
 export interface Wish extends GivenFolders {
   /** Whether `--env` names just one environment, which then gets `path` whatever that is named after. */
   readonly isForOne?: boolean;
-  /** A folder that the workload deploys already. Without `path`, the choice is made around it. */
-  readonly like?: string;
+  /** The folders that the workload deploys already. Without `path`, the choice is made around them. */
+  readonly like?: readonly string[];
 }
 
 export async function chooseFolders(
   search: Search,
   team: TeamBranch,
-  { path, paths, like, isForOne }: Wish,
+  { path, paths, like = [], isForOne }: Wish,
 ): Promise<FoldersByEnvironment> {
   const { layout, environments } = search;
   if (paths) {
@@ -31,10 +31,13 @@ export async function chooseFolders(
     for (const [, folder] of wanted) requireManifests(layout, team, folder);
     return new Map(wanted);
   }
-  if (path === undefined && like !== undefined && layout.isOccupied(like)) {
-    const set = setHolding(layout, like) ?? like;
+  const present = [...new Set(like)].filter((one) => layout.isOccupied(one));
+  if (path === undefined && present[0] !== undefined) {
+    const set = setHolding(layout, present[0]);
+    const likely = set ? [set] : present;
     const lead = `It is unclear which folder of ${fullName(team.repository)} to deploy there:`;
-    return settle(search, set) ?? askAmong(search, lead, { likely: [set], unlikely: [] });
+    const chosen = likely.length === 1 ? settle(search, set ?? present[0]) : undefined;
+    return chosen ?? askAmong(search, lead, { likely, unlikely: [] });
   }
   const root = folderPath(path ?? '.');
   requireManifests(layout, team, root);

@@ -37,28 +37,29 @@ export async function untilDecided<T>(
       if (!io.prompts)
         unusable(
           error.message,
-          error.remedy((one) => commandWith(answered(before, one, addition))),
+          error.remedy((one) => commandWith(withOneCopy(answered(before, one), addition))),
         );
       io.tell({ type: 'info', message: error.message, essential: true });
-      flags = answered(before, await error.ask(io.prompts), addition);
+      flags = answered(before, await error.ask(io.prompts));
     }
   }
 }
 
-function answered(flags: AddFlags, answer: Answer['flags'], addition: Addition): AddFlags {
-  const { path, values = flags.values } = answer;
-  const platform = flags.platform ?? answer.platform;
-  const { paths } = readFolderFlags({ path });
-  const all = paths ? [...paths.keys()] : addition.environments;
-  // A cluster can run only one copy of a platform service.
-  const apart = all.reduce<string[]>((chosen, one) => {
-    const sharesMember = addition.members.some(
-      ({ environments }) =>
-        environments.includes(one) && chosen.some((other) => environments.includes(other)),
-    );
-    return sharesMember ? chosen : [...chosen, one];
-  }, []);
-  const isNarrowed = platform && answer.platform !== undefined && apart.length < all.length;
-  const env = isNarrowed ? apart : paths ? undefined : flags.env;
+function answered(flags: AddFlags, answer: Answer['flags']): AddFlags {
+  const { path, values = flags.values, platform = flags.platform } = answer;
+  const env = readFolderFlags({ path }).paths ? undefined : flags.env;
   return { ...flags, path, values, platform, env };
+}
+
+/** A cluster can run only one copy of a platform service, so this leaves out environments that share one. */
+function withOneCopy(flags: AddFlags, { environments, members }: Addition): AddFlags {
+  const all = [...(readFolderFlags(flags).paths?.keys() ?? environments)];
+  const apart: string[] = [];
+  for (const environment of all) {
+    const neighbours = members
+      .filter((one) => one.environments.includes(environment))
+      .flatMap((one) => one.environments);
+    if (!apart.some((one) => neighbours.includes(one))) apart.push(environment);
+  }
+  return flags.platform && apart.length < all.length ? { ...flags, env: apart } : flags;
 }

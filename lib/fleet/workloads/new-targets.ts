@@ -122,7 +122,7 @@ export async function draftKnownWorkload(
   const environments = await environmentsToAdd(draft, context, workload);
   const kept = pinsOf(targets);
   if (environments.length > 0) requireSameRights(context, workload);
-  const narrowed = { environments, like: foldersIn(team, targets)[0] };
+  const narrowed = { environments, like: foldersIn(team, targets) };
   const source =
     environments.length > 0
       ? await sourceAt(draft, context, kept.get(branchKey(team)), narrowed)

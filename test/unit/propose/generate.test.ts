@@ -64,7 +64,11 @@ async function infer(files: Files, options: AddFlags = {}, answers?: string[]) {
     return choices.find(({ label }) => label.startsWith(answer)).value;
   };
   const invocation: any = { options, io: { tell() {}, prompts: answers && { choose } } };
-  const addition = { repository: 'acme/shop', environments: chain, members: [] };
+  const addition = {
+    repository: 'acme/shop',
+    environments: chain,
+    members: [{ environments: ['dev', 'stage'] }],
+  };
   return untilDecided(invocation, addition, (flags) => {
     const given = readFolderFlags(flags);
     const environments = flags.env
@@ -242,9 +246,9 @@ describe('the layout of the manifests', () => {
     expect(await offered(files, path)).toEqual(expected);
   });
 
-  test('says which candidate needs --platform', async () => {
+  test('offers --platform where it is needed, with one copy on each cluster', async () => {
     const { remedy } = await refusal(deployed({ 'agent/role.yaml': BINDING, ...plain('web') }));
-    expect(remedy).toMatch(/--path agent --platform`\n.*--path web`$/);
+    expect(remedy).toMatch(/--path agent --env dev,prod --platform`\n.*--path web`$/);
   });
 
   test('asks a person for each folder that the names leave open', async () => {
