@@ -108,7 +108,7 @@ function waitingLines({
     ]),
     ...holds.flatMap(({ workload, environment, heldFrom, merged, ...version }) =>
       wrapped(
-        `Release ${workload} again: ${environment} ${merged ? 'holds' : 'is to hold'} it at ${label(version)}, in place of ${shortId(heldFrom)}`,
+        `Release a fix of ${workload}: ${environment} ${merged ? 'holds' : 'is to hold'} it at ${label(version)}, in place of ${shortId(heldFrom)}`,
         GAP,
       ),
     ),

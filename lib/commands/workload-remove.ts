@@ -97,7 +97,8 @@ async function proposalsOf(
       title: `Remove ${workload} from ${names.join(', ')}`,
       note: [
         `It stops on ${[...new Set(own.map((one) => one.clusterType))].join(', ')} when the scheduler's pull request is merged.`,
-        caution ?? 'Its namespaces and volume claims stay.',
+        caution ??
+          'Its namespaces stay, and so does each volume claim that is not labelled to go. Its Secrets are deleted.',
         ...(skipped.length > 0
           ? [`Its releases will then pass ${skipped.join(', ')} untested.`]
           : []),

@@ -141,7 +141,7 @@ def check_source(path: Path, seen: Seen) -> Iterator[str]:
 
 def check_versions(seen: Seen) -> Iterator[tuple[Path, str]]:
     """A version that only a later environment has would arrive there without having run."""
-    versions: dict[tuple[str, str, str], dict[str, set[str]]] = {}
+    versions: dict[tuple[str, str, str], dict[str, set[tuple[str, str]]]] = {}
     files = {}
     for (group, kind, _), (path, item) in seen.items():
         if (group, kind) != (GROUP, "DeploymentTarget"):
@@ -150,11 +150,13 @@ def check_versions(seen: Seen) -> Iterator[tuple[Path, str]]:
         if manifests.get("commit") and (GROUP, "Environment", environment) in seen:
             repository = re.sub(r"(\.git)?/*$", "", manifests.get("repo") or "").lower()
             source = ((item["metadata"].get("labels") or {}).get("workload", ""), repository, manifests.get("branch") or "main")
-            versions.setdefault(source, {}).setdefault(environment, set()).add(manifests["commit"])
+            # Two attempts are two releases, because a hold applies to only one of them.
+            attempt = f" (attempt {manifests['attempt']})" if manifests.get("attempt") else ""
+            versions.setdefault(source, {}).setdefault(environment, set()).add((manifests["commit"], attempt))
             files[source] = path
     for source, commits in versions.items():
         if len({frozenset(some) for some in commits.values()}) > 1:
-            listed = "; ".join(f"{name} has {', '.join(sorted(one[:7] for one in some))}" for name, some in commits.items())
+            listed = "; ".join(f"{name} has {', '.join(sorted(one[:7] + more for one, more in some))}" for name, some in commits.items())
             yield files[source], f"the environments must get the same version, but {listed}. Run kalypso-bootstrap workload release {source[0]}"
 
 

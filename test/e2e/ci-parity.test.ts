@@ -174,6 +174,9 @@ test("in a workload's versions, which must be the same in each declared environm
   const refused = await beside(target('prod', 'b', { repo: `${AT.repo}.git` }));
   expect(refused.faulty).toEqual(['shop.yaml']);
   expect(refused.findings.map(({ rule }) => rule)).toContain('versions-differ');
+  const retried = await beside(target('prod', 'a', { attempt: '2' }));
+  expect(retried.faulty).toEqual(['shop.yaml']);
+  expect(retried.findings.map(({ rule }) => rule)).toContain('versions-differ');
   for (const other of [
     target('prod', 'a'),
     target('prod', 'b', { branch: 'next' }),

@@ -260,7 +260,7 @@ describe('what waits for a person', () => {
     https://github.com/lab-user/gitops/pull/N
   Approve bbbbbbb for amber
     https://github.com/lab-user/plane/actions/runs/N
-  Release shop again: canary holds it at v1.0.0, in place of bbbbbbb`);
+  Release a fix of shop: canary holds it at v1.0.0, in place of bbbbbbb`);
   });
 
   test('what the token may not read is not taken for nothing', async () => {

@@ -61,7 +61,26 @@ export function holdOn(
   return holds.find((one) => one.workload === workload && holdKey(one.release) === key);
 }
 
-/** Each hold has a file of its own, so that promotion can copy one without ending another. */
+/**
+ * The `attempt` for a release of `commit`. A hold outlives the release that it was for, so a new
+ * release must differ from that. `current` are the manifests of the workload's targets as they are.
+ */
+export function attemptFor(
+  holds: readonly Hold[],
+  workload: string,
+  commit: string,
+  current: readonly Labels[] = [],
+): string | undefined {
+  const made = current
+    .filter((one) => one.commit === commit)
+    .map((one) => Number(one.attempt) || 1);
+  for (let count = Math.max(1, ...made); ; count++) {
+    const attempt = count > 1 ? String(count) : undefined;
+    if (!holdOn(holds, workload, { commit, ...(attempt && { attempt }) })) return attempt;
+  }
+}
+
+/** Each hold has a file of its own, so that promotion can add one without ending another. */
 export function holdFile(
   workload: string,
   release: Release,

@@ -116,13 +116,14 @@ export function releaseWords(
 }
 
 export function rollbackWords(
-  { workload, environment, changes, carriedTo, alsoIn }: RollbackPlan,
+  { workload, environment, changes, spared, alsoIn, isNextOnItsWay }: RollbackPlan,
   isBrief: boolean,
 ): Pick<Proposal, 'title' | 'body' | 'note'> {
   const commits = [...new Set(changes.map(({ to }) => shortId(to)))].join(', ');
   const notes = [
     `Then merge the scheduler's pull request for ${environment}. ${workload} stays back until its next release.`,
-    carriedTo.length > 0 && `Promotion takes the same version on to ${carriedTo.join(', ')}.`,
+    isNextOnItsWay && 'Another release is on main already, and ends this rollback when it arrives.',
+    spared.length > 0 && `The release will not go on to ${spared.join(', ')}.`,
     alsoIn.length > 0 &&
       `The newer version has also reached ${alsoIn.join(', ')}, and stays there.`,
   ];

@@ -10,7 +10,7 @@ import { refuseRegistered, refuseUnknown } from './by-name.js';
 import { openProposals } from './earlier.js';
 import { unusable } from './find.js';
 import { basesOf, type Folders, foldersByEnvironment } from './folders.js';
-import { type Hold, holdOn, holdsIn } from './holds.js';
+import { attemptFor, holdsIn } from './holds.js';
 import { knownWorkloads } from './known.js';
 import { pinTargets, pinsOf, requireBuildable, requireFolder, requireRendered } from './pins.js';
 import { requireSchedulable } from './plan.js';
@@ -67,7 +67,13 @@ export async function planRelease(
   const pinned = await withDecryption(draft, await pinTargets(draft, current, { ref }));
   const pairs = current.map((before, index) => {
     const after = withRevision(before, pinned[index] ?? before, ref);
-    return { before, after: withAttempt(before, after, everywhere) };
+    const attempt = attemptFor(
+      everywhere,
+      workload,
+      after.manifests.commit ?? '',
+      current.map((one) => one.manifests),
+    );
+    return { before, after: withKeys(after, { attempt }) };
   });
   const wanted = pairs.map(({ after }) => after);
   const moves = pairs.filter(({ before, after }) =>
@@ -134,17 +140,6 @@ function refuseUnpinned(
     );
   }
   return refuseUnknown(model, workload);
-}
-
-/** A hold outlives the release that it was for, so a release of that commit must differ from it. */
-function withAttempt(before: Located, after: Located, holds: readonly Hold[]): Located {
-  const { workload = '' } = before.labels;
-  const isSame = before.manifests.commit === after.manifests.commit;
-  const at = (attempt: number): Located =>
-    withKeys(after, { attempt: attempt > 1 ? String(attempt) : undefined });
-  let attempt = (isSame && Number(before.manifests.attempt)) || 1;
-  while (holdOn(holds, workload, at(attempt).manifests)) attempt++;
-  return at(attempt);
 }
 
 /** A commit that stays keeps its tag, unless `ref` gives it another. */

@@ -9,8 +9,8 @@ import { unusable } from './find.js';
 import { type Hold, holdKey, holdOn, holdsIn, releaseOf } from './holds.js';
 import { type PastVersion, pastVersions } from './past-versions.js';
 import { requireFolder } from './pins.js';
-import { compare, requireCommit } from './refs.js';
-import { revisionFor, type Version, versionAt } from './revision.js';
+import { compare, isOnBranch, requireCommit } from './refs.js';
+import { describeVersion, revisionFor, type Version, versionAt } from './revision.js';
 
 /** The assignments in one environment whose targets name one release, and so share a hold. */
 export interface Released {
@@ -43,7 +43,7 @@ async function* historyOf(
   { github }: Draft,
   { gitops }: DeclaredEnvironment,
   { assignments }: Released,
-): AsyncGenerator<PastVersion> {
+): AsyncGenerator<PastVersion, void> {
   if (!gitops?.repository) return;
   const branch = { repository: gitops.repository, branch: gitops.branch };
   // A cluster type that was added later has a shorter history.
@@ -77,6 +77,38 @@ export async function versionBefore(
     if (!skipped.has(past.commit)) return past;
   }
   return hold && !skipped.has(hold.runs.commit) ? hold.runs : undefined;
+}
+
+/** As `versionBefore`, but refuses if that is not clearly what the person means, or would not work. */
+export async function defaultVersion(
+  draft: Draft,
+  environment: DeclaredEnvironment,
+  released: Released,
+): Promise<Version> {
+  const [{ target }] = released.assignments;
+  const { name } = environment;
+  const folder = requireFolder(target);
+  const version = await versionBefore(draft, environment, released);
+  if (!version) {
+    unusable(
+      `${name} has no earlier version of ${target.workload} that did not fail there.`,
+      `Name one with --to. If a first release stops the chain, \`${commandLine('status')}\` says how to free it.`,
+    );
+  }
+  const newest = await historyOf(draft, environment, released).next();
+  if (!released.hold && !newest.done && newest.value.commit !== folder.commit) {
+    unusable(
+      `${name} still runs ${describeVersion(newest.value)} of ${target.workload}, because the scheduler's pull request for ${shortId(folder.commit ?? '')} is not merged.`,
+      `Name the version with --to: ${shortId(newest.value.commit)} to stay there, or an earlier one.`,
+    );
+  }
+  if (!(await isOnBranch(draft, folder, version.commit))) {
+    unusable(
+      `The version before, ${describeVersion(version)}, is not on the branch ${folder.branch}, so Flux could not fetch it.`,
+      `Name a tag or commit of ${folder.branch} with --to.`,
+    );
+  }
+  return version;
 }
 
 /** A rollback skips promotion, so it may not bring in a version that is new to the environment. */

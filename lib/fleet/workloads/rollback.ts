@@ -13,16 +13,17 @@ import { type Draft, type Folder, newErrors } from '../proposals/draft.js';
 import { addFile, editManifest } from '../proposals/objects.js';
 import { refuseRegistered, refuseUnknown } from './by-name.js';
 import { unusable } from './find.js';
-import { foldersByEnvironment } from './folders.js';
+import { type Folders, foldersByEnvironment } from './folders.js';
 import { HOLD_PREFIX, holdFile, HOLDS_FOLDER, releaseOf } from './holds.js';
 import { knownWorkloads } from './known.js';
 import { requireBuildable } from './pins.js';
 import { describeVersion, revisionOf, type Version } from './revision.js';
-import { chosenVersion, type Released, releasesIn, versionBefore } from './rollback-version.js';
+import { chosenVersion, defaultVersion, type Released, releasesIn } from './rollback-version.js';
 import { atCommit } from './target-file.js';
 import { changesOf, type Move, type VersionChange } from './version-change.js';
 
 const CD_WORKFLOW = '.github/workflows/cd.yaml';
+const SCHEMA_ADVICE = `A hold is configuration, so let each schema allow keys that start with ${HOLD_PREFIX}.`;
 
 export interface RollbackRequest {
   readonly workload: string;
@@ -38,52 +39,62 @@ export interface RollbackPlan extends Pick<RollbackRequest, 'workload' | 'enviro
   readonly versions: readonly Version[];
   /** Empty if it is held there already. */
   readonly changes: readonly VersionChange[];
-  /** The later environments that the held release has yet to reach. They will get the hold too. */
-  readonly carriedTo: readonly string[];
+  /** The later environments that the held release has yet to reach. They will keep their version. */
+  readonly spared: readonly string[];
   /** The later environments that have the held release already. */
   readonly alsoIn: readonly string[];
+  /** Whether main has another release, which ends the hold when it arrives. */
+  readonly isNextOnItsWay: boolean;
   /** Set if the environment has never run the version. */
   readonly caution?: string;
 }
 
 export async function planRollback(draft: Draft, request: RollbackRequest): Promise<RollbackPlan> {
   const { workload, environment: name, to, chain } = request;
-  const pinned = await draft.model('pinned');
+  const [pinned, promoted] = [await draft.model('pinned'), await draft.model('promoted')];
   const environment = environmentIn(pinned, name);
   const releases = releasesIn(environment, workload);
-  if (releases.length === 0) refuseUnpinned(await draft.model('promoted'), environment, workload);
-  const folder = (await foldersByEnvironment(draft, pinned)).get(name)?.own;
+  if (releases.length === 0) refuseUnpinned(promoted, environment, workload);
+  const folders = await foldersByEnvironment(draft, pinned);
+  const folder = folders.get(name)?.own;
   if (!folder) throw new Error(`${name} is declared, but has no folder.`);
 
   const [moves, versions, untried]: [Move[], Version[], Version[]] = [[], [], []];
   for (const released of releases) {
     const version =
       to === undefined
-        ? ((await versionBefore(draft, environment, released)) ?? refuseFirst(request))
+        ? await defaultVersion(draft, environment, released)
         : await chosenVersion(draft, environment, released, to);
     versions.push({ commit: version.commit, tag: version.tag });
     if ('isUntried' in version) untried.push(version);
     moves.push(...(await draftHold(draft, folder, released, version)));
   }
   const later = chain.includes(name) ? chain.slice(chain.indexOf(name) + 1) : [];
-  const sameIn = (one: string): Released[] =>
-    releasesIn(environmentIn(pinned, one), workload).filter(({ key }) =>
+  const sameIn = (model: CheckedControlPlane, one: string): Released[] =>
+    releasesIn(environmentIn(model, one), workload).filter(({ key }) =>
       releases.some((own) => own.key === key),
     );
-  const behind = later.filter((one) => sameIn(one).length === 0);
-  const alsoIn = later.filter((one) => sameIn(one).some(({ hold }) => !hold));
+  const spared = later.filter(
+    (one) =>
+      sameIn(pinned, one).length === 0 &&
+      releasesIn(environmentIn(promoted, one), workload).length > 0,
+  );
+  const alsoIn = later.filter((one) => sameIn(pinned, one).some(({ hold }) => !hold));
+  const isNextOnItsWay = releasesIn(environmentIn(promoted, name), workload).some(
+    ({ key }) => !releases.some((own) => own.key === key),
+  );
   if (moves.length > 0) {
     await requireBuildable(
       draft,
       moves.map(({ after }) => after),
     );
     requireHeld(pinned, await draft.model('pinned'), request, moves);
-    await requireCarried(draft, workload, behind);
+    await requireSpared(draft, folders, workload, spared);
   }
   const changes = await changesOf(draft, moves);
   const caution = untried.map((one) => `${name} has no record of running ${describeVersion(one)}.`);
   return {
-    ...{ workload, environment: name, folder, versions, changes, carriedTo: behind, alsoIn },
+    ...{ workload, environment: name, folder, versions, changes, spared, alsoIn, isNextOnItsWay },
     caution: caution.join(' ') || undefined,
   };
 }
@@ -110,13 +121,6 @@ function refuseUnpinned(
     refuseUnknown(promoted, workload);
   const remedy = `\`${commandLine('workload list')}\` shows where it runs.`;
   return unusable(`${workload} does not run in ${name}.`, remedy);
-}
-
-function refuseFirst({ workload, environment }: RollbackRequest): never {
-  return unusable(
-    `${environment} has no earlier version of ${workload} that did not fail there.`,
-    `Name one with --to, or take it away with \`${commandLine(`workload remove ${workload}`)}\`.`,
-  );
 }
 
 async function draftHold(
@@ -157,9 +161,7 @@ function requireHeld(
     refuse(
       'CONTROL_PLANE_INVALID',
       `The scheduler would open no pull request for ${environment}. ${describeFinding(fault)}`,
-      brought
-        ? `A hold is configuration, so let each schema allow keys that start with ${HOLD_PREFIX}. ${otherWay}`
-        : fault.fix,
+      brought ? `${SCHEMA_ADVICE} ${otherWay}` : fault.fix,
     );
   }
   for (const assignment of assignments) {
@@ -175,14 +177,21 @@ function requireHeld(
 }
 
 /** The commit will pass without the held release having run, so later environments must not get that. */
-async function requireCarried(
+async function requireSpared(
   draft: Draft,
+  folders: Folders,
   workload: string,
-  behind: readonly string[],
+  spared: readonly string[],
 ): Promise<void> {
-  if (behind.length === 0) return;
+  if (spared.length === 0) return;
   const promoted = await draft.model('promoted');
-  const unaware = behind.flatMap((name) => {
+  const otherWay = `Or release the earlier version with \`${commandLine(`workload release ${workload} <tag or commit>`)}\`.`;
+  const [fault] = newErrors(promoted, await withAnyHold(draft, folders, workload, spared));
+  if (fault) {
+    const message = `The hold that keeps the release from ${spared.join(', ')} would stop the scheduler. ${describeFinding(fault)}`;
+    refuse('CONTROL_PLANE_INVALID', message, `${SCHEMA_ADVICE} ${otherWay}`);
+  }
+  const unaware = spared.flatMap((name) => {
     const { assignments, objects } = environmentIn(promoted, name).outcome().schedule;
     const used = assignments
       .filter(({ target }) => target.workload === workload && target.manifests.commit)
@@ -196,7 +205,22 @@ async function requireCarried(
   if (unaware.length === 0) return;
   refuse(
     'CONTROL_PLANE_INVALID',
-    `${unaware[0] ?? ''} does not read holds, so the release would go on to ${behind.join(', ')} untested.`,
-    `Run \`${commandLine('upgrade')}\` and merge what it proposes. Or release the earlier version with \`${commandLine(`workload release ${workload} <tag or commit>`)}\`.`,
+    `${unaware[0] ?? ''} does not read holds, so the release would go on to ${spared.join(', ')} untested.`,
+    `Run \`${commandLine('upgrade')}\` and merge what it proposes. ${otherWay}`,
   );
+}
+
+/** The control plane with a hold in each of these environments, as cd.yaml will write one. */
+async function withAnyHold(
+  draft: Draft,
+  folders: Folders,
+  workload: string,
+  environments: readonly string[],
+): Promise<CheckedControlPlane> {
+  const owns = environments.flatMap((name) => folders.get(name)?.own ?? []);
+  const any = { commit: 'f'.repeat(40) };
+  for (const own of owns) await addFile(draft, own, HOLDS_FOLDER, holdFile(workload, any, any));
+  const model = await draft.model('promoted');
+  for (const own of owns) for (const { path } of draft.filesOn(own)) draft.withdraw(own, path);
+  return model;
 }

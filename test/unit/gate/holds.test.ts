@@ -1,105 +1,114 @@
-/** Which holds cd.yaml copies, on a real git history. */
+/** Which holds cd.yaml writes, on a real git history. */
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { execaSync } from 'execa';
-import { holdFile } from '../../../lib/fleet/workloads/holds.js';
+import { manifestsIn } from '../../../lib/fleet/workloads/find.js';
+import { holdFile, holdsIn } from '../../../lib/fleet/workloads/holds.js';
 import { python, withPython } from './script.js';
 
 const PROGRAM = `
-import json, promote, stamp, sys
-folder, environment, commit, declared, pinned, promoted = json.load(sys.stdin)
+import json, promote, sys
+folder, commit, declared, pinned, promoted = json.load(sys.stdin)
 branch = promote.Branch.__new__(promote.Branch)
-branch.folder, branch.branch = folder, environment
-settings = {"ENVIRONMENT": environment, "COMMIT": commit, "GITHUB_SERVER_URL": "", "GITOPS": ""}
+branch.folder, branch.branch = folder, "prod"
+settings = {"ENVIRONMENT": "prod", "COMMIT": commit, "GITHUB_SERVER_URL": "", "GITOPS": ""}
 try:
     print(json.dumps(promote.Promoter(settings, None, branch).holds(declared, pinned, promoted)))
 except promote.Failed as error:
     print(json.dumps(str(error)))`;
-const DECLARED = 'dev.yaml prod.yaml stage.yaml';
-const [FIRST, SECOND, THIRD, BAD, GOOD] = [...'123bc'].map((digit) => digit.repeat(40)) as [
-  string,
-  string,
-  string,
-  string,
-  string,
-];
-const { name, text } = holdFile('shop', { commit: BAD }, { commit: GOOD, tag: 'v1' });
-const HOLD = { [`holds/${name}.yaml`]: text };
+const id = (digit: string) => digit.repeat(40);
+const [FIRST, SECOND, THIRD] = [id('1'), id('2'), id('3')];
+/** Versions of the shop. BAD is held in dev, DELETED was, and OWN is held in prod at OLD. */
+const [OLD, OWN, GOOD, DELETED, BAD] = [id('a'), id('b'), id('c'), id('d'), id('e')];
 
-withPython('a hold', () => {
+function hold(commit: string, runs: string) {
+  const { name, text } = holdFile('shop', { commit }, { commit: runs });
+  return { [`holds/${name}.yaml`]: text };
+}
+
+withPython('a release that was rolled back elsewhere', () => {
   const folder = mkdtempSync(join(tmpdir(), 'holds-'));
   const git = (...args: string[]) =>
     execaSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@invalid', ...args], {
       cwd: folder,
     });
-  function commitToDev(files: Record<string, string>) {
+  function commitTo(environment: string, files: Record<string, string>) {
     for (const [path, content] of Object.entries(files)) {
       mkdirSync(dirname(join(folder, path)), { recursive: true });
       writeFileSync(join(folder, path), content);
     }
     git('add', '--all');
-    git('commit', '--message', 'Change');
-    git('update-ref', 'refs/remotes/origin/dev', 'HEAD');
+    git('commit', '--allow-empty', '--message', 'Change');
+    git('update-ref', `refs/remotes/origin/${environment}`, 'HEAD');
   }
-  const pin = (commit: string) => {
-    const program = `import stamp; print(stamp.promotion_files(stamp.Promotion("1", "${commit}", "dev", "stage", "${DECLARED}"), [])["promotion.yaml"])`;
-    commitToDev({ 'promotion.yaml': python(['-c', program], {}) });
+  const pinInDev = (commit: string) => {
+    const program = `import stamp; print(stamp.promotion_files(stamp.Promotion("1", "${commit}", "dev", "stage", ""), [])["promotion.yaml"])`;
+    commitTo('dev', { 'promotion.yaml': python(['-c', program], {}) });
   };
-  const targets = (manifests: object) =>
-    ['dev', 'stage', 'prod'].map((environment) => ({
-      kind: 'DeploymentTarget',
-      metadata: { labels: { workload: 'shop' } },
-      spec: { environment, manifests },
-    }));
-  const carried = ({
-    to = 'stage',
+  const target = (manifests: object) => ({
+    kind: 'DeploymentTarget',
+    metadata: { name: 'shop-prod', labels: { workload: 'shop' } },
+    spec: { environment: 'prod', manifests },
+  });
+  function written({
     commit = FIRST,
-    declared = DECLARED,
-    has = GOOD,
+    declared = 'dev.yaml prod.yaml stage.yaml',
+    has = [{ commit: OLD, revision: `v1@sha1:${OLD}` }] as object[],
     gets = { commit: BAD } as object,
-  }) => {
-    const input = JSON.stringify([
-      folder,
-      to,
-      commit,
-      declared,
-      targets({ commit: has }),
-      targets(gets),
-    ]);
+  }) {
+    const input = JSON.stringify([folder, commit, declared, has.map(target), [target(gets)]]);
     return JSON.parse(python(['-c', PROGRAM], { input }));
-  };
+  }
+  const holdsWritten = (given: object) =>
+    holdsIn(Object.values<string>(written(given)).flatMap((text) => manifestsIn(text)));
 
   beforeAll(() => {
     git('init', '--quiet');
-    pin(FIRST);
-    commitToDev(HOLD);
-    pin(SECOND);
+    pinInDev(FIRST);
+    commitTo('dev', hold(DELETED, GOOD));
+    pinInDev(SECOND);
     rmSync(join(folder, 'holds'), { recursive: true });
-    commitToDev({});
-    pin(THIRD);
+    commitTo('dev', {});
+    pinInDev(THIRD);
+    commitTo('dev', hold(BAD, GOOD));
+    commitTo('preview', {});
+    rmSync(join(folder, 'holds'), { recursive: true });
+    commitTo('prod', hold(OWN, OLD));
   });
   afterAll(() => rmSync(folder, { recursive: true }));
 
-  test.each([
-    ['the commit that it let pass', {}],
-    ['a later commit, even if it was deleted after that had passed', { commit: SECOND }],
+  test.each<[string, object, object]>([
     [
-      'a commit that takes another way since the chain changed',
-      { to: 'qa', declared: `${DECLARED} qa.yaml` },
+      'its own version, even with a commit from before the rollback',
+      {},
+      { commit: OLD, tag: 'v1' },
     ],
-  ])('travels with %s', (_, given) => expect(carried(given)).toEqual(HOLD));
+    ['its own rollback', { has: [{ commit: OWN }] }, { commit: OLD }],
+    ["the other's version, if the workload is new to it", { has: [] }, { commit: GOOD }],
+  ])('leaves an environment at %s', (_, given, runs) => {
+    expect(holdsWritten(given)).toMatchObject([
+      { workload: 'shop', release: { commit: BAD }, runs },
+    ]);
+  });
+
+  test.each([FIRST, SECOND])(
+    'is held for %s, which may have passed with a hold that is gone',
+    (commit) => {
+      expect(holdsWritten({ commit, gets: { commit: DELETED } })).toHaveLength(1);
+    },
+  );
 
   test.each([
-    ['the commit ran without it', { commit: THIRD }],
-    ['the environment has that release already', { has: BAD }],
-    ['the commit releases it again', { gets: { commit: BAD, attempt: '2' } }],
-    ['another environment lies between', { to: 'prod' }],
-  ])('stays behind if %s', (_, given) => expect(carried(given)).toEqual({}));
+    ['the commit ran without the hold', { commit: THIRD, gets: { commit: DELETED } }],
+    ['the environment has it already', { has: [{ commit: BAD }] }],
+    ['it is released again', { gets: { commit: BAD, attempt: '2' } }],
+    ['only an ephemeral environment holds it', { declared: 'preview.yaml prod.yaml' }],
+  ])('arrives if %s', (_, given) => expect(written(given)).toEqual({}));
 
-  test('stops the promotion where a kustomization would leave it out', () => {
+  test('stops the promotion where a kustomization would leave the hold out', () => {
     writeFileSync(join(folder, 'kustomization.yaml'), 'resources: [promotion.yaml]\n');
-    expect(carried({})).toContain(`Copy holds/${name}.yaml`);
+    expect(written({})).toContain('Copy holds/shop-eeeeeee.yaml');
   });
 });

@@ -90,10 +90,14 @@ export async function render(environment: string): Promise<string> {
   );
 }
 
-/** Pins the head of main, and renders it. */
-export async function promote(environment: string): Promise<string> {
-  const { 'base-repo.yaml': pin } = await filesOn(environment);
-  const moved = pin!.replace(/[0-9a-f]{40}/, await headOf(PLANE, 'main'));
+/** Pins the head of main. */
+export async function pin(environment: string): Promise<void> {
+  const { 'base-repo.yaml': text } = await filesOn(environment);
+  const moved = text!.replace(/[0-9a-f]{40}/, await headOf(PLANE, 'main'));
   await push(PLANE, environment, { 'base-repo.yaml': moved });
+}
+
+export async function promote(environment: string): Promise<string> {
+  await pin(environment);
   return render(environment);
 }

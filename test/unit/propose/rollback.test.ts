@@ -9,6 +9,7 @@ import {
   install,
   merged,
   object,
+  pin,
   PLANE,
   promote,
   push,
@@ -71,7 +72,7 @@ test('a first release has nothing to go back to, so removing it frees the chain'
   expect(await fail(await promote('dev'), 'v1')).toBe(
     'To free the chain for other teams, run `kalypso-bootstrap workload remove shop --env dev,prod`. Wait.',
   );
-  await refused('rollback shop --env dev', /no earlier version.*workload remove shop/s);
+  await refused('rollback shop --env dev', /no earlier version.*status/s);
   await refused('rollback shop --env prod', /does not run in prod/);
   await refused('rollback shop', /one environment/);
   await refused('rollback shpo --env dev', /nearest name is shop/);
@@ -101,7 +102,7 @@ test('goes back past a version that failed, in one environment, and stays back',
     { from: versions.v3, to: versions.v1, direction: 'backward' },
   ]);
   expect(run.pullRequests).toMatchObject([
-    { base: 'dev', note: expect.stringContaining('same version on to prod') },
+    { base: 'dev', note: expect.stringContaining('will not go on to prod') },
   ]);
   expect([await filesOn('main'), await filesOn('prod')]).toEqual([main, prod]);
   const again = () => succeed('workload rollback shop --env dev');
@@ -137,6 +138,13 @@ test.each<[string, string, string, (text: string) => string, RegExp]>([
     /cd.yaml does not read holds.*prod untested/s,
   ],
   [
+    "a later environment's schema forbids the hold",
+    'prod',
+    'schema.yaml',
+    () => object('ConfigSchema', 'strict', { schema: '{"maxProperties": 1}' }),
+    /keeps the release from prod would stop the scheduler/,
+  ],
+  [
     'a schema forbids the hold',
     'dev',
     'schema.yaml',
@@ -160,6 +168,11 @@ test('releasing the held version again ends the hold, once it is promoted', asyn
   expect((await succeed('workload release shop --ref v3')).pullRequests).toEqual([]);
   await merged(`workload release shop --ref ${versions.v4}`);
   expect((await filesOn('main'))['workloads/shop.yaml']).not.toMatch(/attempt|revision/);
+});
+
+test('asks which version is meant while the pinned one is not merged', async () => {
+  await pin('dev');
+  await refused('rollback shop --env dev', /still runs v3.*is not merged.*--to/s);
 });
 
 test('is refused where the pinned template ignores holds', async () => {

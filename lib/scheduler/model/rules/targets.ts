@@ -60,13 +60,14 @@ export function* checkVersions(
   for (const targets of bySource.values()) {
     const versions = [...groupBy(targets, ({ spec }) => [spec.environment])].map(([name, own]) => ({
       name,
-      commits: [...new Set(own.map(({ spec }) => spec.manifests.commit ?? ''))].sort(),
+      commits: [...new Set(own.map(({ spec }) => releaseIn(spec.manifests)))].sort(),
     }));
     const last = targets.at(-1);
     if (!last || new Set(versions.map(({ commits }) => commits.join())).size === 1) continue;
     const workload = last.labels.workload ?? '';
     const listed = versions.map(
-      ({ name, commits }) => `${name} has ${commits.map((id) => shortId(id)).join(', ')}`,
+      ({ name, commits }) =>
+        `${name} has ${commits.map((one) => one.replace(/^\S+/, shortId)).join(', ')}`,
     );
     yield error(
       'versions-differ',
@@ -75,4 +76,9 @@ export function* checkVersions(
       `"kalypso-bootstrap workload release ${workload}" gives them all one.`,
     );
   }
+}
+
+/** Two attempts are two releases, because a hold applies to only one of them. */
+function releaseIn({ commit = '', attempt }: Labels): string {
+  return attempt ? `${commit} (attempt ${attempt})` : commit;
 }
