@@ -57,7 +57,9 @@ withFirstRelease('a mix of workflows', () => {
 
     await eventually(async () => expect(await chain.pin('stage')).toBe(commit));
     await lab.workflowRuns();
-    expect(await chain.shown(commit)).toMatch(isRequested ? /^success/ : /^success: (?!Healthy)/);
+    // The second release's gate knows no stamp, and says "Healthy" without one. `status` warns of that.
+    const maySayHealthy = isRequested || (release === SECOND_RELEASE && names.includes('gate'));
+    expect(await chain.shown(commit)).toMatch(maySayHealthy ? /^success/ : /^success: (?!Healthy)/);
   });
 
   test("an older branch's workflow still leads from a configuration fix to the gate", async () => {
