@@ -1,13 +1,13 @@
+import type { Construct } from 'constructs';
 import { inventoryOf } from './github/inventory.js';
 import type { IRepository } from './github/repository.js';
-import type { IPromotionEnvironment } from './promotion-environment.js';
 import { type GateOptions, gateVariable, MAX_SOAK_MINUTES } from './promotion-layout.js';
 import { ModuleCall } from './terraform/module-call.js';
 import { validate } from './validate.js';
 
 /** The workflows read these from a variable, which is made only if one of them is set. */
 export function addGateOptions(
-  environment: IPromotionEnvironment,
+  environment: Construct & { readonly name: string },
   gitops: IRepository,
   options: GateOptions,
 ): void {
