@@ -7,7 +7,8 @@ import { code, table } from '../../base/markdown.js';
 import { type Draft, newErrors } from '../proposals/draft.js';
 import type { Proposal } from '../proposals/proposal.js';
 import { borrowedBy } from './borrowed.js';
-import { pinsOf, pinTargets, requireBuildable, requireRendered } from './pins.js';
+import { holdsEverywhere } from './holds.js';
+import { pinsOf, pinTargets, requireBuildable, requireRendered, withRelease } from './pins.js';
 import { withDecryption } from './secrets.js';
 import { addTargets, type DeploymentTarget, readTargets, targetsLike } from './target-file.js';
 import { valuesOf } from './targets.js';
@@ -37,8 +38,10 @@ export async function proposeTargets(
     const copies = await targetsLike(draft, of(workload, neighbour), name, [...all, ...added]);
     const following = copies.filter(({ manifests }) => !manifests.commit);
     // The new environment is pinned even if its neighbour follows a branch.
-    const kept = pinsOf(chain.flatMap((environment) => of(workload, environment)));
-    const newlyPinned = await pinTargets(draft, following, { kept });
+    const earlier = chain.flatMap((environment) => of(workload, environment));
+    const newlyPinned = (await pinTargets(draft, following, { kept: pinsOf(earlier) })).map((one) =>
+      withRelease(one, { earlier, holds: holdsEverywhere(before) }),
+    );
     // The new environment's own folder or values may hold what its neighbour's do not.
     const targets = await withDecryption(draft, [
       ...copies.filter((one) => !following.includes(one)),

@@ -3,6 +3,7 @@
  * this release, run that version. The seeded templates and `templates/scripts/holds.py` read it too.
  */
 import { shortId } from '../../base/words.js';
+import type { CheckedControlPlane } from '../../scheduler/model/control-plane.js';
 import { configMapsIn, type Manifest } from '../../scheduler/model/read/manifest.js';
 import type { Labels } from '../../scheduler/model/read/schemas.js';
 import { CONFIG_LABEL, isPlatformConfig } from '../../scheduler/model/schedule/config.js';
@@ -49,6 +50,10 @@ export function holdsIn(objects: readonly Manifest[]): Hold[] {
           : [];
       }),
     );
+}
+
+export function holdsEverywhere({ environments }: CheckedControlPlane): Hold[] {
+  return environments.flatMap(({ outcome }) => holdsIn(outcome().schedule.objects));
 }
 
 /** The hold that applies to a target of `workload` with these manifests. */

@@ -15,10 +15,16 @@ import { basesOf } from './folders.js';
 import type { Inference } from './generate.js';
 import { addedAs, deployedFrom, foldersIn, type KnownWorkload } from './known.js';
 import { topicOf } from './same-name.js';
-import { pinTargets, type Pins, pinsOf, requireBuildable, requireFolder } from './pins.js';
+import {
+  pinTargets,
+  type Pins,
+  pinsOf,
+  requireBuildable,
+  requireFolder,
+  withRelease,
+} from './pins.js';
 import type { Context, Drafted } from './request.js';
 import { findCommit, isOnBranch } from './refs.js';
-import { revisionFor } from './revision.js';
 import { withDecryption } from './secrets.js';
 import { readSource, type Source } from './source.js';
 import { addTargets, type DeploymentTarget, targetsIn } from './target-file.js';
@@ -222,7 +228,7 @@ async function environmentsToAdd(
 
 async function draftTargets(
   draft: Draft,
-  { folders, known, ref, follow, platform }: Context,
+  { folders, known, holds, ref, follow, platform }: Context,
   { workload }: Source,
   request: {
     readonly workspace: string;
@@ -240,7 +246,7 @@ async function draftTargets(
   for (const target of copies) requireUsableName(target, known);
   const toPin = copies.filter(({ environment }) => !follow.includes(environment));
   const pinned = await pinTargets(draft, toPin, { ref, kept: request.kept });
-  const withPins = pinned.map((one) => withRelease(one, ref, request.earlier));
+  const withPins = pinned.map((one) => withRelease(one, { ref, earlier: request.earlier, holds }));
   const targets = await withDecryption(
     draft,
     copies.map((one) => withPins[toPin.indexOf(one)] ?? one),
@@ -251,22 +257,6 @@ async function draftTargets(
     await addTargets(draft, base, served);
   }
   return targets;
-}
-
-/** Records the tag of `--ref`. A target that joins others at their commit is of the same release. */
-function withRelease(
-  target: DeploymentTarget,
-  ref: string | undefined,
-  earlier: readonly Pick<DeploymentTarget, 'manifests'>[],
-): DeploymentTarget {
-  const { branch, commit = '' } = requireFolder(target);
-  const sibling = earlier.find(({ manifests }) => manifests.commit === commit)?.manifests;
-  const [revision, attempt] = [
-    revisionFor(ref, branch, commit) ?? sibling?.revision,
-    sibling?.attempt,
-  ];
-  const release = { ...(revision && { revision }), ...(attempt && { attempt }) };
-  return { ...target, manifests: { ...target.manifests, ...release } };
 }
 
 /** Renames repeats. Environments can share a target name, but objects in one folder cannot. */

@@ -20,6 +20,8 @@ import { folderOfManifests, headOfManifests, syncOfTarget } from '../proposals/m
 import { describeFolder, folderPath } from '../proposals/objects.js';
 import { renderedFor, rightsOf } from '../proposals/target-rights.js';
 import { unusable } from './find.js';
+import { attemptFor, type Hold } from './holds.js';
+import { revisionFor } from './revision.js';
 import { HELD_FROM_ANNOTATION } from './holds.js';
 import { copiesIn, type Copy } from './neighbours.js';
 import { requireCommit } from './refs.js';
@@ -74,6 +76,28 @@ export async function pinTargets<T extends DeploymentTarget>(
     all.push(atCommit(target, commit));
   }
   return all;
+}
+
+/**
+ * Records the tag of `ref` in a new target. One that joins `earlier` targets at their commit is of
+ * the same release. Any other is a new release, to which none of `holds` may apply.
+ */
+export function withRelease(
+  target: DeploymentTarget,
+  given: {
+    readonly ref?: string;
+    readonly earlier: readonly Pick<DeploymentTarget, 'manifests'>[];
+    readonly holds: readonly Hold[];
+  },
+): DeploymentTarget {
+  const { branch, commit = '' } = requireFolder(target);
+  const sibling = given.earlier.find(({ manifests }) => manifests.commit === commit)?.manifests;
+  const revision = revisionFor(given.ref, branch, commit) ?? sibling?.revision;
+  const attempt = sibling
+    ? sibling.attempt
+    : attemptFor(given.holds, target.labels.workload ?? '', commit);
+  const release = { ...(revision && { revision }), ...(attempt && { attempt }) };
+  return { ...target, manifests: { ...target.manifests, ...release } };
 }
 
 /**

@@ -8,6 +8,7 @@ import { KalypsoError, refuse } from '../../base/errors.js';
 import { type Draft, newErrors, newFindings } from '../proposals/draft.js';
 import { unusable } from './find.js';
 import { alongChain, foldersByEnvironment } from './folders.js';
+import { holdsEverywhere } from './holds.js';
 import { type KnownWorkload, knownWorkloads } from './known.js';
 import { draftKnownWorkload, draftNewWorkload, identify } from './new-targets.js';
 import { requireRendered } from './pins.js';
@@ -22,7 +23,12 @@ export async function planWorkload(draft: Draft, request: WorkloadRequest): Prom
   const folders = await foldersByEnvironment(draft, promoted, chain);
   requireEnvironments([...folders.keys()], request);
 
-  const context = { ...request, folders, known: knownWorkloads(promoted) };
+  const context = {
+    ...request,
+    folders,
+    known: knownWorkloads(promoted),
+    holds: holdsEverywhere(promoted),
+  };
   const identity = await identify(draft, context);
   const existing = 'targets' in identity ? identity : undefined;
   if (existing) requireSame(existing, request);

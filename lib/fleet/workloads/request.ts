@@ -5,6 +5,7 @@ import type { Finding } from '../../scheduler/model/finding.js';
 import type { TeamBranch } from './find.js';
 import type { GivenFolders } from './folder-flags.js';
 import type { Folders } from './folders.js';
+import type { Hold } from './holds.js';
 import type { KnownWorkload } from './known.js';
 import type { Source } from './source.js';
 import type { DeploymentTarget } from './target-file.js';
@@ -31,6 +32,7 @@ export interface WorkloadRequest extends GivenFolders {
 export interface Context extends WorkloadRequest {
   readonly folders: Folders;
   readonly known: readonly KnownWorkload[];
+  readonly holds: readonly Hold[];
 }
 
 export interface Drafted extends Source {
