@@ -10,7 +10,7 @@ import { refuseRegistered, refuseUnknown } from './by-name.js';
 import { openProposals } from './earlier.js';
 import { unusable } from './find.js';
 import { basesOf, type Folders, foldersByEnvironment } from './folders.js';
-import { attemptFor, holdsIn } from './holds.js';
+import { attemptFor, holdsEverywhere, holdsIn } from './holds.js';
 import { knownWorkloads } from './known.js';
 import { pinTargets, pinsOf, requireBuildable, requireFolder, requireRendered } from './pins.js';
 import { requireSchedulable } from './plan.js';
@@ -59,16 +59,12 @@ export async function planRelease(
   const current = all.filter(({ manifests }) => manifests.commit);
   if (current.length === 0) refuseUnpinned(promoted, workload, all);
 
-  const holds = promoted.environments.map(({ name, outcome }) => ({
-    name,
-    holds: holdsIn(outcome().schedule.objects),
-  }));
-  const everywhere = holds.flatMap((one) => one.holds);
+  const holds = holdsEverywhere(promoted);
   const pinned = await withDecryption(draft, await pinTargets(draft, current, { ref }));
   const pairs = current.map((before, index) => {
     const after = withRevision(before, pinned[index] ?? before, ref);
     const attempt = attemptFor(
-      everywhere,
+      holds,
       workload,
       after.manifests.commit ?? '',
       current.map((one) => one.manifests),
@@ -97,9 +93,9 @@ export async function planRelease(
     return { name, environment, commit: manifests.commit };
   });
   const open = await openReleases(draft, workload, folders, wanted);
-  const rolledBackIn = holds
-    .filter((one) =>
-      one.holds.some(
+  const rolledBackIn = promoted.environments
+    .filter(({ outcome }) =>
+      holdsIn(outcome().schedule.objects).some(
         (hold) =>
           hold.workload === workload && changes.some(({ to }) => to === hold.release.commit),
       ),

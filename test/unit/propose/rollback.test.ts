@@ -187,3 +187,10 @@ test('is refused where the pinned template ignores holds', async () => {
     /flux in prod does not read holds.*upgrade.*workload release shop/s,
   );
 });
+
+test('a workload that is added again is not caught by a hold from before', async () => {
+  await merged('workload remove shop');
+  await merged(`workload add ${SHOP} --ref v3`);
+
+  expect((await filesOn('main'))['workloads/shop.yaml']!.match(/attempt: "2"/g)).toHaveLength(2);
+});
