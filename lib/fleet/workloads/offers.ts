@@ -1,5 +1,6 @@
 /** Turns the candidates of an unclear layout into a list, and into answers that would work. */
 import { posix } from 'node:path';
+import { shellWord } from '../../base/command-line.js';
 import { someOf } from '../../base/words.js';
 import { type Candidate, type Candidates, foldersOf, variantSetsIn } from './candidates.js';
 import { chooseValues, guessedValues } from './chart-values.js';
@@ -67,7 +68,9 @@ export async function askAmong(
     ...(rest.length > 0 ? [`Also: ${rest.slice(0, MOST_NAMED).join(', ')}${more}`] : []),
   ].join('\n  ');
   const [first] = offers;
-  const mend = first?.fault ? `For ${first.label}: ${first.fault.remedy}\n` : '';
+  const mend = first?.fault
+    ? `For --path ${shellWord(first.answer.flags.path ?? '.')}: ${first.fault.remedy}\n`
+    : '';
   if (working().length === 0) unusable(message, `${mend}Or give another folder with --path.`);
   // Many applications need some CRD, but a less likely folder that does is mostly an add-on.
   const certain = working().filter((one) => one === first || !one.crds?.length);
