@@ -84,7 +84,9 @@ async function statusOf(commit: string) {
   try {
     const { gates, warnings } = await readGates(github, repositories, ['dev']);
     const view = new View(cluster, github, repositories);
-    const [link] = await gateSteps(view, gates, earlier, { namespace: 'kalypso' } as any);
+    const [link] = await gateSteps({ github, repositories, view }, gates, earlier, {
+      namespace: 'kalypso',
+    } as any);
     return { ...link!, warnings: warnings.map(({ code }) => code) };
   } finally {
     await dispatcher.destroy();

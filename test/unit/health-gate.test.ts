@@ -119,7 +119,13 @@ async function stepOf({
     { state: 'ok', message: '', url },
   );
   const view = new View(cluster, github, repositories);
-  return reported((await gateSteps(view, [SETUP], [earlier], { namespace: 'kalypso' } as any))[0]!);
+  return reported(
+    (
+      await gateSteps({ github, repositories, view }, [SETUP], [earlier], {
+        namespace: 'kalypso',
+      } as any)
+    )[0]!,
+  );
 }
 
 const pull = (minutes: number) => ({
