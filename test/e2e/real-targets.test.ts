@@ -1,5 +1,6 @@
 /** Charts, SOPS and platform services on Flux itself. No stand-in runs Helm or decrypts. */
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
@@ -122,6 +123,7 @@ const object = (type: string, metadata: object, fields = {}) => {
       signal: new AbortController().signal,
       onClose: (close: () => unknown) => closers.push(close),
     };
+    setMaxListeners(0, io.signal);
     const kubeconfig = readFileSync(lab.env.KUBECONFIG, 'utf8');
     kubernetes = KubeconfigClient.fromText(kubeconfig, new Http({}, io));
     for (const name of ['dev', 'prod']) await push('gitops', name, { 'small/README.md': name });
@@ -185,6 +187,33 @@ const object = (type: string, metadata: object, fields = {}) => {
       await says(KUSTOMIZATIONS, second, /ReconciliationSucceeded/);
       const kept = await api().get('/api/v1/namespaces/monitoring');
       expect(kept!.metadata.labels).toMatchObject({ 'kalypso-bootstrap/keep': 'true' });
+    });
+
+    test('that is a chart keeps its objects when a second copy comes and goes', async () => {
+      await push('operator', 'main', {
+        'Chart.yaml': CHART['chart/Chart.yaml'],
+        'templates/role.yaml': object('rbac.authorization.k8s.io/v1 ClusterRole', {
+          name: 'operator',
+        }),
+      });
+      const repo = 'https://github.com/lab-org/operator';
+      const first = { labels: PLATFORM_LABELS, manifests: { repo, type: 'helm' } };
+      const second = { ...first, environment: 'prod' };
+      const role = () => api().get('/apis/rbac.authorization.k8s.io/v1/clusterroles/operator');
+      await isHealthy(await deploy('operator', first));
+      const { metadata } = (await role())!;
+
+      await deploy('operator', second);
+      await says(HELM_RELEASES, 'prod-small-operator-web', /invalid ownership metadata/);
+      await deploy('operator', second, true);
+      await eventually(
+        async () => expect(await api().list(HELM_RELEASES)).toHaveLength(1),
+        PATIENCE,
+      );
+      expect((await role())!.metadata).toEqual(metadata);
+
+      await isHealthy(await deploy('operator', first, true));
+      await eventually(async () => expect(await role()).toBeUndefined());
     });
   });
 
