@@ -35,10 +35,12 @@ export async function* checkChart(
   if (isCurrent || chartRepository.startsWith('oci:')) return;
 
   const url = `${chartRepository.replace(/\/+$/, '')}/index.yaml`;
+  let source = url;
   try {
     const index = parse(await services.http.text(url), { schema: 'failsafe' }) as Index | null;
     const entries = index?.entries?.[chart] ?? [];
     const entry = entries.find(({ version }) => version === chartVersion.replace(/^v/, ''));
+    if (entry?.urls?.[0]) source = new URL(entry.urls[0], url).href;
     if (entry && key === 'scheduler') yield* checkBuild(context, entry, url);
     if (entry) return;
     const versions = entries.map(({ version }) => version);
@@ -50,7 +52,7 @@ export async function* checkChart(
   } catch (error) {
     yield problem(
       'CHART_UNAVAILABLE',
-      `The chart ${chart} cannot be read from ${url}: ${messageOf(error)}`,
+      `The chart ${chart} cannot be read from ${source}: ${messageOf(error)}`,
       isNetworkError(error)
         ? `Check the network and any proxy, or name a mirror in ${key}.chartRepository.`
         : `Correct ${key}.chartRepository, or name a mirror there.`,
