@@ -203,3 +203,21 @@ describe('env remove, while a sync into the namespace has no object that names i
     expect(outcome).toEqual({ exitCode: 0, isThere: true, hasWaited: false });
   });
 });
+
+test("a rerun repoints a GitHub environment's link that hides the repository's", async () => {
+  const settings = { environments: ['dev'], github: { environments: false } };
+  const world = await installed({ bringsCluster: true, settings });
+  const { ledger } = world;
+  const dev = ledger.add(
+    found(world.github.repository('fleet-control-plane')),
+    'environment',
+    'dev',
+  );
+  const link = ledger.add(dev, 'variable', 'NEXT_ENVIRONMENT', { value: 'old' });
+  const line = 'env add stage --allow-destroy --yes';
+
+  const fault = { how: 'refusal', at: /^PATCH .*NEXT_ENVIRONMENT$/ } as const;
+  expect([(await world.cli(line, { fault })).exitCode, link.data.value]).toEqual([1, 'old']);
+
+  expect([(await world.cli(line)).exitCode, link.data.value]).toEqual([0, 'stage']);
+});

@@ -15,7 +15,8 @@ import { type Check, problem } from '../check.js';
 import type { CheckContext } from '../context.js';
 import type { Declarations, FoundRepositories } from '../facts.js';
 import { branch as branchKind } from '../../resources/github/git.js';
-import { ofKind } from '../../resources/resource-kind.js';
+import { variable } from '../../resources/github/settings.js';
+import { isKind, ofKind } from '../../resources/resource-kind.js';
 
 const USUAL_ORDER = [/^dev/, /^(test|qa|int)/, /^(stag|uat|pre)/, /^(?!prod)/, /^prod/];
 
@@ -58,10 +59,13 @@ export async function* findStaleLinks(
   const links = ours(context).filter((one) => meaningOf(one).purpose === 'link');
   for (const [index, to] of chain.entries()) {
     const from = chain[index - 1];
-    if (links.some(({ environment }) => environment === from)) continue;
+    const own = links.find(({ environment }) => environment === from);
+    // Terraform corrects a link of its own, but a GitHub environment's variable hides the repository's.
+    const mayBeHidden = from !== undefined && own !== undefined && isKind(own, variable);
+    if (own && !mayBeHidden) continue;
     if (!isOurs(from) && !isOurs(to) && dropped.length === 0) continue;
     const link = await readLink(services.github, address, from);
-    if (link && link.to !== to && [from, to, link.to].some(isOurs))
+    if (link && link.name !== own?.name && link.to !== to && [from, to, link.to].some(isOurs))
       yield { change: { type: 'relink', link, to } };
   }
 }
