@@ -1,7 +1,7 @@
 /** What a member's own cluster shows, from its root sync down to an application's pods. */
 import { FLUX_NAMESPACE } from '../../../../constructs/layout.js';
 import { memberRelease, rootSync } from '../../../../constructs/member-layout.js';
-import { isForbidden, unlessHidden } from '../../../services/http.js';
+import { isForbidden } from '../../../services/http.js';
 import * as kinds from '../../../services/kubernetes/kinds.js';
 import type { KubeObject, Kubernetes } from '../../../services/kubernetes/client.js';
 import { commandLine } from '../../../base/command-line.js';
@@ -54,12 +54,12 @@ function judgeFlux(
 /** One member's cluster at one moment. */
 export class MemberView {
   static async read(kubernetes: Kubernetes): Promise<MemberView> {
-    const [sources, syncs, deployments, namespaces, releases = []] = await Promise.all([
+    const [sources, syncs, deployments, namespaces, releases] = await Promise.all([
       kubernetes.list<kinds.GitRepository>(kinds.GIT_REPOSITORIES, FLUX_NAMESPACE),
       kubernetes.list<kinds.Kustomization>(kinds.KUSTOMIZATIONS, FLUX_NAMESPACE),
       kubernetes.list<kinds.Deployment>(kinds.DEPLOYMENTS),
       kubernetes.metadata(kinds.NAMESPACES),
-      unlessHidden(listReleases(kubernetes)),
+      listReleases(kubernetes),
     ]);
     return new MemberView(kubernetes, sources, syncs, deployments, namespaces, releases);
   }
