@@ -60,9 +60,19 @@ export async function planRelease(
   if (current.length === 0) refuseUnpinned(promoted, workload, all);
 
   const holds = holdsEverywhere(promoted);
+  const proposed = (await openProposals(draft, releaseTopicOf(workload), folders)).map(
+    ({ url, manifests }) => ({
+      url,
+      targets: targetsIn(manifests).filter(({ labels }) => labels.workload === workload),
+    }),
+  );
   const pinned = await withDecryption(draft, await pinTargets(draft, current, { ref }));
   const pairs = current.map((before, index) => {
-    const after = withRevision(before, pinned[index] ?? before, ref);
+    const after = withRevision(
+      pinned[index] ?? before,
+      [before, ...proposed.flatMap((one) => one.targets)],
+      ref,
+    );
     const attempt = attemptFor(
       holds,
       workload,
@@ -92,7 +102,7 @@ export async function planRelease(
     const { name, environment, manifests } = wanted[current.indexOf(target)] ?? target;
     return { name, environment, commit: manifests.commit };
   });
-  const open = await openReleases(draft, workload, folders, wanted);
+  const open = await openReleases(draft, proposed, wanted);
   const rolledBackIn = promoted.environments
     .filter(({ outcome }) =>
       holdsIn(outcome().schedule.objects).some(
@@ -138,10 +148,10 @@ function refuseUnpinned(
   return refuseUnknown(model, workload);
 }
 
-/** A commit that stays keeps its tag, unless `ref` gives it another. */
-function withRevision(before: Located, after: Located, ref?: string): Located {
+/** A commit that `earlier` targets have keeps its tag, unless `ref` gives it another. */
+function withRevision(after: Located, earlier: readonly WrittenTarget[], ref?: string): Located {
   const { branch, commit = '' } = requireFolder(after);
-  const kept = before.manifests.commit === commit ? before.manifests.revision : undefined;
+  const kept = earlier.find(({ manifests }) => manifests.commit === commit)?.manifests.revision;
   return withKeys(after, { revision: revisionFor(ref, branch, commit) ?? kept });
 }
 
@@ -178,23 +188,21 @@ async function draftMoves(
   }
 }
 
-/** Finds open releases, so that a pipeline rerun for an older tag does not close a newer one. */
+/** Compares open releases, so that a pipeline rerun for an older tag does not close a newer one. */
 async function openReleases(
   draft: Draft,
-  workload: string,
-  folders: Folders,
+  proposed: readonly { readonly url: string; readonly targets: readonly WrittenTarget[] }[],
   wanted: readonly Located[],
 ): Promise<ReleasePlan['open']> {
   const branches = new Map(wanted.map(requireFolder).map((one) => [branchKey(one), one]));
   const open = [];
-  for (const { url, manifests } of await openProposals(draft, releaseTopicOf(workload), folders)) {
-    const own = targetsIn(manifests).filter(({ labels }) => labels.workload === workload);
+  for (const { url, targets } of proposed) {
     let isNewer = false;
-    for (const [key, proposed] of pinsOf(own)) {
+    for (const [key, theirs] of pinsOf(targets)) {
       const { repository, commit } = branches.get(key) ?? {};
       if (repository && commit)
         isNewer ||=
-          (await compare(draft.github, repository, proposed, commit)).direction === 'backward';
+          (await compare(draft.github, repository, theirs, commit)).direction === 'backward';
     }
     open.push({ url, isNewer });
   }
