@@ -69,13 +69,24 @@ export function starterFiles(
 
 function versionOf(file: string, source: string, values: TemplateValues): Version {
   const render = (given: TemplateValues): string => renderFile(file, given, () => source);
-  const parts = render(Object.fromEntries(Object.keys(values).map((key) => [key, PLACEHOLDER])))
-    .split(PLACEHOLDER)
-    .map((part) => part.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
-  const pattern = new RegExp(`^${parts.join('[\\w./-]+')}$`);
+  const blank = Object.fromEntries(Object.keys(values).map((key) => [key, PLACEHOLDER]));
+  const parts = render(blank).split(PLACEHOLDER);
   return {
     id: createHash('sha256').update(source).digest('hex').slice(0, 12),
     text: render(values),
-    matches: (text) => pattern.test(text.replaceAll('\r\n', '\n')),
+    matches: (text) => isJoinedByNames(parts, text.replaceAll('\r\n', '\n')),
   };
+}
+
+/** Whether a text is these parts with a name between each two. A workflow is too long for a RegExp. */
+function isJoinedByNames([first = '', ...others]: readonly string[], text: string): boolean {
+  if (!text.startsWith(first)) return false;
+  let end = first.length;
+  for (const [index, part] of others.entries()) {
+    const start =
+      index === others.length - 1 ? text.lastIndexOf(part) : text.indexOf(part, end + 1);
+    if (start <= end || !/^[\w./-]+$/.test(text.slice(end, start))) return false;
+    end = start + part.length;
+  }
+  return end === text.length;
 }

@@ -54,3 +54,22 @@ describe('a starter file', () => {
     expect(await decide(file, { text, recorded, history })).toEqual(decision);
   });
 });
+
+test.each(Object.keys(releases.FOLDERS) as releases.TemplateFolder[])(
+  "each file of %s is recognized with another installation's names, and not once it is edited",
+  (folder) => {
+    const filesOf = (controlPlane: string, gitops: string, environment: string) =>
+      releases.starterFiles(
+        folder,
+        { controlPlane, gitops, environment },
+        { firstRelease: [], texts: {} },
+      );
+    const theirs = filesOf('fork/control.plane', 'fork/git-ops', 'qa');
+
+    for (const [index, { current }] of filesOf('a/b', 'a/c', 'dev').entries()) {
+      const { text } = theirs[index]!.current;
+      const edited = [`${text}\n`, `\n${text}`, text.replace(/fork\/|$/, 'a b')];
+      expect([text, ...edited].map(current.matches)).toEqual([true, false, false, false]);
+    }
+  },
+);
