@@ -1,4 +1,6 @@
 import { execFile } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 
 export interface TreeEntry {
   mode: string;
@@ -62,12 +64,22 @@ export class Git {
     return result;
   }
 
-  /** Shas by full ref name. */
+  /** Shas by full ref name. Nearly every request needs them, so they are read without starting git. */
   async refs(): Promise<Map<string, string>> {
-    const lines = await this.text(['for-each-ref', '--format=%(refname) %(objectname)']);
-    return new Map(
-      lines ? lines.split('\n').map((line) => line.split(' ') as [string, string]) : [],
-    );
+    const loose = (name: string): [string, string][] =>
+      (unlessGone(() => readdirSync(join(this.dir, name), { withFileTypes: true })) ?? []).flatMap(
+        (entry) => {
+          const ref = `${name}/${entry.name}`;
+          if (entry.isDirectory()) return loose(ref);
+          const sha = ref.endsWith('.lock') ? undefined : this.read(ref);
+          return sha ? [[ref, sha.trim()]] : [];
+        },
+      );
+    // In this order, because git packs a ref before it deletes the file.
+    const newer = loose('refs');
+    const packed = [...(this.read('packed-refs') ?? '').matchAll(/^([0-9a-f]{40}) (.*)$/gm)];
+    const all = new Map([...packed.map(([, sha, ref]) => [ref!, sha!] as const), ...newer]);
+    return new Map([...all].sort(([one], [other]) => (one < other ? -1 : 1)));
   }
 
   async head(branch: string): Promise<string | undefined> {
@@ -77,8 +89,21 @@ export class Git {
   /** The sha of a branch, tag or (abbreviated) sha, peeled to `type`. */
   async resolve(name: string, type: 'commit' | 'tree' | 'blob' = 'commit') {
     if (/[\s^~:]|@\{/.test(name)) return undefined;
-    const args = ['rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{${type}}`];
-    return this.text(args).catch(() => undefined);
+    const refs = await this.refs();
+    const fixed = /^[0-9a-f]{40}$/.test(name)
+      ? name
+      : (refs.get(`refs/${name}`) ??
+        refs.get(`refs/tags/${name}`) ??
+        refs.get(`refs/heads/${name}`));
+    const args = [
+      'rev-parse',
+      '--verify',
+      '--quiet',
+      '--end-of-options',
+      `${fixed ?? name}^{${type}}`,
+    ];
+    const output = await (fixed ? this.remembered(args) : this.run(args)).catch(() => undefined);
+    return output?.toString().trim();
   }
 
   isAncestor(ancestor: string, of: string): Promise<boolean> {
@@ -167,6 +192,10 @@ export class Git {
     return this.text(['fast-import', '--quiet', '--date-format=now'], input);
   }
 
+  private read(file: string): string | undefined {
+    return unlessGone(() => readFileSync(join(this.dir, file), 'utf8'));
+  }
+
   private async remembered(args: string[]): Promise<Buffer> {
     const key = args.join('\0');
     if (!this.objects.has(key)) this.objects.set(key, await this.run(args));
@@ -175,3 +204,13 @@ export class Git {
 }
 
 const records = (output: Buffer) => output.toString().split('\0').filter(Boolean);
+
+/** Another git process may delete a ref, or put a folder in its place, at any moment. */
+function unlessGone<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch (error: any) {
+    if (['ENOENT', 'ENOTDIR', 'EISDIR'].includes(error.code)) return undefined;
+    throw error;
+  }
+}
