@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { STATUS_CODES, type IncomingMessage, type ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
-import { pipeline, Readable } from 'node:stream';
+import { pipeline, Readable, setDefaultHighWaterMark } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KeyPair } from './certificates.js';
@@ -88,6 +88,9 @@ export class Traffic {
 
   serve(serviceFor: (url: URL) => Service): Promise<Listener> {
     const { cert, key } = this.certificate;
+    // Node.js pauses its parser while an earlier reply fills the socket's buffer. Over TLS, a long
+    // request then fails with HPE_PAUSED. The server's own option does not reach a TLS socket.
+    setDefaultHighWaterMark(false, 2 ** 24);
     const server = createServer({ cert, key }, (incoming, response) => {
       this.exchange(serviceFor, incoming, response).catch(() => response.destroy());
     });
